@@ -1,0 +1,1 @@
+"""The conversation and refund graphs, their models and their wording."""

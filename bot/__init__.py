@@ -1,0 +1,1 @@
+"""Slack, the command line, settings and the wiring of the app."""

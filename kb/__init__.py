@@ -1,0 +1,1 @@
+"""The shop's documents and catalogue, and search over them."""

@@ -1,0 +1,1 @@
+"""Orders, proof of ownership, the returns policy, the refund ledger and payouts."""
