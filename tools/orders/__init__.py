@@ -1,0 +1,1 @@
+"""Orders, and the places they are read from."""

@@ -1,0 +1,1 @@
+"""Services that send money back to customers."""

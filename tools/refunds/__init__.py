@@ -1,0 +1,1 @@
+"""The returns policy, amounts, the ledger and the steps of a refund."""

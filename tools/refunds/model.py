@@ -1,0 +1,202 @@
+"""The facts about a refund. Money is in minor units; times are Redis's, in UTC."""
+
+from dataclasses import dataclass, field
+from datetime import date, datetime
+from typing import Literal
+
+Kind = Literal["return", "cancel"]
+Claim = Literal["damaged", "wrong"]
+Status = Literal["pending", "denied", "withdrawn", "approved", "paid", "failed"]
+WaitingFor = Literal["manager", "goods", "staff_payment", "payout", "service", "retry"]
+StepKind = Literal[
+    "requested",
+    "photos",  # more were attached
+    "renewed",  # the order changed: new figures, and a new version to approve
+    "lapsed",  # the order changed so that nothing is owed; note: a RefusalReason; now "denied"
+    "withdrawn",
+    "denied",
+    "approved",
+    "received",
+    "waived",  # no return needed
+    "manual",  # no service can pay this one after all, so staff do
+    "submitted",  # the service has it, but money has not moved yet
+    "paid",
+    "failed",  # note: the cause
+    "retried",
+]
+RefusalReason = Literal[
+    "too_old",
+    "final_sale",
+    "already_refunded",
+    "already_pending",
+    "unpaid",
+    "cancelled",
+    "shipped",  # too late to cancel
+    "not_shipped",  # too early to return
+    "no_such_items",  # lines or quantities that the order does not have
+    "nothing_paid",  # the items were free
+]
+Unchecked = Literal[
+    "no_policy", "no_rules", "invalid_rules", "no_window", "no_delivery_date", "shipping_unknown"
+]
+Result = Literal[
+    "done",
+    "not_allowed",
+    "own_request",
+    "already",
+    "changed",
+    "bad_amount",
+    "unavailable",
+    "unknown",
+]
+
+PEOPLE: frozenset[WaitingFor] = frozenset({"manager", "goods", "staff_payment", "retry"})
+
+
+@dataclass(frozen=True, kw_only=True)
+class Line:
+    """Some units of one order line, and what was paid for them."""
+
+    id: str
+    name: str  # with its variant
+    quantity: int
+    price: int = 0  # for these units together, before discount and added tax
+    discount: int = 0
+    tax: int = 0  # added on top of the price
+    amount: int = 0  # price - discount + tax
+
+
+@dataclass(frozen=True, kw_only=True)
+class Rule:
+    """The policy as it was applied."""
+
+    source: str = ""
+    passage: str = ""
+    window_days: int | None = None
+    window_from: Literal["order", "delivery"] = "order"
+    start: date | None = None
+    last_day: date | None = None
+    age_days: int | None = None
+    final_sale: tuple[str, ...] = ()  # the requested items that are on final sale
+    problem: str = ""  # why the rules could not be read
+
+    @property
+    def too_old(self) -> bool:
+        return None not in (self.age_days, self.window_days) and (self.age_days or 0) > (
+            self.window_days or 0
+        )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Quote:
+    """What would be refunded. amount = the lines' amounts + shipping + adjustment."""
+
+    order: str
+    kind: Kind
+    lines: tuple[Line, ...]
+    shipping: int = 0  # with its tax
+    # Negative: already refunded at the store, or never paid. Positive: a cancelled order's fees.
+    adjustment: int = 0
+    amount: int
+    currency: str
+    rule: Rule = Rule()
+    conditions: tuple[str, ...] = ()  # sentences of the policy that code cannot check
+    claim: Claim | None = None
+    exception: Literal["damaged", "wrong", "recalled"] | None = None  # why a rule was set aside
+    unchecked: Unchecked | None = None
+    send_back: str = ""
+    left_out: tuple[str, ...] = ()  # final-sale items dropped from "everything"
+    order_total: int = 0
+    store_refunded: int = 0  # as the source showed it
+    as_of: datetime | None = None
+    practice: bool = False
+
+    @property
+    def discount(self) -> int:
+        return sum(line.discount for line in self.lines)
+
+    @property
+    def tax(self) -> int:
+        return sum(line.tax for line in self.lines)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Refusal:
+    reason: RefusalReason
+    order: str
+    rule: Rule = Rule()
+    items: tuple[str, ...] = ()  # the names that it is about, if not the whole order
+    refund_id: str = ""  # the request in the way, if there is one
+    exception_possible: bool = False  # damage or a wrong item would still go to a manager
+    as_of: datetime | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Step:
+    kind: StepKind
+    by: str  # a user; "" for Deskhand itself
+    at: datetime
+    amount: int
+    note: str = ""
+    reference: str = ""
+    click: str = ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Earlier:
+    """Another refund to the same customer, for the manager to see."""
+
+    id: str
+    order: str
+    amount: int
+    currency: str
+    status: Status
+    at: datetime
+
+
+@dataclass(frozen=True, kw_only=True)
+class Refund(Quote):
+    """A ledger entry. Once approved, `amount` is what was approved, at most `requested`."""
+
+    id: str
+    user: str  # "" once forgotten
+    requested: int
+    status: Status = "pending"
+    waiting_for: WaitingFor | None = "manager"
+    reason: str = ""
+    proof: str = ""  # "profile", "email", "name_and_postcode" or "practice"
+    earlier: tuple[Earlier, ...] = ()
+    photos: tuple[dict[str, str], ...] = ()
+    origin: dict[str, str] = field(default_factory=dict)
+    version: int = 1  # of the figures; an approval names the version that it saw
+    decided_by: str = ""
+    note: str = ""
+    service: str = ""  # the payout service; "" when staff pay
+    reference: str = ""  # the service's
+    attempt: int = 1
+    sent: bool = False  # this attempt may have reached the service
+    # What the store showed as refunded of each line at approval, to tell ours from its own later.
+    store_quantities: dict[str, int] = field(default_factory=dict)
+    steps: tuple[Step, ...] = ()
+    told: int = 0  # how many steps people have been told of
+
+    @property
+    def created_at(self) -> datetime:
+        return self.steps[0].at
+
+    @property
+    def payout_key(self) -> str:
+        return f"deskhand-{self.id}-{self.attempt}"
+
+    @property
+    def stands(self) -> bool:
+        """Whether it holds its items and amount against the order."""
+        return self.status not in ("denied", "withdrawn")
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What a click did. `refund` is None if it is unknown, or not this person's to see."""
+
+    result: Result
+    refund: Refund | None = None
