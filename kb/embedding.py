@@ -1,0 +1,96 @@
+"""Sentences as vectors, from a small model that runs in-process."""
+
+import os
+from collections.abc import Sequence
+from functools import lru_cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from platformdirs import user_cache_path
+
+from kb.errors import KnowledgeError
+
+if TYPE_CHECKING:
+    from fastembed import TextEmbedding
+
+Vectors = NDArray[np.float32]
+
+MODEL = "Xenova/all-MiniLM-L6-v2"
+DIMENSIONS = 384
+_LONGEST_TEXT = 1000
+
+
+def model_directory() -> Path:
+    return Path(os.environ.get("DESKHAND_CACHE_DIR") or user_cache_path("deskhand")) / "models"
+
+
+class Embedder:
+    """Safe to share between threads."""
+
+    def __init__(self, model: "TextEmbedding") -> None:
+        self._model = model
+        self._recent = lru_cache(maxsize=512)(lambda text: self.embed([text])[0])
+
+    @classmethod
+    def load(cls, progress: bool = False) -> Self:
+        """Load the model, downloading it (23 MB) the first time. Blocks."""
+        _register_model()
+        try:
+            return cls(_open_model(download=False))
+        except Exception:  # not in the cache yet; fastembed has no error type for that
+            return cls(_download_model(progress))
+
+    def embed(self, texts: Sequence[str]) -> Vectors:
+        """One row of unit length for each text."""
+        # One at a time: the model quantises each batch as a whole, so a text's vector
+        # would depend on its neighbours.
+        rows = self._model.embed([text[:_LONGEST_TEXT] for text in texts], batch_size=1)
+        return np.array(list(rows), dtype=np.float32).reshape(len(texts), DIMENSIONS)
+
+    def embed_query(self, text: str) -> Vectors:
+        """One vector, remembered for a while, since the router and the search both want it."""
+        vector: Vectors = self._recent(text[:_LONGEST_TEXT])
+        return vector
+
+
+def _register_model() -> None:
+    from fastembed import TextEmbedding
+    from fastembed.common.model_description import ModelSource, PoolingType
+    from loguru import logger
+
+    logger.disable("fastembed")  # it reports an empty cache as an error
+    if all(known["model"] != MODEL for known in TextEmbedding.list_supported_models()):
+        TextEmbedding.add_custom_model(
+            model=MODEL,
+            pooling=PoolingType.MEAN,
+            normalization=True,
+            sources=ModelSource(hf=MODEL),
+            dim=DIMENSIONS,
+            model_file="onnx/model_quantized.onnx",
+        )
+
+
+def _open_model(*, download: bool) -> "TextEmbedding":
+    from fastembed import TextEmbedding
+
+    # A second thread only spins on texts this short, and takes a core from the replies.
+    return TextEmbedding(
+        MODEL, cache_dir=str(model_directory()), threads=1, local_files_only=not download
+    )
+
+
+def _download_model(progress: bool) -> "TextEmbedding":
+    from huggingface_hub.utils.tqdm import disable_progress_bars
+
+    if not progress:
+        disable_progress_bars()
+    try:
+        return _open_model(download=True)
+    except Exception as error:
+        raise KnowledgeError(
+            f"Could not download the search model {MODEL} (23 MB) into {model_directory()}. "
+            "Check that this machine reaches huggingface.co (or set HF_ENDPOINT to a mirror) and "
+            "that the folder can be written (or set DESKHAND_CACHE_DIR), then try again."
+        ) from error

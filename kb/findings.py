@@ -1,0 +1,37 @@
+"""What a search hands back."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Passage:
+    """A short piece of one document."""
+
+    source: str
+    """The document's path under docs/."""
+    title: str
+    text: str
+    score: float = 0.0
+    version: str = ""
+    """From a retriever: the document's hash as uploaded, or "" if Deskhand did not upload it."""
+
+
+@dataclass(frozen=True)
+class Findings:
+    """What the documents say about one question."""
+
+    passages: tuple[Passage, ...] = ()
+    """What a model is shown: few, short and best first, with today's prices."""
+    answerable: bool = False
+    quote: str = ""
+    """The short reply to give without a model. Empty unless `answerable`."""
+    sources: tuple[str, ...] = ()
+    """The documents that `quote` comes from."""
+    focus: tuple[str, ...] = ()
+    """The products now under discussion, to hand back with the next question."""
+    choices: tuple[str, ...] = ()
+    """Products that fit the question equally well, so the customer must say which."""
+    recalls: tuple[Passage, ...] = ()
+    """Current recall notices for the products in the answer. They are always shown."""
+    taught: bool = False
+    """The question closely matches an FAQ's own question or one of its `also_asked`."""
