@@ -1,0 +1,216 @@
+"""Rows of CSV, TSV and Excel files as people save them, and numbers as they type them."""
+
+import csv
+import io
+import re
+import unicodedata
+import zipfile
+from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import closing
+from datetime import date
+from decimal import Decimal
+from itertools import chain, islice
+from typing import BinaryIO, Literal, NamedTuple
+
+from charset_normalizer import from_bytes
+
+DecimalMark = Literal[".", ","]
+IsHeader = Callable[[set[str]], bool]
+_Lines = Iterator[tuple[int, list[str]]]
+
+TABLE_SUFFIXES = frozenset({".csv", ".tsv", ".xlsx", ".xlsm"})
+MAX_WORKBOOK_BYTES = 1024**3
+_MAX_CELL = 1024**2
+_HEADER_ROWS = 50
+_BLOCK = 256 * 1024
+_INVISIBLE = dict.fromkeys(map(ord, "\0\ufeff\u200b\u200e\u200f")) | {0xA0: " ", 0x202F: " "}
+_SIGN = r"(?:[A-Za-z]{0,3}[^\w\s.,+\-()%#]|[A-Z]{3}|eur|usd|gbp|kr\.?|zł|Kč|Ft|Rs\.?|円|pcs|x)"
+_NUMBER = re.compile(
+    rf"'?([-+]?) ?{_SIGN}? ?(-?)([.,]?\d[\d.,' ]{{0,30}}?)([eE][-+]?\d\d?)? ?{_SIGN}?"
+)
+_SPELLING = {
+    mark: re.compile(
+        rf"(?:\d*|[1-9]\d{{0,2}}(?:[{group}' ]\d{{2,3}})*[{group}' ]\d{{3}})(?:[{mark}]\d*)?"
+    )
+    for mark, group in (".,", ",.")
+}
+
+
+class TableError(ValueError):
+    """A file or a value that cannot be read; the message names the cause."""
+
+
+class HeaderNotFound(TableError):
+    """No row near the top has the headings that the caller needs."""
+
+
+class AmbiguousNumber(TableError):
+    """A number such as 1,234 whose value depends on the decimal mark."""
+
+
+class Exact(str):
+    """A number that its file stored as a number, so its point is a decimal point."""
+
+
+class Row(NamedTuple):
+    """`cells` holds the filled cells by `heading`; `overflows` means cells beyond the header."""
+
+    number: int
+    cells: dict[str, str]
+    overflows: bool
+
+
+def heading(text: str) -> str:
+    """The key of a column, whatever its case and punctuation: "Body (HTML)" is "body html"."""
+    return " ".join(re.findall(r"[^\W_]+|#", unicodedata.normalize("NFKC", text).casefold()))
+
+
+def read_rows(
+    stream: BinaryIO, is_header: IsHeader | None = None, wanted: Collection[str] | None = None
+) -> Iterator[Row]:
+    """Stream the filled rows under the header of a delimited text or an Excel workbook.
+
+    The header is the first row whose headings satisfy `is_header` (by default, the first that is
+    more than half as wide as the widest). Only the `wanted` headings are kept, if given.
+    """
+    magic = stream.read(4)
+    stream.seek(0)
+    if magic == b"\xd0\xcf\x11\xe0":
+        raise TableError("this is an old or password-protected workbook; save it as .xlsx or CSV")
+    reader = _workbook_rows if magic == b"PK\x03\x04" else _text_rows
+    return reader(stream, is_header, wanted)
+
+
+def parse_number(text: str, mark: DecimalMark | None = None) -> Decimal:
+    """Read "1,299.00", "1.299,00 €" or "$24". `mark` decides only what could be read both ways."""
+    readings = _readings(text)
+    if not readings:
+        raise TableError(f"{text[:40]!r} is not a number")
+    if len(set(readings.values())) == 1:
+        return next(iter(readings.values()))
+    if mark is None:
+        raise AmbiguousNumber(f"{text!r} could be {readings['.']} or {readings[',']}")
+    return readings[mark]
+
+
+def decimal_mark(values: Iterable[str]) -> DecimalMark | None:
+    """The mark that a file's unambiguous numbers use, or None if they show neither or both."""
+    marks = {mark for value in values if len(found := _readings(value)) == 1 for mark in found}
+    return None if len(marks) != 1 else "." if "." in marks else ","
+
+
+def _readings(text: str) -> dict[str, Decimal]:
+    """The value under each decimal mark that fits the spelling."""
+    if isinstance(text, Exact):
+        return dict.fromkeys(".,", Decimal(text))
+    plain = unicodedata.normalize("NFKC", text).strip().replace("−", "-").replace("’", "'")
+    bracketed = plain.startswith("(") and plain.endswith(")")
+    if not (match := _NUMBER.fullmatch(plain[1:-1] if bracketed else plain)):
+        return {}
+    sign = "-" if bracketed or "-" in (match[1], match[2]) else ""
+    digits, exponent = match[3].strip(), match[4] or ""
+    return {
+        mark: Decimal(sign + re.sub(rf"[^\d{mark}]", "", digits).replace(",", ".") + exponent)
+        for mark, spelling in _SPELLING.items()
+        if spelling.fullmatch(digits) and (not exponent or mark in digits or digits.isdigit())
+    }
+
+
+def _text_rows(
+    stream: BinaryIO, is_header: IsHeader | None, wanted: Collection[str] | None
+) -> Iterator[Row]:
+    # Exports can be too large to hold, so the encoding is told from one block that can show it.
+    sample = next((b for b in iter(lambda: stream.read(_BLOCK), b"") if not b.isascii()), b"")
+    match = from_bytes(sample if b"\0" in sample else sample + stream.readline(_BLOCK)).best()
+    if match is None:
+        raise TableError("this is neither text nor an Excel workbook")
+    stream.seek(0)
+    csv.field_size_limit(_MAX_CELL)
+    text = io.TextIOWrapper(stream, match.encoding, newline="")
+    try:
+        top = text.read(_BLOCK).lstrip("\ufeff") + text.readline()
+        heads = {mark: list(islice(_split(top, mark), _HEADER_ROWS)) for mark in ",;\t|"}
+        headers = {mark: _find_header(head, is_header) for mark, head in heads.items()}
+        separator = max(headers, key=lambda mark: len(headers[mark][1]))
+        yield from _under(headers[separator], _split(top, separator, text), wanted)
+    except (UnicodeError, csv.Error) as error:
+        raise TableError(f"the text is damaged ({error}); save it again as CSV UTF-8") from error
+    finally:
+        if not stream.closed:
+            text.detach()
+
+
+def _split(top: str, separator: str, rest: Iterable[str] = ()) -> _Lines:
+    lines = chain(io.StringIO(top, newline=""), rest)
+    return enumerate(csv.reader(lines, delimiter=separator, skipinitialspace=True), 1)
+
+
+def _workbook_rows(
+    stream: BinaryIO, is_header: IsHeader | None, wanted: Collection[str] | None
+) -> Iterator[Row]:
+    from openpyxl import load_workbook
+
+    try:
+        if sum(part.file_size for part in zipfile.ZipFile(stream).infolist()) > MAX_WORKBOOK_BYTES:
+            raise TableError("the workbook unpacks to more than 1 GB; save it as CSV")
+        with closing(load_workbook(stream, read_only=True, data_only=True)) as book:
+            found = False
+            for sheet in book.worksheets:
+                sheet.reset_dimensions()  # some writers state a smaller range than they fill
+                lines = enumerate(([_cell_text(v) for v in row] for row in sheet.values), 1)
+                head = list(islice(lines, _HEADER_ROWS))
+                header = _find_header(head, is_header)
+                if header[1] and sheet.sheet_state == "visible":
+                    found = True
+                    yield from _under(header, chain(head, lines), wanted)
+            if not found:
+                raise HeaderNotFound("no sheet has a header row with the expected columns")
+    except TableError:
+        raise
+    except Exception as error:  # openpyxl lets the errors of zip, zlib and XML through
+        raise TableError(f"the workbook is damaged ({error}); save it again") from error
+
+
+def _cell_text(value: object) -> str:
+    if isinstance(value, date):
+        return value.isoformat()
+    if isinstance(value, int | float) and not isinstance(value, bool):
+        return Exact(format(Decimal(f"{value:.15g}"), "f"))
+    return "" if value is None else str(value)
+
+
+def _find_header(
+    head: list[tuple[int, list[str]]], is_header: IsHeader | None
+) -> tuple[int, list[str]]:
+    widest = max((sum(map(bool, cells)) for _, cells in head), default=0)
+    for number, cells in head:
+        keys = [heading(cell) for cell in cells]
+        if is_header(set(keys)) if is_header else 2 * sum(map(bool, keys)) > widest:
+            return number, keys
+    return 0, []
+
+
+def _under(
+    header: tuple[int, list[str]], lines: _Lines, wanted: Collection[str] | None
+) -> Iterator[Row]:
+    start, keys = header
+    if not keys:
+        raise HeaderNotFound("no header row with the expected columns was found")
+    kept = [(i, key) for i, key in enumerate(keys) if key and (wanted is None or key in wanted)]
+    if wanted is not None and (twice := [key for _, key in kept if keys.count(key) > 1]):
+        raise TableError(f"two columns are headed {twice[0]!r}; rename or remove one")
+    width = len(keys)
+    for number, cells in islice(lines, start, None):
+        cells += [""] * (width - len(cells))
+        filled = {key: text for i, key in kept if (raw := cells[i]) and (text := _tidy(raw))}
+        # Empty rows are skipped, as is the header again where exports were pasted together.
+        if any(heading(text) != key for key, text in filled.items()):
+            yield Row(number, filled, any(cell.strip() for cell in cells[width:]))
+
+
+def _tidy(text: str) -> str:
+    if isinstance(text, Exact):
+        return text
+    if text.isascii():
+        return text.strip(" \t\r\n\0")
+    return unicodedata.normalize("NFC", text).translate(_INVISIBLE).strip()
