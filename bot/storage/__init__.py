@@ -1,0 +1,1 @@
+"""Redis: the private server, connections, the stored format and backups."""
