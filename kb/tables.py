@@ -131,7 +131,7 @@ def _text_rows(
         top = text.read(_BLOCK).lstrip("\ufeff") + text.readline()
         heads = {mark: list(islice(_split(top, mark), _HEADER_ROWS)) for mark in ",;\t|"}
         headers = {mark: _find_header(head, is_header) for mark, head in heads.items()}
-        separator = max(headers, key=lambda mark: len(headers[mark][1]))
+        separator = max(headers, key=lambda mark: (len(headers[mark][1]), -headers[mark][0]))
         yield from _under(headers[separator], _split(top, separator, text), wanted)
     except (UnicodeError, csv.Error) as error:
         raise TableError(f"the text is damaged ({error}); save it again as CSV UTF-8") from error
