@@ -1,0 +1,119 @@
+"""Kernel ridge regression from the messages in examples/, a file for each label.
+
+Two messages are alike by meaning (their embeddings) and by spelling (words, word pairs and letter
+groups), which carries typos and Spanish. Fitting is one linear solve, and is cached.
+"""
+
+import hashlib
+import re
+import unicodedata
+import zipfile
+import zlib
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import pairwise
+from pathlib import Path
+from uuid import uuid4
+
+import numpy as np
+from numpy.typing import NDArray
+
+from kb.embedding import MODEL, Embedder, Vectors
+
+EXAMPLES = Path(__file__).with_name("examples")
+_DEFAULT_LABEL = "question"
+"""What a message that is like no example gets: shops sell things that no example names."""
+_BUCKETS = 1 << 14
+_LONGEST_TEXT = 400
+_SHARPNESS = 2.0
+_SPELLING_WEIGHT = 0.7
+_RIDGE = 0.15
+
+
+@dataclass(frozen=True)
+class Classifier:
+    embedder: Embedder
+    labels: list[str]
+    vectors: Vectors
+    by_example: Vectors
+    by_bucket: Vectors
+    rarity: Vectors
+
+    def scores(self, text: str) -> dict[str, float]:
+        """For each label; they add up to 1."""
+        buckets = _buckets(text)
+        meaning = _alike(self.vectors @ self.embedder.embed_query(text)) @ self.by_example
+        spelling = _unit(self.rarity[buckets]) @ self.by_bucket[buckets]
+        scores = dict(zip(self.labels, (meaning + spelling).tolist(), strict=True))
+        scores[_DEFAULT_LABEL] += 1
+        return scores
+
+
+def read_examples() -> dict[str, list[str]]:
+    return {
+        path.stem: [line for line in path.read_text("utf-8").splitlines() if line]
+        for path in sorted(EXAMPLES.glob("*.txt"))
+    }
+
+
+def load_classifier(embedder: Embedder, cache_dir: Path) -> Classifier:
+    examples = read_examples()
+    recipe = f"{MODEL}{examples}".encode() + Path(__file__).read_bytes()
+    path = cache_dir / f"router-{hashlib.sha256(recipe).hexdigest()[:16]}.npz"
+    try:
+        with path.open("rb") as file, np.load(file) as saved:
+            return Classifier(embedder, list(examples), **saved)
+    except (OSError, ValueError, EOFError, zipfile.BadZipFile):
+        arrays = _fit(embedder)
+    with suppress(OSError):  # without a cache, the next start merely fits again
+        cache_dir.mkdir(parents=True, exist_ok=True)
+        draft = path.with_name(f"{uuid4().hex}.npz")
+        np.savez(draft, allow_pickle=False, **arrays)
+        draft.replace(path)
+    return Classifier(embedder, list(examples), **arrays)
+
+
+@lru_cache(maxsize=1)
+def _fit(embedder: Embedder) -> dict[str, Vectors]:
+    examples = read_examples()
+    texts = [text for group in examples.values() for text in group]
+    one_hot = np.eye(len(examples), dtype=np.float32)
+    targets = np.repeat(one_hot, [len(group) for group in examples.values()], axis=0)
+    targets -= one_hot[list(examples).index(_DEFAULT_LABEL)]
+    rows = [_buckets(text) for text in texts]
+    counts = np.bincount(np.concatenate(rows), minlength=_BUCKETS)
+    rarity = np.log((len(texts) + 1) / (counts + 1)).astype(np.float32)
+    vectors = embedder.embed(texts)
+    kernel = _alike(vectors @ vectors.T)
+    weights = [_unit(rarity[row]) for row in rows]
+    # Bucket by bucket, since the whole table of examples and buckets would take 100 MB.
+    buckets, values = np.concatenate(rows), np.concatenate(weights)
+    owners = np.repeat(np.arange(len(rows)), [len(row) for row in rows])
+    for entries in np.split(np.argsort(buckets), np.cumsum(counts)[:-1]):
+        pairs = np.ix_(owners[entries], owners[entries])
+        kernel[pairs] += _SPELLING_WEIGHT * np.outer(values[entries], values[entries])
+    kernel[np.diag_indices_from(kernel)] += _RIDGE
+    by_example = np.linalg.solve(kernel, targets).astype(np.float32)
+    by_bucket = np.zeros((_BUCKETS, len(examples)), dtype=np.float32)
+    np.add.at(by_bucket, buckets, _SPELLING_WEIGHT * values[:, None] * by_example[owners])
+    return {"vectors": vectors, "by_example": by_example, "by_bucket": by_bucket, "rarity": rarity}
+
+
+def _alike(cosines: Vectors) -> Vectors:
+    return np.exp(_SHARPNESS * (cosines - 1), dtype=np.float32)
+
+
+def _unit(weights: Vectors) -> Vectors:
+    return weights / np.float32(np.linalg.norm(weights) or 1)
+
+
+def _buckets(text: str) -> NDArray[np.intp]:
+    text = unicodedata.normalize("NFKD", text[:_LONGEST_TEXT].lower())
+    text = re.sub(r"\S*\d{3}\S*", "0", re.sub(r"['’\u0300-\u036f]", "", text))
+    words = re.findall(r"\w+", text)
+    features = [f"={word}" for word in words]
+    features += map(" ".join, pairwise(["^", *words, "$"]))
+    for word in (f"<{word}>" for word in words):
+        features += (word[at : at + size] for size in (3, 4) for at in range(len(word) - size + 1))
+    return np.fromiter({zlib.crc32(each.encode()) % _BUCKETS for each in features}, dtype=np.intp)

@@ -1,0 +1,1 @@
+"""Checks each sentence of a model's answer against the passages that it was shown."""

@@ -1,0 +1,194 @@
+"""The chat models, each behind a deadline, a retry, a breaker and the day's allowance."""
+
+import asyncio
+import random
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, Literal, Protocol, Self
+
+import structlog
+from langchain_core.messages import BaseMessage
+
+from agent import providers
+from agent.meter import Failure, Meter, ModelCall, Task
+from agent.providers import ModelSetupError
+from agent.streaming import Reply, Stream
+from kb.breaker import Breaker
+
+if TYPE_CHECKING:
+    from langchain_core.language_models import BaseChatModel
+
+__all__ = ["Allowance", "Deadline", "Model", "ModelSetupError", "ModelUnavailable", "Models"]
+
+log = structlog.get_logger()
+
+COOLDOWN = 30.0
+_ATTEMPTS = 2
+_WHOLE_REPLY = 2.5
+"""How many times the deadline for first words a whole reply may take."""
+
+
+class Allowance(Protocol):
+    """The cap on tokens."""
+
+    async def allows(self) -> bool: ...
+
+    async def spend(self, tokens: int) -> None: ...
+
+
+class ModelUnavailable(Exception):
+    def __init__(self, reason: Failure) -> None:
+        super().__init__(reason)
+        self.reason: Failure = reason
+
+
+@dataclass(frozen=True)
+class Deadline:
+    """Times on the event loop's clock."""
+
+    first_words: float
+    end: float
+
+
+@dataclass
+class Model:
+    name: str
+    chat: "BaseChatModel"
+    deadline: float = 8.0
+    """Seconds until the first sentence."""
+    allowance: Allowance | None = None
+    breaker: Breaker = field(default_factory=lambda: Breaker(COOLDOWN))
+    takes_tools: bool = True
+    last_error: str = ""
+
+    @property
+    def healthy(self) -> bool:
+        return not self.breaker.is_open
+
+    def start_clock(self, within: Deadline | None = None) -> Deadline:
+        """The deadline of a call made now. The calls of one answer share its end."""
+        now = asyncio.get_running_loop().time()
+        end = within.end if within else now + self.deadline * _WHOLE_REPLY
+        return Deadline(min(now + self.deadline, end), end)
+
+    async def call(
+        self,
+        messages: Sequence[BaseMessage],
+        *,
+        task: Task,
+        meter: Meter,
+        tools: Sequence[dict[str, Any]] = (),
+        on_sentence: Callable[[str], Awaitable[None]] | None = None,
+        within: Deadline | None = None,
+    ) -> Reply:
+        """Ask the model, or raise `ModelUnavailable`. `on_sentence` gets all but the last one."""
+        if self.allowance and not await self.allowance.allows():
+            raise ModelUnavailable("over_budget")
+        if not self.breaker.allows():
+            raise ModelUnavailable("resting")
+        call = _Call(self, list(messages), task, meter, on_sentence, self.start_clock(within))
+        result = await call.attempt(tools if self.takes_tools else ())
+        for _ in range(_ATTEMPTS - 1):
+            if isinstance(result, Exception) and await call.may_retry(result):
+                result = await call.attempt(tools if self.takes_tools else ())
+        if isinstance(result, Exception):
+            self.breaker.failed()
+            self.last_error = providers.error_code(result)
+            log.warning("model_failed", model=self.name, task=task, error=self.last_error)
+            raise ModelUnavailable(_failure(result)) from result
+        self.breaker.succeeded()
+        self.last_error = ""
+        if result.blocked:
+            raise ModelUnavailable("blocked")
+        return result
+
+
+@dataclass
+class _Call:
+    model: Model
+    messages: list[BaseMessage]
+    task: Task
+    meter: Meter
+    on_sentence: Callable[[str], Awaitable[None]] | None
+    deadline: Deadline
+    heard: str = ""
+
+    async def attempt(self, tools: Sequence[dict[str, Any]]) -> Reply | Exception:
+        clock = asyncio.get_running_loop().time
+        started = clock()
+        stream = Stream(lambda: providers.stream_chunks(self.model.chat, self.messages, tools))
+        try:
+            event = await stream.next(self.deadline.first_words)
+            while isinstance(event, str):
+                self.heard += event
+                if self.on_sentence:
+                    await self.on_sentence(event)
+                event = await stream.next(self.deadline.end)
+        finally:
+            stream.close()
+        await self._record(event, round((clock() - started) * 1000))
+        return event
+
+    async def may_retry(self, error: Exception) -> bool:
+        if self.heard or isinstance(error, TimeoutError):
+            return False
+        if self.model.takes_tools and providers.refuses_tools(error):
+            self.model.takes_tools = False
+            return True
+        pause = random.uniform(0.1, 0.3)
+        left = self.deadline.first_words - asyncio.get_running_loop().time()
+        if providers.is_lasting(error) or left < 2 * pause:
+            return False
+        await asyncio.sleep(pause)
+        return True
+
+    async def _record(self, result: Reply | Exception, ms: int) -> None:
+        outcome: Literal["ok"] | Failure
+        if isinstance(result, Reply):
+            outcome = "blocked" if result.blocked else "ok"
+            said, tokens_in, tokens_out = result.text, result.tokens_in, result.tokens_out
+        else:
+            outcome, said, tokens_in, tokens_out = _failure(result), self.heard, 0, 0
+        if said and not tokens_in:  # billed but not reported: about four characters a token
+            tokens_in = sum(len(message.text) for message in self.messages) // 4
+            tokens_out = len(said) // 4
+        self.meter.calls.append(
+            ModelCall(self.task, self.model.name, tokens_in, tokens_out, ms, outcome)
+        )
+        if self.model.allowance and tokens_in + tokens_out:
+            await self.model.allowance.spend(tokens_in + tokens_out)
+
+
+def _failure(error: Exception) -> Failure:
+    return "slow" if "timeout" in providers.error_code(error).lower() else "broken"
+
+
+@dataclass(frozen=True)
+class Models:
+    answer: Model | None = None
+    router: Model | None = None
+    suggestion: Model | None = None
+
+    @classmethod
+    def load(
+        cls,
+        answer: str | None,
+        router: str | None,
+        suggestion: str | None,
+        *,
+        deadline: float,
+        allowance: Allowance | None = None,
+    ) -> Self:
+        """Open the models, or raise `ModelSetupError`. Blocks.
+
+        The answering model also routes unless another is named. Tasks that name the same model
+        share its connections and its breaker.
+        """
+        names = (answer, router or answer, suggestion)
+        timeout = deadline * _WHOLE_REPLY
+        opened = {
+            name: Model(name, providers.open_chat_model(name, timeout), deadline, allowance)
+            for name in dict.fromkeys(names)
+            if name
+        }
+        return cls(*(opened[name] if name else None for name in names))

@@ -1,0 +1,38 @@
+"""Cuts streamed text into sentences."""
+
+import re
+
+# A full stop ends a sentence only once white space follows: "$24." may become "$24.50".
+_END = re.compile(r"""[.!?]["'”’)*_]*(?=\s)|[。！？]|\S(?=[ \t\r]*\n)""")
+_NOT_AN_END = re.compile(
+    r"(?:\b(?:e\.g|i\.e|p\.ej|approx|aprox|incl|vs|fl|rs|mrs?|dr|sra?|u\.s|[ap]\.m)|^\s*\d{1,2})\.$",
+    re.IGNORECASE,
+)
+
+
+class Splitter:
+    """Each sentence keeps the white space before it, so that joining them restores the text."""
+
+    def __init__(self) -> None:
+        self.rest = ""
+        self._seen = 0
+
+    def feed(self, text: str) -> list[str]:
+        """The sentences that `text` completes."""
+        self.rest += text
+        sentences = []
+        start = 0
+        for end in _END.finditer(self.rest, max(self._seen - 8, 0)):
+            sentence = self.rest[start : end.end()]
+            if not _NOT_AN_END.search(sentence):
+                sentences.append(sentence)
+                start = end.end()
+        self.rest = self.rest[start:]
+        self._seen = len(self.rest)
+        return sentences
+
+
+def split_sentences(text: str) -> list[str]:
+    splitter = Splitter()
+    sentences = [*splitter.feed(text), splitter.rest]
+    return [sentence.strip() for sentence in sentences if sentence.strip()]
