@@ -1,0 +1,1 @@
+"""A page that looks like Slack, over the real bot and the Slack stand-in."""

@@ -1,0 +1,61 @@
+"""The playground's workspace: who is in it, where they talk, and what the page shows beside it."""
+
+import asyncio
+from dataclasses import dataclass, field
+
+from bot.playground.tour import Step
+from bot.standin.content import Json
+from bot.standin.model import Channel, User
+from bot.standin.slack import SlackStandIn
+
+
+@dataclass(frozen=True)
+class Persona:
+    key: str
+    role: str
+    user: User
+    profile_email: str = ""
+
+
+@dataclass
+class Stage:
+    slack: SlackStandIn
+    personas: dict[str, Persona]
+    support: Channel
+    managers: Channel
+    tour: list[Step] = field(default_factory=list)
+    model: str | None = None
+    last_turn: Json | None = None
+    watchers: set[asyncio.Event] = field(default_factory=set)
+
+    @classmethod
+    def set_up(cls, slack: SlackStandIn) -> "Stage":
+        cast = [
+            Persona("jordan", "Customer", slack.add_user("Jordan Lee"), "jordan@example.com"),
+            Persona("sam", "Customer", slack.add_user("Sam Rivera")),
+            Persona("manager", "Decides refunds", slack.add_user("Manager")),
+            Persona("admin", "Runs /deskhand", slack.add_user("Admin", owner=True)),
+        ]
+        users = [persona.user for persona in cast]
+        stage = cls(
+            slack,
+            {persona.key: persona for persona in cast},
+            support=slack.add_channel("support", users),
+            managers=slack.add_channel("managers", users[2:], private=True),
+        )
+        slack.listeners.append(lambda change, message: stage.changed())
+        return stage
+
+    def actor(self, persona: str, channel: Channel) -> User:
+        """A customer is not in the managers channel, so the visitor acts there as the manager."""
+        user = self.personas[persona].user
+        stands_in = channel is self.managers and user.id not in channel.members
+        return self.personas["manager"].user if stands_in else user
+
+    def record_turn(self, turn: Json) -> None:
+        self.last_turn = turn
+        self.changed()
+
+    def changed(self) -> None:
+        for watcher in self.watchers:
+            watcher.set()

@@ -1,0 +1,57 @@
+// A pane with messages and a box to write in: a channel, direct messages or a thread.
+import { h, redrawList } from "./dom.js";
+import { drawMessage } from "./message.js";
+import { act, encodeFiles, nameOf } from "./session.js";
+
+export class Conversation {
+  constructor(pane, { onSent, onOpenThread, onClose }) {
+    pane.append(document.querySelector("#conversation").content.cloneNode(true));
+    Object.assign(this, { pane, onSent, onOpenThread });
+    Object.assign(this.part(".close"), { hidden: !onClose, onclick: onClose });
+    const [form, box, picker] = ["form", "textarea", "[type=file]"].map((name) => this.part(name));
+    const showAttached = () => {
+      this.part(".attached").textContent = [...picker.files].map((file) => file.name).join(", ");
+    };
+    picker.onchange = showAttached;
+    box.onkeydown = (event) => {
+      if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
+      event.preventDefault();
+      form.requestSubmit();
+    };
+    form.onsubmit = async (event) => {
+      event.preventDefault();
+      const text = box.value.trim();
+      if (!text && !picker.files.length) return;
+      const files = encodeFiles(picker);
+      form.reset();
+      showAttached();
+      if (!(await this.say(text, await files))) box.value ||= text;
+    };
+  }
+
+  part(selector) {
+    return this.pane.querySelector(selector);
+  }
+
+  async say(text, files = {}) {
+    const { channel, thread_ts } = this;
+    this.part(".scroll").scrollTop = 0;
+    const sent = await act("say", { channel: channel.id, thread_ts, text, files });
+    if (sent?.ts) this.onSent?.(channel, sent.ts);
+    return sent;
+  }
+
+  draw({ channel, thread_ts, title, subtitle, messages, status, empty }) {
+    if (channel.id !== this.channel?.id || thread_ts !== this.thread_ts) this.part(".scroll").scrollTop = 0;
+    Object.assign(this, { channel, thread_ts });
+    this.part("h2").textContent = title;
+    this.part("header p").textContent = subtitle;
+    this.part(".status").textContent = status ? `Deskhand ${status}` : "";
+    const prompt = `${thread_ts ? "Reply" : "Write"} as ${nameOf(channel.viewer)}`;
+    Object.assign(this.part("textarea"), { placeholder: prompt, ariaLabel: prompt });
+    redrawList(this.part(".messages"), messages.length ? messages : [{ empty }], (message) => {
+      if (message.empty) return h("p.empty", {}, message.empty);
+      return drawMessage(message, this.onOpenThread && (() => this.onOpenThread(channel.id, message.ts)));
+    });
+  }
+}

@@ -1,0 +1,133 @@
+// Puts the panes together and keeps track of where the visitor is looking.
+import { drawBlocks } from "./blocks.js";
+import { Conversation } from "./conversation.js";
+import { h, redraw } from "./dom.js";
+import { avatar } from "./message.js";
+import { drawModal } from "./modal.js";
+import { act, nameOf, session, watchAs } from "./session.js";
+import { drawTurn } from "./turn.js";
+
+const find = (selector) => document.querySelector(selector);
+const looking = { place: "support", thread: null, readUpTo: {} };
+
+function look(change) {
+  Object.assign(looking, change);
+  draw();
+}
+
+const onOpenThread = (channel, ts) => look({ thread: { channel, ts } });
+const channelPane = new Conversation(find("#channel"), {
+  onOpenThread,
+  onSent: (channel, ts) => onOpenThread(channel.id, ts),
+});
+const managersPane = new Conversation(find("#managers"), { onOpenThread });
+const threadPane = new Conversation(find("#thread"), { onClose: () => look({ thread: null }) });
+
+function goTo(place) {
+  look({ place, thread: place === looking.place ? looking.thread : null });
+  if (place === "home") act("open_home");
+}
+
+async function become(persona) {
+  await watchAs(persona, draw);
+  if (looking.place === "home") act("open_home");
+}
+
+function draw() {
+  const { state } = session;
+  if (!state) return;
+  find("#shop").textContent = state.shop;
+  drawPersonas(state);
+  drawPlaces(state);
+  redraw(find("#tour"), state.tour, tour);
+  drawChannels(state);
+  drawThread(state);
+  redraw(find("#home .scroll"), state.home, (home) => home && drawBlocks(home.blocks, { target: home.id }));
+  drawModal(state.modal);
+  drawTurn(state.last_turn, state.model);
+}
+
+function drawPersonas({ personas, persona }) {
+  redraw(find("#personas"), personas, () =>
+    personas.map(({ key, id, role }) =>
+      h("button", { value: key, title: role, onclick: () => become(key) }, avatar(id), nameOf(id)),
+    ),
+  );
+  for (const button of find("#personas").children) button.ariaPressed = button.value === persona;
+  const me = personas.find(({ key }) => key === persona);
+  find("#profile-email").hidden = !me.profile_email;
+  find("#profile-email span").textContent = `${me.profile_email} is on my profile`;
+  redraw(find("#profile-email input"), me, () => void (find("#profile-email input").checked = me.email_shown));
+}
+
+function drawPlaces({ channels: { dm } }) {
+  for (const button of find("#places").children) button.ariaCurrent = button.dataset.place === looking.place;
+  const received = dm.messages.flatMap((message) => [message, ...message.replies]).filter((m) => m.from_bot).length;
+  if (looking.place === "dm") looking.readUpTo[dm.id] = received;
+  const unread = received - (looking.readUpTo[dm.id] ?? 0);
+  Object.assign(find("#places b"), { hidden: unread <= 0, textContent: unread });
+}
+
+function drawChannels({ channels: { support, dm, managers } }) {
+  find("#home").hidden = looking.place !== "home";
+  find("#channel").hidden = looking.place === "home";
+  const [channel, title, subtitle, empty] =
+    looking.place === "dm"
+      ? [dm, "Deskhand", `Direct messages with ${nameOf(dm.viewer)}`, "Only you and the bot see this."]
+      : [support, "# support", "Customers ask here", "Ask anything, or pick something under Try this."];
+  channelPane.draw({ channel, title, subtitle, empty, messages: channel.messages });
+  managersPane.draw({
+    channel: managers,
+    title: "managers",
+    subtitle: `Private. Here you are ${nameOf(managers.viewer)}.`,
+    empty: "Refund requests and hand-offs arrive here. Customers never see this channel.",
+    messages: managers.messages,
+  });
+}
+
+function drawThread({ channels }) {
+  const channel = Object.values(channels).find(({ id }) => id === looking.thread?.channel);
+  const parent = channel?.messages.find(({ ts }) => ts === looking.thread.ts);
+  find("#thread").hidden = !parent;
+  if (!parent) return;
+  threadPane.draw({
+    channel,
+    thread_ts: parent.ts,
+    title: "Thread",
+    subtitle: channel.kind === "im" ? "Direct messages" : `#${channel.name}`,
+    messages: [{ ...parent, replies: [], status: "" }, ...parent.replies],
+    status: parent.status,
+  });
+}
+
+function tour(steps) {
+  const entries = steps.map((step, index) => [
+    step.section !== steps[index - 1]?.section && h("h3", {}, step.section),
+    h(`button.${step.do ? "do" : step.where}`, { onclick: () => takeStep(step) }, step.label),
+  ]);
+  return [h("h2", {}, "Try this"), entries];
+}
+
+async function takeStep(step) {
+  if (step.do) return act("take_step", { label: step.label });
+  if (step.persona !== session.persona) await become(step.persona);
+  goTo("support");
+  const inThread = step.where === "thread" && looking.thread?.channel === channelPane.channel.id;
+  if (!inThread) look({ thread: null });
+  (inThread ? threadPane : channelPane).say(step.label);
+}
+
+// A link to a message opens its thread here; any other link opens in a new tab.
+document.addEventListener("click", (event) => {
+  const link = event.target.closest("a[href]:not([download])");
+  if (!link) return;
+  link.target = "_blank";
+  if (!link.href.startsWith(`${session.state.slack_url}/archives/`)) return;
+  event.preventDefault();
+  const { pathname, searchParams } = new URL(link.href);
+  const [, channel, seconds, micros] = pathname.match(/archives\/(\w+)\/p(\d+)(\d{6})/);
+  onOpenThread(channel, searchParams.get("thread_ts") ?? `${seconds}.${micros}`);
+});
+for (const button of find("#places").children) button.onclick = () => goTo(button.dataset.place);
+find("#profile-email input").onchange = (event) => act("show_email", { shown: event.target.checked });
+become("jordan");
