@@ -41,6 +41,8 @@ class RedisServer:
                 try:
                     client.ping()
                     return
+                except redis.AuthenticationError:
+                    return
                 except redis.ConnectionError:
                     time.sleep(0.01)
         raise RuntimeError(f"redis-server did not start:\n{self._log.read_text()}")

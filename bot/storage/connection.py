@@ -1,0 +1,79 @@
+"""The shared Redis client, and whether its server can be trusted with the ledger."""
+
+from typing import Any
+
+from redis.asyncio import BlockingConnectionPool, Redis
+from redis.exceptions import AuthenticationError, RedisError
+
+from bot.errors import SetupError
+from bot.storage.program import OLDEST_MAJOR_VERSION
+
+CONNECTIONS = 64
+TIMEOUT_SECONDS = 5
+
+
+def connect(url: str) -> Redis:
+    """A client that waits for a free connection, and never sends a command twice.
+
+    It connects on first use. Close it with `aclose`, or use it in `async with`.
+    """
+    try:
+        pool = BlockingConnectionPool.from_url(
+            url,
+            decode_responses=True,
+            max_connections=CONNECTIONS,
+            timeout=TIMEOUT_SECONDS,
+            socket_timeout=TIMEOUT_SECONDS,
+            socket_connect_timeout=TIMEOUT_SECONDS,
+        )
+    except ValueError:
+        # Not the cause's own words, which may quote the password.
+        raise SetupError(
+            "REDIS_URL is not a Redis address. Write it like redis://:PASSWORD@HOST:6379/0."
+        ) from None
+    return Redis.from_pool(pool)
+
+
+async def check_redis(redis: Redis) -> list[str]:
+    """Reasons why Deskhand must not run on this server, a line each."""
+    try:
+        info = await redis.info()
+    except AuthenticationError:
+        return ["Redis refused the user name or password in REDIS_URL."]
+    except RedisError as error:
+        return [f"Redis at REDIS_URL does not answer: {error}"]
+    problems = []
+    version = str(info["redis_version"])
+    if int(version.partition(".")[0]) < OLDEST_MAJOR_VERSION:
+        problems.append(f"REDIS_URL names Redis {version}. Use {OLDEST_MAJOR_VERSION} or newer.")
+    if info.get("cluster_enabled"):
+        problems.append("REDIS_URL names a Redis Cluster. Use a server with cluster mode off.")
+    if info.get("role") == "slave":
+        problems.append("REDIS_URL names a read-only replica. Use the primary's address.")
+    if _eviction(info).startswith("allkeys"):
+        problems.append(
+            f"Redis at REDIS_URL may evict the refund ledger (maxmemory-policy {_eviction(info)}). "
+            "Set maxmemory-policy to noeviction."
+        )
+    return problems
+
+
+async def redis_cautions(redis: Redis) -> list[str]:
+    """Settings that Deskhand runs with, although they weaken its promises."""
+    info = await redis.info()
+    cautions = []
+    if not info.get("aof_enabled"):
+        cautions.append(
+            "Redis keeps no append-only file, so a crash of it loses recent refunds and messages. "
+            "Set appendonly yes and appendfsync always."
+        )
+    if _eviction(info).startswith("volatile"):
+        cautions.append(
+            f"A full Redis may drop conversations (maxmemory-policy {_eviction(info)}). "
+            "Set maxmemory-policy to noeviction."
+        )
+    return cautions
+
+
+def _eviction(info: dict[str, Any]) -> str:
+    return str(info.get("maxmemory_policy", ""))

@@ -1,0 +1,81 @@
+import asyncio
+
+import pytest
+
+from agent.checkpoints.record import record_key
+from bot.errors import SetupError
+from bot.storage.connection import check_redis, connect, redis_cautions
+from bot.storage.format import FORMAT_VERSION, claim_format
+from tests.redis_servers import DURABLE, free_port, redis_server
+
+
+async def test_more_simultaneous_commands_than_connections_all_run(redis_url, namespace):
+    async with connect(redis_url) as redis:
+        counts = await asyncio.gather(*(redis.incr(f"{namespace}:count") for _ in range(300)))
+    assert sorted(counts) == list(range(1, 301))
+
+
+@pytest.mark.parametrize("url", ["localhost:6379", "http://host", "redis://host:hunter2", ""])
+def test_a_malformed_url_names_the_setting_and_not_its_value(url):
+    with pytest.raises(SetupError, match="REDIS_URL") as refusal:
+        connect(url)
+    assert "hunter2" not in str(refusal.value)
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        (("--maxmemory-policy", "allkeys-lru"), "may evict the refund ledger"),
+        (("--requirepass", "right"), "user name or password"),
+        (("--cluster-enabled", "yes", "--cluster-port", str(free_port())), "Cluster"),
+    ],
+    ids=["eviction", "password", "cluster"],
+)
+async def test_an_unfit_server_is_named_with_its_cause(options, cause):
+    with redis_server(options=options) as server:
+        async with connect(server.url) as redis:
+            [problem] = await check_redis(redis)
+    assert cause in problem
+    assert "REDIS_URL" in problem
+
+
+async def test_a_replica_is_refused():
+    with redis_server() as primary:
+        options = ("--replicaof", "127.0.0.1", str(primary.port))
+        with redis_server(options=options) as replica:
+            async with connect(replica.url) as redis:
+                [problem] = await check_redis(redis)
+    assert "replica" in problem
+
+
+async def test_a_server_that_is_down_is_a_problem_until_it_is_back():
+    with redis_server(options=DURABLE) as server:
+        async with connect(server.url) as redis:
+            server.kill()
+            [problem] = await check_redis(redis)
+            server.start()
+            assert await check_redis(redis) == []
+    assert "does not answer" in problem
+
+
+async def test_a_managed_servers_usual_settings_are_cautions_not_refusals():
+    with redis_server(options=("--maxmemory-policy", "volatile-lru")) as server:
+        async with connect(server.url) as redis:
+            assert await check_redis(redis) == []
+            no_log, eviction = await redis_cautions(redis)
+    assert "appendonly yes" in no_log
+    assert "volatile-lru" in eviction
+
+
+async def test_the_first_start_records_the_format_and_saver(redis, namespace):
+    for saver in (None, "plain", "plain", None):
+        await claim_format(redis, namespace, saver)
+    assert await redis.hgetall(record_key(namespace)) == {"version": "1", "saver": "plain"}
+
+
+async def test_a_newer_format_is_refused_and_left_as_it_is(redis, namespace):
+    newer = {"version": str(FORMAT_VERSION + 1)}
+    await redis.hset(record_key(namespace), mapping=newer)
+    with pytest.raises(SetupError, match="Upgrade Deskhand"):
+        await claim_format(redis, namespace, "plain")
+    assert await redis.hgetall(record_key(namespace)) == newer
