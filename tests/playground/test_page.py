@@ -1,0 +1,211 @@
+"""The page over the stand-in alone, with the test in the app's place."""
+
+import base64
+import socket
+
+import aiohttp
+import pytest
+from playwright.async_api import expect
+from slack_bolt.adapter.socket_mode.aiohttp import AsyncSocketModeHandler
+from slack_bolt.async_app import AsyncApp
+from slack_sdk.web.async_client import AsyncWebClient
+
+from bot.playground.site import MAX_UPLOAD_MB, serve_page
+from bot.playground.stage import Stage
+from bot.standin.slack import SlackStandIn
+
+PIXEL = base64.b64decode(
+    "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg=="
+)
+PHOTO = {"name": "jar.png", "mimeType": "image/png", "buffer": PIXEL}
+MARKUP = '<img src="/x" onerror="document.title=1"> <b>bold</b> [x](javascript:alert(1)) &amp;'
+
+
+def plain(text):
+    return {"type": "plain_text", "text": text}
+
+
+def mrkdwn(text):
+    return {"type": "mrkdwn", "text": text}
+
+
+@pytest.fixture
+async def stage():
+    async with SlackStandIn(retry_delays=()) as slack:
+        yield Stage.set_up(slack)
+
+
+@pytest.fixture
+async def url(stage):
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        async with serve_page(stage, listener):
+            yield f"http://127.0.0.1:{listener.getsockname()[1]}"
+
+
+@pytest.fixture
+def client(stage):
+    return AsyncWebClient(stage.slack.bot_token, base_url=stage.slack.api_url)
+
+
+@pytest.fixture
+async def app(stage, client):
+    app = AsyncApp(client=client, signing_secret=stage.slack.signing_secret)
+    handler = AsyncSocketModeHandler(app, stage.slack.app_token)
+    await handler.connect_async()
+    await stage.slack.until(lambda: stage.slack.connections)
+    yield app
+    await handler.close_async()
+
+
+@pytest.fixture
+async def http(url):
+    async with aiohttp.ClientSession(url) as session:
+        yield session
+
+
+def saying(stage, text, **more):
+    return {"action": "say", "persona": "jordan", "channel": stage.support.id, "text": text} | more
+
+
+@pytest.mark.parametrize(
+    "headers",
+    [
+        {"Origin": "https://shop.example"},
+        {"Origin": "http://127.0.0.1:1"},
+        {"Origin": "null"},
+        {"Host": "shop.example"},
+        {"Host": "127.0.0.1.shop.example", "Origin": "http://127.0.0.1.shop.example"},
+    ],
+)
+async def test_other_sites_can_neither_act_nor_watch(stage, http, headers):
+    acted = await http.post("/act", json=saying(stage, "Hello"), headers=headers)
+    watched = await http.get("/state/admin", headers=headers)
+
+    assert (acted.status, watched.status) == (403, 403)
+    assert stage.slack.messages == []
+
+
+async def test_bad_actions_are_refused_with_their_cause(stage, http):
+    huge = "A" * (MAX_UPLOAD_MB * 2**20 * 4 // 3 + 4)
+    refusals = {
+        "malformed": {"action": "say"},
+        "Type a message": saying(stage, " "),
+        "40,000 characters": saying(stage, "x" * 40_001),
+        "in threads": saying(stage, "/deskhand help", thread_ts="1.0"),
+        "not a command": saying(stage, "/giphy"),
+        f"{MAX_UPLOAD_MB} MB": saying(stage, "", files={"film.mp4": huge}),
+    }
+    for cause, action in refusals.items():
+        response = await http.post("/act", json=action)
+        assert cause in (await response.json())["error"]
+    assert stage.slack.messages == []
+
+
+@pytest.mark.parametrize("name", ["page.html", "drawing.svg", 'a"\r\nb.txt'])
+async def test_a_file_that_could_run_scripts_only_downloads(stage, http, name):
+    file = stage.slack.add_file(stage.slack.bot, name, b"<script></script>")
+
+    response = await http.get(f"/files/{file.id}")
+
+    assert response.content_type == "application/octet-stream"
+    assert response.content_disposition.type == "attachment"
+
+
+async def test_blocks_are_drawn_and_everyones_text_stays_text(stage, url, client, page):
+    jordan = stage.personas["jordan"].user
+    rich = {"type": "rich_text_quote", "elements": [{"type": "text", "text": MARKUP}]}
+    formatted = f"*Due* <!date^1700049600^{{date}}|then> {jordan.mention} :tada: snake_case_name"
+    blocks = [
+        {"type": "header", "text": plain("Refund")},
+        {"type": "section", "text": mrkdwn(formatted), "fields": [mrkdwn("<javascript:a|trap>")]},
+        {"type": "markdown", "text": f"**Sturdy** {MARKUP} ![x](https://example.com/x.png)"},
+        {"type": "rich_text", "elements": [rich]},
+        {"type": "image", "image_url": "https://example.com/chart.png", "alt_text": "A chart"},
+    ]
+    await client.chat_postMessage(channel=stage.managers.id, text="Card", blocks=blocks)
+    await page.goto(url)
+    await page.locator("#channel textarea").fill(MARKUP)
+    await page.keyboard.press("Enter")
+
+    await expect(page.locator("#thread .body")).to_have_text(MARKUP)
+    card = page.locator("#managers .body")
+    await expect(card).to_contain_text("Due November 15, 2023 @Jordan Lee 🎉 snake_case_name")
+    await expect(card.locator("strong")).to_have_text(["Due", "Sturdy"])
+    await expect(card.locator("blockquote")).to_have_text(MARKUP)
+    await expect(card.get_by_role("link", name="A chart")).to_be_visible()
+    await expect(page.locator(".body :is(img, b, [href^=javascript])")).to_have_count(0)
+
+
+async def test_a_thread_shows_status_streams_photos_and_private_replies(stage, url, client, page):
+    jordan = stage.personas["jordan"].user
+    await page.goto(url)
+    await page.locator("#channel [type=file]").set_input_files(PHOTO)
+    await page.locator("#channel").get_by_role("button", name="Send").click()
+    thread = page.locator("#thread")
+    await expect(thread.get_by_alt_text("jar.png")).to_have_js_property("naturalWidth", 1)
+    ts = stage.slack.history(stage.support)[0].ts
+    where = {"channel": stage.support.id, "thread_ts": ts}
+
+    stage.slack.statuses[stage.support.id, ts] = "is searching"
+    stage.changed()
+    await expect(thread.get_by_role("status")).to_contain_text("is searching")
+    stream = await client.chat_startStream(
+        **where, recipient_user_id=jordan.id, recipient_team_id=jordan.team_id, markdown_text="One."
+    )
+    await expect(thread.locator(".streaming .body")).to_have_text("One.")
+    await client.chat_stopStream(channel=stage.support.id, ts=stream["ts"], markdown_text=" Two.")
+    await client.chat_postEphemeral(**where, user=jordan.id, text="A secret")
+    await expect(thread.locator(".ephemeral")).to_contain_text("A secret")
+    await page.get_by_role("button", name="Sam Rivera").click()
+
+    await expect(thread.get_by_placeholder("Reply as Sam Rivera")).to_be_visible()
+    await expect(thread.locator(".body")).to_have_text(["", "One. Two."])
+
+
+async def test_a_form_takes_every_kind_of_input_and_shows_the_apps_errors(app, url, page):
+    options = [{"text": plain(name), "value": name.lower()} for name in ("FAQ", "Policy")]
+    elements = {
+        "Title": {"type": "plain_text_input"},
+        "Until": {"type": "datepicker"},
+        "File": {"type": "file_input"},
+        "Kind": {"type": "static_select", "options": options},
+        "Also": {"type": "checkboxes", "options": options},
+    }
+    blocks = [
+        {"type": "input", "block_id": name, "label": plain(name), "element": element}
+        for name, element in elements.items()
+    ]
+    form = {"type": "modal", "callback_id": "add", "title": plain("Add"), "submit": plain("Save")}
+    saved = {}
+
+    @app.command("/deskhand")
+    async def open_form(ack, command, client):
+        await ack()
+        await client.views_open(trigger_id=command["trigger_id"], view=form | {"blocks": blocks})
+
+    @app.view("add")
+    async def save(ack, view):
+        saved.update({name: value["auto0"] for name, value in view["state"]["values"].items()})
+        if saved["Title"]["value"] == "Old":
+            return await ack(response_action="errors", errors={"Title": "That title is taken."})
+        return await ack()
+
+    await page.goto(url)
+    await page.get_by_placeholder("Write as Jordan Lee").fill("/deskhand kb add")
+    await page.keyboard.press("Enter")
+    dialog = page.get_by_role("dialog")
+    await dialog.get_by_label("Title").fill("Old")
+    await dialog.get_by_label("Until").fill("2027-07-04")
+    await dialog.get_by_label("File").set_input_files(PHOTO)
+    await dialog.get_by_label("Kind").select_option("Policy")
+    await dialog.get_by_role("checkbox", name="FAQ").check()
+    await dialog.get_by_role("button", name="Save").click()
+    await expect(dialog).to_contain_text("That title is taken.")
+    await dialog.get_by_label("Title").fill("New")
+    await dialog.get_by_role("button", name="Save").click()
+
+    await expect(dialog).to_be_hidden()
+    assert saved["Until"]["selected_date"] == "2027-07-04"
+    assert saved["File"]["files"][0]["size"] == len(PIXEL)
+    assert saved["Kind"]["selected_option"]["value"] == "policy"
+    assert saved["Also"]["selected_options"] == options[:1]
