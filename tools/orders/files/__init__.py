@@ -1,0 +1,1 @@
+"""Orders from files: JSON, Shopify exports and mapped sheets."""

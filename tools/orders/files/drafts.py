@@ -1,0 +1,240 @@
+"""From an order's fields as text to an Order: whole, or not at all."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from datetime import date
+from typing import Any, NamedTuple, TypeVar
+
+from tools.orders.files.statuses import meaning
+from tools.orders.files.values import BadValue, Spelling, identifier
+from tools.orders.model import Fulfilment, Item, Order, Parcel
+from tools.orders.numbers import line_ids
+from tools.orders.settings import Status
+
+T = TypeVar("T")
+
+MAX_LINES = 5000
+_NOTHING = frozenset({"", "-", "—", "–", "n/a", "none", "null"})
+_FIVE_DIGIT_POSTCODES = frozenset({"US", "DE", "FR", "IT", "ES", "MX", "FI", "PR"})
+_FULFILMENTS: tuple[Fulfilment, ...] = ("unshipped", "partly_shipped", "shipped", "delivered")
+
+
+class Cell(NamedTuple):
+    text: str
+    place: str  # such as "row 7, Lineitem price"
+
+
+class Fields(dict[str, Cell]):
+    """The filled fields of an order or of one of its lines, by our names for them."""
+
+    def __init__(self, place: str) -> None:
+        self.place = place
+
+    def text(self, name: str) -> str:
+        text = self[name].text if name in self else ""
+        return "" if text.lower() in _NOTHING else text
+
+    def optional(self, name: str, read: Callable[..., T], *args: Any) -> T | None:
+        return self.required(name, read, *args) if self.text(name) else None
+
+    def required(self, name: str, read: Callable[..., T], *args: Any) -> T:
+        if name not in self:
+            raise BadValue(f"{self.place}: there is no {name}")
+        try:
+            return read(self[name].text, *args)
+        except BadValue as error:
+            raise BadValue(f"{self[name].place}: {error}") from None
+
+
+@dataclass
+class Draft:
+    fields: Fields
+    lines: list[Fields] = field(default_factory=list)
+    parcels: list[Fields] = field(default_factory=list)
+
+
+class Unreadable(NamedTuple):
+    """`number` is empty if not even that could be read."""
+
+    number: str
+    cause: str
+
+
+def build(draft: Draft, spelling: Spelling) -> Order | Unreadable:
+    number = ""
+    try:
+        number = draft.fields.required("number", identifier)
+        return _order(number, draft, spelling)
+    except BadValue as error:
+        return Unreadable(number, str(error))
+
+
+def _order(number: str, draft: Draft, spelling: Spelling) -> Order:
+    fields = draft.fields
+    if not 0 < len(draft.lines) <= MAX_LINES:
+        raise BadValue(f"{fields.place}: an order needs between 1 and {MAX_LINES} items")
+    stated, price = fields.text("currency"), draft.lines[0].text("price")
+    currency = (
+        fields.required("currency", spelling.currency, "")
+        if stated
+        else spelling.currency("", price)
+    )
+
+    def amount(source: Fields, name: str) -> int | None:
+        value = source.optional(name, spelling.amount, currency)
+        if value is None or value >= 0:
+            return value
+        if name in ("discount", "item_discount", "refunded"):  # often written as negatives
+            return -value
+        if name == "outstanding":  # the shop owes the customer
+            return 0
+        raise BadValue(f"{source[name].place}: {source.text(name)!r} is negative")
+
+    names = [line.required("item", str) for line in draft.lines]
+    ids = line_ids(
+        line.text("sku") or f"{name} {line.text('variant')}"
+        for name, line in zip(names, draft.lines, strict=True)
+    )
+    items = tuple(
+        _item(line_id, line, spelling, amount)
+        for line_id, line in zip(ids, draft.lines, strict=True)
+    )
+    sums = _sums(fields, items, amount)
+    delivered_at = fields.optional("delivered_at", spelling.moment)
+    parcels = tuple(_parcel(parcel, spelling) for parcel in draft.parcels)
+    return Order(
+        number=number,
+        name=fields.text("name")
+        or f"{fields.text('first_name')} {fields.text('last_name')}".strip(),
+        email=fields.text("email").removeprefix("mailto:"),
+        postcode=_postcode(fields),
+        placed_at=fields.required("placed_at", spelling.moment),
+        delivered_at=delivered_at,
+        currency=currency,
+        items=items,
+        parcels=parcels,
+        payment_id=fields.text("payment_id"),
+        **sums,
+        **_state(fields, spelling, sums["total"], amount, delivered_at, bool(parcels)),
+    )
+
+
+Amount = Callable[[Fields, str], int | None]
+
+
+def _item(line_id: str, line: Fields, spelling: Spelling, amount: Amount) -> Item:
+    quantity = line.required("quantity", spelling.count)
+    price, discount = amount(line, "price"), amount(line, "item_discount")
+    if (paid := amount(line, "item_total")) is not None:
+        if price is None:
+            price = -(-(paid + (discount or 0)) // max(quantity, 1))
+        discount = max(0, price * quantity - paid)
+    if price is None:
+        raise BadValue(f"{line.place}: there is no price")
+    refunded = line.optional("refunded_quantity", spelling.count) or 0
+    if not quantity or refunded > quantity or (discount or 0) > price * quantity:
+        raise BadValue(f"{line.place}: the quantity is 0, or more is taken off than was bought")
+    return Item(
+        id=line_id,
+        name=" ".join(line["item"].text.split()),
+        sku=line.text("sku").lstrip("'"),
+        variant=line.text("variant"),
+        tags=tuple(filter(None, map(str.strip, line.text("tags").split(",")))),
+        quantity=quantity,
+        price=price,
+        discount=discount or None,
+        tax=amount(line, "item_tax"),
+        refunded_quantity=refunded,
+    )
+
+
+def _sums(fields: Fields, items: tuple[Item, ...], amount: Amount) -> dict[str, Any]:
+    """Exports differ in what their discount and tax columns hold; the total tells which way."""
+    gross = sum(item.price * item.quantity for item in items)
+    on_lines = sum(item.discount or 0 for item in items)
+    stated, shipping = amount(fields, "discount") or 0, amount(fields, "shipping") or 0
+    tax = max(amount(fields, "tax") or 0, sum(item.tax or 0 for item in items))
+    subtotal, total = amount(fields, "subtotal"), amount(fields, "total")
+    included = fields.text("taxes_included").lower() == "true"
+    usual = (max(stated, on_lines), shipping)
+    readings = [usual, (stated + on_lines, shipping)]
+    if subtotal is not None:
+        if subtotal > gross:
+            raise BadValue(
+                f"{fields['subtotal'].place}: the items add up to less, so a row is missing"
+            )
+        # What the subtotal does not show of the discount was taken off the shipping.
+        readings.insert(0, (gross - subtotal, shipping - max(0, stated - gross + subtotal)))
+    fits = (
+        (discount, postage, inside)
+        for inside in (included, True)
+        for discount, postage in readings
+        if postage >= 0 and total == gross - discount + postage + (0 if inside else tax)
+    )
+    discount, shipping, included = next(fits, (*usual, included))
+    if discount > gross + shipping:
+        raise BadValue(f"{fields['discount'].place}: the discount is more than the order")
+    if total is None:
+        total = gross - discount + shipping + (0 if included else tax)
+    sums = {"discount": discount, "shipping": shipping, "tax": tax, "total": total}
+    return sums | {"taxes_included": included}
+
+
+def _state(
+    fields: Fields,
+    spelling: Spelling,
+    total: int,
+    amount: Amount,
+    delivered_at: date | None,
+    tracked: bool,
+) -> dict[str, Any]:
+    own = spelling.conventions.settings.statuses
+    said: set[Status | None] = {
+        fields.optional("status", meaning, own),
+        fields.optional("fulfilment", meaning, own),
+        fields.optional("payment_status", lambda word: meaning(word, own, of_payment=True)),
+    }
+    refunded, outstanding = amount(fields, "refunded") or 0, amount(fields, "outstanding") or 0
+    if "partly_refunded" in said and not refunded:
+        raise BadValue(f"{fields.place}: it was partly refunded, but no column says how much")
+    implied = "shipped" if tracked else "unknown"
+    fulfilment = next((word for word in _FULFILMENTS if word in said), implied)
+    if delivered_at and fulfilment != "partly_shipped":
+        fulfilment = "delivered"
+    cancelled = "cancelled" in said or bool(fields.optional("cancelled_at", spelling.moment))
+    paid = "unpaid" not in said and ("partly_paid" not in said or outstanding > 0)
+    summary = "refunded" if "refunded" in said else fulfilment.replace("_", " ")
+    return {
+        "status": fields.text("status").lower() or ("cancelled" if cancelled else summary),
+        "fulfilment": fulfilment,
+        "cancelled": cancelled,
+        "paid": paid,
+        "outstanding": outstanding if paid else 0,
+        "refunded": total if "refunded" in said else refunded,
+    }
+
+
+def _postcode(fields: Fields) -> str:
+    postcode = fields.optional("postcode", _code) or ""
+    # A spreadsheet drops the leading zero of 02134.
+    if postcode.isdigit() and fields.text("country").upper() in _FIVE_DIGIT_POSTCODES:
+        return postcode.zfill(5)
+    return postcode
+
+
+def _code(text: str) -> str:
+    """A code that a spreadsheet has rounded is lost, but the order is still good without it."""
+    try:
+        return identifier(text)
+    except BadValue:
+        return ""
+
+
+def _parcel(fields: Fields, spelling: Spelling) -> Parcel:
+    return Parcel(
+        carrier=fields.text("carrier"),
+        tracking=_code(fields.text("tracking")),
+        url=fields.text("tracking_url"),
+        status=fields.text("status"),
+        delivered_at=fields.optional("delivered_at", spelling.moment),
+    )

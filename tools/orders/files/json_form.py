@@ -1,0 +1,175 @@
+"""Our own JSON form of an order, read and written."""
+
+import io
+import json
+import re
+import unicodedata
+from collections.abc import Iterator, Mapping
+from typing import Any, BinaryIO
+
+from kb.money import from_minor
+from kb.tables import Exact, TableError
+from tools.orders.files.drafts import Cell, Draft, Fields, Unreadable, build
+from tools.orders.files.values import BadValue, Conventions, Spelling
+from tools.orders.model import Order
+
+_BLOCK = 1024**2
+_MAX_VALUE = 16 * _BLOCK
+_GAP = re.compile(r"[\s,]*")
+_ITEM_KEYS = {"name": "item", "discount": "item_discount", "tax": "item_tax"}
+_PARCEL_KEYS = {"number": "tracking", "tracking_number": "tracking", "url": "tracking_url"}
+
+
+def read_json(stream: BinaryIO, conventions: Conventions) -> Iterator[Order | Unreadable]:
+    """A list of orders, an object with a list of `orders`, or one order after another."""
+    spelling = Spelling(conventions)
+    for draft in _drafts(stream):
+        if isinstance(draft, Draft):
+            for fields in (draft.fields, *draft.lines):
+                spelling.observe({name: cell.text for name, cell in fields.items()})
+    for draft in _drafts(stream):
+        yield build(draft, spelling) if isinstance(draft, Draft) else draft
+
+
+def as_json(order: Order) -> dict[str, Any]:
+    """The form that `read_json` reads: amounts as decimal strings, empty fields left out."""
+
+    def money(minor: int | None) -> str:
+        return str(from_minor(minor, order.currency)) if minor else ""
+
+    def filled(**fields: Any) -> dict[str, Any]:
+        return {name: value for name, value in fields.items() if value}
+
+    items = [
+        {"name": item.name, "quantity": item.quantity}
+        | {"price": str(from_minor(item.price, order.currency))}
+        | filled(sku=item.sku, variant=item.variant, tags=list(item.tags))
+        | filled(discount=money(item.discount), tax=money(item.tax))
+        | filled(refunded_quantity=item.refunded_quantity)
+        for item in order.items
+    ]
+    tracking = [
+        filled(carrier=parcel.carrier, number=parcel.tracking, url=parcel.url, status=parcel.status)
+        | filled(delivered_at=str(parcel.delivered_at or "")[:10])
+        for parcel in order.parcels
+    ]
+    return {
+        "number": order.number,
+        "name": order.name,
+        "email": order.email,
+        "placed_at": str(order.placed_at)[:10],
+        "status": "cancelled" if order.cancelled else order.status,
+        "currency": order.currency,
+        "items": items,
+        "total": str(from_minor(order.total, order.currency)),
+    } | filled(
+        postcode=order.postcode,
+        delivered_at=str(order.delivered_at or "")[:10],
+        tracking=tracking,
+        shipping=money(order.shipping),
+        tax=money(order.tax),
+        taxes_included=order.taxes_included,
+        discount=money(order.discount),
+        refunded=money(order.refunded),
+        outstanding=money(order.outstanding),
+        payment_status="" if order.paid else "unpaid",
+        payment_id=order.payment_id,
+    )
+
+
+def _drafts(stream: BinaryIO) -> Iterator[Draft | Unreadable]:
+    records = (
+        record
+        for value in _values(stream)
+        for record in (
+            value["orders"]
+            if isinstance(value, dict) and isinstance(value.get("orders"), list)
+            else [value]
+        )
+    )
+    for position, record in enumerate(records, 1):
+        try:
+            yield _draft(record, f"entry {position}")
+        except BadValue as error:
+            number = record.get("number") if isinstance(record, dict) else ""
+            yield Unreadable(number if isinstance(number, str) else "", str(error))
+
+
+def _draft(record: object, place: str) -> Draft:
+    order = _keyed(record, place)
+    items, tracking = order.pop("items", None), order.pop("tracking", None) or []
+    if not isinstance(items, list):
+        raise BadValue(f"{place}: `items` must be a list")
+    lines = [_fields(item, f"{place}, item {n}", _ITEM_KEYS) for n, item in enumerate(items, 1)]
+    beside = {"carrier": order.get("carrier"), "url": order.get("tracking_url")}
+    parcels = [
+        _fields(beside | {"number": p} if isinstance(p, str) else p, place, _PARCEL_KEYS)
+        for p in (tracking if isinstance(tracking, list) else [tracking])
+    ]
+    return Draft(_fields(order, place, {}), lines, parcels)
+
+
+def _keyed(record: object, place: str) -> dict[str, Any]:
+    if not isinstance(record, dict):
+        raise BadValue(f"{place}: expected an object in braces")
+    return {key.strip().lower(): value for key, value in record.items()}
+
+
+def _fields(record: object, place: str, renamed: Mapping[str, str]) -> Fields:
+    fields = Fields(place)
+    for key, value in _keyed(record, place).items():
+        if isinstance(value, list) and all(isinstance(part, str) for part in value):
+            value = ",".join(value) if key == "tags" else " / ".join(value)
+        if value is not None and not isinstance(value, Exact):
+            # A lone surrogate is valid JSON, but cannot be stored.
+            text = str(value).encode(errors="replace").decode()
+            value = unicodedata.normalize("NFC", text).strip().strip("\0")
+        if value:
+            fields[renamed.get(key, key)] = Cell(value, f"{place}, {key}")
+    return fields
+
+
+def _values(stream: BinaryIO) -> Iterator[Any]:
+    """The members of a list one at a time, since a million orders do not fit in memory."""
+    stream.seek(0)
+    encoding = json.detect_encoding(stream.read(4))
+    stream.seek(0)
+    text = io.TextIOWrapper(stream, encoding)
+    try:
+        yield from _decode(text)
+    except UnicodeError:
+        raise TableError("it is not UTF-8 text; save it again as UTF-8") from None
+    except RecursionError:
+        raise TableError("it is nested too deeply to be a list of orders") from None
+    finally:
+        if not stream.closed:
+            text.detach()
+
+
+def _decode(text: io.TextIOBase) -> Iterator[Any]:
+    decoder = json.JSONDecoder(parse_float=Exact, parse_int=Exact, strict=False)
+    buffer, lines_before = text.read(_BLOCK), 0
+    if not buffer.strip():
+        raise TableError("the file is empty")
+    in_list = buffer.lstrip().startswith("[")
+    position = buffer.index("[") + 1 if in_list else 0
+    while True:
+        position = gap.end() if (gap := _GAP.match(buffer, position)) else position
+        if in_list and buffer.startswith("]", position):
+            in_list, position = False, position + 1
+            continue
+        try:
+            value, position = decoder.raw_decode(buffer, position)
+        except json.JSONDecodeError as error:
+            more = text.read(_BLOCK) if len(buffer) - position < _MAX_VALUE else ""
+            if not more and position == len(buffer) and not in_list:
+                return
+            if not more:
+                raise TableError(
+                    f"line {lines_before + error.lineno}: the JSON is broken or cut short, "
+                    f"or one entry is over 16 MB ({error.msg})"
+                ) from None
+            lines_before += buffer.count("\n", 0, position)
+            buffer, position = buffer[position:] + more, 0
+        else:
+            yield value

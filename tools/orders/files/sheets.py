@@ -1,0 +1,187 @@
+"""Sheets with a row for each item: Shopify's export, and any other through a column mapping."""
+
+import pickle
+import sqlite3
+from collections.abc import Iterator, Mapping
+from contextlib import closing
+from itertools import groupby
+from typing import BinaryIO, NamedTuple, get_args
+
+from kb.tables import HeaderNotFound, TableError, heading, read_rows
+from tools.orders.files.drafts import Cell, Draft, Fields, Unreadable, build
+from tools.orders.files.values import AMOUNTS, BadValue, Conventions, Spelling, identifier
+from tools.orders.model import Order
+from tools.orders.settings import ItemField, OrderField
+
+# Our field, and the columns that may hold it; the first that is filled counts.
+Layout = Mapping[str, tuple[str, ...]]
+
+SHOPIFY: Layout = {
+    "number": ("Name",),
+    "email": ("Email",),
+    "name": ("Billing Name", "Shipping Name"),
+    "postcode": ("Billing Zip", "Shipping Zip"),
+    "country": ("Billing Country", "Shipping Country"),
+    "placed_at": ("Created at",),
+    "cancelled_at": ("Cancelled at",),
+    "payment_status": ("Financial Status",),
+    "fulfilment": ("Fulfillment Status",),
+    "currency": ("Currency",),
+    "subtotal": ("Subtotal",),
+    "shipping": ("Shipping",),
+    "tax": ("Taxes",),
+    "discount": ("Discount Amount",),
+    "total": ("Total",),
+    "refunded": ("Refunded Amount",),
+    "outstanding": ("Outstanding Balance",),
+    "payment_id": ("Payment Reference", "Payment ID"),
+    "item": ("Lineitem name",),
+    "sku": ("Lineitem sku",),
+    "quantity": ("Lineitem quantity",),
+    "price": ("Lineitem price",),
+    "item_discount": ("Lineitem discount",),
+}
+_ITEM_FIELDS = frozenset(get_args(ItemField))
+_PARCEL_FIELDS = frozenset({"tracking", "carrier", "tracking_url"})
+_NEEDED = ("number", "placed_at", "item", "quantity")
+
+
+class _Line(NamedTuple):
+    position: int  # among the filled rows
+    row: int
+    values: dict[str, str]
+    overflows: bool
+
+
+class _Header:
+    """Recognises the header row, and remembers which layout it has."""
+
+    def __init__(self, columns: Mapping[OrderField | ItemField, str]) -> None:
+        self._columns = columns
+        plain = {name: (name,) for name in (*get_args(OrderField), *get_args(ItemField))}
+        mapped: Layout = {name: (column,) for name, column in columns.items()}
+        taken = set(map(heading, columns.values()))
+        free = {name: column for name, column in plain.items() if heading(name) not in taken}
+        self._layouts: list[Layout] = [{**mapped, **SHOPIFY}, {**free, **mapped}]
+        self._closest = (0, list(_NEEDED))
+        self.wanted = {heading(c) for layout in self._layouts for cs in layout.values() for c in cs}
+        self.labels: dict[str, str] = {}
+        self.keys: list[tuple[str, str]] = []
+
+    def __call__(self, headings: set[str]) -> bool:
+        # Without its payment column, an export would show unpaid and refunded orders as paid.
+        shopify, own = self._layouts
+        for layout, also in ((shopify, ["payment_status"]), (own, list(self._columns))):
+            keys = [
+                (n, heading(c)) for n, cs in layout.items() for c in cs if heading(c) in headings
+            ]
+            found = {name for name, _ in keys}
+            price = "item_total" if "item_total" in found else "price"
+            needed = dict.fromkeys([*_NEEDED, price, *also])
+            missing = [layout.get(name, (name,))[0] for name in needed if name not in found]
+            if not missing:
+                self.keys = keys[::-1]  # so that a field's first column is applied last
+                self.labels = {name: " or ".join(columns) for name, columns in layout.items()}
+                return True
+            self._closest = max(self._closest, (len(found), missing))
+        return False
+
+    def complaint(self) -> str:
+        return (
+            f"no column is headed {', '.join(map(repr, self._closest[1]))}; unless this is meant "
+            "to be Shopify's order export, name its columns under [orders.columns]"
+        )
+
+
+def read_sheet(stream: BinaryIO, conventions: Conventions) -> Iterator[Order | Unreadable]:
+    """Raises TableError if the file as a whole cannot be read."""
+    header, spelling = _Header(conventions.settings.columns), Spelling(conventions)
+    # An order's rows may lie anywhere in a file too large for memory, so SQLite sorts them on disk.
+    with closing(sqlite3.connect("")) as scratch:
+        scratch.execute("CREATE TABLE lines (number TEXT, line BLOB)")
+        try:
+            scratch.executemany("INSERT INTO lines VALUES (?, ?)", _lines(stream, header, spelling))
+        except HeaderNotFound:
+            raise TableError(header.complaint()) from None
+        stored = scratch.execute("SELECT number, line FROM lines ORDER BY number, rowid")
+        for number, group in groupby(stored, key=lambda pair: pair[0]):
+            lines = [_Line(*pickle.loads(line)) for _, line in group]
+            for copy in _copies(lines) if number else ([line] for line in lines):
+                try:
+                    yield build(_draft(copy, header.labels, spelling), spelling)
+                except BadValue as error:
+                    yield Unreadable(copy[0].values.get("number", ""), str(error))
+
+
+def _lines(stream: BinaryIO, header: _Header, spelling: Spelling) -> Iterator[tuple[str, bytes]]:
+    above: dict[str, str] = {}
+    for position, row in enumerate(read_rows(stream, header, header.wanted)):
+        values = {name: row.cells[key] for name, key in header.keys if key in row.cells}
+        if "item" not in values and "placed_at" not in values and _is_remark(values):
+            continue
+        spelling.observe(values)
+        if "number" in values:
+            above = values
+        elif above and all(k in _ITEM_FIELDS or above.get(k) == v for k, v in values.items()):
+            values["number"] = above["number"]  # as under merged cells
+        try:
+            number = identifier(values.get("number", "")).lstrip("#").upper()
+        except BadValue:
+            number = ""
+        yield number, pickle.dumps((position, row.number, values, row.overflows))
+
+
+def _is_remark(values: dict[str, str]) -> bool:
+    """A row of totals or units: nothing in it names an order."""
+    return not any(map(str.isdigit, values.get("number", ""))) and "email" not in values
+
+
+def _copies(lines: list[_Line]) -> list[list[_Line]]:
+    """Exports pasted into one file show an order twice: the same items again, further down."""
+    if len(lines) == 1:
+        return [lines]
+    numbered = groupby(enumerate(lines), key=lambda pair: pair[1].position - pair[0])
+    runs = [[line for _, line in run] for _, run in numbered]
+    contents = {
+        tuple(line.values.get(name) for line in run for name in ("item", "sku", "variant"))
+        for run in runs
+    }
+    return runs if len(contents) == 1 else [lines]
+
+
+def _draft(lines: list[_Line], labels: Mapping[str, str], spelling: Spelling) -> Draft:
+    draft = Draft(Fields(f"row {lines[0].row}"))
+    parcels: dict[str, Fields] = {}
+    for line in lines:
+        place = f"row {line.row}"
+        if line.overflows:
+            raise BadValue(f"{place}: it has more cells than the header; is a comma unquoted?")
+        item, parcel = Fields(place), Fields(place)
+        for name, text in line.values.items():
+            cell = Cell(text, f"{place}, {labels[name]}")
+            if name in _ITEM_FIELDS:
+                item[name] = cell
+            elif name in _PARCEL_FIELDS:
+                parcel[name] = cell
+            elif (first := draft.fields.setdefault(name, cell)).text != text and name != "number":
+                _check_agreement(name, first, cell, spelling)
+        draft.lines.append(item)
+        if parcel.text("tracking"):
+            parcels.setdefault(parcel.text("tracking"), parcel)
+    if "payment_status" in labels and labels["item"] == SHOPIFY["item"][0]:
+        draft.fields.required("payment_status", str)
+    draft.parcels = list(parcels.values())
+    return draft
+
+
+def _check_agreement(name: str, first: Cell, other: Cell, spelling: Spelling) -> None:
+    def value(cell: Cell) -> object:
+        if name in AMOUNTS:
+            return spelling.amount(cell.text, spelling.conventions.currency)
+        return str(spelling.moment(cell.text))[:10] if name.endswith("_at") else heading(cell.text)
+
+    try:
+        if value(first) != value(other):
+            raise BadValue(f"it differs from {first.place}, though both are of the same order")
+    except BadValue as error:
+        raise BadValue(f"{other.place}: {error}") from None

@@ -1,0 +1,246 @@
+"""A folder of order files, and the exports uploaded beside it, as one source of orders."""
+
+import asyncio
+import hashlib
+import heapq
+import sqlite3
+import tempfile
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing, suppress
+from dataclasses import dataclass
+from itertools import groupby
+from pathlib import Path
+from typing import NamedTuple
+from zoneinfo import ZoneInfo
+
+import structlog
+from redis.exceptions import RedisError
+
+from tools.orders.files import indexer
+from tools.orders.files.index import Copy, Index, lookup_key
+from tools.orders.files.indexer import OrderFile
+from tools.orders.files.uploads import MAX_UPLOAD_BYTES, Uploads, upload_name
+from tools.orders.files.values import Conventions
+from tools.orders.model import Order, OrderSourceError
+from tools.orders.numbers import choose
+from tools.orders.settings import OrderSettings
+
+log = structlog.get_logger()
+
+# Raise it when the same file would be read differently, so that old indexes are not used.
+_READER_VERSION = 1
+_UNUSED_INDEX_SECONDS = 30 * 86400
+
+
+class Problem(NamedTuple):
+    path: str
+    cause: str
+
+
+@dataclass(frozen=True)
+class AddedExport:
+    name: str
+    count: int
+    problems: Sequence[str]
+
+
+class FileOrders:
+    """An OrderSource. Call `refresh` before the first look-up, and `close` after the last."""
+
+    def __init__(
+        self,
+        folder: Path,
+        cache_dir: Path,
+        *,
+        timezone: ZoneInfo,
+        currency: str,
+        settings: OrderSettings | None = None,
+        uploads: Uploads | None = None,
+    ) -> None:
+        self._folder, self._cache, self._uploads = folder, cache_dir / "orders", uploads
+        self._conventions = Conventions(settings or OrderSettings(), timezone, currency)
+        self._own = self._open_index(f"folder {folder.resolve()}")
+        self._uploaded: Index | None = None
+        self._listing: dict[str, str] = {}
+        self._folder_lock, self._upload_lock = asyncio.Lock(), asyncio.Lock()
+        self._counted: object = None
+        self.count = 0
+
+    @property
+    def problems(self) -> list[Problem]:
+        return [
+            Problem(name if index is self._own else f"upload {name}", cause)
+            for index in self._indexes
+            for name, file in index.files().items()
+            for cause in file.problems
+        ]
+
+    async def find(self, number: str, *, fresh: bool = False) -> Order | None:
+        await (self.refresh() if fresh else self._follow_uploads())
+        newest = {copy.identity: copy for copy in self._newest(lookup_key(number))}
+        if (identity := choose(number.lstrip("#").upper(), newest)) is None:
+            return None
+        if not (copy := newest[identity]).progress:
+            raise OrderSourceError(f"{copy.file} cannot be read at {copy.body.decode()}")
+        return copy.order()
+
+    async def by_email(self, email: str, limit: int = 10) -> Sequence[Order]:
+        await self._follow_uploads()
+        email = email.strip().casefold()
+        keys = {key for index in self._indexes for key in index.keys_for(email, limit)}
+        orders = (copy.order() for key in keys for copy in self._newest(key) if copy.progress)
+        theirs = (order for order in orders if order.email.casefold() == email)
+        return heapq.nlargest(limit, theirs, key=lambda o: (str(o.placed_at), o.number))
+
+    def __iter__(self) -> Iterator[Order]:
+        streams = (index.all_copies() for index in self._indexes)
+        copies = heapq.merge(*streams, key=lambda copy: copy[:2])
+        return (copy.order() for copy in _newest_of_each(copies) if copy.progress)
+
+    async def refresh(self) -> bool:
+        """Read what is new or changed, and say whether anything was."""
+        async with self._folder_lock:
+            found = await asyncio.to_thread(self._scan)
+            known = self._own.files()
+            changed = [
+                f for f in found if f.name not in known or known[f.name].version != f.version
+            ]
+            gone = sorted(known.keys() - {file.name for file in found})
+            if changed or gone:
+                await indexer.update(self._own.path, self._conventions, changed, gone)
+        await self._follow_uploads()
+        state = [index.files() for index in self._indexes]
+        if differs := state != self._counted:
+            self.count, self._counted = await asyncio.to_thread(self._count), state
+        return differs
+
+    async def watch(self, interval: float = 1.0) -> None:
+        """Keep up with the folder until cancelled."""
+        before = None
+        while True:
+            await asyncio.sleep(interval)
+            try:
+                now = await asyncio.to_thread(self._scan)
+                # A file that is still being copied would look like one with fewer orders.
+                if now == before and await self.refresh():
+                    log.info("orders reloaded", orders=self.count, problems=len(self.problems))
+                before = now
+            except (OrderSourceError, RedisError, sqlite3.Error, OSError) as error:
+                log.warning("orders not reloaded", error=type(error).__name__)
+                await asyncio.sleep(10 * interval)
+
+    async def add_export(self, name: str, content: bytes) -> AddedExport:
+        """Raises OrderSourceError with the cause, and keeps nothing, if no order can be read."""
+        if self._uploads is None:
+            raise OrderSourceError("Uploads need Redis.")
+        if len(content) > MAX_UPLOAD_BYTES:
+            raise OrderSourceError("The file is over 50 MB. Put it in the shop's orders folder.")
+        name, at = await asyncio.to_thread(upload_name, name, content), await self._uploads.now()
+        async with self._upload_lock:
+            index = self._upload_index(self._uploads)
+            await self._index_upload(index, name, at, content)
+            read = index.files()[name]
+            if not read.orders:
+                await indexer.update(index.path, self._conventions, [], [name])
+                cause = read.problems[0] if read.problems else "it has no orders"
+                raise OrderSourceError(f"{Path(name).name}: {cause}")
+            await self._uploads.add(name, content, at)
+            with closing(Index(index.path)) as own:
+                for old in await asyncio.to_thread(own.superseded_by, name):
+                    await self._uploads.remove(old)
+        await self.refresh()
+        return AddedExport(name, read.orders, read.problems)
+
+    async def remove_export(self, name: str) -> bool:
+        """Take back an upload, by the name that `add_export` gave it."""
+        removed = self._uploads is not None and await self._uploads.remove(name)
+        await self.refresh()
+        return removed
+
+    def close(self) -> None:
+        for index in self._indexes:
+            index.close()
+
+    @property
+    def _indexes(self) -> list[Index]:
+        return [self._own, self._uploaded] if self._uploaded else [self._own]
+
+    def _newest(self, key: str) -> Iterator[Copy]:
+        try:
+            return _newest_of_each(sorted(c for index in self._indexes for c in index.copies(key)))
+        except sqlite3.Error as error:
+            raise OrderSourceError(f"Delete the damaged order index in {self._cache}") from error
+
+    def _count(self) -> int:
+        with closing(Index(self._own.path)) as own:
+            return own.count(self._uploaded.path if self._uploaded else None)
+
+    def _scan(self) -> list[OrderFile]:
+        for index in self._indexes:
+            with suppress(OSError):
+                index.path.with_suffix(".used").touch()
+        found = []
+        for path in sorted(self._folder.rglob("*")):
+            name = path.relative_to(self._folder)
+            hidden = any(part.startswith((".", "~$")) for part in name.parts)
+            ignored = path.suffix.lower() in (".md", ".tmp", ".part", ".crdownload", ".db", ".ini")
+            with suppress(FileNotFoundError):  # deleted since it was listed
+                if not hidden and not ignored and path.stem.lower() != "readme" and path.is_file():
+                    stat = path.stat()
+                    version = f"{stat.st_size} {stat.st_mtime_ns} {stat.st_ctime_ns}"
+                    shown = name.as_posix().encode(errors="replace").decode()
+                    found.append(OrderFile(shown, path, version, stat.st_mtime, stat.st_size))
+        return found
+
+    async def _follow_uploads(self) -> None:
+        """Every look-up asks Redis, so an upload counts on all replicas from the same moment."""
+        if self._uploads is None or await self._uploads.listing() == self._listing:
+            return
+        async with self._upload_lock:
+            listing, index = await self._uploads.listing(), self._upload_index(self._uploads)
+            known = index.files()
+            for name, at in listing.items():
+                if name not in known or known[name].version != at:
+                    await self._index_upload(index, name, at, await self._uploads.content(name))
+            await indexer.update(index.path, self._conventions, [], list(known.keys() - listing))
+            self._listing = listing
+
+    def _upload_index(self, uploads: Uploads) -> Index:
+        self._uploaded = self._uploaded or self._open_index(f"uploads {uploads.namespace}")
+        return self._uploaded
+
+    async def _index_upload(self, index: Index, name: str, at: str, content: bytes) -> None:
+        with tempfile.TemporaryDirectory(dir=self._cache) as scratch:
+            file = OrderFile(name, Path(scratch, "upload"), at, float(at), len(content))
+            await asyncio.to_thread(file.path.write_bytes, content)
+            await indexer.update(index.path, self._conventions, [file])
+
+    def _open_index(self, owner: str) -> Index:
+        digest = hashlib.sha256(f"{_READER_VERSION} {owner} {self._conventions}".encode())
+        stem = digest.hexdigest()[:16]
+        try:
+            self._cache.mkdir(mode=0o700, parents=True, exist_ok=True)
+            (self._cache / f"{stem}.used").touch()
+            for used in self._cache.glob("*.used"):
+                if used.stat().st_mtime < time.time() - _UNUSED_INDEX_SECONDS:
+                    self._delete_index(used.stem)
+            try:
+                return Index(self._cache / f"{stem}.sqlite")
+            except sqlite3.DatabaseError:  # it is only a cache
+                self._delete_index(stem)
+                return Index(self._cache / f"{stem}.sqlite")
+        except (OSError, sqlite3.Error) as error:
+            raise OrderSourceError(f"Could not write to {self._cache}: {error}") from error
+
+    def _delete_index(self, stem: str) -> None:
+        for path in self._cache.glob(f"{stem}.*"):
+            path.unlink(missing_ok=True)
+
+
+def _newest_of_each(copies: Iterable[Copy]) -> Iterator[Copy]:
+    for _, group in groupby(copies, key=lambda copy: copy[:2]):
+        same = list(group)
+        best = max(same)
+        # An unreadable row in a later export might say "refunded", so it hides the earlier ones.
+        yield next((c for c in same if not c.progress and c.made >= best.made), best)

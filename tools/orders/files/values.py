@@ -1,0 +1,183 @@
+"""Dates, amounts and codes as an order file spells them."""
+
+import re
+import unicodedata
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import UTC, date, datetime, time, timedelta
+from decimal import Decimal
+from functools import lru_cache
+from typing import TypeVar
+from zoneinfo import ZoneInfo
+
+from babel.numbers import get_currency_symbol, is_currency
+from dateutil import parser as dateutil
+
+from kb.money import to_minor
+from kb.tables import AmbiguousNumber, DecimalMark, Exact, TableError, decimal_mark, parse_number
+from tools.orders.settings import DateOrder, OrderSettings
+
+T = TypeVar("T")
+
+AMOUNTS = frozenset(
+    {"shipping", "tax", "discount", "refunded", "outstanding", "subtotal", "total"}
+    | {"price", "item_total", "item_discount", "item_tax"}
+)
+DATES = frozenset({"placed_at", "delivered_at", "cancelled_at"})
+
+_NUMERIC_DATE = re.compile(r"(\d\d?)([/.-]) ?(\d\d?)\2 ?(\d{4}|\d\d)\b(.*)")
+_EXCEL_EPOCH = datetime.fromisoformat("1899-12-30")
+_ZONE_HOURS = {"EST": -5, "EDT": -4, "CST": -6, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8}
+_ZONE_HOURS |= {"PDT": -7, "BST": 1, "CET": 1, "CEST": 2, "JST": 9, "AEST": 10, "AEDT": 11}
+_ZONES = {name: hours * 3600 for name, hours in _ZONE_HOURS.items()}
+_SYMBOLS = {"€": "EUR", "£": "GBP", "₹": "INR", "₩": "KRW", "R$": "BRL", "$": "USD", "¥": "JPY"}
+_LARGEST = 10**12
+
+
+class BadValue(ValueError):
+    """A value that keeps its order from being read."""
+
+
+@dataclass(frozen=True)
+class Conventions:
+    """What a shop's files are read with."""
+
+    settings: OrderSettings
+    timezone: ZoneInfo
+    currency: str
+
+
+class Spelling:
+    """One file's way with numbers and dates. Show it every row before reading any."""
+
+    def __init__(self, conventions: Conventions) -> None:
+        self.conventions = conventions
+        self._marks: set[DecimalMark | None] = set()
+        self._orders: set[DateOrder] = set()
+        self._mark_of = lru_cache(4096, typed=True)(lambda text: decimal_mark([text]))
+        self.amount = lru_cache(65536, typed=True)(self._amount)
+        self.count = lru_cache(256, typed=True)(self._count)
+        self.currency = lru_cache(4096)(self._currency)
+
+    def observe(self, fields: Mapping[str, str]) -> None:
+        for name in AMOUNTS.intersection(fields):
+            self._marks.add(self._mark_of(fields[name]))
+        for name in DATES.intersection(fields):
+            if (match := _NUMERIC_DATE.match(fields[name])) and (order := _evident_order(match)):
+                self._orders.add(order)
+
+    def moment(self, text: str) -> date:
+        """A day, or a time in the shop's zone where the file gives one."""
+        try:
+            moment = self._datetime(unicodedata.normalize("NFKC", text).lstrip("'"))
+            if not 1990 <= moment.year <= 2200:
+                raise ValueError(moment.year)
+        except BadValue:
+            raise
+        except (ValueError, OverflowError, OSError):
+            raise BadValue(f"{text[:40]!r} is not a date") from None
+        zone = self.conventions.timezone
+        if moment.tzinfo:
+            return moment.astimezone(zone)
+        return moment.date() if moment.time() == time.min else moment.replace(tzinfo=zone)
+
+    def _datetime(self, text: str) -> datetime:
+        if re.fullmatch(r"\d{5}(?:[.,]\d+)?", text):  # a spreadsheet's count of days
+            return _EXCEL_EPOCH + timedelta(seconds=round(float(text.replace(",", ".")) * 86400))
+        if re.fullmatch(r"\d{10}(?:\d{3})?", text):
+            return datetime.fromtimestamp(int(text[:10]), UTC)
+        if match := _NUMERIC_DATE.match(text):
+            first, _, second, year, clock = match.groups()
+            day_first = self._date_order(match) == "day_first"
+            day, month = (first, second) if day_first else (second, first)
+            century = 2000 if len(year) == 2 else 0
+            text = f"{date(int(year) + century, int(month), int(day))}{clock}"
+        try:
+            return datetime.fromisoformat(text)
+        except ValueError:
+            return _spelled_out(text)
+
+    def _date_order(self, match: re.Match[str]) -> DateOrder:
+        order = _evident_order(match) or _sole(self._orders) or self.conventions.settings.date_order
+        # Nowhere is a date with points written month first.
+        if order or match[2] == "." or int(match[1]) == int(match[3]):
+            return order or "day_first"
+        raise BadValue(
+            f"{match[0]!r} could be day first or month first; "
+            'set date_order = "day_first" or "month_first" under [orders]'
+        )
+
+    def _number(self, text: str) -> Decimal:
+        mark = _sole(self._marks - {None}) or self.conventions.settings.decimal_mark
+        try:
+            number = parse_number(text, mark)
+        except AmbiguousNumber as error:
+            raise BadValue(f'{error}; set decimal_mark = "." or "," under [orders]') from None
+        except TableError as error:
+            raise BadValue(str(error)) from None
+        if abs(number) > _LARGEST:
+            raise BadValue(f"{text[:40]!r} is too large")
+        return number
+
+    def _amount(self, text: str, currency: str) -> int:
+        if to_minor(Decimal(1), currency) == 1 and not isinstance(text, Exact):
+            # Without decimals, 1,200 yen can only be twelve hundred.
+            text = re.sub(r"(?<=\d)[.,](?=\d{3}(?!\d))", "", text)
+        return to_minor(self._number(text), currency)
+
+    def _count(self, text: str) -> int:
+        number = self._number(text)
+        if number < 0 or number % 1:
+            raise BadValue(f"{text[:40]!r} is not a whole number of items")
+        return int(number)
+
+    def _currency(self, stated: str, price: str) -> str:
+        """The order's own, else the one that its price is marked with, else the shop's."""
+        default = self.conventions.currency
+        marked = re.sub(r"(?i)\de[-+]?\d|[\d\s.,'()+-]", "", price)
+        code = unicodedata.normalize("NFKC", stated or marked).upper().rstrip(".")
+        if is_currency(code):
+            return code
+        symbol = get_currency_symbol(default, "en")
+        dollars = code == "$" and default not in ("EUR", "GBP")  # many currencies write $
+        if not code or dollars or symbol.endswith(code) or not (stated or code in _SYMBOLS):
+            return default
+        if code in _SYMBOLS:
+            return _SYMBOLS[code]
+        raise BadValue(f"{stated[:40]!r} is not a currency code such as USD")
+
+
+def identifier(text: str) -> str:
+    """A number or code without what a spreadsheet adds: '1001, ="1001", 1001.0 or 1,001."""
+    text = unicodedata.normalize("NFKC", text).lstrip("'=").strip('"')
+    if re.fullmatch(r"\d+[.,]00?|[1-9]\d{0,2}(?:,\d{3})+", text):
+        return re.sub(r"[.,]00?$|,", "", text)
+    if match := re.fullmatch(r"\d[.,](\d+)[eE]\+(\d\d?)", text):
+        if len(match[1]) < int(match[2]):
+            raise BadValue(f"a spreadsheet has rounded {text!r}; format the column as text")
+        return str(int(Decimal(text.replace(",", "."))))
+    return text
+
+
+def _evident_order(match: re.Match[str]) -> DateOrder | None:
+    first, second = int(match[1]), int(match[3])
+    return "day_first" if second <= 12 < first else "month_first" if first <= 12 < second else None
+
+
+def _sole(found: set[T]) -> T | None:
+    return next(iter(found)) if len(found) == 1 else None
+
+
+def _spelled_out(text: str) -> datetime:
+    text = re.sub(r"(\d+)[年년] ?(\d+)[月월] ?(\d+)[日일]", r"\1-\2-\3", text[:80])
+    text = re.sub(r"(?:GMT|UTC)(?=[-+])", "", text)  # dateutil would turn the sign round
+    if not re.match(r"\d{4}\D(?:0?\d|1[0-2])\D", text) and not re.search(r"[A-Za-z]{3}", text):
+        raise ValueError(text)
+    # dateutil fills in what is missing, so a whole date is one that two defaults agree on.
+    one, other = (
+        dateutil.parse(text, default=datetime.fromisoformat(default), tzinfos=_ZONES)
+        for default in ("2000-01-01", "2004-03-02")
+    )
+    if one != other:
+        raise ValueError(text)
+    return one
