@@ -1,6 +1,6 @@
 """The facts about a refund. Money is in minor units; times are Redis's, in UTC."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date, datetime
 from typing import Literal
 
@@ -34,10 +34,16 @@ RefusalReason = Literal[
     "shipped",  # too late to cancel
     "not_shipped",  # too early to return
     "no_such_items",  # lines or quantities that the order does not have
+    "whole_order_only",  # part of an order cannot be cancelled
     "nothing_paid",  # the items were free
 ]
 Unchecked = Literal[
-    "no_policy", "no_rules", "invalid_rules", "no_window", "no_delivery_date", "shipping_unknown"
+    "no_policy",
+    "no_rules",
+    "invalid_rules",
+    "no_window",
+    "no_delivery_date",
+    "shipping_unknown",  # a cancellation, and the source does not say whether it has shipped
 ]
 Result = Literal[
     "done",
@@ -78,13 +84,14 @@ class Rule:
     last_day: date | None = None
     age_days: int | None = None
     final_sale: tuple[str, ...] = ()  # the requested items that are on final sale
+    refund_shipping: bool | Literal["faulty"] = False
     problem: str = ""  # why the rules could not be read
 
     @property
     def too_old(self) -> bool:
-        return None not in (self.age_days, self.window_days) and (self.age_days or 0) > (
-            self.window_days or 0
-        )
+        if self.age_days is None or self.window_days is None:
+            return False
+        return self.age_days > self.window_days
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -107,7 +114,10 @@ class Quote:
     send_back: str = ""
     left_out: tuple[str, ...] = ()  # final-sale items dropped from "everything"
     order_total: int = 0
-    store_refunded: int = 0  # as the source showed it
+    # Refunded at the store, apart from what went through this ledger.
+    store_refunded: int = 0
+    store_quantities: dict[str, int] = field(default_factory=dict)
+    basis: str = ""  # a digest of the order's figures, to notice a change
     as_of: datetime | None = None
     practice: bool = False
 
@@ -175,10 +185,9 @@ class Refund(Quote):
     reference: str = ""  # the service's
     attempt: int = 1
     sent: bool = False  # this attempt may have reached the service
-    # What the store showed as refunded of each line at approval, to tell ours from its own later.
-    store_quantities: dict[str, int] = field(default_factory=dict)
     steps: tuple[Step, ...] = ()
     told: int = 0  # how many steps people have been told of
+    forgotten: bool = False  # the customer is erased from it as soon as it is finished
 
     @property
     def created_at(self) -> datetime:
@@ -187,6 +196,14 @@ class Refund(Quote):
     @property
     def payout_key(self) -> str:
         return f"deskhand-{self.id}-{self.attempt}"
+
+    def last(self, *kinds: StepKind) -> Step | None:
+        return next((step for step in reversed(self.steps) if step.kind in kinds), None)
+
+    def after(self, kind: StepKind, at: datetime, by: str = "", **facts: str) -> "Refund":
+        """This entry with one more step. `facts` are the step's note, reference and click."""
+        step = Step(kind=kind, by=by, at=at, amount=self.amount, **facts)
+        return replace(self, steps=(*self.steps, step))
 
     @property
     def stands(self) -> bool:

@@ -1,0 +1,215 @@
+"""The only way to an order. Each method checks for itself who is asking."""
+
+from dataclasses import dataclass
+from datetime import UTC, timedelta, tzinfo
+from typing import Literal
+
+from redis.asyncio import Redis
+
+from tools.clock import redis_now
+from tools.directory import Directory
+from tools.orders.mentions import MAX_MENTIONS, Located, locate
+from tools.orders.model import Order, OrderSource
+from tools.orders.numbers import digits_key
+from tools.orders.practice import PracticeOrders
+from tools.proof.attempts import MAX_FAILURES, Attempts
+from tools.proof.claims import Claims, digest
+from tools.proof.details import emails_in, names, offers_proof, postcode_key, postcodes_in
+from tools.wording import words
+
+__all__ = ["Located", "NotProved", "OrderAccess", "Proof", "offers_proof"]
+
+PROOF_LIFETIME = timedelta(days=30)
+
+
+class NotProved(Exception):
+    """There is no such order, or the user has not shown it to be theirs."""
+
+
+@dataclass(frozen=True)
+class Proof:
+    outcome: Literal["proved", "needed", "wrong", "locked"]
+    method: str = ""  # "profile", "email", "name_and_postcode" or "practice"
+
+
+@dataclass(frozen=True)
+class _Details:
+    """What can prove one order. A detail that the order lacks is empty."""
+
+    email: str
+    postcode: str
+    addressee: str  # the name and postcode together
+
+    @classmethod
+    def of(cls, order: Order) -> "_Details":
+        postcode, name = postcode_key(order.postcode), words(order.name)
+        addressee = f"{name[0]} {name[-1]} {postcode}" if name and postcode else ""
+        return cls(order.email.strip().casefold(), postcode, addressee)
+
+
+class OrderAccess:
+    """Methods that read orders let OrderSourceError through."""
+
+    def __init__(
+        self, source: OrderSource, directory: Directory, redis: Redis, namespace: str
+    ) -> None:
+        self._source = source
+        self._directory = directory
+        self._redis = redis
+        self._proofs = f"{namespace}:proof:user:"
+        self._claims = Claims(redis, namespace)
+        self._attempts = Attempts(redis, namespace)
+        self._practice = PracticeOrders(redis, namespace)
+
+    async def locate(self, text: str, *, expecting: bool = False) -> Located:
+        """The order numbers in a message; `expecting` if the bot has just asked for one."""
+        return await locate(text, self._find, expecting=expecting)
+
+    async def overhear(self, user: str, text: str) -> None:
+        """Note a message that others can read: its details now prove nothing for them."""
+        await self._claims.note(user, emails_in(text) | postcodes_in(text))
+
+    async def prove(self, user: str, number: str, text: str = "") -> Proof:
+        order = await self._find(number)
+        if order is None:
+            return Proof("needed")
+        if method := await self._known(user, order):
+            return Proof("proved", method)
+        emails, postcodes = emails_in(text), await self._postcodes_offered(order, text)
+        # Each detail in a message is a guess, but an address with a postcode is just one.
+        failures, tickets = await self._attempts.charge(user, max(len(emails), len(postcodes)))
+        if not tickets:
+            return Proof("locked" if failures >= MAX_FAILURES else "needed")
+        if failures > MAX_FAILURES:
+            if failures - len(tickets) >= MAX_FAILURES:
+                await self._attempts.release(user, tickets)  # trying does not lengthen the lock
+            return Proof("locked")
+        proof = await self._judge(user, order, emails, postcodes if names(text, order.name) else ())
+        if proof.outcome == "proved":
+            await self._attempts.release(user, tickets)
+            await self._remember(user, order, proof.method)
+        elif failures == MAX_FAILURES:
+            return Proof("locked")
+        return proof
+
+    async def order(self, user: str, number: str) -> Order:
+        return (await self.proved(user, number))[0]
+
+    async def proved(self, user: str, number: str) -> tuple[Order, str]:
+        """The user's own order, and how they proved it."""
+        order = await self._find(number)
+        if order is None or not (method := await self._known(user, order)):
+            raise NotProved
+        return order, method
+
+    async def recent(self, user: str) -> list[Order]:
+        """The orders placed with the address on the user's profile, newest first."""
+        if not (email := await self._profile(user)):
+            return []
+        found = await self._source.by_email(email)
+        orders = [order for order in found if _Details.of(order).email == email]
+        if orders:
+            await self._claims.grant(user, email, "profile")
+        return orders
+
+    async def inspect(self, staff_user: str, number: str) -> Order | None:
+        """Any order, for a caller that has found `staff_user` to be an admin."""
+        return await self._find(number)
+
+    async def reread(self, number: str) -> Order | None:
+        """The order behind a ledger entry as it is this moment. Not for showing to anyone."""
+        return await self._find(number, fresh=True)
+
+    async def placed_by(self, user: str, order: Order) -> bool:
+        """Whether the order's address is on the user's profile."""
+        email = _Details.of(order).email
+        return bool(email) and email == await self._profile(user)
+
+    async def practice_order(
+        self, user: str, currency: str = "USD", timezone: tzinfo = UTC
+    ) -> Order:
+        today = (await redis_now(self._redis)).astimezone(timezone).date()
+        return await self._practice.create(user, today, currency)
+
+    async def forget(self, user: str) -> None:
+        """Drop the user's proofs. What they said in channels stays useless to others."""
+        await self._redis.delete(self._proofs + user)
+
+    async def _find(self, number: str, *, fresh: bool = False) -> Order | None:
+        if practice := await self._practice.find(number):
+            return practice[0]
+        return await self._source.find(number, fresh=fresh)
+
+    async def _profile(self, user: str) -> str:
+        return (await self._directory.email_of(user) or "").strip().casefold()
+
+    async def _known(self, user: str, order: Order) -> str:
+        """How the order is already known to be the user's; "" if it is not."""
+        if order.practice:
+            return "practice" if await self._practice.find(order.number) == (order, user) else ""
+        method = await self._redis.hget(self._proofs + user, _proof_field(order))
+        if method and not await self._claims.on_other_profile(user, _Details.of(order).email):
+            return str(method)
+        if not await self.placed_by(user, order):
+            return ""
+        await self._remember(user, order, "profile")
+        return "profile"
+
+    async def _postcodes_offered(self, order: Order, text: str) -> set[str]:
+        postcodes = postcodes_in(text) - {digits_key(order.number).lstrip("0")}
+        if names(text, order.name):
+            return postcodes
+        # Without the name nothing can be proved, so only tell a wrong name from a stray number.
+        if sum(word.isalpha() for word in words(text)) >= 2:
+            length = len(postcode_key(order.postcode)) or 5
+            for postcode in sorted(postcodes)[:MAX_MENTIONS]:
+                if len(postcode) == length and not await self._find(postcode):
+                    return {postcode}
+        return set()
+
+    async def _judge(
+        self, user: str, order: Order, emails: set[str], postcodes: set[str] | tuple[()]
+    ) -> Proof:
+        details = _Details.of(order)
+        if details.email in emails:
+            method, detail = "email", details.email
+        elif details.addressee and details.postcode in postcodes:
+            method, detail = "name_and_postcode", details.addressee
+        else:
+            # The same answer as for the right order, or a copied address would show which it is.
+            copied = [email for email in emails if not await self._claims.usable(user, email)]
+            return Proof("locked" if copied else "wrong")
+        # Noted before it is checked, so that of two people at once at most one gets through.
+        await self._claims.note(user, [detail])
+        if (
+            await self._claims.on_other_profile(user, details.email)
+            or not await self._claims.usable(user, detail)
+            or (method != "email" and not await self._own_postcode(user, details))
+        ):
+            return Proof("locked")
+        return Proof("proved", method)
+
+    async def _own_postcode(self, user: str, details: _Details) -> bool:
+        """Names are public, so a postcode that someone else has said spoils the pair."""
+        return await self._claims.holds(user, details.addressee) or await self._claims.usable(
+            user, details.postcode
+        )
+
+    async def _remember(self, user: str, order: Order, method: str) -> None:
+        details = _Details.of(order)
+        # Anyone can put another's details on an order, so only the one that was used is granted.
+        await self._claims.note(user, filter(None, [details.email, details.addressee]))
+        used = details.addressee if method == "name_and_postcode" else details.email
+        await self._claims.grant(user, used, "profile" if method == "profile" else "proved")
+        if details.addressee:
+            await self._claims.grant(user, details.postcode, "resident")
+        async with self._redis.pipeline() as pipe:
+            pipe.hset(self._proofs + user, _proof_field(order), method)
+            pipe.expire(self._proofs + user, PROOF_LIFETIME)
+            await pipe.execute()
+
+
+def _proof_field(order: Order) -> str:
+    # A number that comes to mean someone else's order is proved afresh.
+    details = _Details.of(order)
+    return digest(order.number, details.email or details.addressee)

@@ -1,0 +1,1 @@
+"""Telling whether an order belongs to the person who asks about it."""

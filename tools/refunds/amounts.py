@@ -1,0 +1,82 @@
+"""What was paid for each line of an order. The parts always add up to the minor unit."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from tools.orders.model import Order
+from tools.refunds.model import Line
+
+
+def share_out(amount: int, weights: Sequence[int]) -> list[int]:
+    """Split in proportion; odd units go to the largest remainders. No weight, no share."""
+    whole = sum(weights)
+    if not whole:
+        return [0] * len(weights)
+    shares = [amount * weight // whole for weight in weights]
+    by_remainder = sorted(range(len(weights)), key=lambda i: -(amount * weights[i] % whole))
+    for index in by_remainder[: amount - sum(shares)]:
+        shares[index] += 1
+    return shares
+
+
+def paid_for(order: Order) -> tuple[dict[str, Line], int]:
+    """Each whole line by its id, and the shipping. Together they never pass the order's total."""
+    items = [item for item in order.items if item.quantity > 0 and item.price >= 0]
+    prices = [item.price * item.quantity for item in items]
+    own = [min(max(item.discount or 0, 0), p) for item, p in zip(items, prices, strict=True)]
+    nets = [price - discount for price, discount in zip(prices, own, strict=True)]
+    shipping = max(order.shipping, 0)
+    nets, shipping = _take_off(max(order.discount - sum(own), 0), nets, shipping)
+
+    taxes = [0] * len(items)
+    if not order.taxes_included and sum(nets) + shipping != order.total:
+        taxes = [max(item.tax or 0, 0) for item in items]
+        rest = max(order.tax - sum(taxes), 0)
+        untaxed = [net if item.tax is None else 0 for item, net in zip(items, nets, strict=True)]
+        shares = share_out(rest, untaxed)
+        taxes = [tax + share for tax, share in zip(taxes, shares, strict=True)]
+        if shipping:
+            shipping += rest - sum(shares)
+
+    # A total below its parts means a discount that the source does not state.
+    nets, shipping = _take_off(
+        max(sum(nets) + sum(taxes) + shipping - order.total, 0), nets, shipping
+    )
+    if sum(taxes) > order.total:
+        taxes = share_out(max(order.total, 0), taxes)
+    lines = {
+        item.id: _line(Line(id=item.id, name=item.label, quantity=item.quantity), p, p - net, tax)
+        for item, p, net, tax in zip(items, prices, nets, taxes, strict=True)
+    }
+    return lines, shipping
+
+
+def part_of(line: Line, quantity: int) -> Line:
+    """Some of a line's units. Rounding is down, so the last unit makes up the difference."""
+    if quantity >= line.quantity:
+        return line
+    price, net, tax = (
+        value * quantity // line.quantity
+        for value in (line.price, line.price - line.discount, line.tax)
+    )
+    return _line(replace(line, quantity=quantity), price, price - net, tax)
+
+
+def without(line: Line, taken: Line) -> Line:
+    quantity = max(line.quantity - taken.quantity, 0)
+    if not quantity:
+        return Line(id=line.id, name=line.name, quantity=0)
+    price = line.price * quantity // line.quantity
+    net = min(max(line.price - line.discount - (taken.price - taken.discount), 0), price)
+    return _line(replace(line, quantity=quantity), price, price - net, max(line.tax - taken.tax, 0))
+
+
+def _take_off(discount: int, nets: list[int], shipping: int) -> tuple[list[int], int]:
+    """Lower the goods by a discount, and the shipping by whatever they cannot take."""
+    on_goods = min(discount, sum(nets))
+    lowered = [net - share for net, share in zip(nets, share_out(on_goods, nets), strict=True)]
+    return lowered, max(shipping - (discount - on_goods), 0)
+
+
+def _line(line: Line, price: int, discount: int, tax: int) -> Line:
+    return replace(line, price=price, discount=discount, tax=tax, amount=price - discount + tax)

@@ -1,0 +1,77 @@
+"""What is left to refund of an order, and the price of a request against it."""
+
+import hashlib
+from collections.abc import Mapping, Sequence
+
+from tools.orders.model import Order
+from tools.refunds.amounts import paid_for, part_of, without
+from tools.refunds.model import Kind, Line, Quote, Refund
+from tools.refunds.store_refunds import lines_of, store_refunds
+
+
+class Balance:
+    """An order, less the store's refunds and every ledger entry that stands against it."""
+
+    def __init__(self, order: Order, refunds: Sequence[Refund]) -> None:
+        self.order = order
+        self.standing = [refund for refund in refunds if refund.stands]
+        self.whole, shipping = paid_for(order)
+        self._store = store_refunds(order, self.whole, shipping, refunds)
+        held = sum(refund.amount for refund in self.standing)
+        self.money = max(order.received - self._store.amount - held, 0)
+
+        left = dict(self.whole)
+        explained = shipping if self._store.shipping else 0
+        self._shipping = max(shipping - explained - sum(r.shipping for r in self.standing), 0)
+        for line_id, quantity in self._store.quantities.items():
+            taken = part_of(left[line_id], quantity)
+            left[line_id] = without(left[line_id], taken)
+            explained += taken.amount
+        for refund in self.standing:
+            for line in lines_of(refund, self.whole):
+                left[line.id] = without(left[line.id], line)
+        self.lines: dict[str, Line] = {key: line for key, line in left.items() if line.quantity}
+
+        # Money that is gone, for no line in particular, comes off the last things returned.
+        gone = max(self._store.amount - explained, 0) + order.total - order.received
+        self._gone = max(gone + sum(min(r.adjustment, 0) for r in self.standing), 0)
+
+    @property
+    def quantities(self) -> dict[str, int]:
+        return {key: line.quantity for key, line in self.lines.items()}
+
+    def is_everything(self, quantities: Mapping[str, int]) -> bool:
+        return all(quantities.get(key, 0) >= line.quantity for key, line in self.lines.items())
+
+    def price(self, kind: Kind, quantities: Mapping[str, int], *, shipping: bool) -> Quote:
+        """The sum for as many of these units as are left."""
+        lines = tuple(
+            part_of(line, quantities[key]) for key, line in self.lines.items() if key in quantities
+        )
+        postage = self._shipping if shipping or kind == "cancel" else 0
+        wanted = sum(line.amount for line in lines) + postage
+        room = sum(line.amount for line in self.lines.values()) + postage - self._gone
+        amount = self.money if kind == "cancel" else max(min(wanted, room, self.money), 0)
+        return Quote(
+            order=self.order.number,
+            kind=kind,
+            lines=lines,
+            shipping=postage,
+            adjustment=amount - wanted,
+            amount=amount,
+            currency=self.order.currency,
+            order_total=self.order.total,
+            store_refunded=self._store.amount,
+            store_quantities=self._store.quantities,
+            basis=self._basis(),
+            as_of=self.order.as_of,
+            practice=self.order.practice,
+        )
+
+    def _basis(self) -> str:
+        order = self.order
+        lines = sorted((line.id, line.quantity, line.amount) for line in self.whole.values())
+        # With money, the sum shows the change; which lines it is put down to may shift without one.
+        named = [] if self._store.amount else sorted(self._store.quantities.items())
+        figures = (order.currency, order.total, order.received, lines, self._store.amount, named)
+        return hashlib.sha256(repr(figures).encode()).hexdigest()[:16]

@@ -1,0 +1,210 @@
+"""The truth about every refund, kept for good. Each change is one compare-and-set on its order."""
+
+from collections.abc import AsyncIterator, Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
+from typing import TypeVar
+
+from pydantic import TypeAdapter
+from redis.asyncio import Redis
+from redis.asyncio.client import Pipeline
+from redis.exceptions import WatchError
+
+from tools.clock import redis_now
+from tools.orders.numbers import number_key
+from tools.refunds.erasure import erased
+from tools.refunds.model import PEOPLE, Refund
+from tools.refunds.totals import Totals, increments, read_totals
+
+PAGE = 500
+CLAIM_SECONDS = 10
+_LONGEST_WAIT = {"payout": 300.0, "service": 3600.0}
+
+_CLAIM = """
+local now = redis.call('TIME')
+now = now[1] + now[2] / 1e6
+local ids = redis.call('ZRANGEBYSCORE', KEYS[1], '-inf', now, 'LIMIT', 0, ARGV[2])
+for _, id in ipairs(ids) do redis.call('ZADD', KEYS[1], now + ARGV[1], id) end
+return ids
+"""
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Reminder:
+    refund: Refund
+    key: str  # the same on every replica until the next reminder is due
+
+
+class Ledger:
+    def __init__(self, redis: Redis, namespace: str) -> None:
+        self.redis = redis
+        self.namespace = namespace
+        self._prefix = f"{namespace}:ledger:"
+        self._json = TypeAdapter(Refund)
+        self._claim = redis.register_script(_CLAIM)
+
+    async def now(self) -> datetime:
+        return await redis_now(self.redis)
+
+    async def get(self, id: str) -> Refund | None:
+        return next(iter(await self._load(self.redis, [id])), None)
+
+    async def for_order(self, number: str) -> list[Refund]:
+        """Oldest first."""
+        return await self._of_order(self.redis, number)
+
+    async def for_user(self, user: str, limit: int = 50) -> list[Refund]:
+        """Newest first."""
+        ids = await self.redis.zrevrange(f"{self._prefix}user:{user}", 0, limit - 1)
+        return await self._load(self.redis, ids)
+
+    async def open(self) -> list[Refund]:
+        """All that wait for a person, oldest first."""
+        return [refund for refund in await self._unfinished() if refund.waiting_for in PEOPLE]
+
+    async def all(
+        self, since: datetime | None = None, until: datetime | None = None
+    ) -> AsyncIterator[Refund]:
+        """Those requested from `since` and before `until`, oldest first, without practice ones."""
+        ids = await self.redis.zrangebyscore(
+            self._prefix + "all",
+            since.timestamp() if since else "-inf",
+            f"({until.timestamp()}" if until else "+inf",
+        )
+        for start in range(0, len(ids), PAGE):
+            for refund in await self._load(self.redis, ids[start : start + PAGE]):
+                yield refund
+
+    async def totals(self, since: datetime, until: datetime | None = None) -> Totals:
+        """To the hour."""
+        return await read_totals(
+            self.redis, self._prefix + "day:", since, until or await self.now()
+        )
+
+    async def change(
+        self, number: str, decide: Callable[[list[Refund], datetime], tuple[Refund | None, T]]
+    ) -> T:
+        """Store the entry that `decide` makes of an order's entries, and give its other result.
+
+        `decide` runs again if any of them changed meanwhile, so it must have no effects.
+        """
+        while True:
+            async with self.redis.pipeline() as pipe:
+                try:
+                    await pipe.watch(self._order_key(number))
+                    refunds, now = await self._of_order(pipe, number), await redis_now(pipe)
+                    new, result = decide(refunds, now)
+                    old = next((r for r in refunds if new and r.id == new.id), None)
+                    if new is not None and new != old:
+                        pipe.multi()  # type: ignore[no-untyped-call]
+                        self._write(pipe, old, new, now)
+                        await pipe.execute()
+                except WatchError:
+                    continue
+                return result
+
+    async def update(
+        self, refund: Refund, edit: Callable[[Refund, list[Refund], datetime], Refund]
+    ) -> Refund:
+        """`change` for one entry: `edit` gets it as it is now, and the order's other entries."""
+
+        def decide(refunds: list[Refund], now: datetime) -> tuple[Refund, Refund]:
+            current = next(other for other in refunds if other.id == refund.id)
+            new = erased(edit(current, [r for r in refunds if r is not current], now))
+            return new, new
+
+        return await self.change(refund.order, decide)
+
+    async def mark_told(self, id: str, count: int) -> None:
+        """Record that people have been told of the first `count` steps."""
+        if refund := await self.get(id):
+            await self.update(
+                refund, lambda r, _, __: replace(r, told=min(max(r.told, count), len(r.steps)))
+            )
+
+    async def due(self, limit: int = 100) -> list[str]:
+        """Claim, for some seconds, entries with untold steps or a payout to drive."""
+        return list(await self._claim([self._prefix + "due"], [CLAIM_SECONDS, limit]))
+
+    async def postpone(self, refund: Refund) -> None:
+        """Come back later to an entry that a service could not finish."""
+
+        # Watched, so that a step made meanwhile is never put off.
+        async with self.redis.pipeline() as pipe:
+            await pipe.watch(self._order_key(refund.order))
+            (current,), now = await self._load(pipe, [refund.id]), await redis_now(pipe)
+            if current.told == len(current.steps) and current.waiting_for in _LONGEST_WAIT:
+                pipe.multi()  # type: ignore[no-untyped-call]
+                pipe.zadd(self._prefix + "due", {refund.id: _next_look(current, now)})
+                with suppress(WatchError):
+                    await pipe.execute()
+
+    async def overdue(self, after: timedelta) -> list[Reminder]:
+        """Unfinished entries to chase: once they have stood still for `after`, and then daily."""
+        now, sent = await self.now(), await self.redis.hgetall(self._prefix + "reminded")
+        reminders = []
+        for refund in await self._unfinished():
+            moved = max(n for n, step in enumerate(refund.steps) if step.kind != "photos")
+            days = (now - refund.steps[moved].at - after).days
+            key = f"{refund.id}:{moved}:{days}"
+            if days >= 0 and not refund.practice and sent.get(refund.id) != key:
+                reminders.append(Reminder(refund, key))
+        return reminders
+
+    async def mark_reminded(self, reminder: Reminder) -> None:
+        await self.redis.hset(self._prefix + "reminded", reminder.refund.id, reminder.key)
+
+    async def forget(self, user: str) -> int:
+        """Keep only the money facts of this user's entries. Gives how many there were."""
+        refunds = await self.for_user(user, limit=0)
+        for refund in refunds:
+            await self.update(refund, lambda current, _, __: replace(current, forgotten=True))
+        return len(refunds)
+
+    def _order_key(self, number: str) -> str:
+        return f"{self._prefix}order:{number_key(number)}"
+
+    async def _unfinished(self) -> list[Refund]:
+        return await self._load(self.redis, await self.redis.zrange(self._prefix + "open", 0, -1))
+
+    async def _of_order(self, redis: Redis, number: str) -> list[Refund]:
+        refunds = await self._load(redis, await redis.hkeys(self._order_key(number)))
+        return sorted(refunds, key=lambda refund: refund.created_at)
+
+    async def _load(self, redis: Redis, ids: Sequence[object]) -> list[Refund]:
+        stored = await redis.mget([f"{self._prefix}entry:{id}" for id in ids]) if ids else []
+        return [self._json.validate_json(entry) for entry in stored if entry]
+
+    def _write(self, pipe: Pipeline, old: Refund | None, new: Refund, now: datetime) -> None:
+        prefix, created = self._prefix, {new.id: new.created_at.timestamp()}
+        pipe.set(f"{prefix}entry:{new.id}", self._json.dump_json(new))
+        pipe.hincrby(self._order_key(new.order), new.id)  # what `change` watches
+        if old is None:
+            pipe.zadd(f"{prefix}user:{new.user}", created)
+        elif old.user and not new.user:
+            pipe.zrem(f"{prefix}user:{old.user}", new.id)
+        if new.waiting_for:
+            pipe.zadd(prefix + "open", created)
+        else:
+            pipe.zrem(prefix + "open", new.id)
+            pipe.hdel(prefix + "reminded", new.id)
+
+        steps = new.steps[len(old.steps) if old else 0 :]
+        if steps:
+            pipe.zadd(prefix + "due", {new.id: now.timestamp()})
+        elif new.told == len(new.steps) and new.waiting_for not in _LONGEST_WAIT:
+            pipe.zrem(prefix + "due", new.id)
+        if not new.practice:
+            pipe.zadd(prefix + "all", created)
+            for step in steps:
+                for day, field, amount in increments(new, step):
+                    pipe.hincrby(f"{prefix}day:{day}", field, amount)
+
+
+def _next_look(refund: Refund, now: datetime) -> float:
+    """The longer it has waited, the less often the service is asked."""
+    waited = (now - refund.steps[-1].at).total_seconds()
+    return now.timestamp() + min(max(waited / 4, 2.0), _LONGEST_WAIT[refund.waiting_for or ""])

@@ -1,0 +1,135 @@
+"""Paying an approved refund through a service, at most once, whatever dies when."""
+
+from dataclasses import replace
+from datetime import datetime
+
+import structlog
+
+from tools.access import OrderAccess
+from tools.orders.model import Order, OrderSourceError
+from tools.payouts.base import Instruction, OutcomeUnknown, Payout, PayoutResult
+from tools.refunds.durability import lease, on_disk
+from tools.refunds.ledger import Ledger
+from tools.refunds.model import Refund
+from tools.refunds.review import review
+
+log = structlog.get_logger()
+
+_DRIVEN = ("payout", "service")
+
+
+class Settlement:
+    def __init__(self, access: OrderAccess, ledger: Ledger, payout: Payout | None) -> None:
+        self._access = access
+        self._ledger = ledger
+        self._payout = payout
+
+    def service_for(self, order: Order) -> str:
+        """The name of the service that would pay; "" if staff do."""
+        payout = self._payout
+        return payout.name if payout and not order.practice and payout.covers(order) else ""
+
+    async def settle(self, refund: Refund) -> Refund:
+        if refund.waiting_for not in _DRIVEN:
+            return refund
+        ledger = self._ledger
+        async with lease(ledger.redis, f"{ledger.namespace}:paying:{refund.id}") as held:
+            if held:
+                try:
+                    await self._drive(await ledger.get(refund.id) or refund)
+                except (OutcomeUnknown, OrderSourceError) as error:
+                    log.warning("payout_put_off", refund=refund.id, cause=type(error).__name__)
+                await ledger.postpone(refund)
+        return await ledger.get(refund.id) or refund
+
+    async def ask(self, refund: Refund, order: Order) -> PayoutResult | None:
+        """What became of the entry's current attempt; None if it never reached the service."""
+        if not refund.sent:
+            return None
+        if self._payout is None or self._payout.name != refund.service:
+            raise OutcomeUnknown(f"{refund.service} is no longer connected")
+        return await self._payout.find(_instruction(refund, order))
+
+    async def _drive(self, refund: Refund) -> None:
+        if refund.waiting_for not in _DRIVEN:
+            return
+        order = await self._access.reread(refund.order)
+        connected = self._payout is not None and self._payout.name == refund.service
+        if order is None or (refund.sent and not connected):
+            cause = "The order can no longer be found." if order is None else "Not connected."
+            if refund.sent:
+                cause += f" It may have been paid: look in {refund.service} first."
+            result: PayoutResult | None = PayoutResult("failed", cause=cause)
+        else:
+            # Idempotency keys last only a day, so an attempt that may have arrived is looked up.
+            result = await self.ask(refund, order)
+            if result is None and refund.waiting_for == "payout":
+                result = await self._send(refund, order)
+        if result is not None:
+            await self._ledger.update(
+                refund,
+                lambda current, _, now: (
+                    with_result(current, result, now) if _same_attempt(current, refund) else current
+                ),
+            )
+
+    async def _send(self, refund: Refund, order: Order) -> PayoutResult | None:
+        service, ledger = self.service_for(order), self._ledger
+
+        def prepare(current: Refund, others: list[Refund], now: datetime) -> Refund:
+            if not _same_attempt(current, refund) or current.waiting_for != "payout":
+                return current
+            changed = review(current, order, others, now)
+            if current.sent and (changed or not service):
+                # The change may be this very payment, arriving late, so its amount stays held.
+                cause = f"The order changed during the payout: look in {current.service} first."
+                return with_result(current, PayoutResult("failed", cause=cause), now)
+            if changed:
+                return changed
+            if not service:
+                return replace(current, waiting_for="staff_payment", service="").after(
+                    "manual", now
+                )
+            return replace(current, sent=True, service=service)
+
+        ready = await ledger.update(refund, prepare)
+        if not (self._payout and ready.waiting_for == "payout" and _same_attempt(ready, refund)):
+            return None
+        if not await on_disk(ledger.redis, f"{ledger.namespace}:paying:synced"):
+            raise OutcomeUnknown("the ledger is not on disk")
+        return await self._payout.pay(_instruction(ready, order))
+
+
+def with_result(refund: Refund, result: PayoutResult, now: datetime) -> Refund:
+    reference = result.reference or refund.reference
+    known = replace(refund, reference=reference)
+    if result.status == "paid":
+        return replace(known, status="paid", waiting_for=None).after(
+            "paid", now, reference=reference
+        )
+    if result.status == "failed":
+        failed = replace(known, status="failed", waiting_for="retry")
+        return failed.after("failed", now, note=result.cause, reference=reference)
+    if refund.waiting_for == "service":
+        return known
+    submitted = replace(known, status="approved", waiting_for="service")
+    return submitted.after("submitted", now, reference=reference)
+
+
+def _same_attempt(current: Refund, seen: Refund) -> bool:
+    return current.waiting_for in _DRIVEN and (current.attempt, current.version) == (
+        seen.attempt,
+        seen.version,
+    )
+
+
+def _instruction(refund: Refund, order: Order) -> Instruction:
+    return Instruction(
+        key=refund.payout_key,
+        refund_id=refund.id,
+        order=order,
+        kind=refund.kind,
+        lines={line.id: line.quantity for line in refund.lines},
+        shipping=min(refund.shipping, refund.amount),
+        amount=refund.amount,
+    )

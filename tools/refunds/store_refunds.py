@@ -1,0 +1,99 @@
+"""Telling the store's own refunds from ours, which come to show in its figures too."""
+
+import heapq
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from datetime import timedelta
+
+from tools.orders.model import Order
+from tools.refunds.amounts import part_of
+from tools.refunds.model import Line, Refund
+
+_CLOCK_SLACK = timedelta(minutes=1)  # an export's time and the ledger's come from different clocks
+_MAX_SUMS = 4096
+
+
+@dataclass(frozen=True)
+class StoreRefunds:
+    """What was refunded outside the ledger."""
+
+    amount: int
+    quantities: dict[str, int]
+    shipping: bool
+
+
+def store_refunds(
+    order: Order, lines: Mapping[str, Line], shipping: int, refunds: Sequence[Refund]
+) -> StoreRefunds:
+    approved = [refund for refund in refunds if refund.stands and refund.status != "pending"]
+    showing = [refund for refund in approved if _may_show(refund, order)]
+
+    ours = _units(showing, lines)
+    quantities: Counter[str] = Counter()
+    for item in order.items:
+        seen = [refund.store_quantities.get(item.id, 0) for refund in approved]
+        if item.id in lines:
+            quantities[item.id] = max(item.refunded_quantity - ours[item.id], 0, *seen)
+    named = sum(part_of(lines[line], count).amount for line, count in quantities.items())
+
+    # What the store had refunded before an approval cannot be that refund.
+    floor = max([min(named, order.refunded), *(refund.store_refunded for refund in approved)])
+    amount = max(order.refunded - _ours_within(order.refunded - floor, showing), floor)
+
+    # Exports give a sum and no lines. A sum that fits just one thing was for that thing.
+    unexplained, taken = amount - named, _units(approved, lines) + quantities
+    fits = [
+        (line.id, count)
+        for line in lines.values()
+        if unexplained > 0 and line.amount
+        if (count := round(unexplained * line.quantity / line.amount)) > 0
+        and count <= line.quantity - taken[line.id]
+        and part_of(line, count).amount == unexplained
+    ]
+    for_shipping = 0 < shipping == unexplained
+    if len(fits) == 1 and not for_shipping:
+        quantities.update(dict(fits))
+    return StoreRefunds(amount, dict(+quantities), for_shipping and not fits)
+
+
+def lines_of(refund: Refund, lines: Mapping[str, Line]) -> list[Line]:
+    """A refund's lines under today's ids, which differ once a shop moves to another source."""
+    by_name = {line.name: line.id for line in lines.values()}
+    return [
+        line if line.id in lines else replace(line, id=by_name[line.name])
+        for line in refund.lines
+        if line.id in lines or line.name in by_name
+    ]
+
+
+def _may_show(refund: Refund, order: Order) -> bool:
+    approval = refund.last("approved")
+    if order.as_of and approval and order.as_of + _CLOCK_SLACK < approval.at:
+        return False
+    if refund.waiting_for == "payout":
+        return refund.sent
+    return refund.waiting_for in (None, "staff_payment", "service")
+
+
+def _ours_within(growth: int, refunds: Sequence[Refund]) -> int:
+    """How much of it is ours. One that is not known to be paid counts only on an exact fit."""
+    if growth in _sums(refunds, growth):
+        return growth
+    return max(_sums([refund for refund in refunds if refund.status == "paid"], growth))
+
+
+def _sums(refunds: Iterable[Refund], limit: int) -> set[int]:
+    sums = {0}
+    for refund in refunds:
+        sums |= {total + refund.amount for total in sums if total + refund.amount <= limit}
+        sums = set(heapq.nlargest(_MAX_SUMS, sums))
+    return sums
+
+
+def _units(refunds: Iterable[Refund], lines: Mapping[str, Line]) -> Counter[str]:
+    units: Counter[str] = Counter()
+    for refund in refunds:
+        for line in lines_of(refund, lines):
+            units[line.id] += line.quantity
+    return units

@@ -1,0 +1,47 @@
+"""Customers' words, made comparable."""
+
+import re
+import unicodedata
+
+EMAIL = re.compile(r"(?<![\w.+%'-])[\w.+%'-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63}){1,8}")
+
+_MONTH = (
+    r"(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
+    r"|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?|enero|febrero|marzo|abril|mayo"
+    r"|junio|julio|agosto|septiembre|octubre|noviembre|diciembre)"
+)
+_UNIT = (
+    r"(?:dollars?|bucks|euros?|pounds?|pesos?|yen|d[oó]lares|usd|eur|gbp|cad|aud|jpy|mxn"
+    r"|ml|oz|kg|mg|cm|mm|days?|d[ií]as|hours?|weeks?|units|pieces|pcs|times)\b"
+)
+# Numbers that are neither an order's nor a postcode.
+_OTHER_NUMBERS = re.compile(
+    rf"""
+      (?:https?://|www\.)\S+
+    | [$€£¥₹]\s?\d[\d.,]*
+    | \b(?:usd|eur|gbp|cad|aud|jpy|mxn|paid|costs?|pagu[eé])\s\d[\d.,]*
+    | (?<![\w\#.,-])\d[\d.,]{{0,15}}\s?(?:[%€$£]|{_UNIT})
+    | (?<![\w\#.,-])\d{{1,9}}(?:[.,]\d{{3}}){{0,3}}[.,:]\d{{1,2}}(?![\w-]|[./]\d)
+    | (?<![\w-])(?:(?:19|20)\d\d[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{{2,4}})(?![\w-])
+    | \b{_MONTH}\.?\s(?:\d\d?(?:st|nd|rd|th)?,?\s)?(?:del?\s)?(?:19|20)\d\d\b
+    | \b(?:in|since|desde)\s20[0-4]\d\b
+    | \+\d[\d ()-]{{7,18}}\d | \(?\b\d{{3}}\)?[ .-]\d{{3}}[ .-]\d{{4}}\b(?!-)
+    """,
+    re.IGNORECASE | re.VERBOSE,
+)
+
+
+def plain(text: str) -> str:
+    """Lower case, without accents."""
+    letters = unicodedata.normalize("NFKD", text.casefold())
+    return "".join(letter for letter in letters if not unicodedata.combining(letter))
+
+
+def words(text: str) -> list[str]:
+    return re.findall(r"[^\W_]+", re.sub(r"['’]", "", plain(text)))
+
+
+def without_other_numbers(text: str) -> str:
+    """Blank out addresses, links, prices, measures, dates and telephone numbers."""
+    text = re.sub(r"[‐-―−]", "-", unicodedata.normalize("NFKC", text))
+    return _OTHER_NUMBERS.sub(" ; ", EMAIL.sub(" ; ", text))
