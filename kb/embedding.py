@@ -54,6 +54,11 @@ class Embedder:
         vector: Vectors = self._recent(text[:_LONGEST_TEXT])
         return vector
 
+    def knows(self, word: str) -> bool:
+        """The word is common enough in English to be one piece of the model's vocabulary."""
+        tokenizer = self._model.model.tokenizer  # type: ignore[attr-defined]
+        return tokenizer.token_to_id(word) is not None
+
 
 def _register_model() -> None:
     from fastembed import TextEmbedding

@@ -1,0 +1,170 @@
+"""Questions that ask for products rather than about one: "what is under $20 for dry hair?"."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from kb.answers.product_facts import reply_about
+from kb.answers.question import Question
+from kb.answers.reply import Reply
+from kb.answers.shelf import Shelf
+from kb.catalogue import facts
+from kb.catalogue.catalogue import Offer
+from kb.catalogue.prices import MONEY, amount_of, currency_of
+from kb.catalogue.products import Product
+from kb.money import to_minor
+from kb.search.english import NEGATION
+from kb.search.query import Need
+from kb.search.words import facts_in, term, terms
+
+_BROWSES = re.compile(
+    r"\b(?:wh(?:at|ich) (?:\w+ ){0,3}(?:do|have|would|can) you (?:have|sell|carry|stock|got|recommend|"
+    r"suggest)|wh(?:at|ich) (?:of your |of the )?(?:products?|items?|ones?|it)|(?:any|some)thing|"
+    r"(?:what|which) (?:is |are )?(?:good|best|helps|works|should i (?:use|buy|get)|can i (?:get|use|buy))|"
+    r"recommend\w*|suggest\w*|looking for|show me|list|do you (?:have|sell|carry|stock)|on sale|"
+    r"cheapest|most expensive|least expensive|i need an?|best it|what (?:is |are )?in stock)\b"
+)
+_NUMBER = (
+    r"[^\d\s]{0,3} ?(\d[\d.,]*\d|\d)(?![\d.,]*\d| ?(?:%|oz|ml|k?g|cm|in|lb|days?|years?|hours?)\b)"
+)
+_BETWEEN = re.compile(rf"(?i)\bbetween {_NUMBER}\D{{0,9}}? (?:and|to|-) {_NUMBER}")
+_AT_MOST = re.compile(
+    rf"(?i)(?:\b(under|below|less than|cheaper than)|\b(?:up to|at most|no more than|max|within|"
+    rf"budget(?: is| of)?)) {_NUMBER}|{_NUMBER}\D{{0,9}}? or (?:less|under)"
+)
+_AT_LEAST = re.compile(rf"(?i)\b(?:over|above|(?<!no )more than) {_NUMBER}")
+_FRAME = (
+    "under below less cheaper cheapest cheap least price budget between over above max within dollars "
+    "bucks euros pounds quid kr show list suggest suggestions recommendations range sale affordable"
+)
+_SHOWN = 5
+_MET = 0.6
+
+
+@dataclass(frozen=True)
+class _Budget:
+    low: int = 0
+    high: float = float("inf")
+    currency: str = ""
+    words: str = ""
+
+    def allows(self, offer: Offer) -> bool:
+        return (
+            self.currency in ("", offer.variant.currency) and self.low <= offer.price <= self.high
+        )
+
+
+def is_browsing(question: Question) -> bool:
+    if any(not mention.by_kind for mention in question.mentions) or question.points_back:
+        return False
+    several = len(question.unclear) > 1 and re.search(r"\b(?:how much are|prices)\b", question.said)
+    limited = any(pattern.search(question.text) for pattern in (_BETWEEN, _AT_MOST, _AT_LEAST))
+    return bool(question.asks(_BROWSES) or several or limited)
+
+
+def browse(shelf: Shelf, question: Question) -> Reply | None:
+    budget = _budget(question.text, shelf.currency)
+    needs = question.beyond(f"{_FRAME} {budget.words}")
+    on_sale = "sale" in question.said.split()
+    if not (needs or question.named or budget.words or on_sale or _asks_for_range(question)):
+        return None
+    fitting = _fitting(shelf, question, needs)
+    offers = {
+        product: [o for o in shelf.catalogue.offers(product) if _wanted(question, o)]
+        for product in fitting
+    }
+    within = {p: [offer for offer in offers[p] if budget.allows(offer)] for p in fitting}
+    found = [p for p in fitting if within[p] or not (p.variants or budget.words or on_sale)]
+    dearest = "most expensive" in question.said
+    if dearest or re.search(r"cheap|least expensive", question.said) or not needs:
+        found.sort(key=lambda p: min((o.price for o in within[p]), default=0), reverse=dearest)
+    if not found:
+        return _nothing_within(shelf, budget, offers)
+    if within[found[0]] and (top := re.search(r"cheapest|(?:most|least) expensive", question.said)):
+        text = f"The {top[0]} is {facts.brief(found[0], within[found[0]])}."
+        return reply_about(shelf, found[:1], text)
+    shown = [facts.brief(product, within[product]) for product in found[:_SHOWN]]
+    more = [f"{len(found) - _SHOWN} more"] if len(found) > _SHOWN else []
+    return reply_about(shelf, found[:_SHOWN], f"We have {facts.listed(shown + more)}.")
+
+
+def _asks_for_range(question: Question) -> bool:
+    return bool(
+        re.search(r"you (?:sell|have|carry|stock)$|cheapest|expensive|products$", question.said)
+    )
+
+
+def _nothing_within(
+    shelf: Shelf, budget: _Budget, offers: dict[Product, list[Offer]]
+) -> Reply | None:
+    priced = [
+        p for p, each in offers.items() if any(o.variant.currency == budget.currency for o in each)
+    ]
+    if not priced:
+        return None
+    cheapest = min(priced, key=lambda product: min(offer.price for offer in offers[product]))
+    brief = facts.brief(cheapest, offers[cheapest])
+    return reply_about(
+        shelf, [cheapest], f"I found nothing in that price range. The cheapest is {brief}."
+    )
+
+
+def _budget(text: str, usual: str) -> _Budget:
+    money = MONEY.search(text)
+    currency = currency_of(money, usual) if money else usual
+
+    def minor(number: str) -> int:
+        amount = amount_of(number[:15])
+        return 0 if amount is None else to_minor(amount, currency)
+
+    if found := _BETWEEN.search(text):
+        return _Budget(minor(found[1]), minor(found[2]), currency, found[0])
+    if found := _AT_MOST.search(text):
+        return _Budget(0, minor(found[2] or found[3]) - bool(found[1]), currency, found[0])
+    if found := _AT_LEAST.search(text):
+        return _Budget(minor(found[1]) + 1, currency=currency, words=found[0])
+    return _Budget()
+
+
+def _wanted(question: Question, offer: Offer) -> bool:
+    if "in stock" in question.said and offer.variant.in_stock is False:
+        return False
+    return bool(offer.promotion) or "sale" not in question.said.split()
+
+
+def _fitting(shelf: Shelf, question: Question, needs: Sequence[Need]) -> list[Product]:
+    """The products whose own words meet every need, best first."""
+    products = question.named or [p for p in shelf.catalogue.products if not p.presumed]
+    fit = dict.fromkeys(products, 0.0)
+    lacked = _lacked(question, needs)
+    for need in needs:
+        met = shelf.index.meets(need, alone=True)
+        shares = {p: float(need is not lacked and need.term in shelf.labels[p]) for p in fit}
+        for row in map(int, (met >= _MET).nonzero()[0]):
+            for product in shelf.about[row]:
+                if product in fit and _claims(shelf, row, need, without=need is lacked):
+                    shares[product] = max(shares[product], float(met[row]) * 0.9)
+        fit = {p: score + shares[p] for p, score in fit.items() if shares[p] >= _MET * 0.9}
+    return sorted(fit, key=lambda product: -fit[product])
+
+
+def _lacked(question: Question, needs: Sequence[Need]) -> Need | None:
+    """The need that the customer wants absent: "sulfate-free", "without nuts"."""
+    found = re.search(
+        r"(\w+) free\b(?! of| from)|\b(?:without|no|free of|free from) (\w+)", question.said
+    )
+    return next((n for n in needs if found and n.term == term(found[1] or found[2])), None)
+
+
+def _claims(shelf: Shelf, row: int, need: Need, *, without: bool) -> bool:
+    """Neither "not for dry hair" nor "apply to dry hair" says that a product suits dry hair."""
+    entry = shelf.entries[row]
+    if entry.is_heading or term("directions") in facts_in(entry.headings[-1]):
+        return False
+    for clause in re.split(r"[;:]|,? but |, and |, because ", entry.text):
+        absent = terms(" ".join(re.findall(r"(\w+)[- ]free\b", clause)))
+        denial = NEGATION.search(clause)
+        absent |= terms(clause[denial.start() :]) if denial else set()
+        if need.matches.keys() & (absent if without else terms(clause) - absent):
+            return True
+    return False

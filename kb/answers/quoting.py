@@ -1,0 +1,104 @@
+"""Replies that quote a document."""
+
+from collections.abc import Sequence
+
+from kb.answers.question import Question
+from kb.answers.reply import Reply
+from kb.answers.shelf import Shelf
+from kb.catalogue.products import Product
+from kb.embedding import Vectors
+from kb.search import taught
+from kb.search.index import Hit
+from kb.search.quotes import around, opening, wording
+from kb.search.words import terms, tokens
+
+_SAME_QUESTION = 0.8
+_EQUALLY_GOOD = 0.06
+_WHOLE_FAQ = 600
+
+
+def search(shelf: Shelf, question: Question, bias: Vectors | None = None) -> list[Hit]:
+    if bias is None:
+        products = question.products
+        scoped = products or (question.points_back and len(shelf.catalogue.products) > 1)
+        bias = shelf.scope(products) if scoped else shelf.everything
+    return shelf.index.search(_vector(shelf, question), question.needs, bias)
+
+
+def from_lessons(shelf: Shelf, question: Question, rival: Hit | None) -> Reply | None:
+    """The FAQ that `also_asked` points to, unless a product's own page answers better."""
+    vector = shelf.embedder.embed_query(question.text)
+    lesson = shelf.taught.match(vector, tokens(question.text), question.needs)
+    if lesson is None or lesson.confidence < taught.THRESHOLD:
+        return None
+    untaught = rival and shelf.entries[rival.row].document is not lesson.document
+    if rival and untaught and rival.answers and rival.coverage > lesson.coverage:
+        return None
+    if question.named and lesson.coverage < 0.5:
+        return None
+    span = shelf.spans[lesson.document.path]
+    rows = opening(shelf.entries, span.start, _WHOLE_FAQ)
+    hits = search(shelf, question, shelf.within(lesson.document.path))
+    if hits and hits[0].answers and hits[0].row > max(rows, default=-1):
+        rows = around(shelf.entries, hits[0].row)
+    if not rows:
+        return None
+    text = wording(shelf.entries, rows, as_asked=lesson.coverage > 0.95)
+    return Reply(text, (lesson.document.path,), tuple(question.named), taught=True)
+
+
+def from_hits(shelf: Shelf, question: Question, hits: Sequence[Hit]) -> Reply | None:
+    best = next((hit for hit in hits[:3] if hit.answers and around(shelf.entries, hit.row)), None)
+    if best is None or best.score < hits[0].score - 2 * _EQUALLY_GOOD:
+        return None
+    about = shelf.about[best.row]
+    if about and question.unclear:
+        return Reply(choices=question.unclear)
+    if about and not question.products and len(rivals := _rivals(shelf, best, hits)) > 1:
+        return Reply(choices=rivals)
+    if about and len(question.products) > 1:
+        return _each_product(shelf, question)
+    return _quote(shelf, question, best)
+
+
+def _vector(shelf: Shelf, question: Question) -> Vectors:
+    # A product's name would outweigh what is asked about it, and a typo would blur it.
+    as_typed = question.said.split() == tokens(question.text)
+    return shelf.embedder.embed_query(question.text if as_typed else f"{question.said}?")
+
+
+def _rivals(shelf: Shelf, best: Hit, hits: Sequence[Hit]) -> tuple[Product, ...]:
+    close = (h for h in hits if h.answers and h.coverage >= best.coverage - _EQUALLY_GOOD)
+    owners = (shelf.about[hit.row][0] for hit in close if shelf.entries[hit.row].product)
+    return tuple(product for product in dict.fromkeys(owners) if not product.presumed)
+
+
+def _each_product(shelf: Shelf, question: Question) -> Reply | None:
+    found = (search(shelf, question, shelf.scope([p], alone=True)) for p in question.products)
+    replies = [_quote(shelf, question, hits[0]) for hits in found if hits and hits[0].answers]
+    return joined(replies, "\n") if replies else None
+
+
+def _quote(shelf: Shelf, question: Question, hit: Hit) -> Reply:
+    entry = shelf.entries[hit.row]
+    rows = around(shelf.entries, hit.row) or [hit.row]
+    is_faq = entry.headings[-1].endswith("?")
+    asked = {need.term for need in question.needs if not need.is_vague}
+    same = is_faq and entry.is_heading and hit.similarity > _SAME_QUESTION
+    text = wording(shelf.entries, rows, as_asked=same and asked <= terms(entry.text))
+    about = list(dict.fromkeys(product for row in rows for product in shelf.about[row]))
+    # Whose page this is must be plain, unless the customer is already talking about it.
+    if entry.product and about and about != question.focus and entry.product not in text:
+        text = f"{entry.product}: {text}" if not about[0].presumed or question.named else text
+    products = [product for product in about if not product.presumed] or question.named
+    return Reply(text, (entry.document.path,), tuple(products), taught=same)
+
+
+def joined(replies: Sequence[Reply], separator: str) -> Reply:
+    return Reply(
+        separator.join(dict.fromkeys(reply.text for reply in replies)),
+        tuple(dict.fromkeys(source for reply in replies for source in reply.sources)),
+        tuple(dict.fromkeys(product for reply in replies for product in reply.products)),
+        tuple(dict.fromkeys(fact for reply in replies for fact in reply.facts)),
+        taught=all(reply.taught for reply in replies),
+    )

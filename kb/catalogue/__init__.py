@@ -1,0 +1,1 @@
+"""Products, their names, and what they cost today."""

@@ -1,0 +1,70 @@
+"""The products of the current documents, at today's prices."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+
+from kb.catalogue.names import Names, key
+from kb.catalogue.notices import Notice, read_notice
+from kb.catalogue.products import Listing, Product, Variant
+from kb.findings import Passage
+from kb.reading.documents import Document
+
+
+@dataclass(frozen=True, slots=True)
+class Offer:
+    """A variant as it is sold today."""
+
+    listing: Listing
+    variant: Variant
+    price: int
+    promotion: Notice | None
+
+
+class Catalogue:
+    def __init__(
+        self, documents: Sequence[Document], currency: str, is_word: Callable[[str], bool]
+    ) -> None:
+        self.currency = currency
+        grouped: dict[str, list[Listing]] = {}
+        for document in documents:
+            for listing in document.listings:
+                grouped.setdefault(key(listing.name), []).append(listing)
+        self._by_key = {k: Product(each[0].name, tuple(each)) for k, each in grouped.items() if k}
+        self.products = list(self._by_key.values())
+        self.names = Names(self.products, is_word)
+        self.promotions, self.recalls = (
+            [read_notice(d, self.products, self.names) for d in documents if d.kind == kind]
+            for kind in ("promotion", "recall")
+        )
+
+    def named(self, names: Iterable[str]) -> list[Product]:
+        return [self._by_key[k] for k in dict.fromkeys(map(key, names)) if k in self._by_key]
+
+    def ordered_as(self, item_name: str, sku: str) -> list[Product]:
+        """An order's line names a product with its variant: "Oak Desk - Large"."""
+        return (
+            (self.names.called(sku) if sku else [])
+            or self.names.called(item_name)
+            or self.names.called(item_name.rpartition(" - ")[0])
+            or [p for p in self.names.in_document(item_name) if key(p.name) in key(item_name)]
+        )
+
+    def offers(self, product: Product) -> list[Offer]:
+        """Promotions do not add up: the lowest price counts."""
+        promotions = [each for each in self.promotions if product in each.products]
+        offers = []
+        for listing in product.listings:
+            for variant in listing.variants:
+                choices = [
+                    (variant.price, None),
+                    *((p.price(product, variant), p) for p in promotions),
+                ]
+                offers.append(Offer(listing, variant, *min(choices, key=lambda choice: choice[0])))
+        return offers
+
+    def recalls_of(self, products: Sequence[Product]) -> tuple[Passage, ...]:
+        return tuple(
+            recall.passage(covered[0].name)
+            for recall in self.recalls
+            if (covered := [product for product in products if product in recall.products])
+        )

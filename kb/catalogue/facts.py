@@ -1,0 +1,114 @@
+"""Prices, options and stock as sentences."""
+
+from collections.abc import Callable, Sequence
+
+from kb.catalogue.catalogue import Offer
+from kb.catalogue.products import Product, distinct
+from kb.money import format_money
+from kb.search.words import tokens
+
+_MOST_PRICES = 6
+_MOST_OPTIONS = 12
+
+
+def price(product: Product, offers: Sequence[Offer]) -> str:
+    if any(offer.listing.wording for offer in offers) and not any(o.promotion for o in offers):
+        said = " ".join(distinct(offer.listing.wording for offer in offers))
+        return said if product.name.casefold() in said.casefold() else f"{product.name}: {said}"
+    return _each_listing(product, offers, _price)
+
+
+def stock(product: Product, offers: Sequence[Offer]) -> str:
+    """Empty if the documents do not say."""
+    known = [offer for offer in offers if offer.variant.in_stock is not None]
+    return _each_listing(product, known, _stock)
+
+
+def options(product: Product, offers: Sequence[Offer]) -> str:
+    return f"{the(product.name)} comes in {labels}." if (labels := _labels(offers)) else ""
+
+
+def brief(product: Product, offers: Sequence[Offer]) -> str:
+    """For a list: "Oak Desk (from £240.00)"."""
+    if not offers:
+        return product.name
+    lowest = min(offers, key=lambda offer: offer.price)
+    start = "from " if len({offer.price for offer in offers}) > 1 else ""
+    notes = [
+        f"{start}{money(lowest)}",
+        f"on sale{_ends(lowest)}" if lowest.promotion else "",
+        "out of stock" if all(offer.variant.in_stock is False for offer in offers) else "",
+    ]
+    return f"{product.name} ({', '.join(distinct(notes))})"
+
+
+def money(offer: Offer) -> str:
+    return format_money(offer.price, offer.variant.currency)
+
+
+def listed(texts: Sequence[str]) -> str:
+    return " and ".join(filter(None, (", ".join(texts[:-1]), *texts[-1:])))
+
+
+def the(name: str) -> str:
+    return name if name.casefold().startswith("the ") else f"The {name}"
+
+
+def _each_listing(
+    product: Product, offers: Sequence[Offer], say: Callable[[str, Sequence[Offer]], str]
+) -> str:
+    """Two products of one name, such as two years' models, are told apart where they differ."""
+    groups: dict[str, list[Offer]] = {}
+    for offer in offers:
+        groups.setdefault(offer.listing.handle, []).append(offer)
+    if len(groups) > 1 and len({say("", group) for group in groups.values()}) > 1:
+        shared = set.intersection(*(set(tokens(handle)) for handle in groups))
+        marks = (" ".join(w for w in tokens(handle) if w not in shared) for handle in groups)
+        names = (f"{product.name} ({mark})" if mark else product.name for mark in marks)
+        return " ".join(map(say, map(the, names), groups.values()))
+    return say(the(product.name), offers) if offers else ""
+
+
+def _price(subject: str, offers: Sequence[Offer]) -> str:
+    by_price: dict[str, list[Offer]] = {}
+    for offer in sorted(offers, key=lambda offer: offer.price):
+        by_price.setdefault(money(offer) + _usually(offer), []).append(offer)
+    one_form = len(distinct(offer.variant.label for offer in offers)) == 1
+    amounts = [
+        f"{amount} for {labels}" if (labels := _labels(group, 3)) else amount
+        for amount, group in by_price.items()
+    ]
+    if len(by_price) > _MOST_PRICES:
+        amounts = ["from {} to {}".format(*list(by_price)[:: len(by_price) - 1])]
+    elif len(by_price) == 1 and not one_form:
+        amounts = list(by_price)
+    sale = next((offer for offer in offers if offer.promotion), None)
+    during = f"is on sale{_ends(sale)} at" if sale else "costs"
+    gone = " It is out of stock." if all(o.variant.in_stock is False for o in offers) else ""
+    return f"{subject} {during} {', or '.join(amounts)}.{gone}"
+
+
+def _stock(subject: str, offers: Sequence[Offer]) -> str:
+    there = [offer for offer in offers if offer.variant.in_stock]
+    gone = [offer for offer in offers if not offer.variant.in_stock]
+    parts = [
+        f"{state} in {labels}" if (labels := _labels(group)) else state
+        for state, group in (("in stock", there), ("out of stock", gone))
+        if group
+    ]
+    return f"{subject} is {', and '.join(parts)}."
+
+
+def _labels(offers: Sequence[Offer], most: int = _MOST_OPTIONS) -> str:
+    labels = distinct(offer.variant.label for offer in offers)
+    return listed([*labels[:most], f"{len(labels) - most} more"] if len(labels) > most else labels)
+
+
+def _usually(offer: Offer) -> str:
+    usual = format_money(offer.variant.price, offer.variant.currency)
+    return f" (usually {usual})" if offer.promotion else ""
+
+
+def _ends(offer: Offer) -> str:
+    day = offer.promotion.document.valid_until if offer.promotion else None
+    return f" through {day.day} {day:%B %Y}" if day else ""

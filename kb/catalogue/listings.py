@@ -1,0 +1,223 @@
+"""Products and prices in ordinary documents: under headings, in tables, lists and sentences."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from kb.catalogue.prices import MONEY, price_of
+from kb.catalogue.products import Listing, Variant
+from kb.reading.outline import Line, Section
+from kb.reading.sentences import split
+from kb.search.words import MEASURE, tokens
+from kb.settings import Kind
+
+_PAGE = re.compile(
+    r"\b(?:about|contact|guides?|tips|how to|hours|story|info(?:rmation)?|help|prices|pricing|price "
+    r"list|catalog(?:ue)?|menu|products|range|our|we|your?|shipping|delivery|postage|returns|"
+    r"refunds|payments?|orders|ordering|wholesale|loyalty|rewards|instructions|care$|chart)\b|\?",
+    re.IGNORECASE,
+)
+_ASPECT = re.compile(
+    r"(?:(?:price|cost|size|option|variant|detail|spec|specification|overview|description|"
+    r"availability|feature|ingredient|material|buy|stock|and|product|key|at a glance)s?\W*)+",
+    re.IGNORECASE,
+)
+_NOT_A_PRICE = re.compile(
+    r"\b(?:ship\w*|deliver\w*|postage|over|above|under|save|saving|off|was|worth|value|rrp|fees?|"
+    r"extra|add|adds|additional|surcharge|deposit|spend|minimum|refills?|replacements?|instead)\b",
+    re.IGNORECASE,
+)
+_FILLER = re.compile(
+    r"\b(?:prices?d?|costs?|is|are|it|its|it's|this|they|the|our|an?|for|at|in|only|just|now|each|"
+    r"sells?|retails?|comes?|available|sizes?|and|or)\b|[:()\[\]–—|]|\s-\s|\.{2,}|\.$",
+    re.IGNORECASE,
+)
+_STRINGS = re.compile(
+    r"\b(?:from|start\w*|per|month\w*|week\w*|year\w*|plus|to|if|when|with|\w+cl\w*)\b|/ ?\w|\+",
+    re.IGNORECASE,
+)
+_CLAUSE = re.compile(r"[,;] |\s[|·•/]\s| or | and ")
+_VARIANT_WORDS = frozenset(
+    "xxs xs s m l xl xxl small medium large regular mini travel full standard single double twin "  # noqa: SIM905
+    "queen king super extra size bottle jar tube bag pack box tin pot tub set of per each x oz ml "
+    "g kg lb fl cm in inch litre liter black white red blue green grey gray".split()
+)
+_NAMED_PRICE = re.compile(
+    r"(?:(?:The|Our|An?) )?([A-Z\d][^:–—(|]{1,70}?) ?(?:\(([^)]{1,30})\))?"
+    r"(?: (?:costs?|is|are|sells for|retails for|is priced at)(?: only| just)?|[\s:–—.|(,-]*) ?"
+)
+_SOLD_OUT = re.compile(r"(?i)\b(?:sold out|out of stock)\b")
+_OPTION_COLUMN = re.compile(r"(?i)size|variant|option|weight|volume|colou?r|pack|length|quantity")
+_PRICE_COLUMN = re.compile(r"(?i)\b(?:price|cost|each|rate)\b")
+_NAME_COLUMN = re.compile(r"(?i)^(?:product|item|name|title|model)(?: name)?$")
+_FACT = re.compile(r"(?i)\b(sku|tags)\s*:\s*([^|·;]+)")
+
+
+def find_listings(
+    path: str, title: str, kind: Kind | None, sections: Sequence[Section], currency: str
+) -> tuple[Listing, ...]:
+    if kind not in (None, "product"):
+        return ()
+    found: dict[str, Listing] = {}
+    for section in sections:
+        headings = [h for h in (title, *section.headings) if not _ASPECT.fullmatch(h)] or [title]
+        if re.search(r"(?i)\b(?:shipping|delivery|postage)\b", " ".join(headings[1:])):
+            continue
+        owner = headings[-1] if not _PAGE.search(headings[-1]) else ""
+        if kind == "product" and headings[-1] == title and len(title.split()) > 3:
+            owner = title
+        for listing in _section_listings(path, owner, section, currency):
+            found[listing.name] = _merge(found.get(listing.name), listing)
+    listings = [listing for listing in found.values() if listing.variants]
+    if not listings and (kind == "product" or len(title.split()) > 6 or not _PAGE.search(title)):
+        listings = [replace(found.get(title, Listing(title, path)), presumed=kind is None)]
+    return tuple(listings)
+
+
+def quoted_prices(
+    path: str, sections: Sequence[Section], currency: str
+) -> Iterator[tuple[str, Listing]]:
+    """Each sentence that gives a price, with a nameless listing of it."""
+    for section in sections:
+        asked = section.headings[-1] if section.headings else ""
+        for line in (line for line in section.lines if MONEY.search(line.text)):
+            for text in split(line.text):
+                if (listing := _priced(Listing("", path), text, currency)).variants:
+                    yield (f"{asked} {text}" if "how much" in asked.lower() else text), listing
+
+
+def _merge(earlier: Listing | None, later: Listing) -> Listing:
+    if earlier is None:
+        return later
+    # A price that the prose repeats is no second variant.
+    known = {variant.price for variant in earlier.variants}
+    new = [v for v in later.variants if v.price not in known or (v.label and not later.wording)]
+    return replace(
+        earlier,
+        variants=tuple(dict.fromkeys((*earlier.variants, *new))),
+        tags=earlier.tags + later.tags,
+        sku=earlier.sku or later.sku,
+        wording=f"{earlier.wording} {later.wording if new else ''}".strip(),
+    )
+
+
+def _section_listings(path: str, owner: str, section: Section, currency: str) -> Iterator[Listing]:
+    heading = section.headings[-1] if section.headings else ""
+    if titled := _named_listing(path, heading, currency):  # "## Oak Desk – £240"
+        owner = titled.name
+        yield titled
+    for line in section.lines:
+        if line.kind == "row":
+            yield from _row_listings(path, owner, line, currency)
+        for text in split(line.text) if line.kind != "row" else ():
+            named = _named_listing(path, text, currency)
+            if named and not (owner and set(tokens(named.name)) <= set(tokens(owner))):
+                sold_out = False if _SOLD_OUT.search(line.text) else None
+                variants = tuple(replace(v, in_stock=sold_out) for v in named.variants)
+                yield replace(named, variants=variants, type=owner)
+            elif owner:
+                yield _priced(Listing(owner, path), text, currency)
+        if owner:
+            yield from _facts(path, owner, line.text)
+
+
+def _facts(path: str, owner: str, text: str) -> Iterator[Listing]:
+    for key, value in _FACT.findall(text):
+        if key.lower() == "sku":
+            yield Listing(owner, path, sku=value.strip().split(" ")[0].rstrip(".,"))
+        else:
+            yield Listing(owner, path, tags=tuple(tag.strip(" .") for tag in value.split(",")))
+
+
+def _named_listing(path: str, text: str, currency: str) -> Listing | None:
+    """From "Oak Desk – £240" or "The Oak Desk costs £240"."""
+    money = MONEY.search(text)
+    named = money and _NAMED_PRICE.fullmatch(text[: money.start()].removesuffix("from "))
+    if not money or not named:
+        return None
+    name = re.sub(rf",? (?:{MEASURE.pattern})$", "", named[1].strip(" ,.-"))
+    prose = re.search(r"(?i)\b(?:it|this|they|these|we|you|is|are|for|at|costs?|each|from)\b", name)
+    if prose or _is_variant(name) or _NOT_A_PRICE.search(name) or len(name.split()) > 7:
+        return None
+    if _ASPECT.match(name + " ") and _is_variant(_ASPECT.sub("", name + " ")):
+        return None
+    after = re.split(r"\s[–—-]\s|\)", text[money.end() :], maxsplit=1)[0]
+    if (
+        not MONEY.search(after)
+        and not MEASURE.search(after[:20])
+        and not _STRINGS.search(after[:8])
+    ):
+        after = ""
+    listing = _priced(Listing(name, path), text[: money.end()] + after, currency)
+    return listing if listing.variants else None
+
+
+def _priced(listing: Listing, sentence: str, currency: str) -> Listing:
+    """The listing with the prices that one of its sentences gives."""
+    variants, plain = [], True
+    for clause in _clauses(sentence):
+        money = MONEY.search(clause)
+        if not money or not (price := price_of(money, currency)):
+            continue
+        rest = re.sub(re.escape(listing.name), "", MONEY.sub(" ", clause), flags=re.IGNORECASE)
+        if _NOT_A_PRICE.search(rest):
+            continue
+        label = " ".join(_FILLER.sub(" ", _SOLD_OUT.sub("", rest)).split()).strip(" ,.-")
+        if _STRINGS.search(label) or not _is_variant(label):
+            plain = False
+            label = size[0] if (size := MEASURE.search(label)) else ""
+        variants.append(Variant(label, *price, in_stock=False if _SOLD_OUT.search(rest) else None))
+    return replace(listing, variants=tuple(variants), wording="" if plain else sentence)
+
+
+def _clauses(sentence: str) -> Iterator[str]:
+    """The sentence cut so that each piece has one price."""
+    start = 0
+    prices = list(MONEY.finditer(sentence))
+    for money, following in zip(prices, prices[1:], strict=False):  # noqa: RUF007
+        cut = _CLAUSE.search(sentence, money.end(), following.start())
+        yield sentence[start : cut.start() if cut else money.end()]
+        start = cut.end() if cut else money.end()
+    yield sentence[start:]
+
+
+def _is_variant(text: str) -> bool:
+    return all(word in _VARIANT_WORDS or word[0].isdigit() for word in tokens(text))
+
+
+def _row_listings(path: str, owner: str, row: Line, currency: str) -> Iterator[Listing]:
+    prices, details = [], []
+    for column, cell in row.cells:
+        # A column headed "Price (€)" holds bare numbers.
+        unit = re.search(r"[$£€¥₹]|\b[A-Z]{3}\b", column)
+        bare = _PRICE_COLUMN.search(column) and re.fullmatch(r"[\d., ]+", cell)
+        money = MONEY.search(f"{cell} {unit[0] if unit else currency}" if bare else cell)
+        if not money:
+            details.append((column, cell))
+        elif not _NOT_A_PRICE.search(column) and (price := price_of(money, currency)):
+            prices.append(("" if _PRICE_COLUMN.search(column) else column, price))
+    if not prices or not details:
+        return
+    first = next((each for each in details if _NAME_COLUMN.match(each[0])), details[0])
+    if _ASPECT.fullmatch(first[1]):  # a table of properties, with a row for the price
+        yield from [_priced(Listing(owner, path), row.text, currency)] if owner else []
+        return
+    is_option = bool(_OPTION_COLUMN.search(first[0])) or _is_variant(first[1])
+    name = owner if is_option else first[1]
+    options = [c for h, c in details if _OPTION_COLUMN.search(h) or (is_option and c == first[1])]
+    sku = next((cell for column, cell in details if column.lower() == "sku"), "")
+    stock = _row_stock(details)
+    if name and not _NOT_A_PRICE.search(first[1]):
+        labels = ((" / ".join(filter(None, (*options, column))), price) for column, price in prices)
+        variants = tuple(Variant(label, *price, sku, stock) for label, price in labels)
+        yield Listing(name, path, variants, type="" if is_option else owner)
+
+
+def _row_stock(details: list[tuple[str, str]]) -> bool | None:
+    for column, cell in details:
+        counted = re.search(r"(?i)stock|availab", column)
+        if _SOLD_OUT.search(cell) or (counted and cell.lower() in ("no", "0")):
+            return False
+        if counted and re.fullmatch(r"(?i)yes|in stock|available|\d+", cell):
+            return True
+    return None

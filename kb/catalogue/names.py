@@ -1,0 +1,222 @@
+"""Finds the products that a text names: in full, in part, or misspelt."""
+
+import re
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+
+from rapidfuzz import process
+from rapidfuzz.distance import OSA
+
+from kb.catalogue.products import Product
+from kb.search.english import STOP, VAGUE
+from kb.search.words import MEASURE, stem, tokens, words
+
+_LONG_NAME = 6
+_DETERMINERS = frozenset({"the", "your", "this", "that", "ur", "these", "those", "my"})
+_FRAME = re.compile(
+    r"(?:(?:hi|hello|hey|and|so|please) )*(?:how much (?:is|are|does|do|for|would)|"
+    r"(?:what (?:is |are )?)?(?:the )?(?:price|cost)s? (?:of|for)|what (?:does|do|is|are)|"
+    r"(?:tell me |what |how )?about|do you (?:have|sell))? ?"
+    r"(.+?)(?: (?:cost|costs|price|in stock|please))*"
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Mention:
+    products: tuple[Product, ...]
+    """More than one where the words fit several equally."""
+    start: int
+    end: int
+    """Its place among the text's tokens."""
+    by_kind: bool = False
+    """One word such as "shampoo", which names a kind of product as well as a product."""
+
+
+@dataclass(frozen=True, slots=True)
+class _Name:
+    product: Product
+    stems: tuple[str, ...]
+    labels: frozenset[str]
+    kinds: frozenset[str]
+
+
+@dataclass(frozen=True, slots=True)
+class _Run:
+    """Neighbouring words that all belong to one product's name or labels."""
+
+    name: _Name
+    start: int
+    end: int
+    matched: frozenset[str]
+    weight: float
+
+    @property
+    def is_full(self) -> bool:
+        return self.matched.issuperset(self.name.stems)
+
+    @property
+    def rank(self) -> tuple[float, bool, int, int]:
+        return -self.weight, not self.is_full, self.start, self.end
+
+
+class Names:
+    def __init__(self, products: Sequence[Product], is_word: Callable[[str], bool]) -> None:
+        self._is_word = is_word
+        self._exact: dict[str, list[Product]] = {}
+        self._by_stem: dict[str, list[_Name]] = {}
+        self._skus = {key(sku): product for product in products for sku in product.skus}
+        for product in products:
+            if product.presumed and len(tokens(product.name)) < 2:
+                continue
+            self._exact.setdefault(key(product.name), []).append(product)
+            name = _name(product)
+            for word in {*name.stems, *name.kinds}:
+                self._by_stem.setdefault(word, []).append(name)
+        self._keys = list(self._exact)
+        self._spellings = sorted({word for product in products for word in tokens(product.name)})
+
+    def in_question(self, text: str) -> list[Mention]:
+        written = words(text)
+        whole = self._as_subject([word.casefold() for word in written])
+        return [whole] if whole else self._mentions(written, forgiving=True)
+
+    def in_document(self, text: str) -> list[Product]:
+        """Only the products that a text leaves in no doubt."""
+        mentions = self._mentions(words(text), forgiving=False) if self._exact else []
+        return [m.products[0] for m in mentions if len(m.products) == 1 and not m.by_kind]
+
+    def called(self, name: str) -> list[Product]:
+        """The products with exactly this name or SKU, whatever its case and punctuation."""
+        return self._exact.get(key(name)) or [p for p in [self._skus.get(key(name))] if p]
+
+    def _as_subject(self, said: list[str]) -> Mention | None:
+        """In "how much is X", all of X is a name, so even a short one survives a slip."""
+        text = " ".join(said)
+        if not (frame := _FRAME.fullmatch(text)):
+            return None
+        start = text[: frame.start(1)].count(" ")
+        end = start + frame[1].count(" ") + 1
+        priced = "how much" in text[: frame.start(1)] or bool({"price", "cost"} & set(said))
+        spans = [(start, end), *([(start + 1, end)] if said[start] in ("the", "a", "your") else [])]
+        for slips in (0, 1):
+            for first, last in spans:
+                typed = "".join(said[first:last])
+                if slips and not self._may_be_slip(said[first:last], priced):
+                    continue
+                if found := self._near(typed, slips):
+                    return Mention(found, first, last)
+        return None
+
+    def _may_be_slip(self, said: list[str], priced: bool) -> bool:
+        if len(said) != 1:
+            return bool(said)
+        if said[0] in ("it", "this", "that", "they", "one") or stem(said[0]) in self._by_stem:
+            return False
+        return priced or (len(said[0]) > 4 and not self._is_word(said[0]))
+
+    def _near(self, typed: str, slips: int) -> tuple[Product, ...]:
+        if not slips:
+            return tuple(self.called(typed))
+        near = process.extract(typed, self._keys, scorer=OSA.distance, score_cutoff=1, limit=9)
+        # A missing letter is the likeliest slip. Another digit is another model, not a slip.
+        keys = [k for k, _, _ in near if len(k) > len(typed)] or [
+            k for k, _, _ in near if len(k) > 4 and re.sub(r"\D", "", k) == re.sub(r"\D", "", typed)
+        ]
+        return tuple(product for k in keys for product in self._exact[k])
+
+    def _mentions(self, written: list[str], *, forgiving: bool) -> list[Mention]:
+        said = [word.casefold() for word in written]
+        readings = [self._readings(word, forgiving) for word in said]
+        sure = {s for word, r in zip(said, readings, strict=True) if word not in STOP for s in r}
+        names = {id(name): name for word in sorted(sure) for name in self._by_stem.get(word, ())}
+        runs = (run for name in names.values() for run in _runs(name, said, readings))
+        accepted = sorted((r for r in runs if self._names(r, written)), key=lambda run: run.rank)
+        mentions = [
+            Mention((self._skus[word],), at, at + 1)
+            for at, word in enumerate(said)
+            if word in self._skus and not word.isdigit() and not self._is_word(word)
+        ]
+        for (_, partial, start, end), tied in groupby(accepted, lambda run: run.rank):
+            if all(end <= other.start or other.end <= start for other in mentions):
+                group = list(tied)
+                by_kind = end - start == 1 and partial and stem(said[start]) in group[0].name.kinds
+                mentions.append(Mention(tuple(r.name.product for r in group), start, end, by_kind))
+        return sorted(mentions, key=lambda mention: mention.start)
+
+    def _readings(self, word: str, forgiving: bool) -> dict[str, float]:
+        """The name words that a typed word may be, each with its weight."""
+        readings = {stem(word): 1.0}
+        if forgiving and len(word) > 2 and word not in STOP and stem(word) not in self._by_stem:
+            slips = 1 if len(word) < 6 else 2
+            near = process.extract(word, self._spellings, scorer=OSA.distance, score_cutoff=slips)
+            # A real word is a slip only beside other words of the name, so it weighs little.
+            weight = 0.4 if self._is_word(word) else 0.9
+            readings |= {stem(w): weight for w, _, _ in near if w.isalpha() and w[0] == word[0]}
+        return readings
+
+    def _names(self, run: _Run, written: list[str]) -> bool:
+        """Whether the run is meant as a name, and is not just words that a name also has."""
+        name, first = run.name, written[run.start]
+        pointed = run.start > 0 and (
+            written[run.start - 1].casefold() in _DETERMINERS or first[0].isupper()
+        )
+        own = run.matched.intersection(name.stems)
+        if run.weight < 0.9:
+            return False
+        if len(name.stems) > _LONG_NAME or name.product.presumed:
+            leads = name.stems[0] in own and len(own) >= (2 if pointed else 3)
+            return len(own) > 1 and (leads or len(own) > len(set(name.stems)) / 2)
+        if run.end - run.start > 1:
+            return run.is_full or pointed or bool(run.matched & name.kinds)
+        if run.matched & name.kinds and not run.is_full:
+            return True
+        rare = not self._is_word(first.casefold()) or first[0].isupper()
+        return (
+            bool(own)
+            and first.casefold() not in VAGUE
+            and not first.isdigit()
+            and (
+                (run.is_full and (pointed or rare or len(first) > 4))
+                or (pointed and name.stems[0] in own)
+            )
+        )
+
+
+def key(name: str) -> str:
+    return "".join(tokens(name))
+
+
+def _name(product: Product) -> _Name:
+    stems = _stems(product.name) or [stem(word) for word in tokens(product.name)]
+    # The kind is the last word before any "for", "with", size or comma: a "Mask for Curls, 6 oz".
+    head = re.split(r"(?i), | [-–—(]|\b(?:for|with|in)\b", MEASURE.sub("", product.name))[0]
+    kinds = {
+        found[-1]
+        for text in (head, *(listing.type for listing in product.listings))
+        if (found := [word for word in _stems(text) if word.isalpha()])
+    }
+    labels = {w for each in product.listings for w in _stems(f"{each.vendor} {each.type}")}
+    return _Name(product, tuple(stems), frozenset(labels), frozenset(kinds))
+
+
+def _stems(text: str) -> list[str]:
+    return [stem(word) for word in tokens(text) if word not in STOP]
+
+
+def _runs(name: _Name, said: list[str], readings: list[dict[str, float]]) -> Iterator[_Run]:
+    own: Collection[str] = name.stems
+    matched: dict[str, float] = {}
+    start = end = 0
+    for at, reading in enumerate([*readings, {}]):
+        word = next((s for s in reading if s in own or s in name.labels), None)
+        if word is not None and at < len(said) and (said[at] not in STOP or word in own):
+            start = start if matched else at
+            matched[word], end = reading[word], at + 1
+        elif matched and not (reading and said[at] in STOP and _links(name, said[at])):
+            yield _Run(name, start, end, frozenset(matched), round(sum(matched.values()), 2))
+            matched = {}
+
+
+def _links(name: _Name, word: str) -> bool:
+    return word in tokens(name.product.name)

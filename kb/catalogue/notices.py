@@ -1,0 +1,104 @@
+"""Which products the current promotions and recalls cover."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+
+from kb.catalogue.names import Names, key
+from kb.catalogue.products import Product, Variant
+from kb.findings import Passage
+from kb.money import from_minor, to_minor
+from kb.reading.documents import Document
+from kb.reading.sentences import sentences
+from kb.search.words import terms
+
+_EVERYTHING = re.compile(
+    r"(?i)\b(?:everything|(?:site|store|shop)[ -]?wide|(?:all|every)(?: of)?(?: our)? "
+    r"(?:product|item|order)s?|(?:whole|entire) (?:shop|store|range|site))\b"
+)
+_EXCEPT = re.compile(r"(?i)\b(?:except|excluding|excludes?|apart from|other than|but not)\b")
+_SPARED = re.compile(
+    r"(?i)(?:\bnot|n['’]t) (?:\w+ )?(?:affect|includ|appl|part of|cover|on sale|discount|recall)"
+    r"|\bunaffected|\bexcluded|\bno other\b"
+)
+
+
+@dataclass(frozen=True)
+class Notice:
+    """A promotion or a recall."""
+
+    document: Document
+    products: frozenset[Product]
+    sentences: tuple[str, ...]
+    prices: dict[Product, Decimal]
+    unknown: tuple[str, ...]
+    """Names in its settings that fit no product."""
+
+    def price(self, product: Product, variant: Variant) -> int:
+        if product in self.prices:
+            # One sale price for several sizes can only mean the one at the lowest price.
+            cheapest = variant.price == min(each.price for each in product.variants)
+            sale = to_minor(self.prices[product], variant.currency)
+            return min(sale, variant.price) if cheapest else variant.price
+        percent = self.document.settings.percent_off or Decimal(0)
+        return to_minor(
+            from_minor(variant.price, variant.currency) * (100 - percent) / 100, variant.currency
+        )
+
+    def names(self, item_name: str, sku: str) -> bool:
+        """Whether it covers an item that the catalogue does not list."""
+        wanted = {key(text) for text in (item_name, item_name.rpartition(" - ")[0], sku)} - {""}
+        if listed := self.document.settings.products:
+            return any(key(name) in wanted for name in listed)
+        affected = (t for t in (self.document.title, *self.sentences) if not _SPARED.search(t))
+        return any(len(name) > 5 and name in key(text) for text in affected for name in wanted)
+
+    def passage(self, about: str = "") -> Passage:
+        """Its first sentences, and the first that names the product."""
+        naming = [text for text in self.sentences if about and key(about) in key(text)]
+        text = " ".join(dict.fromkeys([*self.sentences[:2], *naming[:1]]))
+        return Passage(self.document.path, self.document.title, text, 1.0)
+
+
+def read_notice(document: Document, products: Sequence[Product], names: Names) -> Notice:
+    settings = document.settings
+    said = tuple(text for section in document.sections for _, text in sentences(section))
+    meant = {name: _meant(name, products, names) for name in (*settings.products, *settings.prices)}
+    prices = {p: price for name, price in settings.prices.items() for p in meant[name]}
+    covered = {product for found in meant.values() for product in found}
+    if not settings.products and (settings.percent_off or not settings.prices):
+        headings = [section.headings[-1] for section in document.sections if section.headings]
+        covered |= _named(document, [*headings, *said], products, names)
+    unknown = tuple(name for name, found in meant.items() if not found)
+    return Notice(document, frozenset(covered), said, prices, unknown)
+
+
+def _meant(name: str, products: Sequence[Product], names: Names) -> list[Product]:
+    """By name or SKU, else by tag, type or vendor, else by part of a name."""
+    return (
+        names.called(name)
+        or [p for p in products if any(terms(label) == terms(name) for label in p.labels)]
+        or [p for p in products if terms(name) and terms(name) <= terms(p.name)]
+    )
+
+
+def _named(
+    document: Document, texts: Sequence[str], products: Sequence[Product], names: Names
+) -> set[Product]:
+    named: set[Product] = set()
+    spared: set[Product] = set()
+    for text in texts:
+        covers, *rest = _EXCEPT.split(text, maxsplit=1)
+        if not rest and _SPARED.search(text):
+            covers, rest = "", [text]
+        named.update(names.in_document(covers))
+        spared.update(p for part in rest for m in names.in_question(part) for p in m.products)
+        if document.kind == "promotion" and _EVERYTHING.search(covers):
+            named.update(products if document.settings.percent_off else ())
+    if not named:  # "all beanies", "our serum"
+        affected = (text for text in texts if not _SPARED.search(text))
+        kinds = (m for text in affected for m in names.in_question(text) if m.by_kind)
+        named = {product for mention in kinds for product in mention.products}
+    # "Other batches of X are not affected" must not lift X's recall.
+    return named - spared if document.kind == "promotion" else named

@@ -1,0 +1,79 @@
+"""A product as the documents list it."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from kb.money import format_money
+
+
+@dataclass(frozen=True, slots=True)
+class Variant:
+    label: str
+    """Its size or colour; "" if the product comes in one form."""
+    price: int
+    currency: str
+    sku: str = ""
+    in_stock: bool | None = None
+    """None where the documents do not say."""
+
+
+@dataclass(frozen=True, slots=True)
+class Listing:
+    """One document's entry for a product."""
+
+    name: str
+    source: str
+    variants: tuple[Variant, ...] = ()
+    vendor: str = ""
+    type: str = ""
+    tags: tuple[str, ...] = ()
+    handle: str = ""
+    sku: str = ""
+    wording: str = ""
+    """The document's own words for a price with strings attached ("$15 a month")."""
+    presumed: bool = False
+    """Only its having a page of its own suggests that it is a product."""
+
+    def summary(self) -> str:
+        stock = {True: ", in stock", False: ", out of stock", None: ""}
+        prices = (
+            f"{v.label or 'Price'}: {format_money(v.price, v.currency)}{stock[v.in_stock]}"
+            for v in self.variants
+        )
+        return "\n".join(f"- {line}" for line in (self.vendor, self.type, *prices) if line)
+
+
+@dataclass(frozen=True, eq=False)
+class Product:
+    """Everything that is listed under one name."""
+
+    name: str
+    listings: tuple[Listing, ...]
+
+    @property
+    def variants(self) -> list[Variant]:
+        return [variant for listing in self.listings for variant in listing.variants]
+
+    @property
+    def presumed(self) -> bool:
+        return all(listing.presumed for listing in self.listings)
+
+    @property
+    def source(self) -> str:
+        return max(self.listings, key=lambda listing: bool(listing.variants)).source
+
+    @property
+    def skus(self) -> set[str]:
+        skus = (each.sku for group in (self.listings, self.variants) for each in group)
+        return {sku.casefold() for sku in skus if sku}
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        """Its vendor, type and tags."""
+        return distinct(
+            label for each in self.listings for label in (each.vendor, each.type, *each.tags)
+        )
+
+
+def distinct(texts: Iterable[str]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(filter(None, texts)))

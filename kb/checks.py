@@ -1,0 +1,160 @@
+"""What in a shop's documents would mislead a customer."""
+
+import hashlib
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import date
+from itertools import combinations
+
+from kb.catalogue.catalogue import Catalogue
+from kb.catalogue.listings import quoted_prices
+from kb.catalogue.names import key
+from kb.catalogue.products import Listing, Product, Variant
+from kb.money import format_money
+from kb.reading.documents import Document, Problem
+from kb.search.words import terms
+
+_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
+_END_DATE = re.compile(
+    rf"(?i)(?:\b(?:until|till|through|thru|ends?|ending|expires?|to|by|before)\b|[–-])[^.\n]{{0,25}}?"
+    rf"(?:\b{_MONTH}\.? \d|\d(?:st|nd|rd|th)? (?:of )?{_MONTH}\b|\d[/.-]\d\d?[/.-]\d|\d/\d|"
+    rf"\b(?:mon|tues|wednes|thurs|fri|satur|sun)day\b)"
+)
+_NUMBERS = {"a": 1, "one": 1, "two": 2, "three": 3, "four": 4, "six": 6, "seven": 7, "ten": 10}
+_NUMBERS |= {"fourteen": 14, "fifteen": 15, "thirty": 30, "sixty": 60, "ninety": 90}
+_DAYS = {"day": 1, "night": 1, "week": 7, "month": 30, "year": 365}
+_PERIOD = re.compile(
+    rf"(?i)\b(\d+|{'|'.join(_NUMBERS)})\)?[ -](?:calendar )?({'|'.join(_DAYS)})s?\b([^.]{{0,45}})"
+)
+_NOT_THE_WINDOW = re.compile(
+    r"(?i)\b(?:takes?|process\w*|appear|issued|reach|damaged|faulty|defect\w*|warranty|guarantee)\b"
+)
+_FINAL_SALE = re.compile(
+    r"(?i)final sale|non-?(?:returnable|refundable)|(?:cannot|can't) be returned"
+)
+
+
+@dataclass(frozen=True)
+class Finding:
+    path: str
+    message: str
+
+    @property
+    def key(self) -> str:
+        """The same for as long as the fault is, on every replica."""
+        return hashlib.sha256(f"{self.path}\n{self.message}".encode()).hexdigest()[:16]
+
+
+def check(
+    documents: Sequence[Document],
+    problems: Sequence[Problem],
+    catalogue: Catalogue,
+    policy_path: str,
+    today: date,
+) -> list[Finding]:
+    current = [document for document in documents if document.is_valid(today)]
+    findings = [Finding(each.path, f"It cannot be read: {each.cause}") for each in problems]
+    findings += _price_conflicts(current, catalogue)
+    findings += _notices(catalogue)
+    for document in documents:
+        if document.valid_until and document.valid_until < today:
+            message = f"It expired on {document.valid_until}, so it is no longer used."
+            findings.append(Finding(document.path, message))
+        elif document.path == policy_path and not document.added:
+            findings += (Finding(document.path, message) for message in _policy(document))
+        elif document.settings.returns is not None:
+            message = f"Its `returns` rules are ignored: only {policy_path} sets them."
+            findings.append(Finding(document.path, message))
+    if policy_path not in {each.path for group in (documents, problems) for each in group}:
+        message = "There is no such returns policy, so every refund goes to a manager unchecked."
+        findings.append(Finding(policy_path, message))
+    return list(dict.fromkeys(findings))
+
+
+def _price_conflicts(documents: Sequence[Document], catalogue: Catalogue) -> Iterator[Finding]:
+    said = {product: list(product.listings) for product in catalogue.products}
+    for document in documents:
+        if document.kind != "promotion":
+            for product, listing in _quoted(document, catalogue):
+                said[product].append(listing)
+    for product, listings in said.items():
+        for one, other in combinations(listings, 2):
+            if one.source != other.source and (pair := _disagreement(one, other)):
+                here, there = (format_money(each.price, each.currency) for each in pair)
+                message = f"It prices {product.name} at {there}, but {one.source} says {here}."
+                yield Finding(other.source, message)
+
+
+def _quoted(document: Document, catalogue: Catalogue) -> Iterator[tuple[Product, Listing]]:
+    """Prices that a document gives in passing, as an FAQ might."""
+    for sentence, listing in quoted_prices(document.path, document.sections, catalogue.currency):
+        named = catalogue.names.in_document(sentence)
+        if len(named) == 1 and all(each.source != document.path for each in named[0].listings):
+            yield named[0], listing
+
+
+def _disagreement(one: Listing, other: Listing) -> tuple[Variant, Variant] | None:
+    """Two prices for the same size; a price with no size need only be among the other's."""
+    pairs = [(a, b) for a in one.variants for b in other.variants if a.currency == b.currency]
+    alike = [(a, b) for a, b in pairs if a.label and key(a.label) == key(b.label)]
+    unsized = [(a, b) for a, b in pairs if not (a.label and b.label)]
+    if unsized and not alike and all(a.price != b.price for a, b in unsized):
+        return unsized[0]
+    return next(((a, b) for a, b in alike if a.price != b.price), None)
+
+
+def _notices(catalogue: Catalogue) -> Iterator[Finding]:
+    for notice in catalogue.promotions:
+        document, settings = notice.document, notice.document.settings
+        if not document.valid_until and _END_DATE.search(document.text):
+            message = "Its text gives an end date, but without `valid_until` the sale never ends."
+            yield Finding(document.path, message)
+        if (settings.percent_off or settings.prices) and not notice.products:
+            yield Finding(document.path, "It changes no price: name its products in `products`.")
+    for notice in (*catalogue.promotions, *catalogue.recalls):
+        for name in notice.unknown:
+            yield Finding(notice.document.path, f"It covers “{name}”, which no document lists.")
+
+
+def _policy(document: Document) -> Iterator[str]:
+    rules = document.settings.returns
+    if not rules:
+        yield "It has no `returns` rules, so every refund goes to a manager unchecked."
+        return
+    lines = [line.text for section in document.sections for line in section.lines]
+    sentences = [text for line in lines for text in re.split(r"(?<=[.!?]) ", line)]
+    windows = [
+        found
+        for text in sentences
+        if re.search(r"(?i)return|refund|money back|send .* back", text)
+        and not _NOT_THE_WINDOW.search(text)
+        for found in _PERIOD.finditer(text)
+    ]
+    days = str(rules.get("window_days", ""))
+    agreeing = [found for found in windows if str(_days(found)) == days]
+    if windows and not agreeing:
+        ruled = f"`window_days` is {days}" if days else "there is no `window_days`"
+        yield f"Its text allows returns for {_days(windows[0])} days, but {ruled}."
+    start = str(rules.get("window_from", "order")).lower()
+    starts = {_start(found[3]) for found in agreeing} - {""}
+    if starts and start not in starts:
+        yield f"Its text counts the window from the {starts.pop()}, but `window_from` is {start}."
+    final = rules.get("final_sale") or []
+    final = final if isinstance(final, list) else [final]
+    if not final and _FINAL_SALE.search(document.text):
+        yield "Its text says that some items cannot be returned, but `final_sale` lists none."
+    if final and not _FINAL_SALE.search(document.text):
+        for item in (item for item in final if not terms(str(item)) <= terms(document.text)):
+            yield f"`final_sale` lists “{item}”, which its text does not mention."
+
+
+def _days(period: re.Match[str]) -> int:
+    count = _NUMBERS.get(period[1].lower()) or int(period[1][:6])
+    return count * _DAYS[period[2].lower()]
+
+
+def _start(following: str) -> str:
+    if re.search(r"(?i)deliver|receiv|receipt of|arriv", following):
+        return "delivery"
+    return "order" if re.search(r"(?i)\b(?:of|from|after)\b.*(?:order|purchas)", following) else ""

@@ -1,0 +1,157 @@
+"""Keeps a shop's library in step with its folder, its added documents and the calendar."""
+
+import asyncio
+import time
+from collections.abc import Awaitable, Callable, Mapping
+from datetime import UTC, date, datetime
+from pathlib import Path
+from zoneinfo import ZoneInfo
+
+import structlog
+from redis.exceptions import RedisError
+
+from kb import folder
+from kb.added import AddedDocument, AddedDocuments
+from kb.embedding import Embedder
+from kb.errors import KnowledgeError
+from kb.folder import Stamp
+from kb.library import Library
+from kb.reading.documents import Document, Problem, read_document
+from kb.retriever import Retriever
+from kb.search.entries import Prepared, prepare
+from kb.search.vectors import Progress, VectorStore
+from kb.settings import DocumentSettings
+
+_POLL_SECONDS = 0.25
+log = structlog.get_logger()
+
+
+class Knowledge:
+    def __init__(
+        self,
+        docs_dir: Path,
+        cache_dir: Path,
+        embedder: Embedder,
+        *,
+        timezone: ZoneInfo,
+        currency: str,
+        policy_path: str,
+        documents: Mapping[str, DocumentSettings],
+        added: AddedDocuments | None = None,
+        retriever: Retriever | None = None,
+        progress: Progress | None = None,
+        now: Callable[[], datetime] = lambda: datetime.now(UTC),
+    ) -> None:
+        self._docs_dir = docs_dir
+        self._embedder = embedder
+        self._store = VectorStore(cache_dir, embedder, progress)
+        self._timezone = timezone
+        self._currency = currency
+        self._policy_path = policy_path.removeprefix("docs/")
+        self._settings = dict(documents)
+        self._added = added
+        self._retriever = retriever
+        self._now = now
+        self._lock = asyncio.Lock()
+        self._stamps: dict[str, Stamp] = {}
+        self._added_stamps: dict[str, str] = {}
+        self._read: dict[str, Prepared | Problem] = {}
+        self._library = self._build({})
+
+    @property
+    def library(self) -> Library:
+        """Hold on to it for a whole turn, so that an answer never mixes two versions."""
+        old, today = self._library, self._today()
+        if today != old.today and any(
+            document.is_valid(today) != document.is_valid(old.today) for document in old.documents
+        ):
+            self._library = self._build(self._read)
+        return self._library
+
+    async def refresh(self) -> bool:
+        """Read what changed, off the event loop. Returns whether anything did."""
+        async with self._lock:
+            files = await asyncio.to_thread(folder.scan, self._docs_dir)
+            # A file of the shop always wins over an added document.
+            stamps: dict[str, Stamp] = {**await self._poll_added(), **files}
+            if stamps == self._stamps:
+                return False
+            changed = [path for path in stamps if stamps[path] != self._stamps.get(path)]
+            added = {
+                path: await self._added.get(path)
+                for path in changed
+                if self._added and path not in files
+            }
+            kept = {
+                path: self._read[path] for path in stamps.keys() - changed if path in self._read
+            }
+            read = kept | await asyncio.to_thread(self._load, changed, added)
+            differs = _versions(read) != _versions(self._read)
+            if differs:
+                self._library = await asyncio.to_thread(self._build, read)
+                self._read = read
+            self._stamps = stamps
+            return differs
+
+    async def watch(self, on_change: Callable[[Library], Awaitable[None]]) -> None:
+        """Runs until cancelled. Also tells of changes that a direct `refresh` picked up."""
+        told = self.library
+        while True:
+            started = time.monotonic()
+            try:
+                await self.refresh()
+                if (library := self.library) is not told:
+                    told = library
+                    await on_change(library)
+            except Exception:
+                log.exception("could not refresh the documents")
+            # A large folder is polled less often, to keep the watch to a small share of a core.
+            await asyncio.sleep(min(max(_POLL_SECONDS, 20 * (time.monotonic() - started)), 0.75))
+
+    async def _poll_added(self) -> dict[str, str]:
+        try:
+            self._added_stamps = await self._added.stamps() if self._added else {}
+        except (RedisError, OSError):
+            log.debug("keeping the added documents as last seen while Redis is away")
+        return self._added_stamps
+
+    def _load(
+        self, paths: list[str], added: dict[str, AddedDocument | None]
+    ) -> dict[str, Prepared | Problem]:
+        documents: list[Document] = []
+        read: dict[str, Prepared | Problem] = {}
+        for path in paths:
+            try:
+                if path not in added:
+                    content, settings = folder.read(self._docs_dir, path), self._settings.get(path)
+                    documents.append(read_document(path, content, self._currency, settings))
+                elif one := added[path]:
+                    documents.append(
+                        read_document(path, one.content, self._currency, one.settings, added=True)
+                    )
+            except KnowledgeError as error:
+                log.warning("document skipped", path=path)
+                read[path] = Problem(path, str(error))
+        return read | {each.document.path: each for each in prepare(documents, self._store.vectors)}
+
+    def _build(self, read: Mapping[str, Prepared | Problem]) -> Library:
+        ordered = [read[path] for path in sorted(read)]
+        return Library(
+            [each for each in ordered if isinstance(each, Prepared)],
+            [each for each in ordered if isinstance(each, Problem)],
+            embedder=self._embedder,
+            today=self._today(),
+            currency=self._currency,
+            policy_path=self._policy_path,
+            retriever=self._retriever,
+        )
+
+    def _today(self) -> date:
+        return self._now().astimezone(self._timezone).date()
+
+
+def _versions(read: Mapping[str, Prepared | Problem]) -> dict[str, object]:
+    return {
+        path: each if isinstance(each, Problem) else (each.document.version, each.document.added)
+        for path, each in read.items()
+    }

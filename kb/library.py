@@ -1,0 +1,153 @@
+"""One unchanging version of a shop's documents, as valid on one day."""
+
+import asyncio
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from datetime import date
+from typing import Any
+
+from kb import checks
+from kb.answers import finder
+from kb.answers.shelf import Shelf
+from kb.answers.suggestions import Suggester
+from kb.catalogue.names import key
+from kb.catalogue.products import distinct
+from kb.checks import Finding
+from kb.embedding import Embedder
+from kb.errors import KnowledgeError
+from kb.findings import Findings, Passage
+from kb.reading.documents import Problem, read_document
+from kb.retriever import Retriever
+from kb.search.entries import Prepared, prepare
+
+
+@dataclass(frozen=True)
+class Policy:
+    """The one document that sets return rules."""
+
+    source: str
+    text: str
+    returns: Mapping[str, Any] | None
+    problem: str | None = None
+
+
+class Library:
+    def __init__(
+        self,
+        prepared: Sequence[Prepared],
+        problems: Sequence[Problem],
+        *,
+        embedder: Embedder,
+        today: date,
+        currency: str,
+        policy_path: str,
+        retriever: Retriever | None = None,
+    ) -> None:
+        """Blocks while it indexes."""
+        self.documents = tuple(each.document for each in prepared)
+        """All that could be read, also those that are not valid today."""
+        self.problems = tuple(problems)
+        self.today = today
+        self._policy_path = policy_path
+        self._retriever = retriever
+        current = [each for each in prepared if each.document.is_valid(today)]
+        self._current = {each.document.path: each.document for each in current}
+        self._shelf = Shelf(current, embedder, currency)
+        self._suggester = Suggester(self._shelf)
+
+    async def find(self, question: str, focus: Sequence[str] = ()) -> Findings:
+        findings = finder.find(self._shelf, question, focus)
+        if self._retriever is None or findings.choices:
+            return findings
+        unnamed = [name for name in findings.focus if key(name) not in key(question)]
+        query = " ".join((*unnamed, question))
+        retrieved = await self._retriever.retrieve(query, 2 * finder.MOST_PASSAGES)
+        if retrieved is None:
+            return findings
+        return await self._with_retrieved(findings, question, retrieved)
+
+    def catalogue(self, query: str, focus: Sequence[str] = ()) -> tuple[Passage, ...]:
+        """Today's prices, options and stock of the products that the query names or describes."""
+        return finder.look_up(self._shelf, query, focus)
+
+    def suggest(
+        self, focus: Sequence[str], sources: Sequence[str], asked: Sequence[str], limit: int = 3
+    ) -> list[str]:
+        """Follow-up questions that `find` answers and that were not asked yet."""
+        return self._suggester.suggest(focus, sources, asked, limit)
+
+    def policy(self) -> Policy | None:
+        path = self._policy_path
+        if problem := next((each for each in self.problems if each.path == path), None):
+            return Policy(path, "", None, problem.cause)
+        document = self._current.get(path)
+        if document is None or document.added:
+            return None
+        return Policy(path, document.text, document.settings.returns)
+
+    def recall_for(self, item_name: str, sku: str = "") -> Passage | None:
+        catalogue = self._shelf.catalogue
+        # A recalled product is often taken out of the catalogue, while its orders remain.
+        delisted = (r.passage(item_name) for r in catalogue.recalls if r.names(item_name, sku))
+        listed = catalogue.recalls_of(catalogue.ordered_as(item_name, sku))
+        return listed[0] if listed else next(delisted, None)
+
+    def tags_for(self, item_name: str, sku: str = "") -> tuple[str, ...]:
+        """Tags can make an item final sale, so those of added documents do not count."""
+        return distinct(
+            tag
+            for product in self._shelf.catalogue.ordered_as(item_name, sku)
+            for listing in product.listings
+            if not self._current[listing.source].added
+            for tag in (*listing.tags, listing.type)
+        )
+
+    def check(self) -> list[Finding]:
+        """What would mislead a customer."""
+        return checks.check(
+            self.documents, self.problems, self._shelf.catalogue, self._policy_path, self.today
+        )
+
+    async def _with_retrieved(
+        self, findings: Findings, question: str, retrieved: list[Passage]
+    ) -> Findings:
+        kept = [passage for passage in retrieved if self._is_current(passage)][
+            : finder.MOST_PASSAGES
+        ]
+        # Today's prices, and documents that the service has not caught up with, are only known here.
+        cards = self.catalogue("", findings.focus) if findings.focus else ()
+        seen = {passage.source for passage in kept}
+        own = [
+            passage
+            for passage in findings.passages
+            if passage in cards
+            or (passage.source in findings.sources and passage.source not in seen)
+        ]
+        findings = replace(findings, passages=(*kept, *own))
+        foreign = [passage for passage in kept if passage.source not in self._current]
+        if findings.answerable or not foreign:
+            return findings
+        quoted = await asyncio.to_thread(self._quote_from, foreign, question, findings.focus)
+        return replace(quoted, passages=findings.passages, recalls=findings.recalls)
+
+    def _is_current(self, passage: Passage) -> bool:
+        if document := self._current.get(passage.source):
+            return passage.version in ("", document.version)
+        return not passage.version and all(d.path != passage.source for d in self.documents)
+
+    def _quote_from(
+        self, passages: Sequence[Passage], question: str, focus: tuple[str, ...]
+    ) -> Findings:
+        """Retrieved text must pass the same test as the shop's own before it is quoted."""
+        shelf, documents = self._shelf, []
+        for source in distinct(passage.source for passage in passages):
+            text = "\n\n".join(passage.text for passage in passages if passage.source == source)
+            try:
+                document = read_document(source, text.encode(), shelf.currency, suffix=".md")
+            except KnowledgeError:
+                continue
+            if document.is_valid(self.today):
+                documents.append(document)
+        prepared = prepare(documents, shelf.embedder.embed, word_vectors=False)
+        found = finder.find(Shelf(prepared, shelf.embedder, shelf.currency), question, focus)
+        return replace(found, focus=found.focus or focus)

@@ -1,0 +1,193 @@
+"""One file, read: its settings, its kind, its sections and the products that it lists."""
+
+import hashlib
+import re
+from dataclasses import dataclass
+from datetime import date
+from difflib import get_close_matches
+from pathlib import PurePosixPath
+from typing import Any
+
+import yaml
+from pydantic import ValidationError
+
+from kb.catalogue.listings import find_listings
+from kb.catalogue.products import Listing
+from kb.errors import KnowledgeError
+from kb.reading.exports import read_export
+from kb.reading.formats import MAX_FILE_BYTES, to_markdown
+from kb.reading.outline import Section, outline
+from kb.settings import DocumentSettings, Kind
+from kb.tables import TABLE_SUFFIXES
+
+_FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(?=\s*(?:#.*\n\s*)*[\w -]+:)")
+_FRONT_MATTER_END = re.compile(r"^[ \t]*(?:---|\.\.\.)[ \t]*$", re.MULTILINE)
+_MAX_FRONT_MATTER = 200_000
+_COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
+_KINDS: dict[Kind, str] = {
+    "recall": r"recalls?|recalled|safety notice",
+    "policy": r"polic(?:y|ies)|terms|returns?|refunds?|shipping|delivery|postage|privacy",
+    "faq": r"faqs?|questions",
+    "promotion": r"(?<!for )(?<!final )sale|promos?|promotions?|black friday",
+}
+
+
+@dataclass(frozen=True)
+class Problem:
+    """A file that could not be read."""
+
+    path: str
+    cause: str
+
+
+@dataclass(frozen=True, eq=False)
+class Document:
+    path: str
+    title: str
+    kind: Kind | None
+    settings: DocumentSettings
+    text: str
+    """What customers may see of it, as Markdown."""
+    version: str
+    sections: tuple[Section, ...]
+    listings: tuple[Listing, ...]
+    added: bool = False
+
+    @property
+    def valid_from(self) -> date | None:
+        return self.settings.valid_from
+
+    @property
+    def valid_until(self) -> date | None:
+        return self.settings.valid_until
+
+    def is_valid(self, day: date) -> bool:
+        return (self.valid_from or day) <= day <= (self.valid_until or day)
+
+
+def check_size(size: int) -> None:
+    if size > MAX_FILE_BYTES:
+        raise KnowledgeError(f"it is larger than {MAX_FILE_BYTES // 1024**2} MB; split it up")
+
+
+def read_document(
+    path: str,
+    content: bytes,
+    currency: str,
+    overrides: DocumentSettings | None = None,
+    *,
+    added: bool = False,
+    suffix: str = "",
+) -> Document:
+    """Raises KnowledgeError, with the cause, for a file that cannot be used."""
+    check_size(len(content))
+    file = PurePosixPath(path)
+    title = re.sub(r"[-_\s]+", " ", file.stem).strip().capitalize()
+    suffix = suffix or file.suffix.lower()
+    kind: Kind | None
+    if suffix in TABLE_SUFFIXES:
+        settings, kind = overrides or DocumentSettings(), "product"
+        text, sections, listings = _read_table(path, content, currency)
+    else:
+        keys, text = _split_front_matter(to_markdown(suffix, content))
+        settings = _settings(keys, overrides)
+        text = _COMMENT.sub("", text).strip() + _listed_facts(keys, currency)
+        sections = outline(text)
+        if not any(section.lines for section in sections):
+            raise KnowledgeError("it has no text")
+        title = settings.title or _title(sections) or title
+        kind = settings.kind or _kind(settings, path, title)
+        listings = find_listings(path, title, kind, sections, currency)
+    if added:
+        settings = settings.model_copy(update={"returns": None})
+    version = hashlib.sha256(f"{settings!r}{text}".encode()).hexdigest()[:16]
+    return Document(path, title, kind, settings, text, version, sections, listings, added)
+
+
+def _read_table(
+    path: str, content: bytes, currency: str
+) -> tuple[str, tuple[Section, ...], tuple[Listing, ...]]:
+    exported = read_export(path, content, currency)
+    text = "\n\n".join(
+        f"# {each.listing.name}\n\n{each.listing.summary()}\n\n{each.description}".strip()
+        for each in exported
+    )
+    sections = tuple(
+        Section((each.listing.name, *section.headings), section.lines)
+        for each in exported
+        for section in outline(each.description)
+    )
+    return text, sections, tuple(each.listing for each in exported)
+
+
+def _split_front_matter(text: str) -> tuple[dict[str, Any], str]:
+    if not (start := _FRONT_MATTER.match(text)):
+        return {}, text
+    if not (end := _FRONT_MATTER_END.search(text, start.end(), _MAX_FRONT_MATTER)):
+        raise KnowledgeError("its front matter has no closing --- line")
+    source = text[start.end() : end.start()].expandtabs(2).replace("\xa0", " ")
+    try:
+        # Aliases can make a few lines unfold into gigabytes.
+        if any(isinstance(token, yaml.AliasToken) for token in yaml.scan(source)):
+            raise KnowledgeError("its front matter uses a YAML alias; write the value out")
+        keys = yaml.safe_load(source)
+    except (yaml.YAMLError, ValueError, RecursionError) as error:
+        cause = " ".join(str(error).split())[:200]
+        raise KnowledgeError(f"its front matter is not valid YAML: {cause}") from error
+    if not isinstance(keys, dict):
+        raise KnowledgeError("its front matter must be lines of `key: value`")
+    tidy = {re.sub(r"[- ]", "_", str(key).lower()): value for key, value in keys.items()}
+    return tidy, text[end.end() :]
+
+
+def _settings(keys: dict[str, Any], overrides: DocumentSettings | None) -> DocumentSettings:
+    known = DocumentSettings.model_fields
+    # A site generator's own keys are harmless; a misspelt end date would keep a sale alive.
+    for key in keys.keys() - known.keys() - {"price"}:
+        if close := get_close_matches(key, known, 1, cutoff=0.8):
+            raise KnowledgeError(f"its front matter has `{key}`; did you mean `{close[0]}`?")
+    if keys.get("draft") is True or keys.get("published") is False:
+        raise KnowledgeError("its front matter marks it as a draft")
+    values = {key: value for key, value in keys.items() if key in known}
+    try:
+        return DocumentSettings.model_validate(
+            values | (overrides.model_dump(exclude_defaults=True) if overrides else {})
+        )
+    except ValidationError as error:
+        first = error.errors()[0]
+        where = ".".join(map(str, first["loc"])) or "its dates"
+        cause = "write the date as 2027-07-04" if "date" in first["type"] else first["msg"]
+        raise KnowledgeError(f"{where}: {cause}") from error
+
+
+def _listed_facts(keys: dict[str, Any], currency: str) -> str:
+    """Site generators keep a product's price in its front matter."""
+    facts = {"Price": keys.get("price"), "SKU": keys.get("sku")}
+    if re.fullmatch(r"[\d.,]+", str(facts["Price"])):
+        facts["Price"] = f"{facts['Price']} {currency}"
+    return "".join(f"\n\n{name}: {value}" for name, value in facts.items() if value)
+
+
+def _title(sections: tuple[Section, ...]) -> str:
+    """The first heading, if all the others are under it."""
+    tops = {section.headings[0] for section in sections if section.headings}
+    return tops.pop() if len(tops) == 1 and sections[0].headings else ""
+
+
+def _kind(settings: DocumentSettings, path: str, title: str) -> Kind | None:
+    if settings.percent_off or settings.prices:
+        return "promotion"
+    if settings.returns is not None:
+        return "policy"
+    if settings.also_asked:
+        return "faq"
+    folders = path.lower().split("/")[:-1]
+    if "products" in folders and not re.search(_KINDS["recall"], path.lower()):
+        return "product"
+    # A long title is a product's, which may well hold "delivery" or "sale".
+    words = re.sub(r"[\W_]+", " ", f"{path} {title if len(title.split()) <= 8 else ''}").lower()
+    if re.search(r"\brecalls? policy", words):
+        return "policy"
+    return next(
+        (kind for kind, sign in _KINDS.items() if re.search(rf"\b(?:{sign})\b", words)), None
+    )

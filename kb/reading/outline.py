@@ -1,0 +1,177 @@
+"""Markdown split along its headings, also those that were typed rather than styled."""
+
+import re
+import unicodedata
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+from typing import Literal
+
+from markdown_it import MarkdownIt
+from markdown_it.token import Token
+
+from kb.catalogue.prices import MONEY
+from kb.reading.formats import html_to_markdown
+
+# Typed headings rank below the six levels that Markdown has.
+_CAPITALS, _BOLD, _SHORT_LINE, _QUESTION = 7, 8, 9, 10
+_ASKS = re.compile(
+    r"(?:Q\d*[:.)]\s*([^?]{4,200}\??)|((?:\d+[.)] )?(?:(?:Wh(?:at|en|ere|ich|o|y)|How|Do|Does|Can"
+    r"|Could|Is|Are|Will|Should|May|Am)\b[^.?!]{2,150}|(?:I|My)\b[^?:]{2,150})\?))\s*(.*)"
+)
+_ANSWER_MARK = re.compile(r"^(?:A\d*|Answer)[:)]\s*")
+_BULLET = re.compile(r"[•●▪◦·\x7f]\s*")
+_LABEL = re.compile(r"[A-Z][\w /&'-]{0,30}:(?:\s|$)")
+
+
+@dataclass(frozen=True, slots=True)
+class Line:
+    """A paragraph, list item, table row or heading, as plain text."""
+
+    kind: Literal["text", "item", "row", "heading"]
+    text: str
+    level: int = 0
+    cells: tuple[tuple[str, str], ...] = ()
+    """A table row's cells, each with its column's heading."""
+
+
+@dataclass(frozen=True, slots=True)
+class Section:
+    headings: tuple[str, ...]
+    """From the outermost to its own. Empty for text above the first heading."""
+    lines: tuple[Line, ...]
+
+
+def outline(markdown: str) -> tuple[Section, ...]:
+    lines = list(_lines(markdown))
+    styled = sum(line.kind == "heading" and line.level < _CAPITALS for line in lines)
+    stack: list[Line] = []
+    sections: list[tuple[tuple[str, ...], list[Line]]] = [((), [])]
+    for line in _with_typed_headings(lines, styled):
+        if line.kind == "heading":
+            stack = [*(above for above in stack if above.level < line.level), line]
+            sections.append((tuple(heading.text for heading in stack), []))
+        else:
+            sections[-1][1].append(line)
+    return tuple(Section(path, tuple(body)) for path, body in sections if path or body)
+
+
+@cache
+def _parser() -> MarkdownIt:
+    # In a text file, indented lines are not code.
+    return MarkdownIt("commonmark").enable(["table", "strikethrough"]).disable("code")
+
+
+def _lines(markdown: str) -> Iterator[Line]:
+    tokens = _parser().parse(markdown)
+    header: list[str] = []
+    cells: list[str] = []
+    for at, token in enumerate(tokens):
+        if token.type == "html_block":
+            yield from _lines(html_to_markdown(token.content).replace("<", "&lt;"))
+        elif token.type == "fence":
+            yield from (Line("text", text) for text in _unwrap(token.content))
+        elif token.type == "table_open":
+            header = []
+        elif token.type == "tr_close" and cells:
+            yield _row(header, cells)
+            cells = []
+        elif token.type == "inline" and tokens[at - 1].tag in ("th", "td"):
+            (header if tokens[at - 1].tag == "th" else cells).append(
+                " ".join(_plain(token).split())
+            )
+        elif token.type == "inline":
+            yield from _prose(token, tokens[at - 1].tag, tokens[at - 2].type == "list_item_open")
+
+
+def _prose(token: Token, tag: str, in_list: bool) -> Iterator[Line]:
+    texts = _unwrap(_plain(token))
+    if texts and tag.startswith("h"):
+        yield Line("heading", " ".join(texts), int(tag[1]))
+    elif texts and in_list:
+        yield Line("item", " ".join(texts))
+    else:
+        bold = re.match(r"(?:\*\*|__)[^*_\n]{2,100}(?:\*\*|__) *(?:\n|$)", token.content)
+        for at, text in enumerate(texts):
+            if bold and at == 0 and not text.endswith((".", "!")) and not MONEY.search(text):
+                yield Line("heading", text.rstrip(":"), _QUESTION if "?" in text else _BOLD)
+            elif bullet := _BULLET.match(text):
+                yield Line("item", text[bullet.end() :])
+            else:
+                yield Line("text", text)
+
+
+def _row(header: Sequence[str], cells: Sequence[str]) -> Line:
+    filled = tuple((name, cell) for name, cell in zip(header, cells, strict=False) if cell)
+    rest = [f"{name} {cell}".strip() if len(cells) > 2 else cell for name, cell in filled[1:]]
+    first = filled[0][1] if filled else ""
+    return Line("row", f"{first}: {', '.join(rest)}" if rest else first, cells=filled)
+
+
+def _plain(token: Token) -> str:
+    parts, link, struck = [], "", False
+    for child in token.children or ():
+        if child.type in ("s_open", "s_close"):
+            struck = child.type == "s_open"
+        elif child.type in ("text", "code_inline") and not struck:
+            parts.append(child.content)
+        elif child.type in ("softbreak", "hardbreak") or child.content.startswith("<br"):
+            parts.append("\n")
+        elif child.type == "link_open":
+            link = str(child.attrs.get("href", ""))
+        elif child.type == "link_close" and link.startswith("http") and parts[-1:] != [link]:
+            parts.append(f" ({link})")
+    return unicodedata.normalize("NFC", "".join(parts))
+
+
+def _unwrap(text: str) -> list[str]:
+    """Join lines that were broken to fit a page, and keep apart those broken on purpose."""
+    lines: list[list[str]] = []
+    for line in filter(None, (" ".join(raw.split()) for raw in text.split("\n"))):
+        if lines and _continues(lines[-1][-1], line):
+            lines[-1].append(line)
+        else:
+            lines.append([line])
+    return [" ".join(parts) for parts in lines]
+
+
+def _continues(before: str, line: str) -> bool:
+    if _LABEL.match(line) or _BULLET.match(line) or before.endswith((".", "!", "?")):
+        return False
+    priced = MONEY.search(before[-12:]) and MONEY.search(line)
+    return line[0].islower() or before.endswith(",") or (len(before) >= 60 and not priced)
+
+
+def _with_typed_headings(lines: list[Line], styled: int) -> Iterator[Line]:
+    for at, line in enumerate(lines):
+        following = lines[at + 1] if at + 1 < len(lines) else None
+        asked = _ASKS.fullmatch(line.text) if line.kind != "row" else None
+        if asked and line.kind == "heading":
+            yield replace(line, text=f"{asked[1] or asked[2]} {asked[3]}".strip())
+        elif asked and (asked[3] or (following and following.kind != "heading")):
+            yield Line("heading", asked[1] or asked[2], _QUESTION)
+            if asked[3]:
+                yield Line("text", _ANSWER_MARK.sub("", asked[3]))
+        elif line.kind == "text" and following and (level := _level(line, following, styled)):
+            yield Line("heading", line.text.rstrip(":"), 1 if at == 0 and not styled else level)
+        elif line.text:
+            yield replace(line, text=_ANSWER_MARK.sub("", line.text))
+
+
+def _level(line: Line, following: Line, styled: int) -> int:
+    """The level of the heading that a line of plain text is meant as, or 0."""
+    text = line.text
+    if len(text.split()) > 8 or re.search(r"[.!,;]$|: |@", text) or MONEY.search(text):
+        return 0
+    if text.isupper() and len(text) > 3:
+        return _CAPITALS
+    if styled > 1 or not text[0].isupper() or text.endswith(":"):
+        return 0
+    heads_something = (
+        following.kind != "text"
+        or following.text.isupper()
+        or following.text.endswith((".", "?", "!", ":"))
+        or _LABEL.match(following.text)
+        or MONEY.search(following.text)
+    )
+    return _SHORT_LINE if heads_something else 0

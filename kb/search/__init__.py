@@ -1,0 +1,1 @@
+"""The in-process search: keywords and meaning, sentence by sentence."""
