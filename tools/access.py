@@ -84,7 +84,8 @@ class OrderAccess:
             if failures - len(tickets) >= MAX_FAILURES:
                 await self._attempts.release(user, tickets)  # trying does not lengthen the lock
             return Proof("locked")
-        proof = await self._judge(user, order, emails, postcodes if names(text, order.name) else ())
+        named = names(text, order.name)
+        proof = await self._judge(user, order, emails, postcodes if named else set())
         if proof.outcome == "proved":
             await self._attempts.release(user, tickets)
             await self._remember(user, order, proof.method)
@@ -156,20 +157,19 @@ class OrderAccess:
         return "profile"
 
     async def _postcodes_offered(self, order: Order, text: str) -> set[str]:
+        """The postcodes in the text that count as guesses. Order numbers are none."""
         postcodes = postcodes_in(text) - {digits_key(order.number).lstrip("0")}
-        if names(text, order.name):
-            return postcodes
-        # Without the name nothing can be proved, so only tell a wrong name from a stray number.
+        length, named = len(postcode_key(order.postcode)) or 5, names(text, order.name)
+        if named and (fitting := {code for code in postcodes if len(code) == length}):
+            return fitting
+        # Nothing can be proved now, so this only tells a wrong detail from a stray number.
         if sum(word.isalpha() for word in words(text)) >= 2:
-            length = len(postcode_key(order.postcode)) or 5
-            for postcode in sorted(postcodes)[:MAX_MENTIONS]:
-                if len(postcode) == length and not await self._find(postcode):
-                    return {postcode}
+            for code in sorted(postcodes)[:MAX_MENTIONS]:
+                if (named or len(code) == length) and not await self._find(code):
+                    return {code}
         return set()
 
-    async def _judge(
-        self, user: str, order: Order, emails: set[str], postcodes: set[str] | tuple[()]
-    ) -> Proof:
+    async def _judge(self, user: str, order: Order, emails: set[str], postcodes: set[str]) -> Proof:
         details = _Details.of(order)
         if details.email in emails:
             method, detail = "email", details.email

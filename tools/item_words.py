@@ -34,6 +34,7 @@ DEAR = _set("expensive pricier priciest dearer caro cara")
 BOTH = _set("both ambos ambas")
 ALL = _set("all every todos todas") | BOTH
 DETERMINERS = _set("the my this that these those el la los las mi mis este esta ese esa")
+ANOTHER = _set("other another otro otra")
 AND = _set("and y e plus & + also tambien")
 PAUSES = _set(", ; . ! ? \n")
 FILLER = DETERMINERS | _set(

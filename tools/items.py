@@ -46,13 +46,16 @@ def match_items(text: str, lines: Sequence[Line]) -> Match:
     everything = False
     for mention, previous_end in zip(mentions, [0, *(m.end for m in mentions)], strict=False):
         lead, fitting = words[previous_end : mention.start], [p.line for p in mention.best()]
-        picked = _pick(mention, fitting, lead, words)
+        keeping = _is_kept(words, mention)
+        picked = _pick(mention, fitting, lead, words, keeping)
         if picked is None:
             unclear += [line.id for line in fitting]
-        elif _is_kept(words, mention):
+        elif keeping:
             kept |= Counter(picked)
-        elif _phrase(lead)[-1:] in (["other"], ["another"], ["otra"], ["otro"]):
-            wanted += Counter(picked)
+        elif set(lead) <= lexicon.AND | lexicon.DETERMINERS | lexicon.ANOTHER | {","}:
+            # In a list, the same thing named again is one more of it.
+            count = sum(picked.values()) + sum(wanted[line.id] for line in fitting)
+            wanted |= Counter(_take(count, fitting) or picked)
         else:
             wanted |= Counter(picked)
 
@@ -113,7 +116,7 @@ def _quantity(phrase: Sequence[str], after: Sequence[str]) -> int | None:
 
 
 def _pick(
-    mention: Mention, lines: list[Line], lead: Sequence[str], words: Sequence[str]
+    mention: Mention, lines: list[Line], lead: Sequence[str], words: Sequence[str], keeping: bool
 ) -> dict[str, int] | None:
     """The units that one phrase means; None if it could mean several things."""
     phrase, after = _phrase(lead), words[mention.end : mention.end + 2]
@@ -126,6 +129,8 @@ def _pick(
     )
     if quantity is None and (plural or set(phrase) & lexicon.ALL):
         quantity = 2 if set(phrase) & lexicon.BOTH else sum(line.quantity for line in lines)
+    if quantity is None and keeping and len(lines) == 1:
+        quantity = lines[0].quantity  # in doubt, less goes back
     return _take(quantity or 1, lines)
 
 

@@ -8,7 +8,7 @@ from redis.asyncio import Redis
 from redis.asyncio.lock import Lock
 from redis.exceptions import RedisError, ResponseError
 
-LEASE_SECONDS = 9
+LEASE_SECONDS = 6
 FSYNC_WAIT_MS = 1500
 
 

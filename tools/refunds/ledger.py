@@ -18,7 +18,7 @@ from tools.refunds.model import PEOPLE, Refund
 from tools.refunds.totals import Totals, increments, read_totals
 
 PAGE = 500
-CLAIM_SECONDS = 10
+CLAIM_SECONDS = 8
 _LONGEST_WAIT = {"payout": 300.0, "service": 3600.0}
 
 _CLAIM = """

@@ -37,20 +37,30 @@ def store_refunds(
             quantities[item.id] = max(item.refunded_quantity - ours[item.id], 0, *seen)
     named = sum(part_of(lines[line], count).amount for line, count in quantities.items())
 
+    taken = _units(approved, lines) + quantities
+
+    def priced_at(money: int) -> list[tuple[str, int]]:
+        """The units, of any one line, that cost exactly this."""
+        return [
+            (line.id, count)
+            for line in lines.values()
+            if line.amount
+            and (count := round(money * line.quantity / line.amount)) > 0
+            and count <= line.quantity - taken[line.id]
+            and part_of(line, count).amount == money
+        ]
+
     # What the store had refunded before an approval cannot be that refund.
     floor = max([min(named, order.refunded), *(refund.store_refunded for refund in approved)])
-    amount = max(order.refunded - _ours_within(order.refunded - floor, showing), floor)
+    growth = max(order.refunded - floor, 0)
+    own = growth - _ours_within(growth, showing)
+    if own and priced_at(growth) and not priced_at(own):
+        own = growth  # the price of something else, rather than ours and an odd sum
+    amount = floor + own
 
     # Exports give a sum and no lines. A sum that fits just one thing was for that thing.
-    unexplained, taken = amount - named, _units(approved, lines) + quantities
-    fits = [
-        (line.id, count)
-        for line in lines.values()
-        if unexplained > 0 and line.amount
-        if (count := round(unexplained * line.quantity / line.amount)) > 0
-        and count <= line.quantity - taken[line.id]
-        and part_of(line, count).amount == unexplained
-    ]
+    unexplained = amount - named
+    fits = priced_at(unexplained)
     for_shipping = 0 < shipping == unexplained
     if len(fits) == 1 and not for_shipping:
         quantities.update(dict(fits))
