@@ -1,0 +1,1 @@
+"""Amazon Bedrock Knowledge Bases: searching one, creating one and keeping it current."""

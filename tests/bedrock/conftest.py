@@ -1,0 +1,21 @@
+import pytest
+
+from kb.bedrock import ingestion, stack, sync
+from tests.standins.knowledge_base import KnowledgeBase
+
+
+@pytest.fixture
+def aws(monkeypatch):
+    for module in (stack, ingestion):
+        monkeypatch.setattr(module, "POLL_SECONDS", 0.005)
+    monkeypatch.setattr(sync, "WATCH_SECONDS", 0.005)
+    monkeypatch.setattr(sync, "RETRY_SECONDS", 0.005)
+    with KnowledgeBase() as standin:
+        for name, value in standin.env.items():
+            monkeypatch.setenv(name, value)
+        yield standin
+
+
+@pytest.fixture
+def provisioned(aws):
+    return stack.Stack("Test Shop").create()
