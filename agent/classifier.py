@@ -27,8 +27,8 @@ _DEFAULT_LABEL = "question"
 _BUCKETS = 1 << 14
 _LONGEST_TEXT = 400
 _SHARPNESS = 2.0
-_SPELLING_WEIGHT = 0.7
-_RIDGE = 0.15
+_SPELLING_WEIGHT = 0.4
+_RIDGE = 0.1
 
 
 @dataclass(frozen=True)

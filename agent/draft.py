@@ -19,15 +19,18 @@ _DOES_NOT_KNOW = re.compile(
         \ (?:\w+\ ){{0,2}}(?:info|information|details|data|mention|answer|idea)\b
     | \b{_DOCUMENTS}\b[^.,;]{{0,30}}{_NOT}\ (?:\w+\ )?
         (?:say|mention|specify|state|cover|list|answer|address|indicate|include|contain|tell|show)
-    | {_NOT}\ (?:\w+\ )?(?:mentioned|specified|stated|documented|(?:in|by)\ (?:the|our|my)\ {_DOCUMENTS})
+    | {_NOT}\ (?:\w+\ )?(?:mentioned|specified|stated|documented
+          |(?:in|by)\ (?:the|our|my)\ {_DOCUMENTS})
     | \bnothing\ (?:\w+\ )?(?:in\ (?:the|our)\ {_DOCUMENTS}|about|on\ that)
     | \bno\ (?:lo\ )?(?:sé|sabría|sabemos|estoy\ segur|encuentro|encontré|he\ encontrado
           |(?:he\ podido|pude|puedo)\ (?:encontrar|confirmar|responder))
     | \bno\ (?:tengo|tenemos|hay|dispongo\ de|cuento\ con)\ (?:\w+\ )?(?:informaci|datos?|detalles)
     | \bno\ (?:se\ )?(?:lo\ )?(?:mencionan?|especifican?|indican?)\b
-    | \bne\ (?:le\ )?(?:sais|trouve|dispose|précisent|mentionnent)\ pas | pas\ (?:d'|cette\ )information
+    | \bne\ (?:le\ )?(?:sais|trouve|dispose|précisent|mentionnent)\ pas
+    | pas\ (?:d'|cette\ )information
     | \bweiss\ (?:\w+\ ){{0,2}}nicht | \bkeine\ (?:information|angaben)
-    | \bnão\ (?:sei|encontrei|tenho\ (?:\w+\ )?informa) | \bnon\ (?:lo\ )?so\b | \bweet\ (?:\w+\ ){{0,2}}niet
+    | \bnão\ (?:sei|encontrei|tenho\ (?:\w+\ )?informa) | \bnon\ (?:lo\ )?so\b
+    | \bweet\ (?:\w+\ ){{0,2}}niet
     """,
     re.VERBOSE,
 )
@@ -37,7 +40,7 @@ _SAYS_NOTHING = re.compile(
     | (?:that's\ a\ )?(?:great|good|buena)\ pregunta | (?:that's\ a\ )?(?:great|good)\ question
     | thanks?(?:\ you)?\ for\ (?:asking|your\ question|reaching\ out)
     | (?:let\ me|i'll|i\ will)\ (?:\w+\ )?(?:search|check|look|find|try)\b.*
-    | (?:déjame|permíteme|voy\ a)\ (?:buscar|consultar|revisar|comprobar)\b.*
+    | (?:déjame|permíteme|voy\ a)\ (?:buscar|consultar|revisar|comprobar).*
     | je\ vais\ (?:chercher|rechercher|vérifier)\b.* | one\ moment.* | un\ momento.*
     )?\W*""",
     re.VERBOSE,
@@ -65,7 +68,7 @@ class Draft:
         self._doubtful = doubtful
         self._waiting: list[str] = []
         self._seen: set[str] = set()
-        self._thinking = False
+        self._thinking = self._dropped = False
         self.text = ""
         self.does_not_know = False
 
@@ -82,21 +85,24 @@ class Draft:
         self._meter.checks.append(Check(sentence[:300], problem))
         if problem:
             self._waiting.clear()
-            self._doubtful = True
+            self._doubtful = self._dropped = True
             return
         gap = "\n" * min(raw[: len(raw) - len(raw.lstrip())].count("\n"), 2) or " "
         self._waiting.append(gap + sentence)
         if self._stands(sentence):
             await self._release()
 
-    def start_over(self) -> None:
-        """The model is going to search, so what it has said so far was not its answer."""
+    def start_over(self, *, doubtful: bool) -> None:
+        """The model has searched, so what it said before that was not its answer."""
+        self._doubtful = doubtful
+        self._dropped = False
         self._waiting.clear()
         self._seen.clear()
         self.does_not_know = False
 
     async def finish(self) -> None:
-        if self.does_not_know or (self._doubtful and not self.text):
+        trusted = not self._doubtful or (self._grounding.needs_translating and not self._dropped)
+        if self.does_not_know or not (self.text or trusted):
             return
         if self._waiting and not self._waiting[-1].endswith(":"):
             await self._release()

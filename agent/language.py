@@ -48,14 +48,16 @@ _SCRIPTS = {
     "DEVANAGARI": "hi",
 }
 _WORD = re.compile(r"[^\W\d_]+(?:'[^\W\d_]+)?")
-_ADDRESS = re.compile(r"\S*(?:@|://)\S*")
+_ADDRESS_OR_NAME = re.compile(
+    r"\S*(?:@|://)\S*|(?<=[a-z]) (?:(?:de|del|la|los|da|dos|di|van|von|der) )+(?=[A-Z])"
+)
 _OPENERS = {"hola": "es", "bonjour": "fr", "olá": "pt", "reembolso": "es", "devolución": "es"}
 
 
 def detect_language(text: str, previous: str = "en") -> str:
     """An ISO 639-1 code. A text too short to tell, such as an order number, keeps `previous`."""
     previous = previous or "en"
-    text = _ADDRESS.sub(" ", text[:400].lower().replace("’", "'"))
+    text = _ADDRESS_OR_NAME.sub(" ", text[:400]).lower().replace("’", "'")
     words = _WORD.findall(text)
     if not text.isascii() and (language := _by_script("".join(words))):
         return language
@@ -67,7 +69,7 @@ def detect_language(text: str, previous: str = "en") -> str:
         for language, vocabulary in _VOCABULARY.items()
     }
     best = max(scores, key=lambda language: (scores[language], language == previous))
-    # One foreign word may be a name: "Maria de Souza", "Eau de Parfum".
+    # One foreign word proves little: "eau de parfum".
     return best if scores[best] >= 2 and scores[best] > scores.get(previous, 0) else previous
 
 

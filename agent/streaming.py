@@ -77,7 +77,7 @@ class Stream:
                 for sentence in splitter.feed(piece):
                     self._hand_over(sentence)
         usage = [chunk.usage_metadata for chunk in seen if chunk.usage_metadata]
-        calls_tools = any(chunk.tool_calls or chunk.tool_call_chunks for chunk in seen)
+        calls_tools = any(chunk.tool_calls or chunk.invalid_tool_calls for chunk in seen)
         return Reply(
             text=text,
             last_sentence="" if stop in _CUT_OFF else splitter.rest,

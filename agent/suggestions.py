@@ -3,13 +3,12 @@
 import re
 from collections.abc import Sequence
 
-from kb.library import Library
-
 from agent import prompts
 from agent.grounding.check import Grounding
 from agent.grounding.markup import clean
 from agent.meter import Meter
 from agent.models import Model, ModelUnavailable
+from kb.library import Library
 
 _BUTTON_CHARS = 75
 _MOST_TRIED = 6

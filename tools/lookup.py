@@ -4,9 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from kb.library import Library
-
 from kb.findings import Passage
+from kb.library import Library
 
 _LONGEST_QUERY = 300
 
@@ -32,6 +31,7 @@ class Found:
     passages: tuple[Passage, ...] = ()
     focus: tuple[str, ...] = ()
     recalls: tuple[Passage, ...] = ()
+    answerable: bool = False
 
 
 async def look_up(library: Library, tool: str, arguments: object, focus: Sequence[str]) -> Found:
@@ -42,4 +42,6 @@ async def look_up(library: Library, tool: str, arguments: object, focus: Sequenc
     query = query[:_LONGEST_QUERY]
     findings = await library.find(query, tuple(focus))
     facts = library.catalogue(query, tuple(focus)) if tool == "catalogue" else ()
-    return Found(query, facts or findings.passages, findings.focus, findings.recalls)
+    return Found(
+        query, facts or findings.passages, findings.focus, findings.recalls, findings.answerable
+    )

@@ -6,6 +6,7 @@ from decimal import Decimal
 
 from agent.grounding import references
 from agent.grounding.claims import claims_an_outcome
+from agent.grounding.evidence import read_evidence
 from agent.grounding.figures import Figure, read_figures, spell_out
 from agent.grounding.markup import plain
 from agent.grounding.prices import Prices
@@ -28,7 +29,7 @@ class Grounding:
         self._question = plain(question[:_LONGEST_SENTENCE])
         self._asked = read_figures(spell_out(self._question, language))
         self._text = ""
-        self._stems: list[set[str]] = []
+        self._stems: list[frozenset[str]] = []
         self._figures: list[Figure] = []
         self._addresses: set[str] = set()
         self._phones: set[str] = set()
@@ -43,18 +44,15 @@ class Grounding:
         self._prices.products.update(spell_out(plain(name), "en") for name in products)
         self._latest = passages or self._latest
         for passage in passages:
-            text = plain(f"{passage.title}\n{passage.text}")
-            found = references.read_references(text)
+            evidence = read_evidence(passage.title, passage.text)
             self.passages.append(passage)
-            self._text += f"\n{text}"
-            self._stems.append(stems(text))
-            self._addresses |= found.addresses
-            self._phones |= found.phones
-            title = spell_out(plain(passage.title), "en")
-            for line in split_sentences(spell_out(found.rest, "en")):
-                figures = read_figures(line)
+            self._text += f"\n{evidence.text}"
+            self._stems.append(evidence.stems)
+            self._addresses |= evidence.references.addresses
+            self._phones |= evidence.references.phones
+            for line, figures in evidence.lines:
                 self._figures += figures
-                self._prices.learn(title, line, figures)
+                self._prices.learn(evidence.title, line, figures)
 
     def problem(self, sentence: str) -> str:
         """Why the sentence may not be shown, or "". Give it an answer's sentences in order."""
@@ -76,10 +74,13 @@ class Grounding:
         self._prices.follow(spelled)
         return f"{unknown.kind} not in the passages" if unknown else ""
 
+    @property
+    def needs_translating(self) -> bool:
+        """Whether a right answer may have no word in common with its passages."""
+        return self._language != "en" and bool(self.passages)
+
     def draws_on_passages(self, sentence: str) -> bool:
         """Whether it takes something from the passages, beyond naming what was asked about."""
-        if self._language != "en":
-            return bool(self.passages)  # words cannot be matched across languages
         said = stems(sentence) - stems(" ".join(self._prices.products))
         shared = said & set().union(*self._stems)
         new = shared - stems(self._question)
@@ -103,7 +104,8 @@ class Grounding:
 
     def _restates_a_passage(self, sentence: str) -> bool:
         said = stems(sentence)
-        return any(len(said & known) >= 0.7 * len(said) for known in self._stems)
+        # A word or two of any sentence about refunds are in any returns policy.
+        return any(len(said & known) >= max(0.7 * len(said), 3) for known in self._stems)
 
     def _allows(self, figure: Figure, sentence: str, figures: Sequence[Figure]) -> bool:
         if figure.kind == "price":

@@ -61,7 +61,8 @@ _FIGURE = re.compile(
     re.VERBOSE,
 )
 _PRICE_WORD = re.compile(
-    r"\b(?:costs?|priced?|fee|pay|cuestan?|precio|coûte|kostet)\b\W*(?:(?:is|of|at|es|de|only|just|now|you) )*$"
+    r"\b(?:costs?|priced?|fee|pay|cuestan?|precio|coûte|kostet)\b"
+    r"\W*(?:(?:is|of|at|es|de|only|just|now|you) )*$"
 )
 _FREE = re.compile(
     r"(?<![\w-])(?<!feel )(?<!not )(?<!n't )(?<!no es )"

@@ -66,7 +66,8 @@ class Prices:
         if any(figure.value == price.value for figure in asked) and _UPPER_BOUND.search(
             sentence[: price.at]
         ):
-            return any(0 < value <= price.value for value in own) and "free" not in sentence
+            goods = {known.value for known in in_currency if known.owners} & own or own
+            return any(0 < value <= price.value for value in goods) and "free" not in sentence
         counts = {f.value for f in (*figures, *asked) if f.kind == "number" and 1 < f.value < 100}
         every = {known.value for known in in_currency if known.value}
         derived = self._derived(own, every, counts, sentence)

@@ -15,6 +15,7 @@ import struct
 import zlib
 from collections import deque
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 from aiohttp import web
 
@@ -117,7 +118,7 @@ def refusal(body):
     texts = [*blocks, *body.get("system", []), *(p for r in results for p in r["content"])]
     rules = {
         "A conversation must start with a user message.": roles[:1] != ["user"],
-        "Roles must alternate.": any(a == b for a, b in zip(roles, roles[1:], strict=False)),
+        "Roles must alternate.": any(a == b for a, b in pairwise(roles)),
         "A message has no content.": not all(message["content"] for message in messages),
         "A text field is blank.": any(not block.get("text", "x").strip() for block in texts),
         "toolConfig must be defined with tool blocks.": (uses or results)
