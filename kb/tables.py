@@ -12,8 +12,6 @@ from decimal import Decimal
 from itertools import chain, islice
 from typing import BinaryIO, Literal, NamedTuple
 
-from charset_normalizer import from_bytes
-
 DecimalMark = Literal[".", ","]
 IsHeader = Callable[[set[str]], bool]
 _Lines = Iterator[tuple[int, list[str]]]
@@ -119,14 +117,17 @@ def _readings(text: str) -> dict[str, Decimal]:
 def _text_rows(
     stream: BinaryIO, is_header: IsHeader | None, wanted: Collection[str] | None
 ) -> Iterator[Row]:
+    import chardet
+
     # Exports can be too large to hold, so the encoding is told from one block that can show it.
     sample = next((b for b in iter(lambda: stream.read(_BLOCK), b"") if not b.isascii()), b"")
-    match = from_bytes(sample if b"\0" in sample else sample + stream.readline(_BLOCK)).best()
-    if match is None:
+    era = chardet.EncodingEra.MODERN_WEB
+    encoding = chardet.detect(sample, encoding_era=era, max_bytes=_BLOCK)["encoding"]
+    if encoding is None:
         raise TableError("this is neither text nor an Excel workbook")
     stream.seek(0)
     csv.field_size_limit(_MAX_CELL)
-    text = io.TextIOWrapper(stream, match.encoding, newline="")
+    text = io.TextIOWrapper(stream, encoding, newline="")
     try:
         top = text.read(_BLOCK).lstrip("\ufeff") + text.readline()
         heads = {mark: list(islice(_split(top, mark), _HEADER_ROWS)) for mark in ",;\t|"}

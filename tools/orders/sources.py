@@ -5,6 +5,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TYPE_CHECKING
 from zoneinfo import ZoneInfo
 
 from redis.asyncio import Redis
@@ -14,6 +15,9 @@ from tools.orders.files.uploads import Uploads
 from tools.orders.model import Order, OrderSource, OrderSourceError
 from tools.orders.settings import OrderSettings, ServiceSettings
 from tools.payouts.base import Payout
+
+if TYPE_CHECKING:
+    from tools.shopify.orders import ShopifyOrders
 
 
 @dataclass(frozen=True)
@@ -57,12 +61,18 @@ class Commerce:
 class _StoreThenFiles:
     """Files supply the orders that the store no longer shows, but never stand in when it fails."""
 
-    store: OrderSource
+    store: "ShopifyOrders"
     files: OrderSource
 
     async def find(self, number: str, *, fresh: bool = False) -> Order | None:
         live = await self.store.find(number, fresh=fresh)
-        return live or await self.files.find(number, fresh=fresh)
+        order = live or await self.files.find(number, fresh=fresh)
+        if order is None and await self.store.hides(number):
+            raise OrderSourceError(
+                "Shopify shows this app only the last 60 days of orders. "
+                "Give it the read_all_orders scope, or add an export of the older ones."
+            )
+        return order
 
     async def by_email(self, email: str, limit: int = 10) -> Sequence[Order]:
         live = await self.store.by_email(email, limit)

@@ -203,7 +203,9 @@ def _state(
         fulfilment = "delivered"
     cancelled = "cancelled" in said or bool(fields.optional("cancelled_at", spelling.moment))
     paid = "unpaid" not in said and ("partly_paid" not in said or outstanding > 0)
-    summary = "refunded" if "refunded" in said else fulfilment.replace("_", " ")
+    summary = (
+        "refunded" if "refunded" in said else fulfilment.replace("_", " ").replace("unknown", "")
+    )
     return {
         "status": fields.text("status").lower() or ("cancelled" if cancelled else summary),
         "fulfilment": fulfilment,

@@ -122,7 +122,8 @@ def _fields(record: object, place: str, renamed: Mapping[str, str]) -> Fields:
             value = ",".join(value) if key == "tags" else " / ".join(value)
         if value is not None and not isinstance(value, Exact):
             # A lone surrogate is valid JSON, but cannot be stored.
-            text = str(value).encode(errors="replace").decode()
+            flat = "[...]" if isinstance(value, dict | list) else str(value)
+            text = flat.encode(errors="replace").decode()
             value = unicodedata.normalize("NFC", text).strip().strip("\0")
         if value:
             fields[renamed.get(key, key)] = Cell(value, f"{place}, {key}")
@@ -146,8 +147,13 @@ def _values(stream: BinaryIO) -> Iterator[Any]:
             text.detach()
 
 
+def _number(text: str) -> str:
+    """Numbers stay text, so that none is rounded; absurd ones are left to be refused later."""
+    return text if len(text) > 40 or re.search(r"[eE][-+]?\d{3}", text) else Exact(text)
+
+
 def _decode(text: io.TextIOBase) -> Iterator[Any]:
-    decoder = json.JSONDecoder(parse_float=Exact, parse_int=Exact, strict=False)
+    decoder = json.JSONDecoder(parse_float=_number, parse_int=_number, strict=False)
     buffer, lines_before = text.read(_BLOCK), 0
     if not buffer.strip():
         raise TableError("the file is empty")
@@ -165,10 +171,10 @@ def _decode(text: io.TextIOBase) -> Iterator[Any]:
             if not more and position == len(buffer) and not in_list:
                 return
             if not more:
-                raise TableError(
-                    f"line {lines_before + error.lineno}: the JSON is broken or cut short, "
-                    f"or one entry is over 16 MB ({error.msg})"
-                ) from None
+                cause = f"the JSON is broken or cut short ({error.msg})"
+                if len(buffer) - position >= _MAX_VALUE:
+                    cause += ", or it is over 16 MB and not a plain list of orders"
+                raise TableError(f"line {lines_before + error.lineno}: {cause}") from None
             lines_before += buffer.count("\n", 0, position)
             buffer, position = buffer[position:] + more, 0
         else:

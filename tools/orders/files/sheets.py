@@ -43,6 +43,8 @@ SHOPIFY: Layout = {
 }
 _ITEM_FIELDS = frozenset(get_args(ItemField))
 _PARCEL_FIELDS = frozenset({"tracking", "carrier", "tracking_url"})
+# The rows of one order may spell these differently; they must agree on the rest.
+_FREE = frozenset({"number", "name", "first_name", "last_name"})
 _NEEDED = ("number", "placed_at", "item", "quantity")
 
 
@@ -163,7 +165,7 @@ def _draft(lines: list[_Line], labels: Mapping[str, str], spelling: Spelling) ->
                 item[name] = cell
             elif name in _PARCEL_FIELDS:
                 parcel[name] = cell
-            elif (first := draft.fields.setdefault(name, cell)).text != text and name != "number":
+            elif (first := draft.fields.setdefault(name, cell)).text != text and name not in _FREE:
                 _check_agreement(name, first, cell, spelling)
         draft.lines.append(item)
         if parcel.text("tracking"):

@@ -1,0 +1,137 @@
+"""Refunds of Stripe payments, for orders whose `payment_id` is a PaymentIntent or a charge."""
+
+import re
+from typing import Any
+
+import aiohttp
+import stripe
+
+from kb.money import from_minor
+from tools.orders.model import Order, OrderSourceError
+from tools.orders.settings import ServiceSettings
+from tools.payouts.base import Instruction, OutcomeUnknown, PayoutResult
+
+# Stripe's units are not always ISO 4217's: it counts ISK and UGX in hundredths.
+_NO_DECIMALS = "BIF CLP DJF GNF JPY KMF KRW MGA PYG RWF VND VUV XAF XOF XPF"
+_THREE_DECIMALS = "BHD JOD KWD OMR TND"
+_PAYMENT = re.compile(r"(?:pi|ch|py)_\w+", re.ASCII)
+_KEY = "deskhand_key"
+_DEAD = ("failed", "canceled")
+_REFUSALS = (
+    stripe.InvalidRequestError,
+    stripe.CardError,
+    stripe.AuthenticationError,
+    stripe.PermissionError,
+)
+# The SDK lets a connection that breaks in the middle of an answer through as it is.
+_ERRORS = (stripe.StripeError, aiohttp.ClientError, TimeoutError)
+
+
+class StripePayout:
+    name = "Stripe"
+
+    def __init__(self, settings: ServiceSettings, timeout: float) -> None:
+        key = settings.stripe_api_key.get_secret_value()
+        self._test_mode = "_test_" in key
+        self._http = stripe.AIOHTTPClient(aiohttp.ClientTimeout(total=timeout))
+        self._api = stripe.StripeClient(
+            key,
+            base_addresses={"api": settings.stripe_api_url} if settings.stripe_api_url else {},
+            http_client=self._http,
+            max_network_retries=0,  # the ledger retries, after asking what happened
+        ).v1
+
+    async def close(self) -> None:
+        await self._http.close_async()  # type: ignore[no-untyped-call]
+
+    def covers(self, order: Order) -> bool:
+        return bool(_PAYMENT.fullmatch(order.payment_id))
+
+    async def check(self) -> str:
+        try:
+            for resource in (self._api.refunds, self._api.payment_intents, self._api.charges):
+                await resource.list_async({"limit": 1})
+        except _ERRORS as error:
+            raise OrderSourceError(_cause(error)) from error
+        return "connected with a test key: no real money moves" if self._test_mode else "connected"
+
+    async def find(self, instruction: Instruction) -> PayoutResult | None:
+        try:
+            return _result_among(await self._refunds(instruction.order), instruction)
+        except _ERRORS as error:
+            if getattr(error, "code", None) == "resource_missing":  # no payment, so no refund
+                return None
+            raise OutcomeUnknown(_cause(error)) from error
+
+    async def pay(self, instruction: Instruction) -> PayoutResult:
+        order = instruction.order
+        try:
+            refunds = await self._refunds(order)
+            if earlier := _result_among(refunds, instruction):
+                return earlier
+            if cause := await self._obstacle(instruction, refunds):
+                return PayoutResult("failed", cause=cause)
+            request = _payment(order) | {
+                "amount": _units(instruction.amount, order.currency),
+                "reason": "requested_by_customer",
+                "metadata": {_KEY: instruction.key, "deskhand_refund": instruction.refund_id},
+            }
+            options: stripe.RequestOptions = {"idempotency_key": instruction.key}
+            return _result(await self._api.refunds.create_async(request, options))
+        except _REFUSALS as error:
+            # The refusal may be the doing of an earlier request with this key that arrived late.
+            late = isinstance(error, stripe.InvalidRequestError) and await self.find(instruction)
+            return late or PayoutResult("failed", cause=_cause(error))
+        except _ERRORS as error:
+            raise OutcomeUnknown(_cause(error)) from error
+
+    async def _refunds(self, order: Order) -> list[stripe.Refund]:
+        page = await self._api.refunds.list_async(_payment(order) | {"limit": 100})
+        return [refund async for refund in page.auto_paging_iter()]
+
+    async def _obstacle(self, instruction: Instruction, refunds: list[stripe.Refund]) -> str:
+        """An export may be out of date, or in another currency than the payment."""
+        order = instruction.order
+        resource = self._api.charges if "charge" in _payment(order) else self._api.payment_intents
+        currency = (await resource.retrieve_async(order.payment_id)).currency.upper()
+        if currency != order.currency:
+            return f"The order is in {order.currency}, but its Stripe payment is in {currency}."
+        others = sum(r.amount for r in refunds if not _key_of(r) and r.status not in _DEAD)
+        if others > _units(order.refunded, currency):
+            return "Stripe has a refund that the order does not show yet. Add a fresh export."
+        return ""
+
+
+def _payment(order: Order) -> Any:
+    return {"payment_intent" if order.payment_id.startswith("pi_") else "charge": order.payment_id}
+
+
+def _units(minor: int, currency: str) -> int:
+    decimals = 0 if currency in _NO_DECIMALS else 3 if currency in _THREE_DECIMALS else 2
+    return int(from_minor(minor, currency).scaleb(decimals))
+
+
+def _key_of(refund: stripe.Refund) -> str:
+    return str(getattr(refund.metadata, _KEY, ""))
+
+
+def _result_among(refunds: list[stripe.Refund], instruction: Instruction) -> PayoutResult | None:
+    return next((_result(r) for r in refunds if _key_of(r) == instruction.key), None)
+
+
+def _result(refund: stripe.Refund) -> PayoutResult:
+    if refund.status in _DEAD:
+        reason = getattr(refund, "failure_reason", None) or str(refund.status)
+        return PayoutResult("failed", refund.id, f"Stripe said: {reason.replace('_', ' ')}.")
+    return PayoutResult("paid" if refund.status == "succeeded" else "pending", refund.id)
+
+
+def _cause(error: Exception) -> str:
+    # Stripe's own words for these two repeat part of the key.
+    if isinstance(error, stripe.AuthenticationError):
+        return "Stripe rejected the key. Check STRIPE_API_KEY."
+    if isinstance(error, stripe.PermissionError):
+        return "STRIPE_API_KEY must be able to write Refunds and read Charges and PaymentIntents."
+    if isinstance(error, stripe.StripeError) and error.http_status:
+        return f"Stripe said: {(error.user_message or '')[:300]}"
+    return "Stripe gave no answer."

@@ -1,0 +1,1 @@
+"""Orders and refunds through the Shopify Admin GraphQL API."""
