@@ -1,0 +1,84 @@
+"""Decides which node takes a message: first by what the bot has just asked, then by the router."""
+
+import re
+from typing import Literal
+
+from agent import reading
+from agent.answering import picks_a_product
+from agent.language import detect_language
+from agent.returns.errands import errand_kind
+from agent.returns.hearing import continues_errand
+from agent.router import Guess
+from agent.turn import Turn
+
+Route = Literal["product_advisor", "returns_agent", "general", "hand_off"]
+
+_EMOJI = re.compile(r":[\w+'-]+:")
+_BARE_ORDER_NUMBER = re.compile(
+    r"\W*(?:(?:my|mi) )?(?:(?:order|pedido)(?: (?:number|no\.?))?(?: is)?\W*)?"
+    r"[a-z]{0,5}[ -]?\d[\d-]{2,}\W*",
+    re.IGNORECASE,
+)
+
+
+async def choose_route(turn: Turn) -> Route:
+    message, person = turn.message, turn.person
+    offered, person["offered"] = person["offered"], ""
+    turn.guess = None
+    if message.action == "person":
+        person["offered"] = offered
+        return "hand_off"
+    if message.action:
+        return "product_advisor" if message.action in ("ask", "choose") else "returns_agent"
+
+    text = message.text
+    turn.memory["language"] = detect_language(text, turn.memory["language"])
+    if offered and reading.after_yes(text) == "":
+        person["offered"] = offered
+        return "hand_off"
+    if picks_a_product(turn):
+        return "product_advisor"
+    if await continues_errand(turn):
+        return "returns_agent"
+    turn.guess = _plain_case(turn) or await turn.services.router.classify(text, turn.meter)
+    return await _route_for(turn, turn.guess)
+
+
+def _plain_case(turn: Turn) -> Guess | None:
+    """Messages that need no router."""
+    text, person = turn.message.text, turn.person
+    has_words = any(character.isalnum() for character in _EMOJI.sub("", text))
+    if turn.message.photos and (not has_words or reading.claim_in(text)):
+        return Guess("refund", 1.0, "" if has_words else "photo")
+    if not has_words:
+        return Guess("smalltalk", 1.0, "emoji" if text.strip(" ?") else "greeting")
+    if reading.after_yes(text) == "":
+        return Guess("smalltalk", 1.0, "emoji")
+    if reading.says_no(text):
+        return Guess("smalltalk", 1.0, "okay")
+    if reading.is_opener(text) and len(text) < 80:
+        return Guess("smalltalk", 1.0, "greeting")
+    if person["request"] and reading.backs_out(text):
+        return Guess("refund", 1.0, "withdraw")
+    if person["request"] and reading.asks_for_news(text):
+        return Guess("refund", 1.0, "refund_status")
+    if (person["order"] or person["photos"]) and reading.claim_in(text):
+        return Guess("refund", 1.0, "")
+    if _BARE_ORDER_NUMBER.fullmatch(text) and not turn.memory["focus"]:
+        return Guess("order_status", 1.0, "")
+    return None
+
+
+async def _route_for(turn: Turn, guess: Guess) -> Route:
+    if guess.intent == "question":
+        return "product_advisor"
+    if guess.intent == "smalltalk":
+        if guess.topic in ("chatter", "about_bot", ""):
+            # The router knows no shop, so one's own subjects can look like idle talk to it.
+            library = turn.services.knowledge.library
+            findings = await library.find(turn.message.text)
+            asks = guess.topic != "about_bot" and reading.is_question(turn.message.text)
+            if findings.taught or asks or (findings.answerable and guess.topic != "about_bot"):
+                return "product_advisor"
+        return "general"
+    return "hand_off" if errand_kind(guess) is None else "returns_agent"

@@ -1,0 +1,23 @@
+"""The general node, for small talk, and the hand-off node."""
+
+from agent.turn import Turn
+
+_REPLIES = ("greeting", "about_bot", "thanks", "goodbye", "okay")
+
+
+async def make_small_talk(turn: Turn) -> None:
+    topic = turn.guess.topic if turn.guess else ""
+    turn.reply.passing = True
+    if topic == "emoji" or turn.caller.bystander:
+        return
+    turn.say(topic if topic in _REPLIES else "chatter")
+    if topic in ("greeting", "about_bot"):
+        library = turn.services.knowledge.library
+        turn.reply.suggestions = library.suggest((), (), turn.memory["asked"])
+        turn.reply.asking = "problem"
+
+
+async def fetch_a_person(turn: Turn) -> None:
+    turn.reply.intent = "human"
+    offered, turn.person["offered"] = turn.person["offered"], ""
+    turn.hand_off(offered or "asked")

@@ -1,0 +1,194 @@
+"""Reads the short replies that carry a conversation on, in English and Spanish."""
+
+import re
+
+from agent.privacy import has_email
+from tools.refunds.model import Claim
+
+
+def _pattern(source: str) -> re.Pattern[str]:
+    return re.compile(source.replace("'", "['’]?"), re.IGNORECASE)
+
+
+_YES = _pattern(
+    r"^\W*(?:(?:yes|yeah|yep|yup|y|sure|ok(?:ay)?|confirm(?:ed)?|i confirm|correct|that's (?:right|"
+    r"correct|fine)|go ahead|go for it|(?:please )?(?:do it|send it|proceed|continue)|please do|"
+    r"sounds good|looks good|absolutely|definitely|of course|s[ií]|claro|vale|de acuerdo|confirmo|"
+    r"confirmar|adelante|correcto|env[ií]al[ao])\b|please\W*$|por favor\W*$|:\+1:|:thumbsup:)"
+    r"(?:\W*(?:please|thanks|thank you|por favor|gracias)\b)?\W*"
+)
+_NO = _pattern(r"^\W*(?:no|nope|nah|n|not now|not yet)\b(?:\W*(?:thanks|thank you|gracias))?\W*$")
+_HEDGE = _pattern(r"\b(?:but|wait|don't|not yet|hold on|unless|if|pero|espera)\b")
+_BACK_OUT = _pattern(
+    r"\b(?:never ?mind|nvm|forget (?:about )?(?:it|that|the \w+)|scratch that|don't bother"
+    r"|don't send|(?:i'll|i will|decided to|going to|want to|rather|just) keep (?:it|them|the)"
+    r"|(?:cancel|stop|drop) (?:that|(?:the|this|my) (?:return|refund|request))"
+    r"|(?:don't|do not|no longer) (?:want|need) "
+    r"(?:to (?:return|cancel)|(?:a|the) (?:refund|return)\b)"
+    r"|d[eé]jalo|olv[ií]dalo|no importa|mejor no|me lo quedo|me la quedo"
+    r"|ya no quiero (?:devolver|cancelar|el reembolso|la devoluci[oó]n))"
+    r"|^\W*(?:stop|cancel|abort|quit|leave it|cancela|cancelar)\W*$"
+)
+_SECOND_THOUGHTS = _pattern(r"\b(?:changed my mind|cambiad[oa] de (?:opini[oó]n|idea))")
+_QUESTION = _pattern(
+    r"[?¿]|^\W*(?:(?:what|how|when|where|which|who|why|is|are|do|does|can|could|will|would|should)\b"
+    r"(?! ?(?:n't|not)\b)|(?:qué|cómo|cuándo|dónde|cuál|cuánt[oa]s?)\b)"
+)
+_OPENER = _pattern(
+    r"^\W*(?:(?:hi|hello|hey|hiya|hola|good (?:morning|afternoon|evening)|buen[oa]s \w+)"
+    r"(?: there| team| all)?\W*)?"
+    r"(?:(?:i have|i've got|got|just|tengo)? ?(?:an?|one|una)? ?(?:quick )?"
+    r"(?:question|problem|issue|pregunta|duda)|i need (?:some )?help|sorry|excuse me|so|um+)?\W*$"
+)
+_TRAILING_OFF = _pattern(
+    r"(?:[,:…]|\.\.\.|\b(?:the|an|my|and|or|but|about|because|of|how much is|wondering|pero"
+    r"|porque|sobre))\s*$"
+)
+_HARM = (
+    r"(?:damaged|broken(?! out)|cracked|smashed|crushed|shattered|leak(?:ed|ing)|defective|faulty"
+    r"|torn|ripped|dented|spilled|scratched|mou?ldy|expired)"
+)
+_DAMAGED = _pattern(
+    rf"\b(?:arrived|came|received|delivered|got here|turned up|showed up)\b"
+    rf"[^.!?]{{0,30}}\b{_HARM}\b"
+    rf"|(?<!hair )(?<!skin )(?<!ends )"
+    rf"(?:\b(?:is|was|are|were|has|got)|'s) (?:\w+ly |all )?{_HARM}\b"
+    rf"|\b{_HARM} (?:item|product|order|package|parcel|box|bottle|goods|on arrival|in (?:the )?"
+    rf"(?:transit|post|mail|shipping|box))|^\W*{_HARM}\W*$|\b(?:leaked|defective|faulty)\b"
+    r"|\b(?:lleg[oó]|llegaron|vino|vinieron|est[aá]n?|estaban?|recib[ií])\b[^.!?]{0,30}"
+    r"\b(?:rot|dañad|defectuos|estropead|derramad)[oa]s?\b"
+)
+_WRONG = _pattern(
+    r"\b(?:sent|got|received|delivered|shipped|came|arrived|is|was|it's)\b[^.!?]{0,20}\bwrong "
+    r"(?!order number|number|e-?mail|address|for\b)|^\W*(?:the )?wrong (?:item|product)"
+    r"|\bnot what i ordered|\b(?:art[ií]culo|producto) (?:equivocado|incorrecto)"
+    r"|\bno es lo que ped[ií]"
+)
+_DENIAL = _pattern(
+    rf"\b(?:not|isn't|wasn't|nothing(?: is|'s)?|never) (?:\w+ )?(?:{_HARM}|wrong)\b"
+    r"|\b(?:if|in case) |\bi (?:ordered|chose|picked|bought) the wrong|\bno (?:est[aá]|lleg[oó]) (?:rot|dañad)"
+)
+_REASON = _pattern(
+    r"\b(?:because|since it|as it|reason"
+    r"|(?:does|did|do)(?:n't| not) (?:fit|work|suit|like|need|match)"
+    r"|too (?:small|big|large|tight|loose|heavy|strong|short|long|greasy|late|expensive)"
+    r"|allerg\w+|rash|irritat\w+|itch\w*|smells?|(?:made|makes|left|leaves) (?:my|me)|hate"
+    r"|by (?:mistake|accident)|no longer need\w*|not (?:happy|satisfied|as described|what i|for me)"
+    r"|changed my mind|(?:ordered|chose|picked|bought) the wrong|recall(?:ed)?"
+    r"|porque|ya que|motivo|no me (?:gust|qued|sirv|funcion)\w+|por error|alergia"
+    r"|cambiad[oa] de opini[oó]n)\b"
+)
+_SAME_ORDER = _pattern(
+    r"\b(?:it|that|this|them|those|the rest|the order|my order|the other|too|also|as well|instead"
+    r"|eso|ese|este|el resto|tambi[eé]n|mi pedido|\w+[ae]rl[oa]s?)\b"
+)
+_OTHER_ORDER = _pattern(r"\b(?:(?:an)?other|different|second|otro) (?:order|pedido)\b")
+_NEWS = _pattern(
+    r"\b(?:any (?:news|update|word|progress|decision|answer)s?|heard (?:back|anything)|approved?"
+    r"|decided|still waiting|novedad(?:es)?|noticias|aprobad[oa])\b|^\W*(?:status|updates?)\W*$"
+)
+_ADDING = _pattern(r"\b(?:also|too|as well|add|plus|tambi[eé]n|añade)\b|^\W*(?:and|y)\b")
+_NAME = re.compile(
+    r"(?i:my name is|i['’]?m|i am|it['’]?s|me llamo|soy) [A-ZÀ-Ý]\w+"
+    r"|^\W*(?:[A-ZÀ-Ý][\w'’-]+ ){1,3}[A-ZÀ-Ý][\w'’-]+\W*$"
+)
+
+
+def after_yes(text: str) -> str | None:
+    """What follows a plain yes, or None if the text is not one."""
+    if not (found := _YES.match(text)):
+        return None
+    rest = text[found.end() :]
+    if _HEDGE.match(rest) or backs_out(rest) or is_question(rest) or _NO.match(rest):
+        return None
+    more = after_yes(rest) if rest else None
+    return rest if more is None else more
+
+
+def says_no(text: str) -> bool:
+    return _NO.match(text) is not None
+
+
+def backs_out(text: str) -> bool:
+    return _BACK_OUT.search(text) is not None
+
+
+def has_second_thoughts(text: str) -> bool:
+    """A reason for a return when one is asked for, and a way of backing out at other times."""
+    return _SECOND_THOUGHTS.search(text) is not None and len(text.split()) <= 6
+
+
+def is_question(text: str) -> bool:
+    return _QUESTION.search(text) is not None
+
+
+def is_opener(text: str) -> bool:
+    return any(letter.isalpha() for letter in text) and _OPENER.match(text[:80]) is not None
+
+
+def trails_off(text: str) -> bool:
+    return _TRAILING_OFF.search(text[-40:]) is not None and not re.search(r":\w+:\s*$", text[-40:])
+
+
+def runs_on(first: str, second: str) -> bool:
+    if is_opener(first):
+        return False
+    unended = not re.search(r"[.!?]\s*$", first[-10:])
+    carried = re.match(r"(?:to|for|in|on|with|of|the|about|para|con|de|en)\b", second)
+    return not (first and second) or trails_off(first) or (unended and carried is not None)
+
+
+def looks_unfinished(text: str) -> bool:
+    """Whether the writer is likely to be typing more."""
+    return is_opener(text) or trails_off(text)
+
+
+def claim_in(text: str) -> Claim | None:
+    if _DENIAL.search(text):
+        return None
+    return "damaged" if _DAMAGED.search(text) else "wrong" if _WRONG.search(text) else None
+
+
+def gives_reason(text: str) -> bool:
+    return _REASON.search(text) is not None or claim_in(text) is not None
+
+
+def means_same_order(text: str) -> bool:
+    if _OTHER_ORDER.search(text):
+        return False
+    return _SAME_ORDER.search(text) is not None or claim_in(text) is not None
+
+
+def asks_for_news(text: str) -> bool:
+    return len(text.split()) <= 10 and _NEWS.search(text) is not None
+
+
+def adds_items(text: str) -> bool:
+    return _ADDING.search(text) is not None
+
+
+def gives_name(text: str) -> bool:
+    return _NAME.search(text) is not None
+
+
+def has_number(text: str) -> bool:
+    return re.search(r"\d{3}|[#-]\d|^\W*\d+\W*$", text) is not None
+
+
+def names_an_order(text: str) -> bool:
+    pattern = r"\b(?:order|pedido|meant)\b|#\w|\b[a-z]{2,}-\d{3}"
+    return re.search(pattern, text, re.IGNORECASE) is not None
+
+
+def could_answer(text: str) -> list[str]:
+    """The kinds of question (see `Outcome.asking`) to which this text may be the reply."""
+    kinds = ["anything"]
+    if has_number(text) or has_email(text):
+        kinds += ["order", "proof"]
+    if after_yes(text) is not None or says_no(text) or backs_out(text):
+        kinds += ["order", "proof", "confirm", "offer"]
+    if not is_question(text):
+        kinds += ["items", "quantity", "confirm", "reason", "product", "problem"]
+    if gives_name(text):
+        kinds.append("proof")
+    return kinds

@@ -1,0 +1,116 @@
+"""The refund graph: ask the managers, interrupt, pay, tell everyone.
+
+The ledger is the truth. Every node reads it afresh and may safely run twice, so a resume carries
+no decision, and a refund whose checkpoint is gone simply starts the graph again.
+"""
+
+from dataclasses import dataclass
+from typing import Protocol, TypedDict
+
+from langgraph.graph import END, START, StateGraph
+from langgraph.runtime import Runtime
+from langgraph.types import Command, interrupt
+
+from agent.checkpoints.threads import Threads
+from agent.returns.statements import describe_news
+from agent.wording import Wording
+from tools.refunds.ledger import Ledger
+from tools.refunds.model import PEOPLE, Refund
+from tools.refunds.service import Refunds
+
+
+class Notifier(Protocol):
+    """Repeating a call does nothing."""
+
+    async def show_managers(self, refund: Refund) -> None:
+        """Post or update the card."""
+
+    async def tell_customer(self, refund: Refund, news: str, neutral: str) -> None:
+        """Send private news, and `neutral` words wherever others can read along."""
+
+
+class RefundState(TypedDict):
+    refund: str
+
+
+@dataclass(frozen=True)
+class _Context:
+    ledger: Ledger
+    refunds: Refunds
+    wording: Wording
+    notifier: Notifier
+
+    async def read(self, state: RefundState) -> Refund:
+        refund = await self.ledger.get(state["refund"])
+        if refund is None:
+            raise LookupError(f"refund {state['refund']} is not in the ledger")
+        return refund
+
+    async def tell(self, refund: Refund) -> None:
+        await self.notifier.show_managers(refund)
+        voice = self.wording.voice(refund.origin.get("language", ""))
+        if news := describe_news(voice, refund, refund.steps[refund.told :]):
+            await self.notifier.tell_customer(refund, news, voice("news_in_private"))
+        await self.ledger.mark_told(refund.id, len(refund.steps))
+
+
+class RefundGraph:
+    def __init__(
+        self, ledger: Ledger, refunds: Refunds, wording: Wording, threads: Threads
+    ) -> None:
+        self._parts = (ledger, refunds, wording)
+        self._threads = threads
+        graph = StateGraph(RefundState, context_schema=_Context)
+        graph.add_node("ask_managers", _ask_managers, destinations=("wait_for_click", "pay"))
+        graph.add_node("wait_for_click", _wait_for_click)
+        graph.add_node("pay", _pay)
+        graph.add_node("tell_everyone", _tell_everyone, destinations=("wait_for_click", END))
+        graph.add_edge(START, "ask_managers")
+        graph.add_edge("wait_for_click", "pay")
+        graph.add_edge("pay", "tell_everyone")
+        self._graph = graph.compile(checkpointer=threads.saver)
+
+    async def drive(self, refund_id: str, notifier: Notifier) -> None:
+        """Take a refund as far as the ledger allows: to the end, or until someone must click."""
+        thread = f"refund-{refund_id}"
+        config = self._threads.config(thread)
+        context = _Context(*self._parts, notifier)
+        waiting = (await self._graph.aget_state(config)).interrupts
+        if not waiting:
+            await self._threads.delete(thread)
+        wake: Command[str] | RefundState = (
+            Command(resume=refund_id) if waiting else RefundState(refund=refund_id)
+        )
+        state = await self._graph.ainvoke(wake, config, context=context, durability="sync")
+        if "__interrupt__" not in state:
+            await self._threads.delete(thread)
+
+
+async def _ask_managers(state: RefundState, runtime: Runtime[_Context]) -> Command[str]:
+    refund = await runtime.context.read(state)
+    if refund.status != "pending":
+        return Command(goto="pay")
+    await runtime.context.tell(refund)
+    return Command(goto="wait_for_click")
+
+
+async def _wait_for_click(state: RefundState) -> None:
+    # Resuming replays this node from its top, so it does nothing else.
+    if interrupt(state["refund"]) != state["refund"]:
+        raise ValueError("resumed for another refund")
+
+
+async def _pay(state: RefundState, runtime: Runtime[_Context]) -> None:
+    context = runtime.context
+    refund = await context.read(state)
+    if refund.waiting_for in ("payout", "service"):
+        # A payment service can be slow, and the card should not keep its buttons meanwhile.
+        await context.notifier.show_managers(refund)
+        await context.refunds.settle(refund.id)
+
+
+async def _tell_everyone(state: RefundState, runtime: Runtime[_Context]) -> Command[str]:
+    refund = await runtime.context.read(state)
+    if refund.told < len(refund.steps):
+        await runtime.context.tell(refund)
+    return Command(goto="wait_for_click" if refund.waiting_for in PEOPLE else END)

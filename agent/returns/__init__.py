@@ -1,0 +1,1 @@
+"""The returns agent. It is code: no model decides anything about an order or its money."""

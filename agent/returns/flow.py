@@ -1,0 +1,167 @@
+"""The returns agent's node: hear the message, then take each errand as far as it can go."""
+
+from agent import reading
+from agent.privacy import has_email
+from agent.returns import requests
+from agent.returns.errands import (
+    INTENT_OF_KIND,
+    MOST_ERRANDS,
+    current,
+    errand_kind,
+    finish,
+    remind,
+    start,
+)
+from agent.returns.hearing import hear_click, hear_words, wants_out
+from agent.returns.identify import identify, say_not_found
+from agent.returns.refunding import request_refund
+from agent.returns.statements import describe_order
+from agent.state import Errand, ErrandKind
+from agent.turn import Turn
+from tools.orders.model import OrderSourceError
+
+_MOST_PHOTOS = 10
+
+
+async def carry_on(turn: Turn) -> None:
+    turn.reply.intent = "refund"
+    turn.stage.status(turn.voice("status_order"))
+    try:
+        if await _hear(turn):
+            await _advance(turn)
+    except OrderSourceError:
+        turn.reply.answered = False
+        turn.say("orders_unavailable")
+        turn.hand_off("orders_unavailable")
+
+
+async def _hear(turn: Turn) -> bool:
+    """Take in the message. False if that has answered it too."""
+    message, guess, errand = turn.message, turn.guess, current(turn)
+    if errand:
+        turn.reply.intent = INTENT_OF_KIND[errand["kind"]]
+    if message.action:
+        return await _hear_button(turn, errand)
+    person = turn.person
+    person["photos"] = [*person["photos"], *message.photos][-_MOST_PHOTOS:]
+    about_last_request = errand is None and not reading.has_number(message.text)
+    if message.photos and about_last_request and await requests.add_photos(turn):
+        return False
+    if guess is None and errand:
+        if wants_out(errand, message.text):
+            return _back_out(turn)
+        return await _hear_text(turn, errand)
+    if guess is None or guess.topic == "photo":
+        turn.say("photo_only")
+        turn.reply.asking, turn.reply.passing = "problem", True
+        return False
+    if guess.topic == "refund_status" and await requests.report(turn):
+        remind(turn)
+        return False
+    kind = "status" if guess.topic == "refund_status" else errand_kind(guess) or "return"
+    if kind == "withdraw" and errand and not reading.has_number(message.text):
+        return _back_out(turn)
+    return await _hear_text(turn, _errand_for(turn, kind))
+
+
+def _errand_for(turn: Turn, kind: ErrandKind) -> Errand:
+    """The errand under way if this is the same wish again, otherwise a new one."""
+    errand = current(turn)
+    if errand and errand["kind"] == kind:
+        return errand
+    if errand and (errand["kind"] == "status" or kind != "status"):
+        # They have changed their mind about what to do with the order. "Where is it?" is an aside.
+        finish(turn, errand)
+    fresh = start(turn, kind)
+    if kind != "withdraw" and reading.means_same_order(turn.message.text):
+        fresh["order"] = errand["order"] if errand else turn.person["order"]
+    return fresh
+
+
+async def _hear_text(turn: Turn, errand: Errand) -> bool:
+    text, awaiting = turn.message.text, errand["awaiting"]
+    turn.reply.intent = INTENT_OF_KIND[errand["kind"]]
+    if turn.guess is None and awaiting not in ("order", "proof"):
+        await hear_words(turn, errand, text)
+        return True
+    located = await turn.services.access.locate(text, expecting=awaiting == "order")
+    numbers = list(located.numbers[:MOST_ERRANDS])
+    if awaiting == "proof" and turn.guess is None and not reading.names_an_order(text):
+        # A postcode may well be another order's number.
+        numbers = []
+    if numbers and errand["order"] not in ("", *numbers):
+        if awaiting in ("", "proof"):
+            finish(turn, errand)
+        errand = start(turn, errand["kind"])
+    if turn.guess is not None and awaiting in ("confirm", "reason", "quantity"):
+        errand["awaiting"], errand["lines"], errand["confirmed"] = "", None, False
+    await hear_words(turn, errand, text)
+    if numbers:
+        errand["order"] = errand["order"] or numbers[0]
+        _queue_behind(turn, errand, [number for number in numbers if number != errand["order"]])
+    elif located.unknown and (awaiting != "proof" or turn.guess is not None):
+        errand["order"] = ""
+        await say_not_found(turn, errand, located.unknown[0])
+        return False
+    elif awaiting == "order" and not has_email(text) and reading.has_number(text):
+        turn.say("ask_order_again")
+        turn.reply.asking = "order"
+        turn.got_nowhere("order_not_found")
+        return False
+    return True
+
+
+def _queue_behind(turn: Turn, errand: Errand, numbers: list[str]) -> None:
+    """Each further order that was named gets an errand of its own, taken in turn."""
+    errands = turn.person["errands"]
+    for number in numbers:
+        if all(other["order"] != number for other in errands):
+            errands.insert(0, {**errand, "id": f"{errand['id']}/{number}", "order": number})
+    del errands[:-MOST_ERRANDS]
+
+
+async def _hear_button(turn: Turn, errand: Errand | None) -> bool:
+    action = turn.message.action
+    if action == "withdraw":
+        await requests.withdraw(turn, turn.message.value)
+        return False
+    errand_id, _, value = turn.message.value.partition("|")
+    if errand and errand["id"] == errand_id:
+        if action == "back_out":
+            return _back_out(turn)
+        if await hear_click(turn, errand, action, value):
+            return True
+    turn.say("stale_button")
+    remind(turn)
+    return False
+
+
+def _back_out(turn: Turn) -> bool:
+    turn.person["errands"].pop()
+    turn.person["photos"] = []
+    turn.say("backed_out")
+    return True
+
+
+async def _advance(turn: Turn) -> None:
+    while errand := current(turn):
+        if not await _take_further(turn, errand):
+            return
+        finish(turn, errand)
+
+
+async def _take_further(turn: Turn, errand: Errand) -> bool:
+    """True when the errand is over; False when it has asked the customer for something."""
+    if errand["kind"] == "withdraw":
+        return await requests.withdraw_which(turn, errand)
+    order = await identify(turn, errand)
+    if order is None:
+        return not errand["awaiting"]
+    if errand["kind"] == "status":
+        refunds = await turn.services.refunds.of_user(turn.user)
+        turn.confide(describe_order(turn.voice, order, refunds))
+        return True
+    if errand["kind"] in ("exchange", "address_change"):
+        turn.hand_off(errand["kind"])
+        return True
+    return await request_refund(turn, errand)

@@ -1,0 +1,139 @@
+"""Takes in what a customer says or clicks during an errand, so that nothing is asked twice."""
+
+import re
+
+from agent import reading
+from agent.privacy import has_email, without_contact_details
+from agent.returns.errands import current
+from agent.state import Errand
+from agent.turn import Turn
+from tools.access import NotProved, offers_proof
+from tools.items import Match, match_items
+from tools.orders.model import OrderSourceError
+
+_LONGEST_REASON = 1000
+_SURE = 0.6
+_REASON_CLAIMS = {"reason_damaged": "damaged", "reason_wrong": "wrong"}
+
+
+async def continues_errand(turn: Turn) -> bool:
+    """Whether the message answers what the errand asked, rather than changing the subject."""
+    errand, text = current(turn), turn.message.text
+    if errand is None or not (awaiting := errand["awaiting"]):
+        return False
+    if wants_out(errand, text) or has_email(text) or (turn.message.photos and not text):
+        return True
+    guess = turn.services.router.guess(text)
+    question = reading.is_question(text)
+    if guess.intent == "human" and guess.confidence >= _SURE and not reading.gives_reason(text):
+        return False
+    if awaiting in ("order", "proof"):
+        if guess.intent in ("order_status", "cancel", "refund") and len(text.split()) > 4:
+            return not question and reading.has_number(text) and awaiting == "order"
+        gives_details = reading.has_number(text) or offers_proof(text) or reading.gives_name(text)
+        return (gives_details and not (question and len(text.split()) > 4)) or (
+            not question and reading.gives_reason(text)
+        )
+    if reading.after_yes(text) is not None:
+        return True
+    if question or (guess.intent in ("refund", "cancel") and reading.has_number(text)):
+        return False
+    return guess.topic not in ("greeting", "thanks") and any(map(str.isalnum, text))
+
+
+def wants_out(errand: Errand, text: str) -> bool:
+    if errand["awaiting"] == "reason":
+        return reading.backs_out(text)
+    second_thoughts = reading.has_second_thoughts(text) and reading.after_yes(text) is None
+    return reading.backs_out(text) or reading.says_no(text) or second_thoughts
+
+
+async def hear_words(turn: Turn, errand: Errand, text: str) -> None:
+    awaiting = errand["awaiting"]
+    if offers_proof(text) or (awaiting == "proof" and reading.gives_name(text)):
+        errand["proof"] = f"{errand['proof']}\n{text}"[-1000:]
+    errand["claim"] = reading.claim_in(text) or errand["claim"]
+    after_yes = reading.after_yes(text) if awaiting in ("confirm", "reason") else None
+    words = without_contact_details(text if after_yes is None else after_yes).strip()
+
+    if awaiting == "confirm":
+        changed = not reading.gives_reason(words) and await _rechoose(turn, errand, words)
+        errand["confirmed"] = after_yes is not None and not changed
+        is_reason = not changed and len(words.split()) > 1 and not errand["reason"]
+    else:
+        is_reason = awaiting == "reason" and bool(words)
+    if is_reason or reading.gives_reason(words):
+        errand["reason"] = f"{errand['reason']} {words}".strip()[:_LONGEST_REASON]
+
+    if awaiting == "quantity":
+        await _count(turn, errand, words)
+    elif awaiting in ("", "order", "proof", "items"):
+        earlier = "" if awaiting == "items" else errand["said"]
+        errand["said"] = f"{earlier} {words}".strip()[-_LONGEST_REASON:]
+
+
+async def hear_click(turn: Turn, errand: Errand, action: str, value: str) -> bool:
+    """Apply a button or form of this errand. False if its step is over."""
+    awaiting = errand["awaiting"]
+    if action == "order" and awaiting == "order":
+        errand["order"] = value
+    elif action == "proof" and awaiting == "proof":
+        errand["proof"] = turn.message.text
+    elif action == "item" and awaiting == "items":
+        errand["counting"], errand["said"], errand["awaiting"] = value, "", ""
+        errand["lines"] = errand["lines"] if value else {}
+    elif action == "quantity" and awaiting == "quantity":
+        await _count(turn, errand, value)
+    elif action == "more_items" and awaiting == "confirm":
+        errand["awaiting"] = "items"
+        errand["said"] = ""
+    elif action == "confirm" and awaiting == "confirm" and value == selection(errand):
+        errand["confirmed"] = True
+    elif action == "reason" and awaiting == "reason" and value.startswith("reason_"):
+        errand["reason"] = turn.voice(value)
+        errand["claim"] = _REASON_CLAIMS.get(value, errand["claim"])  # type: ignore[typeddict-item]
+    else:
+        return False
+    return True
+
+
+def selection(errand: Errand) -> str:
+    """Names what a Confirm button was shown for, so that an older one confirms nothing else."""
+    return f"{errand['order']}:{sorted((errand['lines'] or {}).items())}"[:500]
+
+
+async def items_named(turn: Turn, errand: Errand, text: str) -> Match:
+    lines = await turn.services.refunds.returnable(turn.user, errand["order"])
+    # The order's own number is no quantity.
+    digits = re.sub(r"\D", "", errand["order"])
+    return match_items(re.sub(rf"\S*{digits}\S*", " ", text) if len(digits) > 2 else text, lines)
+
+
+async def _rechoose(turn: Turn, errand: Errand, words: str) -> bool:
+    """At the summary, "only the mask" or "the comb too" changes the items."""
+    if errand["kind"] != "return" or not words:
+        return False
+    try:
+        chosen = (await items_named(turn, errand, words)).chosen
+    except (NotProved, OrderSourceError):
+        return False
+    before = errand["lines"] or {}
+    if reading.adds_items(words):
+        chosen = {**before, **chosen} if before else {}
+    if not chosen or chosen == before:
+        return False
+    errand["lines"] = chosen
+    return True
+
+
+async def _count(turn: Turn, errand: Errand, words: str) -> None:
+    lines = await turn.services.refunds.returnable(turn.user, errand["order"])
+    counted = [line for line in lines if line.id == errand["counting"]]
+    for line in counted:
+        quantity = int(words) if words.isdecimal() and len(words) < 6 else 0
+        if not quantity and words:
+            chosen = match_items(f"{words} {line.name}", counted).chosen
+            quantity = chosen.get(line.id, 0)
+        if 0 < quantity <= line.quantity:
+            errand["lines"] = {**(errand["lines"] or {}), line.id: quantity}
+            errand["counting"], errand["awaiting"] = "", ""

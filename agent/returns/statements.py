@@ -1,0 +1,127 @@
+"""Every statement about an order or its money: templates filled from the order and the ledger."""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+from agent.wording import Voice
+from tools.orders.model import Order, Parcel
+from tools.refunds.model import Quote, Refund, Refusal, Rule, Step
+
+_STANDING = {
+    "manager": "refund_pending",
+    "goods": "refund_goods",
+    "staff_payment": "refund_staff_payment",
+    "payout": "refund_paying",
+    "service": "refund_paying",
+    "retry": "refund_failed",
+}
+
+
+def describe_quote(voice: Voice, quote: Quote) -> str:
+    parts = [(f"{line.quantity} × {line.name}", line.amount) for line in quote.lines]
+    extras = (("quote_shipping", quote.shipping), ("quote_adjustment", quote.adjustment))
+    parts += [(voice(key), amount) for key, amount in extras if amount]
+    sums = [
+        voice(f"quote_{quote.kind}", order=quote.order),
+        *(f"• {name}: {voice.money(amount, quote.currency)}" for name, amount in parts),
+        voice("quote_total", amount=voice.money(quote.amount, quote.currency)),
+    ]
+    if quote.left_out:
+        sums.append(voice("quote_left_out", items=", ".join(quote.left_out)))
+    return _paragraphs("\n".join(sums), _ruling(voice, quote) if quote.kind == "return" else "")
+
+
+def describe_refusal(voice: Voice, refusal: Refusal, in_the_way: Refund | None) -> str:
+    rule, key = refusal.rule, str(refusal.reason)
+    if key == "already_refunded" and in_the_way and in_the_way.status != "paid":
+        key = "already_approved"
+    words = voice(
+        key,
+        order=refusal.order,
+        items=", ".join(refusal.items or rule.final_sale),
+        days=rule.window_days,
+        last_day=voice.day(rule.last_day) if rule.last_day else "",
+    )
+    if key in ("too_old", "final_sale"):
+        words += _cite(rule)
+    return _paragraphs(
+        words,
+        voice("exception_possible") if refusal.exception_possible else "",
+        _as_of(voice, refusal.as_of) if key == "unpaid" else "",
+    )
+
+
+def describe_order(voice: Voice, order: Order, refunds: Sequence[Refund]) -> str:
+    state = "cancelled" if order.cancelled else order.fulfilment
+    lines = [voice(f"order_{state}", order=order.number, placed=voice.day(order.placed_at))]
+    if state == "unknown" and order.status:
+        lines.append(voice("order_store_status", status=order.status))
+    lines += [
+        voice("parcel", number=number, details=_parcel(voice, parcel))
+        for number, parcel in enumerate(order.parcels, start=1)
+    ]
+    if state in ("shipped", "partly_shipped") and not any(p.tracking for p in order.parcels):
+        lines.append(voice("no_tracking"))
+    if order.refunded:
+        amount = voice.money(order.refunded, order.currency)
+        lines.append(voice("order_store_refunded", amount=amount))
+    standing = [describe_refund(voice, r) for r in refunds if r.order == order.number and r.stands]
+    return _paragraphs("\n".join(lines), *standing, _as_of(voice, order.as_of))
+
+
+def describe_refund(voice: Voice, refund: Refund) -> str:
+    """How a request stands now."""
+    key = _STANDING[refund.waiting_for] if refund.waiting_for else f"refund_{refund.status}"
+    if refund.steps[-1].kind == "lapsed":
+        return voice("refund_lapsed", order=refund.order)
+    amount = voice.money(refund.amount, refund.currency)
+    words = voice(key, order=refund.order, amount=amount, send_back=refund.send_back)
+    if refund.status != "pending" and refund.stands and refund.amount < refund.requested:
+        requested = voice.money(refund.requested, refund.currency)
+        words += " " + voice("refund_lower", requested=requested)
+    note = f"{voice('manager_note')}\n{quoted(refund.note)}" if refund.note else ""
+    return _paragraphs(words, note, voice("refund_practice") if refund.practice else "")
+
+
+def describe_news(voice: Voice, refund: Refund, steps: Sequence[Step]) -> str:
+    """What the customer should hear of these latest steps; "" if nothing."""
+    kinds = [step.kind for step in steps]
+    if not {"denied", "lapsed", "approved", "received", "waived", "manual", "paid"} & {*kinds}:
+        first_failure = "failed" in kinds and refund.attempt == 1
+        return describe_refund(voice, refund) if first_failure else ""
+    goods = [voice(f"refund_{kind}") for kind in kinds if kind in ("received", "waived")]
+    return " ".join([*goods, describe_refund(voice, refund)])
+
+
+def quoted(text: str) -> str:
+    return "\n".join(f"> {line}" for line in text.splitlines() if line.strip())
+
+
+def _ruling(voice: Voice, quote: Quote) -> str:
+    rule = quote.rule
+    if quote.exception:
+        return voice("exception") + _cite(rule)
+    if quote.unchecked or rule.last_day is None:
+        return voice("unchecked") + _cite(rule)
+    last_day = voice.day(rule.last_day)
+    return voice("within_window", days=rule.window_days, last_day=last_day) + _cite(rule)
+
+
+def _cite(rule: Rule) -> str:
+    return f"\n{quoted(rule.passage)}" if rule.passage else ""
+
+
+def _parcel(voice: Voice, parcel: Parcel) -> str:
+    status = parcel.status.replace("_", " ").lower()
+    if parcel.delivered_at:
+        status = voice("delivered_on", day=voice.day(parcel.delivered_at))
+    carried = f"{parcel.carrier} {parcel.tracking}".strip()
+    return ", ".join(filter(None, [carried, status, parcel.url]))
+
+
+def _as_of(voice: Voice, as_of: datetime | None) -> str:
+    return voice("as_of", as_of=voice.day(as_of), age=voice.ago(as_of)) if as_of else ""
+
+
+def _paragraphs(*parts: str) -> str:
+    return "\n\n".join(filter(None, parts))

@@ -1,0 +1,56 @@
+"""`deskhand serve`: the bot, until SIGTERM or Ctrl-C."""
+
+import asyncio
+import gc
+import signal
+
+import structlog
+
+from bot.errors import SetupError
+from bot.settings import Settings
+
+log = structlog.get_logger()
+
+
+def require_slack(settings: Settings) -> None:
+    """Checked before anything slow is loaded."""
+    if not settings.slack_bot_token:
+        raise SetupError("SLACK_BOT_TOKEN is not set: it is the app's Bot User OAuth Token.")
+    if not (settings.slack_app_token or settings.slack_signing_secret):
+        raise SetupError("Set SLACK_APP_TOKEN for Socket Mode, or SLACK_SIGNING_SECRET for HTTP.")
+    if not settings.managers_channel:
+        raise SetupError("DESKHAND_MANAGERS_CHANNEL is not set: name a private channel for cards.")
+    if not (settings.support_channels or settings.customer_channels):
+        raise SetupError("DESKHAND_SUPPORT_CHANNELS is not set: name where customers ask.")
+    if not (settings.shop / "docs").is_dir():
+        raise SetupError(f"--shop: {settings.shop} has no docs folder; `deskhand init` makes one.")
+
+
+async def serve(settings: Settings, host: str, port: int) -> None:
+    require_slack(settings)
+    from bot.slack.service import run_slack
+    from bot.storage.connection import redis_cautions
+    from bot.web import serve_http
+    from bot.wiring import open_desk
+
+    async with (
+        open_desk(settings) as desk,
+        run_slack(desk) as service,
+        serve_http(service, host, port) as bound,
+    ):
+        stop = asyncio.Event()
+        for number in (signal.SIGTERM, signal.SIGINT):
+            asyncio.get_running_loop().add_signal_handler(number, stop.set)
+        for caution in await redis_cautions(desk.redis):
+            log.warning(caution)
+        for document in desk.knowledge.library.problems:
+            log.warning("a document cannot be read", file=document.path, cause=document.cause)
+        # A row's fault may quote the row.
+        for path in {problem.path for problem in desk.commerce.files.problems}:
+            log.warning("an order file has faults; `deskhand orders` lists them", file=path)
+        # What start-up made lives for good, so the collector need not keep walking it.
+        gc.freeze()
+        mode = "Socket Mode" if service.socket else "HTTP"
+        log.info("ready", mode=mode, port=bound, saver=desk.threads.kind)
+        await stop.wait()
+        log.info("stopping: finishing the turns under way")

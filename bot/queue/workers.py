@@ -1,0 +1,191 @@
+"""Drains lanes: at once on the replica that filled them, otherwise on whichever pydocket wakes."""
+
+import asyncio
+import contextlib
+import secrets
+from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine
+from datetime import timedelta
+from typing import Any, Protocol
+
+import structlog
+from docket import Docket, Perpetual, Retry, Worker
+from redis.exceptions import RedisError
+
+from bot.queue.lanes import LEASE_SECONDS, Batch, Lanes, Lease, LeaseLost, Payload
+
+log = structlog.get_logger()
+
+LANES_AT_ONCE = 512
+_FAILURES_BEFORE_GIVING_UP = 3
+_SWEEP_SECONDS = 1.0
+_SHUTDOWN_SECONDS = 25.0
+
+
+class Later(Exception):
+    """The first entry cannot be done now, through no fault of its own."""
+
+    def __init__(self, seconds: float) -> None:
+        self.seconds = seconds
+
+
+class Handler(Protocol):
+    # How often workers may take up one entry. This stops one that kills its worker.
+    patience: int
+
+    async def handle(self, lease: Lease) -> None:
+        """Do the lane's first entries and commit them."""
+
+    async def give_up(self, lease: Lease, reference: str, cause: str) -> None:
+        """Commit the first entry as failed, telling whoever is waiting for it."""
+
+
+class Workers:
+    def __init__(self, lanes: Lanes, redis_url: str, namespace: str) -> None:
+        self.lanes = lanes
+        self._docket = Docket(f"{namespace}:docket", redis_url, execution_ttl=timedelta(0))
+        self._handlers: dict[str, Handler] = {}
+        self._sweeps: list[Callable[[], Awaitable[None]]] = [self._wake_stranded]
+        self._held: dict[asyncio.Task[None], Lease] = {}
+        self._stopping = False
+
+    def serve(self, kind: str, handler: Handler) -> None:
+        """Give the lanes named `kind:...` to a handler."""
+        self._handlers[kind] = handler
+
+    def sweep_with(self, sweep: Callable[[], Awaitable[None]]) -> None:
+        """Run a search for dropped work every second on every replica, whatever its clock says."""
+        self._sweeps.append(sweep)
+
+    def repeat(self, chore: Callable[[], Awaitable[None]], *, seconds: float) -> None:
+        """Run a chore regularly on one replica."""
+        schedule = Perpetual(every=timedelta(seconds=seconds), automatic=True)
+
+        async def task(_schedule: Perpetual = schedule) -> None:
+            await chore()
+
+        task.__name__ = chore.__name__
+        self._docket.register(task)
+
+    async def push(self, batch: Batch) -> None:
+        self._start(await self.lanes.push(batch, claim=self._has_room))
+
+    async def route(self, route: Payload, *, at_once: bool = True) -> None:
+        self._start(await self.lanes.route(route, claim=at_once and self._has_room))
+
+    async def commit(self, lease: Lease, batch: Batch, count: int = 1) -> None:
+        self._start(await self.lanes.commit(lease, count, batch))
+
+    @contextlib.asynccontextmanager
+    async def running(self) -> AsyncIterator[None]:
+        """Work until the block ends, then finish what is under way."""
+        retry = Retry(attempts=3, delay=timedelta(seconds=1))
+
+        async def wake(lane: str, _retry: Retry = retry) -> None:
+            if self._has_room:
+                self._start(await self.lanes.claim(lane))
+
+        self._docket.register(wake)
+        worker = Worker(
+            self._docket,
+            name=secrets.token_hex(6),
+            concurrency=32,
+            redelivery_timeout=timedelta(seconds=LEASE_SECONDS),
+            reconnection_delay=timedelta(seconds=1),
+        )
+        async with (
+            self._docket,
+            worker,
+            background(keep_running(self._renew, LEASE_SECONDS / 4)),
+            background(keep_running(worker.run_forever, 1)),
+            background(*(keep_running(sweep, _SWEEP_SECONDS) for sweep in self._sweeps)),
+        ):
+            try:
+                yield
+            finally:
+                await self._finish()
+
+    @property
+    def _has_room(self) -> bool:
+        return not self._stopping and len(self._held) < LANES_AT_ONCE
+
+    def _start(self, leases: list[Lease]) -> None:
+        for lease in leases:
+            task = asyncio.create_task(self._drain(lease))
+            self._held[task] = lease
+            task.add_done_callback(self._held.pop)
+
+    async def _drain(self, lease: Lease) -> None:
+        structlog.contextvars.bind_contextvars(thread=lease.lane.partition(":")[2])
+        handler = self._handlers[lease.lane.partition(":")[0]]
+        try:
+            while lease.entries:
+                await self._do_first(handler, lease)
+        except (LeaseLost, RedisError) as error:
+            # The lease runs out, and a sweep hands the lane to the next worker.
+            log.warning("lane left for another worker", cause=type(error).__name__)
+        except Exception:
+            log.exception("lane could not be set aside")
+
+    async def _do_first(self, handler: Handler, lease: Lease) -> None:
+        cause = "too many attempts"
+        for failure in range(_FAILURES_BEFORE_GIVING_UP):
+            if lease.attempt > handler.patience:
+                break
+            try:
+                return await handler.handle(lease)
+            except Later as later:
+                return await self.lanes.release(lease, later.seconds)
+            except (LeaseLost, RedisError):
+                raise
+            except Exception as error:
+                log.exception("entry failed")
+                cause = getattr(error, "error", "") or type(error).__name__
+                lease.attempt += 1
+                await asyncio.sleep(0.25 * 2**failure)
+        reference = secrets.token_hex(3).upper()
+        log.error("entry set aside", reference=reference, cause=cause)
+        return await handler.give_up(lease, reference, cause)
+
+    async def _renew(self) -> None:
+        if self._held:
+            await self.lanes.renew(self._held.values())
+
+    async def _wake_stranded(self) -> None:
+        # No task key: a wake that died with its replica must not block the next one.
+        for lane in await self.lanes.stranded() if self._has_room else ():
+            await self._docket.add("wake")(lane)
+
+    async def _finish(self) -> None:
+        self._stopping = True
+        with contextlib.suppress(TimeoutError):
+            async with asyncio.timeout(_SHUTDOWN_SECONDS):
+                while self._held:
+                    await asyncio.wait(list(self._held))
+        for task in list(self._held):
+            task.cancel()
+
+
+async def keep_running(step: Callable[[], Awaitable[object]], pause: float) -> None:
+    """Repeat a step for ever. A failure, such as Redis being away, only skips that round."""
+    while True:
+        try:
+            await step()
+        except RedisError as error:
+            log.warning("Redis is not answering", cause=type(error).__name__)
+        except Exception:
+            log.exception("background step failed")
+        await asyncio.sleep(pause)
+
+
+@contextlib.asynccontextmanager
+async def background(*jobs: Coroutine[Any, Any, None]) -> AsyncIterator[None]:
+    """Run jobs for as long as the block lasts."""
+    tasks = [asyncio.create_task(job) for job in jobs]
+    try:
+        yield
+    finally:
+        # Libraries below can swallow a cancellation that lands in their own time-outs.
+        while pending := [task for task in tasks if not task.done()]:
+            for task in pending:
+                task.cancel()
+            await asyncio.wait(pending, timeout=2)

@@ -1,0 +1,1 @@
+"""Everything that speaks Slack: its API, its markup, and the ways in and out."""

@@ -1,0 +1,70 @@
+"""The Bolt app: stores messages before they are acknowledged, and registers the listeners."""
+
+import asyncio
+import logging
+from collections.abc import Awaitable, Callable
+
+import structlog
+from slack_bolt import BoltResponse
+from slack_bolt.async_app import AsyncApp
+from slack_bolt.authorization import AuthorizeResult
+
+from bot.slack.api import Json
+from bot.slack.clicks import STORE_ERRORS, STORE_SECONDS, Clicks, listen_to_conversations
+from bot.slack.intake import Intake
+from bot.slack.refund_clicks import listen_to_refunds
+from bot.support.office import Office
+
+log = structlog.get_logger()
+
+
+def build_app(office: Office, intake: Intake, on_missed: Callable[[], None]) -> AsyncApp:
+    workspace, settings = office.workspace, office.desk.settings
+    identity = AuthorizeResult(
+        enterprise_id=None,
+        team_id=workspace.team,
+        bot_id=workspace.bot_id,
+        bot_user_id=workspace.bot_user,
+        bot_token=workspace.api.client.token,
+    )
+
+    # Bolt's own look-up acknowledges, and so loses, an event whose auth.test fails.
+    async def authorize() -> AuthorizeResult:
+        return identity
+
+    secret = settings.slack_signing_secret.get_secret_value()
+    app = AsyncApp(
+        name="deskhand",
+        # Bolt logs whole requests in its warnings, and those hold customers' words.
+        logger=logging.Logger("slack_bolt", logging.CRITICAL),
+        client=workspace.api.client,
+        signing_secret=secret,
+        request_verification_enabled=bool(secret),
+        authorize=authorize,
+    )
+
+    # Bolt acknowledges an event before its listener runs; only middleware can withhold the ack.
+    @app.middleware
+    async def store_message(
+        body: Json, next: Callable[[], Awaitable[BoltResponse]]
+    ) -> BoltResponse | None:
+        event = body.get("event", {})
+        if event.get("type") not in ("message", "app_mention"):
+            return await next()
+        try:
+            async with asyncio.timeout(STORE_SECONDS):
+                await intake.take(event)
+        except STORE_ERRORS as error:
+            log.warning("message not stored, so not acknowledged", cause=type(error).__name__)
+            on_missed()
+            return BoltResponse(status=503, body="")
+        return BoltResponse(status=200, body="")
+
+    @app.error
+    async def report(error: Exception) -> None:
+        log.error("listener failed", exc_info=error)
+
+    clicks = Clicks(office)
+    listen_to_conversations(app, clicks)
+    listen_to_refunds(app, clicks)
+    return app

@@ -1,0 +1,176 @@
+"""Buttons and forms. Each is stored in its lane before Slack gets the ack."""
+
+import asyncio
+import contextlib
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import aiohttp
+import orjson
+from redis.exceptions import RedisError
+from slack_bolt.async_app import AsyncAck, AsyncApp
+
+from agent.privacy import mask_cards
+from bot.queue.lanes import Batch
+from bot.slack import blocks
+from bot.slack.api import Json, RateLimited, SlackRefused, SlackUnreachable
+from bot.slack.intake import Job
+from bot.slack.markup import escape
+from bot.slack.posts import whisper
+from bot.slack.replies import TALK_ACTION
+from bot.support.handoff_card import HANDOFF_ACTION
+from bot.support.office import Office
+
+STORE_SECONDS = 2.0
+STORE_ERRORS = (RedisError, TimeoutError, OSError)
+SLACK_ERRORS = (SlackRefused, SlackUnreachable, RateLimited)
+
+
+@dataclass(frozen=True)
+class Click:
+    id: str
+    user: str
+    team: str
+    channel: str  # "" on the App Home
+    surface: str  # "card", "list" (an ephemeral message) or "home"
+    ts: str
+    action: str
+    value: str
+    body: Json
+
+    @classmethod
+    def of(cls, body: Json) -> "Click":
+        action, user, container = body["actions"][0], body["user"], body.get("container", {})
+        channel = (body.get("channel") or {}).get("id", "")
+        surface = "list" if container.get("is_ephemeral") else "card" if channel else "home"
+        name, value = action["action_id"].split(":")[1], action.get("value", "")
+        return cls(
+            id=f"click:{user['id']}:{action['action_ts']}:{name}",
+            user=user["id"],
+            team=user.get("team_id") or body["team"]["id"],
+            channel=channel,
+            surface=surface,
+            ts=action["action_ts"],
+            action=name,
+            value=value,
+            body=body,
+        )
+
+
+class Clicks:
+    """What listeners share: storing a click, and telling its author when that fails."""
+
+    def __init__(self, office: Office) -> None:
+        self.office = office
+
+    async def store(self, batch: Batch) -> bool:
+        try:
+            async with asyncio.timeout(STORE_SECONDS):
+                await self.office.workers.push(batch)
+        except STORE_ERRORS:
+            return False
+        return True
+
+    async def queue(
+        self, ack: AsyncAck, click: Click, lane: str, job: Mapping[str, Any], language: str = "en"
+    ) -> None:
+        (batch := Batch()).append(lane, click.id, job)
+        stored = await self.store(batch)
+        await ack()
+        if not stored:
+            await self.ask_to_try_again(click, language)
+
+    async def queue_form(
+        self, ack: AsyncAck, view: Json, lane: str, job: Mapping[str, Any], language: str = "en"
+    ) -> None:
+        (batch := Batch()).append(lane, f"form:{view['id']}", job)
+        if await self.store(batch):
+            await ack()
+        else:
+            field = next(block["block_id"] for block in view["blocks"] if block["type"] == "input")
+            words = self.office.desk.wording.voice(language)("try_again")
+            await ack(response_action="errors", errors={field: words})
+
+    async def tell(self, click: Click, words: str, thread_ts: str = "") -> None:
+        """Answer a click in mrkdwn, to its author alone."""
+        whisper(batch := Batch(), click.id, click.user, words, click.channel, thread_ts)
+        if not await self.store(batch):
+            await self._tell_without_redis(click, words)
+
+    async def open_form(self, click: Click, view: Json, language: str = "en") -> None:
+        try:
+            await self.office.workspace.api.call_briefly(
+                "views.open", trigger_id=click.body["trigger_id"], view=view
+            )
+        except SLACK_ERRORS:
+            await self.ask_to_try_again(click, language)
+
+    async def ask_to_try_again(self, click: Click, language: str = "en") -> None:
+        words = self.office.desk.wording.voice(language)("try_again")
+        await self._tell_without_redis(click, escape(words))
+
+    async def _tell_without_redis(self, click: Click, words: str) -> None:
+        api = self.office.workspace.api
+        with contextlib.suppress(aiohttp.ClientError, TimeoutError, *SLACK_ERRORS):
+            if url := click.body.get("response_url"):
+                answer = {"text": words, "response_type": "ephemeral", "replace_original": False}
+                (await api.session.post(url, json=answer)).release()
+            else:
+                await api.call("chat.postMessage", channel=click.user, text=words)
+
+
+def listen_to_conversations(app: AsyncApp, clicks: Clicks) -> None:
+    wording = clicks.office.desk.wording
+
+    @app.action(re.compile(f"^{TALK_ACTION}:"))
+    async def customer_button(ack: AsyncAck, body: Json) -> None:
+        click = Click.of(body)
+        button = orjson.loads(click.value)
+        voice, lane = wording.voice(button["language"]), f"in:{button['conversation']}"
+        job = Job(
+            kind="click",
+            user=click.user,
+            team=click.team,
+            channel=click.channel,
+            thread_ts=button["thread_ts"],
+            ts=click.ts,
+            text="",
+            action=click.action,
+            value=button["value"],
+        )
+        if button["owner"] not in ("", click.user):
+            await ack()
+            await clicks.tell(click, escape(voice("not_your_button")), button["thread_ts"])
+        elif click.action == "proof":
+            await ack()
+            field = blocks.text_input(
+                "details", voice("form_label"), hint=voice("form_hint"), max_length=300
+            )
+            kept = orjson.dumps([lane, job, voice.language]).decode()
+            form = blocks.modal("proof", voice("form_title"), voice("form_submit"), kept, [field])
+            await clicks.open_form(click, form, voice.language)
+        else:
+            await clicks.queue(ack, click, lane, job, voice.language)
+
+    @app.view("proof")
+    async def proof_form(ack: AsyncAck, body: Json, view: Json) -> None:
+        lane, job, language = orjson.loads(view["private_metadata"])
+        job |= {"user": body["user"]["id"], "text": mask_cards(blocks.typed(view, "details"))}
+        await clicks.queue_form(ack, view, lane, job, language)
+
+    @app.action(re.compile(f"^{HANDOFF_ACTION}:"))
+    async def handoff_button(ack: AsyncAck, body: Json) -> None:
+        click = Click.of(body)
+        conversation, _, handoff = click.value.partition(" ")
+        job = Job(
+            kind=click.action,
+            user=click.user,
+            channel=click.channel,
+            thread_ts="",
+            ts=click.ts,
+            value=handoff,
+            surface=click.surface,
+        )
+        await clicks.queue(ack, click, f"in:{conversation}", job)

@@ -1,0 +1,138 @@
+"""Decides whether a Slack message is for the desk, and stores it in its conversation's inbox."""
+
+import asyncio
+import re
+from typing import NotRequired, TypedDict
+from weakref import WeakValueDictionary
+
+import orjson
+
+from agent import reading
+from agent.privacy import mask_cards
+from agent.state import Photo
+from bot.queue.workers import Workers
+from bot.slack.api import Json
+from bot.slack.markup import as_typed, mentions_in
+from bot.slack.outbox import LINK_SECONDS
+from bot.slack.posts import link_key
+from bot.slack.workspace import Workspace
+
+LONGEST_MESSAGE = 4000
+# How long a top-level "hi" keeps the next top-level message in the same conversation.
+_MORE_TO_COME_SECONDS = 10
+_FROM_PEOPLE = (None, "file_share", "thread_broadcast", "me_message")
+_ADDRESSED = re.compile(
+    r"^\W*?(?:(?:hi|hey|hello|hola|thanks|thank you|cc)\W*?)?<(?:@|!subteam)"
+    r"|<@\w+(?:\|[^>]*)?>\W*$",
+    re.IGNORECASE,
+)
+
+
+class Job(TypedDict):
+    """An entry in a conversation's inbox."""
+
+    kind: str  # "message", "click" (a customer's button or form), "claim", "resolve" or "tick"
+    user: str
+    channel: str
+    thread_ts: str  # where a reply goes
+    ts: str
+    team: NotRequired[str]
+    text: NotRequired[str]
+    photos: NotRequired[list[Photo]]
+    parent_user: NotRequired[str]
+    to_bot: NotRequired[bool]
+    to_others: NotRequired[bool]
+    mentions_others: NotRequired[bool]
+    action: NotRequired[str]
+    value: NotRequired[str]
+    surface: NotRequired[str]
+
+
+def question_key(namespace: str, channel: str, user: str) -> str:
+    """Holds what the bot has just asked this person, and in which lane."""
+    return f"{namespace}:asked:{channel}:{user}"
+
+
+def is_direct(channel: str) -> bool:
+    return channel.startswith("D")
+
+
+class Intake:
+    def __init__(self, workspace: Workspace, workers: Workers, namespace: str) -> None:
+        self._workspace = workspace
+        self._workers = workers
+        self._namespace = namespace
+        self._arrivals: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
+
+    async def take(self, event: Json, *, at_once: bool = True) -> None:
+        """Store a `message` or `app_mention` event. Whichever comes second is dropped in Redis."""
+        if event.get("subtype") == "message_changed":
+            await self._take_edit(event)
+        elif self._from_a_person(event) and (route := self._route(event, self._job(event))):
+            # Each store takes its own connection, so two could otherwise swap places.
+            line = f"{event['channel']}:{event.get('thread_ts') or event['user']}"
+            async with self._arrivals.setdefault(line, asyncio.Lock()):
+                await self._workers.route(route, at_once=at_once)
+
+    async def _take_edit(self, event: Json) -> None:
+        """An edit gets no reply, but details that it adds can be read by all."""
+        edited = {**event.get("message", {}), "channel": event["channel"]}
+        before = event.get("previous_message", {}).get("text")
+        if self._from_a_person(edited) and edited.get("text") != before:
+            job = self._job(edited)
+            job["to_others"], job["kind"] = True, "edit"
+            if not is_direct(job["channel"]) and (route := self._route(edited, job)):
+                route |= {"id": f"edit:{event['channel']}:{event.get('ts')}", "question": ""}
+                await self._workers.route(route | {"more_to_come": 0})
+
+    def _from_a_person(self, event: Json) -> bool:
+        return (
+            event.get("subtype") in _FROM_PEOPLE
+            and not event.get("bot_id")
+            and event.get("user") not in (None, self._workspace.bot_user, "USLACKBOT")
+        )
+
+    def _job(self, event: Json) -> Job:
+        raw = event.get("text") or ""
+        mentioned = set(mentions_in(raw))
+        to_bot = self._workspace.bot_user in mentioned or is_direct(event["channel"])
+        photos = [
+            {"id": file["id"], "name": file.get("name", ""), "link": file.get("permalink", "")}
+            for file in event.get("files", ())
+        ]
+        return Job(
+            kind="message",
+            user=event["user"],
+            team=event.get("user_team") or event.get("team") or self._workspace.team,
+            channel=event["channel"],
+            thread_ts=event.get("thread_ts") or event["ts"],
+            ts=event["ts"],
+            # One character over the limit is kept, to show that it was passed.
+            text=mask_cards(as_typed(raw))[: LONGEST_MESSAGE + 1],
+            photos=photos,
+            parent_user=event.get("parent_user_id", ""),
+            to_bot=to_bot,
+            to_others=not to_bot and _ADDRESSED.search(raw) is not None,
+            mentions_others=bool(mentioned) and not to_bot,
+        )
+
+    def _route(self, event: Json, job: Job) -> Json | None:
+        channel, text = job["channel"], job["text"]
+        direct, top_level = is_direct(channel), job["thread_ts"] == job["ts"]
+        wanted = job["to_bot"] or channel in self._workspace.support_channels
+        if top_level and not wanted:
+            return None
+        conversation = channel if direct else f"{channel}:{job['thread_ts']}"
+        may_continue = top_level and not direct and not job["to_others"]
+        unfinished = may_continue and reading.looks_unfinished(text)
+        return {
+            "id": f"{channel}:{event['ts']}",
+            "payload": orjson.dumps(job).decode(),
+            # Without a lane of its own, it counts only in a thread that the desk is already in.
+            "lane": f"in:{conversation}" if wanted else "",
+            "link": link_key(self._namespace, channel, "" if direct else job["thread_ts"]),
+            "link_seconds": LINK_SECONDS,
+            "question": question_key(self._namespace, channel, job["user"]) if may_continue else "",
+            "answers": dict.fromkeys(reading.could_answer(text) if may_continue else (), True),
+            "more_to_come": _MORE_TO_COME_SECONDS if unfinished else 0,
+        }

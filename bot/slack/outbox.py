@@ -1,0 +1,231 @@
+"""Delivers posts to Slack, once each, however long it takes.
+
+Slack has no idempotency key. The lease is the record of intent: on any attempt after the first,
+the post's id is looked for in Slack before it is sent again.
+"""
+
+import contextlib
+from typing import Any, cast
+
+import aiohttp
+from redis.asyncio import Redis
+from slack_sdk.errors import SlackClientError
+
+from bot.queue.lanes import Batch, Lease
+from bot.queue.workers import Later, Workers
+from bot.slack.api import Json, RateLimited, SlackRefused, SlackUnreachable
+from bot.slack.posts import Post, card_key, link_key
+from bot.slack.workspace import Workspace
+from bot.support.alerts import Alerts
+
+EVENT_TYPE = "deskhand_message"
+LINK_SECONDS = 30 * 24 * 3600
+_LONGEST_PAUSE = 60.0
+_MOST_LOOKED_AT = 1000
+_NO_PLACE = {"channel_not_found", "not_in_channel", "user_not_in_channel", "is_archived"}
+# Someone can put these right, so the post waits for them.
+_MENDABLE = {"invalid_auth", "token_expired", "token_revoked", "missing_scope", "not_in_channel"}
+_BAD_BLOCKS = {"invalid_blocks", "invalid_blocks_format", "msg_blocks_too_long", "msg_too_long"}
+
+
+class _Hushed(Exception):
+    """Staff took the conversation over while this post was waiting."""
+
+
+class Outbox:
+    patience = 3000  # about two days at the longest pause
+
+    def __init__(
+        self, workspace: Workspace, workers: Workers, redis: Redis, namespace: str, alerts: Alerts
+    ) -> None:
+        self.workspace = workspace
+        self.redis = redis
+        self.namespace = namespace
+        self._workers = workers
+        self._alerts = alerts
+
+    async def handle(self, lease: Lease) -> None:
+        delivery, batch = _Delivery(self, lease), Batch()
+        pause = min(2.0 ** min(lease.attempt - 1, 10), _LONGEST_PAUSE)
+        try:
+            await delivery.run(batch)
+        except _Hushed:
+            pass
+        except SlackUnreachable:
+            raise Later(pause) from None
+        except SlackRefused as refusal:
+            if refusal.error in _MENDABLE:
+                raise Later(pause) from None
+            raise
+        await self._workers.commit(lease, batch)
+
+    async def give_up(self, lease: Lease, reference: str, cause: str) -> None:
+        batch = Batch()
+        # An alert that cannot be delivered must not raise another.
+        quietly = lease.entries[0].id.startswith("out:alert")
+        self._alerts.set_aside(batch, lease, reference, cause, quietly=quietly)
+        await self._workers.commit(lease, batch)
+
+
+class _Delivery:
+    def __init__(self, outbox: Outbox, lease: Lease) -> None:
+        self._outbox = outbox
+        self._api = outbox.workspace.api
+        self._lease = lease
+        self._id = lease.entries[0].id.removeprefix("out:")
+        self._post = cast(Post, dict(lease.entries[0].payload))
+
+    async def run(self, batch: Batch) -> None:
+        post = self._post
+        if "under" in post and (card := await self._where(post["under"])):
+            post["channel"], post["thread_ts"] = card
+        if "file" in post:
+            await self._copy_file()
+        elif "only_for" in post:
+            await self._whisper()
+        elif "card" in post:
+            await self._show_card(batch)
+        else:
+            await self._post_once()
+
+    async def _post_once(self) -> tuple[str, str]:
+        post = self._post
+        if "stream" in post:
+            with contextlib.suppress(SlackRefused):
+                return await self._complete_stream(post["stream"]["ts"])
+        if self._lease.attempt > 1 or post.get("maybe_streamed"):
+            ours = await self._own_messages()
+            for message in ours:
+                if message.get("metadata", {}).get("event_payload", {}).get("id") == self._id:
+                    return post["channel"], message["ts"]
+            # Only a stream starts without metadata.
+            orphans = [m for m in ours if not m.get("metadata") and not m.get("files")]
+            if orphans and post.get("maybe_streamed"):
+                return await self._complete_stream(orphans[-1]["ts"])
+        if not post["blocks"]:
+            return post["channel"], ""
+        place = {"thread_ts": post.get("thread_ts"), "reply_broadcast": post.get("broadcast")}
+        sent = await self._send("chat.postMessage", **(place if "thread_ts" in post else {}))
+        return sent["channel"], sent["ts"]
+
+    async def _complete_stream(self, ts: str) -> tuple[str, str]:
+        post = self._post
+        stop = {"channel": post["channel"], "ts": ts, "metadata": self._metadata()}
+        if (stream := post.get("stream")) and "rest" in stream and self._lease.attempt == 1:
+            ending = {"markdown_text": stream["rest"] or None, "blocks": stream["footer"] or None}
+            with contextlib.suppress(SlackRefused):
+                await self._call("chat.stopStream", **stop, **ending)
+                return post["channel"], ts
+        post.pop("hush", None)
+        with contextlib.suppress(SlackRefused):
+            await self._call("chat.stopStream", **stop)
+        if post["blocks"]:
+            await self._send("chat.update", ts=ts)
+        return post["channel"], ts
+
+    async def _show_card(self, batch: Batch) -> None:
+        post, namespace = self._post, self._outbox.namespace
+        if where := await self._where(post["card"]):
+            post["channel"] = where[0]
+            try:
+                await self._send("chat.update", ts=where[1])
+            except SlackRefused as refusal:
+                if refusal.error != "message_not_found":
+                    raise
+                where = None
+        if not where and post.get("edit_only"):
+            return
+        channel, ts = where or await self._post_once()
+        expiry = ("EX", post["keep"]) if "keep" in post else ()
+        batch.run("SET", card_key(namespace, post["card"]), f"{channel} {ts}", *expiry)
+        if "replies_to" in post:
+            link = link_key(namespace, channel, ts)
+            batch.run("SET", link, post["replies_to"], "EX", LINK_SECONDS)
+
+    async def _whisper(self) -> None:
+        post = self._post
+        try:
+            user, thread_ts = post["only_for"], post.get("thread_ts")
+            await self._send("chat.postEphemeral", user=user, thread_ts=thread_ts)
+        except SlackRefused as refusal:
+            if refusal.error not in _NO_PLACE:
+                raise
+            post["channel"] = post["only_for"]
+            post.pop("thread_ts", None)
+            await self._post_once()
+
+    async def _copy_file(self) -> None:
+        post = self._post
+        try:
+            file, content = await self._api.download(post["file"])
+        except SlackRefused:
+            await self._post_once()  # its text says that there was a file
+            return
+        if self._lease.attempt > 1:
+            copies = (f for m in await self._own_messages() for f in m.get("files", ()))
+            if any(post["file"] in copy.get("title", "") for copy in copies):
+                return
+        self._lease.ensure()
+        try:
+            await self._api.client.files_upload_v2(
+                channel=post["channel"],
+                thread_ts=post.get("thread_ts"),
+                filename=file.get("name", "photo"),
+                title=f"{file.get('name', 'Photo')} ({post['file']})",
+                file=content,
+            )
+        except (SlackClientError, aiohttp.ClientError, TimeoutError) as error:
+            if self._lease.attempt < 5:
+                raise SlackUnreachable(type(error).__name__) from None
+            await self._post_once()
+
+    async def _send(self, method: str, **arguments: Any) -> Json:
+        post = self._post
+        content = {"channel": post["channel"], "text": post["text"], **arguments}
+        if method != "chat.postEphemeral":
+            content["metadata"] = self._metadata()
+        if method == "chat.postMessage":
+            content |= {"unfurl_links": False, "unfurl_media": False}
+        try:
+            return await self._call(method, blocks=post["blocks"], **content)
+        except SlackRefused as refusal:
+            if refusal.error not in _BAD_BLOCKS:
+                raise
+            return await self._call(method, **content)
+
+    async def _call(self, method: str, **arguments: Any) -> Json:
+        hush = self._post.get("hush") if method != "chat.stopStream" else None
+        while True:
+            async with self._api.turn_for(method, arguments["channel"]):
+                if hush and await self._outbox.redis.exists(hush):
+                    raise _Hushed
+                self._lease.ensure()
+                with contextlib.suppress(RateLimited):
+                    return await self._api.call_once(method, **arguments)
+
+    async def _own_messages(self) -> list[Json]:
+        post = self._post
+        if post["channel"].startswith(("U", "W")):
+            opened = await self._api.read("conversations.open", users=post["channel"])
+            post["channel"] = opened["channel"]["id"]
+        place = {"channel": post["channel"], "oldest": post.get("since")}
+        method = "conversations.history"
+        if "thread_ts" in post:
+            method, place["ts"] = "conversations.replies", post["thread_ts"]
+        seen: list[Json] = []
+        async for message in self._api.pages(
+            method, "messages", include_all_metadata=True, **place
+        ):
+            seen.append(message)
+            if len(seen) >= _MOST_LOOKED_AT:
+                break
+        return [m for m in seen if m.get("user") == self._outbox.workspace.bot_user]
+
+    async def _where(self, card: str) -> tuple[str, str] | None:
+        where = await self._outbox.redis.get(card_key(self._outbox.namespace, card))
+        channel, _, ts = str(where or "").partition(" ")
+        return (channel, ts) if ts else None
+
+    def _metadata(self) -> Json:
+        payload = {"id": self._id, "answers": self._post.get("answers", "")}
+        return {"event_type": EVENT_TYPE, "event_payload": payload}

@@ -1,0 +1,77 @@
+"""A turn's outcome as Slack messages: one for the thread, and perhaps one for its owner alone."""
+
+import orjson
+
+from agent.state import Button, Outcome
+from agent.wording import Voice
+from bot.slack import blocks
+from bot.slack.api import Json
+from bot.slack.intake import Job
+from bot.slack.markup import escape
+from bot.slack.posts import Post, post
+
+TALK_ACTION = "talk"
+VOTE_ACTION = "vote"
+_ANYONES = ("ask", "person")
+
+
+class ReplyBlocks:
+    def __init__(
+        self, outcome: Outcome, voice: Voice, conversation: str, job: Job, reply_id: str
+    ) -> None:
+        self._outcome = outcome
+        self._voice = voice
+        self._conversation = conversation
+        self._job = job
+        self._reply_id = reply_id
+
+    def public(self) -> Post:
+        text = self._outcome["text"]
+        return self._post(text, [*blocks.prose(text)[:40], *self.footer()])
+
+    def private(self) -> Post | None:
+        if not (text := self._outcome["private"]):
+            return None
+        body = [*blocks.prose(text)[:40], *self._buttons(self._outcome["buttons"])]
+        return {**self._post(text, body), "only_for": self._job["user"]}
+
+    def footer(self) -> list[Json]:
+        """Sources, votes and buttons: all that follows the words."""
+        outcome, footer = self._outcome, []
+        if outcome["sources"]:
+            sources = ", ".join(outcome["sources"])
+            footer.append(blocks.context(escape(self._voice("source", sources=sources))))
+        if outcome["question"] and outcome["answered"]:
+            value = f"{outcome['language']} {self._reply_id}"
+            footer += blocks.actions(
+                [
+                    blocks.button("👍", f"{VOTE_ACTION}:up", value),
+                    blocks.button("👎", f"{VOTE_ACTION}:down", value),
+                ]
+            )
+        follow_ups = [Button(label=q, action="ask", value=q) for q in outcome["suggestions"]]
+        return footer + self._buttons(
+            ([] if outcome["private"] else outcome["buttons"]) + follow_ups
+        )
+
+    def _post(self, text: str, body: list[Json]) -> Post:
+        job = self._job
+        message = post(job["channel"], text.replace("**", ""), body, job["thread_ts"])
+        message["answers"] = " ".join(self._outcome["handled"])
+        return message
+
+    def _buttons(self, buttons: list[Button]) -> list[Json]:
+        return blocks.actions([self._button(n, button) for n, button in enumerate(buttons)])
+
+    def _button(self, number: int, button: Button) -> Json:
+        # A click on an ephemeral message does not say which thread it was in.
+        value = {
+            "conversation": self._conversation,
+            "thread_ts": self._job["thread_ts"],
+            "owner": "" if button["action"] in _ANYONES else self._job["user"],
+            "language": self._outcome["language"],
+            "value": button["value"],
+        }
+        action_id = f"{TALK_ACTION}:{button['action']}:{number}"
+        style = "primary" if button["action"] == "confirm" else ""
+        return blocks.button(button["label"], action_id, orjson.dumps(value).decode(), style)

@@ -1,0 +1,80 @@
+"""Runs the desk in Slack: the Bolt app, its workers and its chores."""
+
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import dataclass
+
+from slack_bolt.async_app import AsyncApp
+
+from bot.queue.lanes import Lanes
+from bot.queue.workers import Workers, background
+from bot.slack.app import build_app
+from bot.slack.catch_up import CatchUp
+from bot.slack.intake import Intake
+from bot.slack.outbox import Outbox
+from bot.slack.socket import Socket
+from bot.support.alerts import Alerts
+from bot.support.follow_ups import FollowUps
+from bot.support.inbox import Inbox
+from bot.support.office import Office
+from bot.support.refund_work import RefundWork
+from bot.support.reminders import Reminders
+from bot.support.upkeep import upkeep
+from bot.wiring import Desk
+
+
+@dataclass
+class SlackService:
+    office: Office
+    app: AsyncApp
+    socket: Socket | None  # None when Slack calls over HTTP
+
+    async def is_listening(self) -> bool:
+        return self.socket is None or await self.socket.is_connected()
+
+
+@asynccontextmanager
+async def run_slack(desk: Desk) -> AsyncIterator[SlackService]:
+    """On leaving, it stops listening and then finishes the turns under way."""
+    workspace, namespace = desk.workspace, desk.namespace
+    if workspace is None:
+        raise ValueError("a rehearsal has no Slack")
+    workers = Workers(Lanes(desk.redis, namespace), desk.store.url, namespace)
+    office = Office(desk, workspace, workers, Alerts(workspace, workers, namespace))
+    intake = Intake(workspace, workers, namespace)
+    catch_up = CatchUp(office, intake, lambda: service.is_listening())
+    app = build_app(office, intake, catch_up.suspect)
+    app_token = desk.settings.slack_app_token.get_secret_value()
+    service = SlackService(
+        office, app, Socket(app, workspace.api, app_token) if app_token else None
+    )
+    _give_out_the_work(office, catch_up)
+
+    async with AsyncExitStack() as stack:
+        await stack.enter_async_context(workers.running())
+        if service.socket:
+            stack.push_async_callback(service.socket.close)
+            await service.socket.open()
+            await stack.enter_async_context(background(service.socket.keep_open()))
+        await catch_up.beat()
+        await stack.enter_async_context(background(*upkeep(office)))
+        yield service
+
+
+def _give_out_the_work(office: Office, catch_up: CatchUp) -> None:
+    workers, desk = office.workers, office.desk
+    refund_work = RefundWork(office)
+    workers.serve("in", Inbox(office))
+    workers.serve(
+        "out", Outbox(office.workspace, workers, desk.redis, desk.namespace, office.alerts)
+    )
+    workers.serve("refund", refund_work)
+    workers.serve("suggest", FollowUps(office))
+    workers.serve("alert", office.alerts)
+    workers.serve("catch_up", catch_up)
+    workers.sweep_with(refund_work.sweep)
+    workers.sweep_with(catch_up.beat)
+    reminders = Reminders(office, refund_work)
+    workers.repeat(reminders.chase_refunds, seconds=reminders.pause)
+    workers.repeat(reminders.chase_handoffs, seconds=reminders.pause)
+    workers.repeat(catch_up.trim, seconds=3600)

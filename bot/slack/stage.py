@@ -1,0 +1,109 @@
+"""What a customer sees while a turn runs: a status, and the answer as it streams.
+
+Both are optional. When Slack's budget for them is spent, the answer is simply posted.
+"""
+
+import asyncio
+import contextlib
+from collections.abc import Awaitable, Callable
+
+from agent.turn import Turn
+from bot.queue.lanes import Lease
+from bot.slack.api import STATUS, RateLimited, SlackApi, SlackRefused, SlackUnreachable
+from bot.slack.intake import Job, is_direct
+from bot.slack.markup import without_pings
+from bot.slack.posts import Post, Stream
+
+_SLACK_ERRORS = (RateLimited, SlackRefused, SlackUnreachable)
+
+
+class SlackStage:
+    def __init__(
+        self,
+        api: SlackApi,
+        lease: Lease,
+        job: Job,
+        *,
+        may_stream: bool,
+        look_ahead: Callable[[bool], Awaitable[None]],
+    ) -> None:
+        """`look_ahead(may_restart)` checks the lease and raises if the turn should stop."""
+        self._api = api
+        self._lease = lease
+        self._job = job
+        self._look_ahead = look_ahead
+        self._may_stream = may_stream and lease.attempt == 1
+        self._status = ""
+        self._status_call: asyncio.Task[None] | None = None
+        self._stream_ts = ""
+        self._shown = ""
+        self._unsure = False  # a call's outcome is unknown
+
+    def status(self, text: str) -> None:
+        if not (self._status or self._stream_ts) and self._api.can_spare(
+            STATUS, self._job["channel"]
+        ):
+            self._status = text
+            self._status_call = asyncio.create_task(self._set_status(text))
+
+    async def stream(self, text: str) -> None:
+        method = "chat.appendStream" if self._stream_ts else "chat.startStream"
+        self._may_stream = self._may_stream and self._api.can_spare(method, self._job["channel"])
+        if not self._may_stream:
+            return
+        await self._look_ahead(not self._stream_ts)
+        try:
+            sent = await self._api.call_briefly(
+                method, markdown_text=without_pings(text), **self._stream_address()
+            )
+        except _SLACK_ERRORS as error:
+            self._may_stream, self._unsure = False, isinstance(error, SlackUnreachable)
+        else:
+            self._stream_ts, self._shown = self._stream_ts or sent["ts"], self._shown + text
+
+    async def before_saving(self, turn: Turn) -> None:
+        await self._look_ahead(not (turn.has_effects or self.has_shown))
+
+    @property
+    def has_shown(self) -> bool:
+        """Whether part of a reply may be standing in the thread."""
+        return bool(self._stream_ts) or self._unsure or self._lease.attempt > 1
+
+    def complete(self, post: Post, text: str, footer: list[dict[str, object]]) -> None:
+        """Make a post finish whatever was streamed, rather than follow it."""
+        if not self._stream_ts:
+            post["maybe_streamed"] = self.has_shown
+            return
+        post["stream"] = Stream(ts=self._stream_ts)
+        if text.startswith(self._shown) and not self._unsure:
+            post["stream"]["rest"] = without_pings(text[len(self._shown) :])
+            post["stream"]["footer"] = footer
+
+    @property
+    def status_may_outlast_reply(self) -> bool:
+        return self._status_call is not None and not self._status_call.done()
+
+    async def clear_status(self) -> None:
+        """Slack clears a status when the bot posts, so this is for when that may not do it."""
+        if self._status_call:
+            await self._status_call
+            await self._set_status("")
+
+    async def _set_status(self, text: str) -> None:
+        with contextlib.suppress(*_SLACK_ERRORS):
+            await self._api.call_briefly(
+                STATUS,
+                channel_id=self._job["channel"],
+                thread_ts=self._job["thread_ts"],
+                status=text,
+                **({"loading_messages": [text[:50]]} if text else {}),
+            )
+
+    def _stream_address(self) -> dict[str, str]:
+        job = self._job
+        if self._stream_ts:
+            return {"channel": job["channel"], "ts": self._stream_ts}
+        address = {"channel": job["channel"], "thread_ts": job["thread_ts"]}
+        if not is_direct(job["channel"]):
+            address |= {"recipient_user_id": job["user"], "recipient_team_id": job["team"]}
+        return address

@@ -1,0 +1,63 @@
+"""Lets the suggestion model, if there is one, improve an answer's buttons once it is out."""
+
+from typing import cast
+
+from agent.conversation import Response
+from agent.meter import Meter
+from agent.state import Outcome
+from agent.suggestions import refine
+from bot.queue.lanes import Batch, Lease
+from bot.slack.intake import Job
+from bot.slack.posts import Post, send
+from bot.slack.replies import ReplyBlocks
+from bot.support.office import Office
+from bot.support.talk import Sitting
+
+_EDITABLE_SECONDS = 3600
+
+
+def plan_better_follow_ups(
+    sitting: Sitting, answer: Post, response: Response, job: Job, reply_id: str
+) -> None:
+    outcome = response.outcome
+    if sitting.office.desk.models.suggestion and outcome["question"] and outcome["answered"]:
+        answer["card"], answer["keep"] = reply_id, _EDITABLE_SECONDS
+        work = {
+            "conversation": sitting.conversation,
+            "job": job,
+            "outcome": outcome,
+            "focus": response.turn.memory["focus"],
+            "hush": answer["hush"],
+        }
+        sitting.batch.append(f"suggest:{reply_id}", f"suggest:{reply_id}", work)
+
+
+class FollowUps:
+    patience = 1
+
+    def __init__(self, office: Office) -> None:
+        self._office = office
+
+    async def handle(self, lease: Lease) -> None:
+        desk, work, batch = self._office.desk, lease.entries[0].payload, Batch()
+        outcome, reply_id = cast(Outcome, work["outcome"]), lease.lane.removeprefix("suggest:")
+        better = desk.models.suggestion and await refine(
+            desk.models.suggestion,
+            desk.knowledge.library,
+            outcome["question"],
+            outcome["text"],
+            work["focus"],
+            Meter(),
+        )
+        if better and better != outcome["suggestions"]:
+            outcome["suggestions"] = list(dict.fromkeys([*better, *outcome["suggestions"]]))[:3]
+            voice = desk.wording.voice(outcome["language"])
+            reply = ReplyBlocks(outcome, voice, work["conversation"], work["job"], reply_id)
+            edit = reply.public()
+            edit |= {"card": reply_id, "keep": 1, "hush": work["hush"], "edit_only": True}
+            send(batch, work["conversation"], f"{reply_id}:buttons", edit)
+        await self._office.workers.commit(lease, batch)
+
+    async def give_up(self, lease: Lease, reference: str, cause: str) -> None:
+        """The answer keeps the buttons that it has."""
+        await self._office.workers.commit(lease, Batch())

@@ -1,0 +1,67 @@
+"""The card that asks the team to look after a conversation."""
+
+from datetime import UTC, datetime
+
+from bot.slack import blocks
+from bot.slack.api import Json
+from bot.slack.intake import is_direct
+from bot.slack.markup import escape
+from bot.slack.workspace import Workspace
+from bot.support.talk import HandoffRecord, Talk
+
+HANDOFF_ACTION = "handoff"
+LESSON_ACTION = "learn:handoff"
+REASONS = {
+    "asked": "Asked for a person",
+    "unanswered": "The documents did not answer their question",
+    "order_not_found": "Their order could not be found",
+    "orders_unavailable": "The order system could not be reached",
+    "proof_locked": "Could not prove that an order is theirs",
+    "exchange": "Wants an exchange",
+    "address_change": "Wants to change an address",
+    "paused": "Wrote while the bot was paused",
+    "failed": "The bot failed on their message",
+    "takeover": "Staff replied in their thread",
+}
+
+
+def handoff_card(
+    workspace: Workspace, conversation: str, talk: Talk, handoff: HandoffRecord
+) -> list[Json]:
+    direct = is_direct(talk["channel"])
+    place = "A direct message"
+    if not direct:
+        place = f"<{workspace.link(talk['channel'], talk['thread_ts'])}|Open the thread>"
+    facts = [("Customer", f"<@{talk['customer']}>"), ("Why", REASONS[handoff["reason"]])]
+    if handoff["order"]:
+        facts.append(("Verified order", escape(handoff["order"])))
+    card = [blocks.header("A customer needs a person"), blocks.fields([*facts, ("Where", place)])]
+    speakers = {"": "Deskhand", talk["customer"]: "Customer"}
+    lines = [f"{speakers.get(who, 'Other')}: {words}" for who, words in handoff["transcript"]]
+    card += [blocks.plain_section("\n".join(lines[n : n + 4])) for n in range(0, len(lines), 4)]
+    status = _status(handoff)
+    if direct and handoff["status"] in ("waiting", "staff"):
+        status += " *Everything written in this card's thread is sent to the customer.*"
+    return [*card, blocks.context(status), *handoff_buttons(conversation, handoff)]
+
+
+def handoff_buttons(conversation: str, handoff: HandoffRecord) -> list[Json]:
+    value = f"{conversation} {handoff['id']}"
+    claim = blocks.button("Claim", f"{HANDOFF_ACTION}:claim", value, "primary")
+    resolve = blocks.button("Resolve", f"{HANDOFF_ACTION}:resolve", value)
+    if handoff["status"] == "waiting":
+        return blocks.actions([claim, resolve])
+    if handoff["status"] == "staff":
+        return blocks.actions([resolve])
+    lesson = blocks.button("Save the reply as an FAQ", LESSON_ACTION, value)
+    return blocks.actions([lesson] if handoff["answer"] else [])
+
+
+def _status(handoff: HandoffRecord) -> str:
+    opened = blocks.moment(datetime.fromtimestamp(handoff["opened"], UTC))
+    return {
+        "waiting": f"Waiting since {opened}.",
+        "staff": f"<@{handoff['staff']}> has it. The bot stays silent until it is resolved.",
+        "resolved": f":white_check_mark: Resolved by <@{handoff['staff']}>.",
+        "expired": "Closed after a day without a message.",
+    }[handoff["status"]]

@@ -1,0 +1,120 @@
+"""Works through a conversation's inbox: decides whether the bot, staff or nobody answers."""
+
+from agent.language import detect_language
+from agent.turn import announce_handoff
+from bot.queue.lanes import Lease
+from bot.slack import blocks
+from bot.slack.intake import LONGEST_MESSAGE
+from bot.slack.markup import escape
+from bot.slack.posts import post, whisper
+from bot.support import handoffs
+from bot.support.office import Office
+from bot.support.talk import Sitting
+from bot.support.turns import BotTurn, hear, is_staff_reply
+
+
+class Inbox:
+    patience = 8
+
+    def __init__(self, office: Office) -> None:
+        self._office = office
+
+    async def handle(self, lease: Lease) -> None:
+        sitting = await Sitting.begin(self._office, lease)
+        job = sitting.job
+        handoffs.close_if_idle(sitting)
+        if job["kind"] == "tick":
+            handoffs.tick(sitting)
+        elif job["kind"] in ("claim", "resolve"):
+            await handoffs.click(sitting)
+        elif job["channel"] != sitting.talk["channel"]:
+            if job["kind"] == "message":
+                await handoffs.relay_to_customer(sitting)
+        elif await self._is_for_the_bot(sitting):
+            await BotTurn(sitting).run()
+            return
+        await sitting.commit()
+
+    async def give_up(self, lease: Lease, reference: str, cause: str) -> None:
+        sitting = await Sitting.begin(self._office, lease)
+        job, words = sitting.job, sitting.voice("failed", reference=reference)
+        self._office.alerts.set_aside(sitting.batch, lease, reference, cause)
+        if job["kind"] in ("message", "click") and job["channel"] == sitting.talk["channel"]:
+            sitting.talk["customer"] = sitting.talk["customer"] or job["user"]
+            sitting.note(job["user"], job["text"] if job["kind"] == "message" else "")
+            self._fetch_a_person(sitting, "failed", words)
+        elif job["user"]:
+            whisper(sitting.batch, sitting.entry_id, job["user"], escape(words), job["channel"])
+        await sitting.commit()
+
+    async def _is_for_the_bot(self, sitting: Sitting) -> bool:
+        """If it is not, this has done whatever else it calls for."""
+        job, office = sitting.job, self._office
+        if job["kind"] != "click" and not office.is_confidential(job["channel"]):
+            await office.desk.access.overhear(job["user"], job["text"])
+        if job["kind"] == "edit" or (job.get("to_others") and sitting.is_new):
+            return False
+        await self._settle_whose_it_is(sitting)
+        if await is_staff_reply(sitting, job):
+            handoffs.take_over(sitting, job["user"], job["text"])
+        elif self._is_over_the_cap(sitting) or (job.get("to_others") and not sitting.handoff):
+            pass
+        elif sitting.staff_have_it or sitting.paused or job.get("to_others"):
+            self._leave_to_people(sitting)
+        elif len(job["text"]) > LONGEST_MESSAGE:
+            sitting.count_messages(1)
+            self._say(sitting, sitting.voice("too_long", limit=f"{LONGEST_MESSAGE:,}"))
+        else:
+            return True
+        return False
+
+    async def _settle_whose_it_is(self, sitting: Sitting) -> None:
+        job, talk, workspace = sitting.job, sitting.talk, self._office.workspace
+        if not talk["customer"]:
+            parent = job.get("parent_user", "")
+            in_support = job["channel"] in workspace.support_channels
+            started_it = in_support and parent not in ("", workspace.bot_user)
+            talk["customer"] = parent if started_it else job["user"]
+        # A customer who answers an announcement is the one to be served.
+        if (
+            job["user"] != talk["customer"]
+            and await workspace.is_staff(talk["customer"])
+            and not await workspace.is_staff(job["user"])
+        ):
+            talk["customer"] = job["user"]
+
+    def _is_over_the_cap(self, sitting: Sitting) -> bool:
+        cap = self._office.desk.settings.messages_per_hour
+        if sitting.messages_this_hour < cap or sitting.staff_have_it:
+            return False
+        if sitting.messages_this_hour == cap:
+            self._say(sitting, sitting.voice("too_many"))
+        sitting.count_messages(1)
+        return True
+
+    def _leave_to_people(self, sitting: Sitting) -> None:
+        job, talk = sitting.job, sitting.talk
+        talk["language"] = detect_language(job["text"], talk["language"])
+        sitting.count_messages(1)
+        hear(sitting, job)
+        handoffs.keep_alive(sitting)
+        if sitting.handoff is None:
+            self._fetch_a_person(sitting, "paused", "")
+        elif job["kind"] == "click":
+            words, place = (
+                escape(sitting.voice("staff_have_it")),
+                (job["channel"], job["thread_ts"]),
+            )
+            whisper(sitting.batch, sitting.entry_id, job["user"], words, *place)
+
+    def _fetch_a_person(self, sitting: Sitting, reason: str, lead: str) -> None:
+        announcement = announce_handoff(sitting.voice, self._office.closed_hours(sitting.now))
+        self._say(sitting, f"{lead} {'' if sitting.handoff else announcement}".strip())
+        handoffs.open_handoff(sitting, reason)
+
+    def _say(self, sitting: Sitting, words: str) -> None:
+        job = sitting.job
+        message = post(job["channel"], words, blocks.prose(words), job["thread_ts"])
+        message["answers"], message["since"] = sitting.entry_id, job["ts"]
+        message["maybe_streamed"] = sitting.lease.attempt > 1
+        sitting.send("reply", message)

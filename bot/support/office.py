@@ -1,0 +1,59 @@
+"""What every worker of the desk shares once Slack is connected."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any, Protocol
+
+from agent.state import Outcome
+from bot.hours import Hours
+from bot.queue.lanes import Batch
+from bot.queue.workers import Workers
+from bot.slack.intake import Job, is_direct
+from bot.slack.workspace import Workspace
+from bot.support.alerts import Alerts
+from bot.wiring import Desk
+
+
+@dataclass(frozen=True)
+class Activity:
+    """One step of a conversation, for figures and for learning."""
+
+    conversation: str
+    job: Job
+    at: float  # Redis's clock when the step began
+    started: float  # when the conversation did
+    is_first: bool  # the conversation's first step
+    first_handoff: bool  # people have been brought in, for the first time
+    # Set if the graph replied.
+    reply_id: str = ""
+    outcome: Outcome | None = None
+    trace: dict[str, Any] = field(default_factory=dict)
+    seconds: float = 0.0  # from the customer's message to the reply
+
+
+class Recorder(Protocol):
+    def record(self, batch: Batch, activity: Activity) -> None:
+        """Add writes to the batch that finishes the step, so that it counts exactly once."""
+
+
+@dataclass
+class Office:
+    desk: Desk
+    workspace: Workspace
+    workers: Workers
+    alerts: Alerts
+    recorders: list[Recorder] = field(default_factory=list)
+
+    def key(self, *parts: str) -> str:
+        return ":".join((self.desk.namespace, *parts))
+
+    def is_confidential(self, channel: str) -> bool:
+        return is_direct(channel) or channel in self.workspace.customer_channels
+
+    def closed_hours(self, at: float) -> str:
+        """The shop's hours if it is closed at that moment."""
+        settings = self.desk.settings
+        if not settings.hours:
+            return ""
+        is_open = Hours.parse(settings.hours).open_at(datetime.fromtimestamp(at, settings.timezone))
+        return "" if is_open else settings.hours

@@ -1,0 +1,201 @@
+"""The card on which managers decide a refund, drawn from its ledger entry alone."""
+
+from collections.abc import Iterator
+from datetime import UTC, datetime
+
+from babel.dates import format_timedelta
+
+from agent.privacy import without_contact_details
+from bot.slack import blocks
+from bot.slack.api import Json
+from bot.slack.intake import is_direct
+from bot.slack.markup import escape
+from bot.slack.workspace import Workspace
+from kb.money import format_money
+from tools.refunds.model import Refund, Step
+
+REFUND_ACTION = "refund"
+_PROOFS = {
+    "profile": "The order's e-mail address is on their Slack profile",
+    "email": "They gave the order's e-mail address",
+    "name_and_postcode": "They gave the order's name and postcode",
+    "practice": "It is their practice order",
+}
+_UNCHECKED = {
+    "no_policy": "the shop has no returns policy document",
+    "no_rules": "the policy has no `returns` rules",
+    "invalid_rules": "the policy's `returns` rules cannot be read",
+    "no_window": "the policy's rules give no return window",
+    "no_delivery_date": "the window runs from delivery, and the order has no delivery date",
+    "shipping_unknown": "the order does not say whether it has shipped",
+}
+_EXCEPTIONS = {
+    "damaged": "reported damaged",
+    "wrong": "reported as the wrong item",
+    "recalled": "recalled",
+}
+_STEPS = {
+    "renewed": ":arrows_counterclockwise: The order changed, so the figures were renewed",
+    "lapsed": ":no_entry_sign: The order changed and nothing is owed, so this was closed",
+    "withdrawn": ":leftwards_arrow_with_hook: Withdrawn by the customer",
+    "denied": ":x: Denied by {by}",
+    "approved": ":white_check_mark: Approved by {by} for {amount}",
+    "received": ":package: Item received, says {by}",
+    "waived": ":package: No return needed, says {by}",
+    "manual": "No payment service can pay this order",
+    "submitted": ":hourglass: Sent to the payment service",
+    "paid": ":moneybag: {paid}",
+    "failed": ":warning: The payout failed",
+    "retried": "Retried by {by}",
+}
+_NEXT = {
+    "goods": "Waiting for the item to come back.",
+    "staff_payment": "*No money has moved.* Pay it to the original payment method, then mark it.",
+    "payout": "Paying…",
+    "service": "Waiting for the payment service to confirm.",
+}
+_BUTTONS = {
+    "manager": (("Approve", "approve"), ("Deny", "deny"), ("Lower amount…", "lower")),
+    "goods": (
+        ("Item received", "receive"),
+        ("No return needed", "waive"),
+        ("Call off", "call_off"),
+    ),
+    "staff_payment": (("Mark as paid", "mark_paid"),),
+    "retry": (("Retry", "retry"), ("Mark as paid", "mark_paid")),
+}
+_STYLES = {"approve": "primary", "deny": "danger", "receive": "primary", "retry": "primary"}
+
+
+def refund_title(refund: Refund) -> str:
+    kind = "Cancellation" if refund.kind == "cancel" else "Refund"
+    practice = "Practice: " if refund.practice else ""
+    return f"{practice}{kind} request for {refund.order}: {_money(refund, refund.requested)}"
+
+
+def refund_card(workspace: Workspace, refund: Refund) -> list[Json]:
+    facts = [
+        ("Customer", f"<@{refund.user}>" if refund.user else "Erased"),
+        ("Conversation", _conversation(workspace, refund)),
+        ("Ownership", _PROOFS.get(refund.proof, "Proved")),
+        ("Earlier refunds", _earlier(refund)),
+    ]
+    card = [
+        blocks.header(refund_title(refund)),
+        *(blocks.section(warning) for warning in _warnings(refund)),
+        *blocks.mrkdwn_sections(_sum(refund)),
+        blocks.plain_section(f"Reason: {without_contact_details(refund.reason) or 'none given'}"),
+        blocks.fields(facts),
+        *(blocks.section(part) for part in _policy(refund)),
+    ]
+    if refund.photos:
+        card.append(blocks.section(_photos(refund)))
+    card.append(blocks.context(" · ".join(_provenance(refund))))
+    history = [line for step in refund.steps[-8:] for line in _step(refund, step)]
+    if history or refund.waiting_for in _NEXT:
+        card += blocks.mrkdwn_sections(
+            "\n".join([*history, _NEXT.get(refund.waiting_for or "", "")])
+        )
+    return card + refund_buttons(refund)
+
+
+def refund_buttons(refund: Refund) -> list[Json]:
+    value = f"{refund.id} {refund.version}"
+    return blocks.actions(
+        [
+            blocks.button(label, f"{REFUND_ACTION}:{action}", value, _STYLES.get(action, ""))
+            for label, action in _BUTTONS.get(refund.waiting_for or "", ())
+        ]
+    )
+
+
+def _money(refund: Refund, minor: int) -> str:
+    return format_money(minor, refund.currency)
+
+
+def _warnings(refund: Refund) -> Iterator[str]:
+    if refund.exception:
+        why = _EXCEPTIONS[refund.exception]
+        yield f":warning: *Exception:* the rules would refuse this, but it is {why}."
+    if refund.unchecked:
+        yield f":warning: *Unchecked:* {_UNCHECKED[refund.unchecked]}. Please judge it yourself."
+    if refund.kind == "cancel" and refund.as_of and refund.stands and refund.waiting_for:
+        yield ":warning: *Stop the shipment* in your store: Deskhand reads only an export of it."
+
+
+def _sum(refund: Refund) -> str:
+    parts = [(f"{line.quantity} × {escape(line.name)}", line.price) for line in refund.lines[:100]]
+    extras = (
+        ("Other items", sum(line.price for line in refund.lines[100:])),
+        ("Discount", -refund.discount),
+        ("Tax", refund.tax),
+        ("Shipping", refund.shipping),
+        ("Already refunded or unpaid" if refund.adjustment < 0 else "Fees", refund.adjustment),
+    )
+    parts += [(name, amount) for name, amount in extras if amount]
+    lines = [f"• {name}: {_money(refund, amount)}" for name, amount in parts]
+    total = f"*Total: {_money(refund, refund.requested)}*"
+    return "\n".join([*lines, f"{total} of {_money(refund, refund.order_total)} on the order"])
+
+
+def _policy(refund: Refund) -> Iterator[str]:
+    rule = refund.rule
+    if refund.kind == "cancel":
+        yield "*Rule:* an order can be cancelled until it ships."
+        return
+    applied = "none applied"
+    if rule.window_days is not None:
+        applied = f"{rule.window_days} days from {rule.window_from}"
+        applied += f"; this is day {rule.age_days}" if rule.age_days is not None else ""
+    if rule.final_sale:
+        applied += f"; final sale: {escape(', '.join(rule.final_sale))}"
+    source = f" ({escape(rule.source)})" if rule.source else ""
+    yield f"*Rule:* {applied}{source}{_quote(rule.passage)}"
+    if refund.conditions:
+        yield "*For you to check:*" + _quote("\n".join(refund.conditions))
+
+
+def _conversation(workspace: Workspace, refund: Refund) -> str:
+    channel = refund.origin.get("channel", "")
+    if not channel or is_direct(channel):
+        return "A direct message" if channel else "Erased"
+    return f"<{workspace.link(channel, refund.origin['thread_ts'])}|Open the thread>"
+
+
+def _earlier(refund: Refund) -> str:
+    listed = (
+        f"{escape(other.order)}: {format_money(other.amount, other.currency)}, {other.status}"
+        for other in refund.earlier
+    )
+    return "\n".join(listed) or "None"
+
+
+def _photos(refund: Refund) -> str:
+    links = [
+        f"<{escape(photo['link'])}|Photo {number}>"
+        for number, photo in enumerate(refund.photos, start=1)
+        if photo.get("link") and not is_direct(refund.origin.get("channel", ""))
+    ]
+    return f"*Photos:* {', '.join(links) or f'{len(refund.photos)}, in the thread of this card'}"
+
+
+def _provenance(refund: Refund) -> Iterator[str]:
+    yield refund.id
+    yield f"asked {blocks.moment(refund.created_at)}"
+    if refund.as_of:
+        age = format_timedelta(datetime.now(UTC) - refund.as_of, locale="en")
+        yield f"from an order export of {blocks.moment(refund.as_of)}, {age} old"
+
+
+def _step(refund: Refund, step: Step) -> Iterator[str]:
+    if template := _STEPS.get(step.kind):
+        by = f"<@{step.by}>"
+        paid = f"Marked as paid by {by}" if step.by else f"Paid through {refund.service.title()}"
+        line = template.format(by=by, amount=_money(refund, step.amount), paid=paid)
+        line += f" (`{escape(step.reference)}`)" if step.reference else ""
+        note = "" if step.kind in ("lapsed", "renewed") else blocks.clip(step.note, 500)
+        yield f"{line}, {blocks.moment(step.at)}{_quote(note)}"
+
+
+def _quote(text: str) -> str:
+    return "".join(f"\n> {escape(line)}" for line in text.splitlines() if line.strip())

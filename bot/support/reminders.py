@@ -1,0 +1,51 @@
+"""Chases what is waiting for people. Nothing is ever decided by a time-out."""
+
+from datetime import timedelta
+from typing import cast
+
+from bot.queue.lanes import Batch
+from bot.slack.intake import Job
+from bot.support.office import Office
+from bot.support.refund_card import refund_title
+from bot.support.refund_work import RefundWork
+
+_LONGEST_PAUSE_SECONDS = 60.0
+_WAITING = {
+    "manager": "is still waiting for a decision",
+    "goods": "is approved, and still waiting for the item to come back",
+    "staff_payment": "is approved, but not yet marked as paid",
+    "payout": "is approved, but the payment service has not taken it yet",
+    "service": "is approved, but the payment service has not confirmed it yet",
+    "retry": "is approved, but its payout failed",
+}
+
+
+class Reminders:
+    """Each reminder has an id that every replica works out alike, so it is sent once."""
+
+    def __init__(self, office: Office, refund_work: RefundWork) -> None:
+        self._office = office
+        self._refund_work = refund_work
+        self._after = timedelta(minutes=office.desk.settings.remind_after_minutes)
+        self.pause = min(_LONGEST_PAUSE_SECONDS, max(self._after.total_seconds() / 4, 0.25))
+
+    async def chase_refunds(self) -> None:
+        ledger = self._office.desk.ledger
+        for reminder in await ledger.overdue(self._after):
+            refund, batch = reminder.refund, Batch()
+            words = f":alarm_clock: {refund_title(refund)} {_WAITING[refund.waiting_for or '']}."
+            self._refund_work.nudge(batch, refund, f"reminder:{reminder.key}", words)
+            await self._office.workers.push(batch)
+            await ledger.mark_reminded(reminder)
+
+    async def chase_handoffs(self) -> None:
+        office, batch = self._office, Batch()
+        now = (await office.desk.ledger.now()).timestamp()
+        due = await office.desk.redis.zrangebyscore(
+            office.key("handoffs"), "-inf", now, start=0, num=500, withscores=True
+        )
+        for conversation, moment in cast(list[tuple[str, float]], due):
+            tick = Job(kind="tick", user="", channel="", thread_ts="", ts="")
+            batch.append(f"in:{conversation}", f"tick:{conversation}:{moment}", tick)
+        if batch.entries:
+            await office.workers.push(batch)

@@ -1,0 +1,228 @@
+"""One turn of the bot in Slack: gather the messages, run the graph, and queue what it says."""
+
+import asyncio
+import time
+from itertools import takewhile
+from typing import cast
+
+from agent import reading
+from agent.conversation import Response
+from agent.state import Outcome
+from agent.turn import Caller, Message
+from bot.queue.lanes import Entry
+from bot.slack.intake import LONGEST_MESSAGE, Job, is_direct, question_key
+from bot.slack.posts import post
+from bot.slack.replies import ReplyBlocks
+from bot.slack.stage import SlackStage
+from bot.support import handoffs
+from bot.support.follow_ups import plan_better_follow_ups
+from bot.support.talk import Sitting
+
+# How long a top-level message may still be the reply to the bot's question.
+_QUESTION_SECONDS = 15 * 60
+_WAIT_FOR_MORE_SECONDS = 1.5
+_MOST_AT_ONCE = 8
+_MOST_PHOTOS = 10
+
+
+class _MoreHasCome(Exception):
+    """The customer wrote again before anything was shown, so one reply can cover it all."""
+
+
+class _StaffHaveCome(Exception):
+    pass
+
+
+async def is_staff_reply(sitting: Sitting, job: Job) -> bool:
+    return (
+        job["kind"] == "message"
+        and job["user"] != sitting.talk["customer"]
+        and not job["to_bot"]
+        and await sitting.office.workspace.is_staff(job["user"])
+    )
+
+
+def hear(sitting: Sitting, job: Job) -> None:
+    """Keep a customer's message for the team, who may have the conversation now or later."""
+    talk = sitting.talk
+    if job["user"] == talk["customer"]:
+        talk["thread_ts"] = job["thread_ts"]
+    if job["kind"] == "message":
+        sitting.note(job["user"], job["text"])
+        handoffs.relay_to_staff(sitting, job["text"], job["photos"], job["ts"])
+        if is_direct(job["channel"]) and not sitting.handoff:
+            talk["photos"] = [*talk["photos"], *job["photos"]][-_MOST_PHOTOS:]
+    elif job["action"] == "ask":
+        sitting.note(job["user"], job["value"])
+
+
+class BotTurn:
+    def __init__(self, sitting: Sitting) -> None:
+        self._sitting = sitting
+        self._office = sitting.office
+        self._lease = sitting.lease
+        self._entries: list[Entry] = []
+
+    async def run(self) -> None:
+        await self._let_them_finish()
+        while True:
+            self._entries = self._together()
+            stage = SlackStage(
+                self._office.workspace.api,
+                self._lease,
+                self._jobs[-1],
+                # A stream goes straight to Slack, so it would overtake posts that are waiting.
+                may_stream=not self._sitting.outbox_busy,
+                look_ahead=self._look_ahead,
+            )
+            replied = False
+            try:
+                replied = await self._answer(stage)
+                return
+            except _MoreHasCome:
+                continue
+            except _StaffHaveCome:
+                await self._fall_silent(stage)
+                return
+            finally:
+                if stage.status_may_outlast_reply or not replied:
+                    await stage.clear_status()
+
+    @property
+    def _jobs(self) -> list[Job]:
+        return [cast(Job, entry.payload) for entry in self._entries]
+
+    def _together(self) -> list[Entry]:
+        """The first entry, and the messages right behind it that one reply can cover."""
+        first = self._sitting.job
+
+        def belongs(entry: Entry) -> bool:
+            job = cast(Job, entry.payload)
+            same = (job["kind"], job["user"]) == ("message", first["user"])
+            return same and not job["to_others"] and len(job["text"]) <= LONGEST_MESSAGE
+
+        cap = self._office.desk.settings.messages_per_hour - self._sitting.messages_this_hour
+        waiting = self._lease.entries[: min(_MOST_AT_ONCE, cap)]
+        return list(takewhile(belongs, waiting)) or self._lease.entries[:1]
+
+    async def _let_them_finish(self) -> None:
+        """Only a message that looks unfinished waits; a whole question is answered at once."""
+        waited_for, until = "", 0.0
+        while len(self._lease.entries) < _MOST_AT_ONCE:
+            last = self._together()[-1]
+            if last is not self._lease.entries[-1] or last.payload["kind"] != "message":
+                return
+            if not reading.looks_unfinished(last.payload["text"]):
+                return
+            if last.id != waited_for:
+                waited_for, until = last.id, time.monotonic() + _WAIT_FOR_MORE_SECONDS
+            if time.monotonic() >= until:
+                return
+            await asyncio.sleep(0.1)
+            await self._office.workers.lanes.peek(self._lease)
+
+    async def _look_ahead(self, may_restart: bool) -> None:
+        await self._office.workers.lanes.peek(self._lease)
+        for entry in self._lease.entries[len(self._entries) :]:
+            job = cast(Job, entry.payload)
+            under_card = job["kind"] == "message" and job["channel"] != self._sitting.job["channel"]
+            claimed = job["kind"] == "claim" and self._sitting.handoff is not None
+            if (under_card and self._sitting.handoff) or claimed:
+                if await self._office.workspace.is_staff(job["user"]):
+                    raise _StaffHaveCome
+            elif await is_staff_reply(self._sitting, job):
+                raise _StaffHaveCome
+        if may_restart and len(self._together()) > len(self._entries):
+            raise _MoreHasCome
+
+    async def _answer(self, stage: SlackStage) -> bool:
+        """Whether a reply went to the thread."""
+        sitting, desk = self._sitting, self._office.desk
+        started = time.perf_counter()
+        for job in self._jobs[1:]:
+            if not self._office.is_confidential(job["channel"]):
+                await desk.access.overhear(job["user"], job["text"])
+        response = await desk.conversations.respond(
+            sitting.conversation, self._caller(), list(map(_message, self._entries)), stage
+        )
+        outcome = response.outcome
+        # A turn that was saved before a crash may have covered other messages than this one.
+        self._entries = [entry for entry in self._lease.entries if entry.id in outcome["handled"]]
+        job, reply_id = self._jobs[-1], f"{sitting.entry_id}:reply"
+        self._keep(outcome)
+        self._queue_reply(response, stage, reply_id)
+        for refund in outcome["refunds"]:
+            sitting.batch.append(f"refund:{refund}", f"{reply_id}:{refund}", {"kind": "wake"})
+        took = time.perf_counter() - started
+        trace = {**response.trace, "intent": outcome["intent"], "ms": round(took * 1000)}
+        await sitting.commit(
+            len(self._entries),
+            reply_id=reply_id,
+            outcome=outcome,
+            trace=trace,
+            seconds=max(sitting.now - float(job["ts"]), 0) + took,
+        )
+        for listener in desk.trace_listeners:
+            listener(trace)
+        return bool(outcome["text"])
+
+    def _caller(self) -> Caller:
+        sitting, job = self._sitting, self._jobs[-1]
+        confidential = self._office.is_confidential(job["channel"])
+        theirs = job["user"] == sitting.talk["customer"] and not job.get("mentions_others")
+        return Caller(
+            user=job["user"],
+            confidential=confidential,
+            origin={"channel": job["channel"], "thread_ts": job["thread_ts"]},
+            bystander=job["kind"] == "message" and not (theirs or job["to_bot"]),
+            handed_off=sitting.handoff is not None,
+            closed_hours=self._office.closed_hours(sitting.now),
+            epoch=sitting.talk["epoch"],
+        )
+
+    def _keep(self, outcome: Outcome) -> None:
+        sitting, talk, job = self._sitting, self._sitting.talk, self._jobs[-1]
+        for each in self._jobs:
+            hear(sitting, each)
+        sitting.count_messages(len(self._entries))
+        sitting.note("", outcome["text"])
+        talk["language"] = outcome["language"]
+        talk["question"] = outcome["question"] or talk["question"]
+        if outcome["handoff"]:
+            handoffs.open_handoff(sitting, **outcome["handoff"])
+        if not is_direct(job["channel"]):
+            asked = question_key(self._office.desk.namespace, job["channel"], job["user"])
+            question = f"{outcome['asking']} {self._lease.lane}"
+            if outcome["asking"] and not outcome["handoff"]:
+                sitting.batch.run("SET", asked, question, "EX", _QUESTION_SECONDS)
+            elif outcome["text"]:
+                sitting.batch.run("DEL", asked)
+
+    def _queue_reply(self, response: Response, stage: SlackStage, reply_id: str) -> None:
+        sitting, outcome, job = self._sitting, response.outcome, self._jobs[-1]
+        reply = ReplyBlocks(outcome, sitting.voice, sitting.conversation, job, reply_id)
+        if outcome["text"]:
+            public = reply.public()
+            public["hush"], public["since"] = handoffs.hush_key(sitting), sitting.job["ts"]
+            stage.complete(public, outcome["text"], reply.footer())
+            plan_better_follow_ups(sitting, public, response, job, reply_id)
+            sitting.send("reply", public)
+        if private := reply.private():
+            sitting.send("private", {**private, "hush": handoffs.hush_key(sitting)})
+
+    async def _fall_silent(self, stage: SlackStage) -> None:
+        sitting, job = self._sitting, self._jobs[-1]
+        for each in self._jobs:
+            hear(sitting, each)
+        if stage.has_shown:
+            closing = post(job["channel"], "", [], job["thread_ts"])
+            closing["since"] = sitting.job["ts"]
+            stage.complete(closing, "", [])
+            sitting.send("reply", closing)
+        await sitting.commit(len(self._entries))
+
+
+def _message(entry: Entry) -> Message:
+    job = cast(Job, entry.payload)
+    action, value = job.get("action", ""), job.get("value", "")
+    return Message(entry.id, job["text"], job.get("photos", ()), action, value)

@@ -1,0 +1,74 @@
+"""Keeps the knowledge fresh while the desk runs, and tells the admins what goes wrong with it."""
+
+import hashlib
+from collections.abc import Coroutine
+from typing import Any
+
+from bot.queue.lanes import Batch
+from bot.queue.workers import keep_running
+from bot.slack.markup import escape
+from bot.support.office import Office
+from kb.library import Library
+
+_MOST_LISTED = 10
+
+
+def upkeep(office: Office) -> list[Coroutine[Any, Any, None]]:
+    """The jobs to run for as long as the desk does."""
+    desk = office.desk
+
+    async def tokens_spent(day: str) -> None:
+        await office.alerts.tell(
+            f"tokens:{day}",
+            f":warning: Today's {desk.allowance.cap:,} model tokens are used up, so until midnight "
+            "I quote the documents instead. `DESKHAND_TOKENS_PER_DAY` sets the cap.",
+        )
+
+    async def watch_documents() -> None:
+        await _report_findings(office, desk.knowledge.library)
+        await desk.knowledge.watch(lambda library: _report_findings(office, library))
+
+    desk.allowance.on_spent = tokens_spent
+    jobs = [keep_running(watch_documents, 1)]
+    if desk.settings.knowledge_base_id:
+        jobs.append(keep_running(lambda: _keep_knowledge_base_synced(office), 60))
+    return jobs
+
+
+async def _report_findings(office: Office, library: Library) -> None:
+    """Admins hear of each finding once, and again only if it goes away and comes back."""
+    findings = {finding.key: finding for finding in library.check()}
+    key, batch = office.key("kb_findings"), Batch()
+    told = await office.desk.redis.hgetall(key)
+    changes = int(told.pop("changes", 0))
+    if new := [finding for name, finding in findings.items() if name not in told]:
+        lines = [f"• `{escape(f.path)}`: {escape(f.message)}" for f in new[:_MOST_LISTED]]
+        more = ["…and more: see `/deskhand kb check`."] if len(new) > _MOST_LISTED else []
+        words = "\n".join(
+            [":mag: Something in the documents could mislead customers:", *lines, *more]
+        )
+        # Replicas that see the same change at once arrive at the same id.
+        office.alerts.add(batch, f"kb:{changes}:{_digest(words)}", words)
+    if told.keys() != findings.keys():
+        batch.run("DEL", key)
+        batch.run("HSET", key, "changes", changes + 1)
+        for name in findings:
+            batch.run("HSET", key, name, "")
+        await office.workers.push(batch)
+
+
+async def _keep_knowledge_base_synced(office: Office) -> None:
+    from kb.bedrock.sync import keep_synced
+
+    async def on_failure(cause: str) -> None:
+        words = f":warning: The Bedrock Knowledge Base is not up to date: {escape(cause)}"
+        await office.alerts.tell(f"sync:{_digest(cause)}", words)
+
+    desk = office.desk
+    await keep_synced(
+        desk.knowledge, desk.settings.knowledge_base_id, desk.redis, desk.namespace, on_failure
+    )
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:12]

@@ -1,0 +1,168 @@
+"""Builds the app from its settings. The server, the playground, `ask` and tests all start here."""
+
+import asyncio
+import secrets
+from collections.abc import AsyncIterator, Callable
+from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import dataclass, field
+from typing import Any
+
+from redis.asyncio import Redis
+
+from agent.checkpoints.threads import Threads, open_threads
+from agent.conversation import Conversations
+from agent.models import Models, ModelSetupError
+from agent.refund_graph import RefundGraph
+from agent.router import Router
+from agent.turn import Services
+from agent.wording import Wording, WordingError
+from bot.allowance import DailyAllowance
+from bot.errors import SetupError
+from bot.parts import Store, open_knowledge, open_orders, open_store
+from bot.settings import Settings
+from bot.slack.api import open_api
+from bot.slack.workspace import Workspace
+from bot.storage.format import claim_format
+from kb.added import AddedDocuments
+from kb.embedding import Embedder
+from kb.knowledge import Knowledge
+from tools.access import OrderAccess
+from tools.orders.sources import Commerce
+from tools.refunds.ledger import Ledger
+from tools.refunds.service import Refunds
+
+
+@dataclass
+class Desk:
+    settings: Settings
+    store: Store
+    threads: Threads
+    embedder: Embedder
+    knowledge: Knowledge
+    added: AddedDocuments
+    commerce: Commerce
+    access: OrderAccess
+    ledger: Ledger
+    refunds: Refunds
+    models: Models
+    allowance: DailyAllowance
+    wording: Wording
+    conversations: Conversations
+    refund_graph: RefundGraph
+    workspace: Workspace | None  # None in a rehearsal
+    # Each gets the trace of every finished turn.
+    trace_listeners: list[Callable[[dict[str, Any]], None]] = field(default_factory=list)
+
+    @property
+    def redis(self) -> Redis:
+        return self.store.redis
+
+    @property
+    def namespace(self) -> str:
+        return self.settings.namespace
+
+
+class _Strangers:
+    """The directory where there is no Slack."""
+
+    async def email_of(self, user: str) -> str | None:
+        return None
+
+    async def is_manager(self, user: str) -> bool:
+        return False
+
+
+@asynccontextmanager
+async def open_desk(settings: Settings, *, rehearsal: bool = False) -> AsyncIterator[Desk]:
+    """A rehearsal reads the shop's documents and orders, but has no Slack and pays nothing.
+
+    Its conversations are kept apart from the live ones, and its ledger lasts only as long as it.
+    """
+    wording = _load_wording(settings)
+    async with AsyncExitStack() as stack:
+        enter = stack.enter_async_context
+        store = await enter(open_store(settings))
+        redis, live = store.redis, settings.namespace
+        talks = f"{live}-ask" if rehearsal else live
+        money = await enter(_scratch_namespace(redis, talks)) if rehearsal else live
+        workspace = None if rehearsal else await enter(open_workspace(settings))
+        threads = await enter(open_threads(store.url, redis, talks))
+        await claim_format(redis, talks, threads.kind)
+
+        allowance = DailyAllowance(redis, talks, settings.tokens_per_day, settings.timezone)
+        models = _load_models(settings, allowance)
+        commerce = await enter(open_orders(settings, store))
+        embedder, added, knowledge = await open_knowledge(settings, store)
+        router = await asyncio.to_thread(Router, embedder, models.router, settings.state / "cache")
+
+        directory = workspace or _Strangers()
+        access = OrderAccess(commerce.source, directory, redis, money)
+        ledger = Ledger(redis, money)
+        payout = None if rehearsal else commerce.payout
+        refunds = Refunds(
+            access, ledger, directory, lambda: knowledge.library, payout, settings.timezone
+        )
+        services = Services(
+            knowledge=knowledge,
+            router=router,
+            models=models,
+            access=access,
+            refunds=refunds,
+            wording=wording,
+            orders_are_exports=commerce.source is commerce.files,
+            language=settings.language,
+        )
+        yield Desk(
+            settings=settings,
+            store=store,
+            threads=threads,
+            embedder=embedder,
+            knowledge=knowledge,
+            added=added,
+            commerce=commerce,
+            access=access,
+            ledger=ledger,
+            refunds=refunds,
+            models=models,
+            allowance=allowance,
+            wording=wording,
+            conversations=Conversations(services, threads),
+            refund_graph=RefundGraph(ledger, refunds, wording, threads),
+            workspace=workspace,
+        )
+
+
+@asynccontextmanager
+async def open_workspace(settings: Settings) -> AsyncIterator[Workspace]:
+    token = settings.slack_bot_token.get_secret_value()
+    async with open_api(token, settings.slack_api_url) as api:
+        workspace = Workspace(api)
+        await workspace.connect(settings)
+        yield workspace
+
+
+def _load_wording(settings: Settings) -> Wording:
+    try:
+        return Wording(settings.name, settings.timezone, settings.messages)
+    except WordingError as error:
+        raise SetupError(f"deskhand.toml: {error}.") from None
+
+
+def _load_models(settings: Settings, allowance: DailyAllowance) -> Models:
+    names = (settings.model, settings.router_model, settings.suggestion_model)
+    try:
+        return Models.load(*names, deadline=settings.model_deadline, allowance=allowance)
+    except ModelSetupError as error:
+        named = zip(("MODEL", "ROUTER_MODEL", "SUGGESTION_MODEL"), names, strict=True)
+        setting = next((key for key, name in named if name and name in str(error)), "MODEL")
+        raise SetupError(f"DESKHAND_{setting}: {error}") from None
+
+
+@asynccontextmanager
+async def _scratch_namespace(redis: Redis, prefix: str) -> AsyncIterator[str]:
+    namespace = f"{prefix}-{secrets.token_hex(4)}"
+    try:
+        yield namespace
+    finally:
+        async for key in redis.scan_iter(f"{namespace}:*", count=10_000):
+            await redis.unlink(key)
