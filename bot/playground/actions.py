@@ -102,6 +102,7 @@ class ShowEmail(_Action):
     async def perform(self, stage: Stage) -> Json:
         persona = stage.personas[self.persona]
         persona.user.email = persona.profile_email if self.shown else None
+        stage.on_profile_change()
         stage.changed()
         return {}
 

@@ -1,6 +1,7 @@
 """The playground's workspace: who is in it, where they talk, and what the page shows beside it."""
 
 import asyncio
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from bot.playground.tour import Step
@@ -26,6 +27,7 @@ class Stage:
     tour: list[Step] = field(default_factory=list)
     model: str | None = None
     last_turn: Json | None = None
+    on_profile_change: Callable[[], None] = lambda: None
     watchers: set[asyncio.Event] = field(default_factory=set)
 
     @classmethod

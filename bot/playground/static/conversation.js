@@ -46,7 +46,7 @@ export class Conversation {
     Object.assign(this, { channel, thread_ts });
     this.part("h2").textContent = title;
     this.part("header p").textContent = subtitle;
-    this.part(".status").textContent = status ? `Deskhand ${status}` : "";
+    this.part(".status").textContent = status ? `${status}…` : "";
     const prompt = `${thread_ts ? "Reply" : "Write"} as ${nameOf(channel.viewer)}`;
     Object.assign(this.part("textarea"), { placeholder: prompt, ariaLabel: prompt });
     redrawList(this.part(".messages"), messages.length ? messages : [{ empty }], (message) => {

@@ -12,28 +12,27 @@ export function drawTurn(turn, model) {
 }
 
 function details(turn) {
-  const { path = [], passages = [], tool_calls: tools = [], model_calls: calls = [], checks = [] } = turn;
+  const { path, passages, tools, calls, checked, dropped } = turn;
   return [
     h("div.figures", {}, figure(`${Math.round(turn.ms)} ms`, "time"), figure(String(calls.length), "model calls")),
     turn.intent && group("Intent", [h("p.intent", {}, words(turn.intent))]),
     group("Path through the graph", [h("ol.path", {}, path.map((node) => h("li", {}, words(node))))]),
-    group("Tool calls", tools.map(record)),
-    group("Model calls", calls.map(record)),
-    group("Grounding checks", checks.map(record)),
-    group("Passages", passages.map(passage)),
+    group("Tool calls", tools.map(({ name, query }) => record(name, "", query))),
+    group("Model calls", calls.map(modelCall)),
+    checked > 0 &&
+      group("Grounding check", [
+        record(`${checked - dropped.length} of ${checked} sentences passed`),
+        dropped.map(({ problem, sentence }) => record(`Dropped: ${words(problem)}`, "", sentence)),
+      ]),
+    group("Passages", passages.map(({ source, score, text }) => record(source, score.toFixed(2), text))),
   ];
 }
 
 const figure = (value, label) => h("p", {}, h("b", {}, value), label);
 const group = (title, items) => items.length > 0 && h("section", {}, h("h3", {}, title), items);
 
-function record(entry) {
-  const [first, ...rest] = typeof entry === "object" ? Object.entries(entry) : [["", entry]];
-  const show = (value) => (typeof value === "object" ? JSON.stringify(value) : String(value));
-  const facts = rest.map(([key, value]) => `${words(key)}: ${show(value)}`);
-  return h("div.record", {}, h("b", {}, show(first[1])), h("p", {}, facts.join(" · ")));
-}
+const record = (title, aside, text) =>
+  h("div.record", {}, h("span", {}, aside), h("b", {}, title), h("p.excerpt", {}, text));
 
-function passage({ source, score, text }) {
-  return h("div.record", {}, h("b", {}, source), h("span", {}, score?.toFixed(2)), h("p.excerpt", {}, text));
-}
+const modelCall = ({ task, ms, outcome, tokens_in, tokens_out }) =>
+  record(task, `${ms} ms`, `${words(outcome)}: ${tokens_in} tokens in, ${tokens_out} out`);

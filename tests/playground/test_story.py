@@ -1,0 +1,114 @@
+"""A visitor's first minutes, in Chromium, on the real bot and the sample shop."""
+
+import pytest
+from playwright.async_api import expect
+
+from bot.playground.launch import open_playground
+from bot.sample.write import write_sample_shop
+
+
+class Visitor:
+    def __init__(self, page):
+        self.page = page
+        self.thread, self.managers = page.locator("#thread"), page.locator("#managers")
+        self.channel, self.dialog = page.locator("#channel"), page.get_by_role("dialog")
+
+    async def press(self, label, within=None):
+        await (within or self.page).get_by_role("button", name=label).last.click()
+
+    async def follow_tour(self, label):
+        await self.press(label, self.page.locator("#tour"))
+
+    async def become(self, name):
+        await self.press(name, self.page.locator("#personas"))
+        await expect(self.channel.get_by_placeholder(f"Write as {name}")).to_be_attached()
+
+    async def write(self, pane, text):
+        await pane.locator("textarea").fill(text)
+        await pane.locator("textarea").press("Enter")
+
+    async def reads(self, pane, *texts):
+        """Waits until the pane's last message has all of these."""
+        for text in texts:
+            await expect(pane.locator(".message").last).to_contain_text(text)
+
+
+@pytest.fixture
+async def visitor(page, tmp_path):
+    write_sample_shop(tmp_path)
+    async with open_playground(tmp_path, 0, sample=True) as url:
+        await page.goto(url)
+        yield Visitor(page)
+
+
+async def test_questions_are_answered_with_their_source_and_a_sale_changes_the_price(visitor):
+    thread, turn = visitor.thread, visitor.page.locator("#turn")
+
+    await visitor.follow_tour("Is the curl cream safe")
+    await visitor.reads(thread, "color-treated", "Source: products/define-curl-cream.md")
+    await expect(turn.locator(".path li")).to_have_text(["classify", "product advisor"])
+    await expect(turn).to_contain_text("define-curl-cream.md")
+    await visitor.write(thread, "How much is the divine curl cream?")
+    await visitor.reads(thread, "$24")
+    await visitor.follow_tour("What ingredients")
+    await visitor.reads(thread, "flaxseed extract")
+    await visitor.write(thread, "What about wavy hair, can I use it for that?")
+    await visitor.reads(thread, "wavy", "Source")
+    await thread.locator(".message").last.get_by_role("button", name="?").first.click()
+    await expect(thread.get_by_text("Source:")).to_have_count(5)
+    await visitor.write(thread, "Who won the 1998 World Cup?")
+    await visitor.reads(thread, "I don't know", "Talk to a person")
+
+    await visitor.follow_tour("Start the summer sale")
+    await expect(visitor.page.locator("#toast")).to_contain_text("valid from today")
+    await visitor.follow_tour("How much is the curl cream?")
+    await visitor.reads(thread, "$12")
+
+
+async def test_a_refund_is_proved_in_private_and_approved_by_a_manager(visitor):
+    thread, managers = visitor.thread, visitor.managers
+
+    await visitor.write(visitor.channel, "I'd like a refund")
+    await visitor.reads(thread, "order number")
+    await visitor.write(thread, "it's llm 1001")
+    await visitor.press("Enter it privately", thread)
+    await visitor.dialog.get_by_role("textbox").fill("jordan@example.com")
+    await visitor.press("Verify", visitor.dialog)
+    await expect(thread.locator(".ephemeral")).to_contain_text("Weekly Repair Mask")
+    await visitor.become("Sam Rivera")
+    await expect(thread).not_to_contain_text("Weekly Repair Mask")
+    await expect(thread).not_to_contain_text("jordan@example.com")
+    await visitor.become("Jordan Lee")
+    await visitor.press("Yes, send the request", thread)
+    await visitor.press("Changed my mind", thread)
+    await visitor.reads(thread, "to a manager")
+
+    await visitor.reads(managers, "LLM-1001", "$32.00", "Changed my mind", "30 days")
+    await visitor.press("Approve", managers)
+    await expect(managers).to_contain_text("Approved by @Manager")
+    await expect(managers.get_by_role("button", name="Approve")).to_have_count(0)
+    await visitor.press("Direct messages")
+    await visitor.reads(visitor.channel, "approved", "$32.00", "no money has moved")
+    await managers.get_by_role("link", name="Open the thread").click()
+    await visitor.reads(thread, "direct message")
+
+
+async def test_a_profile_proves_an_order_and_a_denial_brings_its_reason(visitor):
+    thread, managers = visitor.thread, visitor.managers
+    await visitor.follow_tour("I want to return order LLM-1001")
+    await visitor.reads(thread, "e-mail address")
+
+    await visitor.page.get_by_label("is on my profile").check()
+    await visitor.write(visitor.channel, "I want to return order LLM-1001")
+    await visitor.press("Yes, send the request", thread)
+    await visitor.press("Not right for me", thread)
+    await visitor.reads(managers, "Slack profile")
+    await visitor.become("Admin")
+    await visitor.press("Deny", managers)
+    await visitor.dialog.get_by_label("Reason").fill("The jar is <b>empty</b>.")
+    await visitor.press("Deny", visitor.dialog)
+
+    await expect(managers).to_contain_text("Denied by @Admin")
+    await visitor.become("Jordan Lee")
+    await visitor.press("Direct messages")
+    await visitor.reads(visitor.channel, "denied", "The jar is <b>empty</b>.")
