@@ -1,0 +1,1 @@
+"""What the desk learns from its conversations: figures, votes, gaps and traces."""
