@@ -110,6 +110,7 @@ class Bank:
     script: list = field(default_factory=list)  # what the next payments do; then "paid"
     payments: list = field(default_factory=list)
     status: dict = field(default_factory=dict)
+    part_moved: int = 0
     down: bool = False
 
     @property
@@ -135,7 +136,7 @@ class Bank:
             raise OutcomeUnknown
         status = self.status.get(instruction.key)
         cause = "The card is closed." if status == "failed" else ""
-        return status and PayoutResult(status, f"ref-{instruction.key}", cause)
+        return status and PayoutResult(status, f"ref-{instruction.key}", cause, self.part_moved)
 
 
 class Desk:

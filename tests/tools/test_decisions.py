@@ -44,6 +44,13 @@ async def test_simultaneous_requests_cannot_hold_the_same_units(desk):
 
 async def test_one_of_simultaneous_clicks_wins_and_the_others_learn_who(desk):
     id = (await desk.request()).id
+    all_have_read_it = asyncio.Barrier(4)
+
+    async def is_manager(user):
+        await all_have_read_it.wait()
+        return True
+
+    desk.workspace.is_manager = is_manager
     outcomes = await asyncio.gather(
         desk.refunds.approve("maria", id, 1, click="a"),
         desk.refunds.approve("mo", id, 1, click="b"),

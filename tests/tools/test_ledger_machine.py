@@ -21,6 +21,7 @@ from redis.asyncio import Redis
 from tests.tools.desk import COMB, MASK, Bank, Crash, Desk, an_order
 
 FAULTS = ["paid", "timeout", "pending", "failed", "lost", "crash before", "crash after"]
+AMOUNTS = [None, None, None, 1, 500, 50_000]
 LINES = [None, {"mask": 1}, {"mask": 2}, {"comb": 1}, {"mask": 1, "comb": 1}]
 
 
@@ -46,6 +47,7 @@ class Shop(RuleBasedStateMachine):
         )
         self.desk.store.put(self.order)
         self.desk.shelf.returns |= rules
+        self.request({"mask": 1}, "return")
 
     @property
     def unfinished(self):
@@ -59,7 +61,7 @@ class Shop(RuleBasedStateMachine):
     @rule(
         pick=st.integers(0, 5),
         fault=st.sampled_from(FAULTS),
-        amount=st.none() | st.integers(0, 20_000),
+        amount=st.sampled_from(AMOUNTS),
     )
     def push_on(self, pick, fault, amount):
         """Every click that moves a refund forward, each twice at once, and then the payout."""
@@ -125,6 +127,6 @@ def test_no_sequence_refunds_more_than_was_paid(redis_url):
         redis = Redis.from_url(redis_url, decode_responses=True)
         run_state_machine_as_test(
             lambda: Shop(runner.run, redis),
-            settings=settings(max_examples=40, stateful_step_count=25),
+            settings=settings(max_examples=100, stateful_step_count=25),
         )
         runner.run(redis.aclose())

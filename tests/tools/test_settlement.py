@@ -1,10 +1,11 @@
 import asyncio
+from dataclasses import replace
 
 import pytest
 from redis.asyncio import Redis
 
 from tests.redis_servers import redis_server
-from tests.tools.desk import Bank, Crash, Desk
+from tests.tools.desk import COMB, MASK, Bank, Crash, Desk
 from tools.refunds.durability import on_disk
 
 
@@ -60,6 +61,18 @@ async def test_a_failed_payout_waits_for_a_retry_under_a_new_key(banked):
     await banked.refunds.retry("mo", refund.id)
     assert (await banked.refunds.settle(refund.id)).status == "paid"
     assert (len(banked.bank.status), banked.bank.moved) == (2, 7300)
+
+
+@pytest.mark.parametrize("moved", [0, 400])
+async def test_the_marks_of_a_failed_attempt_are_not_taken_for_a_store_refund(banked, moved):
+    banked.bank.script, banked.bank.part_moved = ["failed"], moved
+    id = (await banked.paid({"mask": 1, "comb": 1})).id
+    items = (replace(MASK, refunded_quantity=1), replace(COMB, refunded_quantity=1))
+    banked.store.change(items=items, refunded=moved)
+    assert [line.id for line in await banked.refunds.returnable("jordan", "1001")] == ["mask"]
+    assert (await banked.refunds.retry("mo", id)).result == "done"
+    paid = await banked.refunds.settle(id)
+    assert (paid.status, paid.amount) == ("paid", 4100)
 
 
 async def test_a_retry_pays_nothing_if_the_failed_attempt_went_through_after_all(banked):

@@ -33,6 +33,7 @@ class PayoutResult:
     status: Literal["paid", "pending", "failed"]
     reference: str = ""
     cause: str = ""  # of a failure, for managers
+    moved: int = 0  # of a failure across several payment methods: the part that did go out
 
 
 class Payout(Protocol):

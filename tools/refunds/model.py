@@ -112,7 +112,7 @@ class Quote:
     exception: Literal["damaged", "wrong", "recalled"] | None = None  # why a rule was set aside
     unchecked: Unchecked | None = None
     send_back: str = ""
-    left_out: tuple[str, ...] = ()  # final-sale items dropped from "everything"
+    left_out: tuple[str, ...] = ()  # dropped from "everything": final sale, or `rule.too_old`
     order_total: int = 0
     # Refunded at the store, apart from what went through this ledger.
     store_refunded: int = 0
@@ -185,6 +185,7 @@ class Refund(Quote):
     reference: str = ""  # the service's
     attempt: int = 1
     sent: bool = False  # this attempt may have reached the service
+    moved: int = 0  # sent by attempts that failed part of the way
     steps: tuple[Step, ...] = ()
     told: int = 0  # how many steps people have been told of
     forgotten: bool = False  # the customer is erased from it as soon as it is finished
@@ -204,6 +205,11 @@ class Refund(Quote):
         """This entry with one more step. `facts` are the step's note, reference and click."""
         step = Step(kind=kind, by=by, at=at, amount=self.amount, **facts)
         return replace(self, steps=(*self.steps, step))
+
+    @property
+    def tried(self) -> bool:
+        """Whether any attempt to pay it may have left a mark on the order."""
+        return self.sent or self.attempt > 1
 
     @property
     def stands(self) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime
 
-from tools.orders.model import Order
+from tools.orders.model import Item, Order
 from tools.refunds.balance import Balance
 from tools.refunds.model import Quote, Refund, RefusalReason
 from tools.refunds.quotes import obstacle
@@ -15,7 +15,7 @@ def review(
     refund: Refund, order: Order, others: Sequence[Refund], now: datetime, click: str = ""
 ) -> Refund | None:
     """None if the entry still holds; else it is renewed for a manager, or has lapsed."""
-    change = _change(refund, Balance(order, others))
+    change = _change(refund, Balance(_before_attempts(order, refund), others))
     if change is None:
         return None
     undecided = replace(refund, decided_by="", note="", service="")
@@ -39,6 +39,21 @@ def review(
         basis=change.basis,
         as_of=change.as_of,
     ).after("renewed", now, click=click)
+
+
+def _before_attempts(order: Order, refund: Refund) -> Order:
+    """Shopify takes the items off an order even if the money fails, which is no store refund."""
+    if not refund.tried:
+        return order
+    own = {line.id: line.quantity for line in refund.lines}
+
+    def restored(item: Item) -> Item:
+        earlier = min(refund.store_quantities.get(item.id, 0), item.refunded_quantity)
+        count = max(item.refunded_quantity - own.get(item.id, 0), earlier)
+        return replace(item, refunded_quantity=count)
+
+    refunded = max(order.refunded - refund.moved, 0)
+    return replace(order, items=tuple(map(restored, order.items)), refunded=refunded)
 
 
 def _change(refund: Refund, balance: Balance) -> Quote | RefusalReason | None:

@@ -108,7 +108,9 @@ def with_result(refund: Refund, result: PayoutResult, now: datetime) -> Refund:
             "paid", now, reference=reference
         )
     if result.status == "failed":
-        failed = replace(known, status="failed", waiting_for="retry")
+        failed = replace(
+            known, status="failed", waiting_for="retry", moved=known.moved + result.moved
+        )
         return failed.after("failed", now, note=result.cause, reference=reference)
     if refund.waiting_for == "service":
         return known

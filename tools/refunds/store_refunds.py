@@ -29,7 +29,7 @@ def store_refunds(
     approved = [refund for refund in refunds if refund.stands and refund.status != "pending"]
     showing = [refund for refund in approved if _may_show(refund, order)]
 
-    ours = _units(showing, lines)
+    ours = _units((r for r in approved if r.tried or r in showing), lines)
     quantities: Counter[str] = Counter()
     for item in order.items:
         seen = [refund.store_quantities.get(item.id, 0) for refund in approved]
