@@ -15,10 +15,10 @@ from kb.catalogue.products import Product
 from kb.money import to_minor
 from kb.search.english import NEGATION
 from kb.search.query import Need
-from kb.search.words import facts_in, term, terms
+from kb.search.words import facts_in, term, terms, tokens
 
 _BROWSES = re.compile(
-    r"\b(?:wh(?:at|ich) (?:\w+ ){0,3}(?:do|have|would|can) you (?:have|sell|carry|stock|got|recommend|"
+    r"\b(?:which \w+ (?:is|are) (?:best|good|safe|suitable)|wh(?:at|ich) (?:\w+ ){0,3}(?:do|have|would|can) you (?:have|sell|carry|stock|got|recommend|"
     r"suggest)|wh(?:at|ich) (?:of your |of the )?(?:products?|items?|ones?|it)|(?:any|some)thing|"
     r"(?:what|which) (?:is |are )?(?:good|best|helps|works|should i (?:use|buy|get)|can i (?:get|use|buy))|"
     r"recommend\w*|suggest\w*|looking for|show me|list|do you (?:have|sell|carry|stock)|on sale|"
@@ -35,7 +35,7 @@ _AT_MOST = re.compile(
 _AT_LEAST = re.compile(rf"(?i)\b(?:over|above|(?<!no )more than) {_NUMBER}")
 _FRAME = (
     "under below less cheaper cheapest cheap least price budget between over above max within dollars "
-    "bucks euros pounds quid kr show list suggest suggestions recommendations range sale affordable"
+    "bucks euros pounds quid kr show list suggest suggestions recommendations range sale affordable stock"
 )
 _SHOWN = 5
 _MET = 0.6
@@ -55,7 +55,9 @@ class _Budget:
 
 
 def is_browsing(question: Question) -> bool:
-    if any(not mention.by_kind for mention in question.mentions) or question.points_back:
+    if question.points_back or any(
+        not m.by_kind and len(m.products) < 3 for m in question.mentions
+    ):
         return False
     several = len(question.unclear) > 1 and re.search(r"\b(?:how much are|prices)\b", question.said)
     limited = any(pattern.search(question.text) for pattern in (_BETWEEN, _AT_MOST, _AT_LEAST))
@@ -66,6 +68,10 @@ def browse(shelf: Shelf, question: Question) -> Reply | None:
     budget = _budget(question.text, shelf.currency)
     needs = question.beyond(f"{_FRAME} {budget.words}")
     on_sale = "sale" in question.said.split()
+    # "Which coffee is best for filter?" asks for coffee, not for a page that says "coffee".
+    kind = re.match(r"wh(?:at|ich) (\w+) (?:is|are|do|would)\b", question.said)
+    if kind and shelf.is_shop_word(kind[1]) and len(needs) > 1:
+        needs = [need for need in needs if need.term != term(kind[1])]
     if not (needs or question.named or budget.words or on_sale or _asks_for_range(question)):
         return None
     fitting = _fitting(shelf, question, needs)
@@ -134,7 +140,29 @@ def _wanted(question: Question, offer: Offer) -> bool:
 
 def _fitting(shelf: Shelf, question: Question, needs: Sequence[Need]) -> list[Product]:
     """The products whose own words meet every need, best first."""
-    products = question.named or [p for p in shelf.catalogue.products if not p.presumed]
+    every = [product for product in shelf.catalogue.products if not product.presumed]
+    if question.named:
+        found = _meeting(shelf, question, needs, question.named)
+        # In a plant shop "plants" means them all, though only the Snake Plant has it in its name.
+        kind = tokens(question.text)[question.mentions[0].end - 1]
+        if found or len(question.named) > 1 or not shelf.is_shop_word(kind):
+            return found
+    elif needs and re.search(r"\bdo you \w+ (?:(?!for|with|that|thing|to\b).)*$", question.said):
+        # Protecting hair from dryers does not make a spray a hair dryer.
+        every = [product for product in every if _is_a(shelf, product, needs[-1])]
+    return _meeting(shelf, question, needs, every)
+
+
+def _is_a(shelf: Shelf, product: Product, need: Need) -> bool:
+    starts = (
+        " ".join(shelf.entries[row].text.split()[:6]) for row in shelf.describing(product)[:2]
+    )
+    return need.term in shelf.labels[product].union(*map(terms, starts))
+
+
+def _meeting(
+    shelf: Shelf, question: Question, needs: Sequence[Need], products: Sequence[Product]
+) -> list[Product]:
     fit = dict.fromkeys(products, 0.0)
     lacked = _lacked(question, needs)
     for need in needs:

@@ -8,6 +8,7 @@ from kb.answers.reply import Reply
 from kb.answers.shelf import Shelf
 from kb.catalogue import facts
 from kb.catalogue.catalogue import Offer
+from kb.catalogue.listings import is_size
 from kb.catalogue.products import Product, distinct
 from kb.findings import Passage
 from kb.money import format_money
@@ -19,12 +20,10 @@ _OPTIONS = re.compile(r"\b(?:sizes?|colou?rs?|options|variants|lengths|comes? in
 _ON_SALE = re.compile(r"\b(?:sale|discount\w*|deals?|promo\w*|on offer|reduced)\b")
 _BY_PRICE = re.compile(r"cheap|pric|dearer|expensive|cost")
 _OVERVIEW = re.compile(
-    r"^(?:\w+ ){0,5}(?:about|is|does|are|on|in) it(?: do| for| like| good for)?$|^it$"
+    r"^(?:\w+ ){0,5}(?:about|is|does|are|on|in) it(?: do| for| like| good for)?$|^(?:and )?it$"
 )
-_PRICE_WORDS = (
-    "price quantity sale current regular normal usual retail each bottle jar bag pair size"
-)
-_STOCK_WORDS = "sold availability left back size color variants lengths different moment"
+_PRICE_WORDS = "price quantity sale current regular normal usual retail each two three 1 2 3 bottle jar bag pair size"
+_STOCK_WORDS = "stock sold availability left back size color variants lengths different moment"
 _COMPARE_WORDS = (
     "cheaper cheapest pricier dearer price less least compare comparison between two vs"
 )
@@ -101,7 +100,10 @@ def _fact(shelf: Shelf, question: Question, product: Product) -> str:
 
 
 def _options(question: Question, product: Product, offers: list[Offer]) -> str:
-    return facts.options(product, offers) if question.asks(_OPTIONS) else ""
+    only_sizes = all(is_size(offer.variant.label) for offer in offers)
+    if not question.asks(_OPTIONS) or (only_sizes and re.search(r"colou?r", question.said)):
+        return ""
+    return facts.options(product, offers)
 
 
 def _asked_for(question: Question, offers: list[Offer]) -> list[Offer]:

@@ -18,7 +18,7 @@ COMPARES = re.compile(
     r"|compare[ds]?|comparison|differen(?:ce|t)s?|vs|versus)\b"
 )
 _BEFORE_A_KIND = frozenset(
-    {"the", "your", "ur", "this", "that", "which", "what", "any", "a", "an", "is", "are", "for"}
+    {"the", "your", "ur", "this", "that", "which", "what", "any", "a", "an", "is", "are", "like"}
     | {"have", "sell", "of", "about", "or", "and", "does", "do", "me", "expensive", "cheapest"}
 )
 _NOT_A_MODIFIER = STOP | VAGUE | {"cheap", "cheaper", "cheapest", "expensive", "return", "show"}
@@ -76,16 +76,24 @@ def read_question(shelf: Shelf, text: str, focus: Sequence[Product]) -> Question
     compares = bool(COMPARES.search(" ".join(outside)))
     lead = mended[: max(found[0].start - 1, 0)] if found else mended
     points_back = bool(POINTS_BACK.search(" ".join(lead)))
-    mentions = [_in_focus(mention, focus) for mention in found]
+    mentions = [_in_focus(mention, focus) for mention in found if not _in_passing(mention, focus)]
     if not compares:
         mentions = _subjects(mentions, mended, focus if points_back else ())
     for mention in reversed(mentions):
-        start = mention.start - (mention.start > 0 and mended[mention.start - 1] in ("the", "your"))
+        start = mention.start - (
+            mention.start > 0 and mended[mention.start - 1] in ("the", "your", "a", "an")
+        )
         mended[start : mention.end] = ["it"]
     products = [p for mention in mentions for p in mention.products] or focus
     given = terms(products[0].name) if len(products) == 1 else set()
     needs = needs_of(mended, shelf.lexicon, given if mentions or points_back else ())
     return Question(text, " ".join(mended), needs, mentions, list(focus), points_back)
+
+
+def _in_passing(mention: Mention, focus: Sequence[Product]) -> bool:
+    """A long title lists brands and models, which a question about it may use for their own sake."""
+    titles = (product.name.split() for product in mention.products if product in focus)
+    return any(len(title) > max(6, 2 * (mention.end - mention.start)) for title in titles)
 
 
 def _in_focus(mention: Mention, focus: Sequence[Product]) -> Mention:

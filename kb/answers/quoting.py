@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
+from kb.answers.judging import is_an_answer
 from kb.answers.question import Question
 from kb.answers.reply import Reply
 from kb.answers.shelf import Shelf
 from kb.catalogue.products import Product
 from kb.embedding import Vectors
-from kb.search import taught
 from kb.search.index import Hit
 from kb.search.quotes import around, opening, wording
 from kb.search.words import terms, tokens
@@ -27,9 +27,11 @@ def search(shelf: Shelf, question: Question, bias: Vectors | None = None) -> lis
 
 def from_lessons(shelf: Shelf, question: Question, rival: Hit | None) -> Reply | None:
     """The FAQ that `also_asked` points to, unless a product's own page answers better."""
-    vector = shelf.embedder.embed_query(question.text)
+    vector = (
+        shelf.embedder.embed_query(question.text) if question.named else _vector(shelf, question)
+    )
     lesson = shelf.taught.match(vector, tokens(question.text), question.needs)
-    if lesson is None or lesson.confidence < taught.THRESHOLD:
+    if lesson is None or not lesson.answers:
         return None
     untaught = rival and shelf.entries[rival.row].document is not lesson.document
     if rival and untaught and rival.answers and rival.coverage > lesson.coverage:
@@ -48,14 +50,15 @@ def from_lessons(shelf: Shelf, question: Question, rival: Hit | None) -> Reply |
 
 
 def from_hits(shelf: Shelf, question: Question, hits: Sequence[Hit]) -> Reply | None:
-    best = next((hit for hit in hits[:3] if hit.answers and around(shelf.entries, hit.row)), None)
-    if best is None or best.score < hits[0].score - 2 * _EQUALLY_GOOD:
+    close = (hit for hit in hits[:3] if hit.score >= hits[0].score - 2 * _EQUALLY_GOOD)
+    best = next((hit for hit in close if is_an_answer(shelf, question, hit)), None)
+    if best is None:
         return None
     about = shelf.about[best.row]
     if about and question.unclear:
         return Reply(choices=question.unclear)
     if about and not question.products and len(rivals := _rivals(shelf, best, hits)) > 1:
-        return Reply(choices=rivals)
+        return Reply(choices=rivals) if best.coverage > 0.84 else None
     if about and len(question.products) > 1:
         return _each_product(shelf, question)
     return _quote(shelf, question, best)
@@ -75,7 +78,11 @@ def _rivals(shelf: Shelf, best: Hit, hits: Sequence[Hit]) -> tuple[Product, ...]
 
 def _each_product(shelf: Shelf, question: Question) -> Reply | None:
     found = (search(shelf, question, shelf.scope([p], alone=True)) for p in question.products)
-    replies = [_quote(shelf, question, hits[0]) for hits in found if hits and hits[0].answers]
+    replies = [
+        _quote(shelf, question, hits[0])
+        for hits in found
+        if hits and is_an_answer(shelf, question, hits[0])
+    ]
     return joined(replies, "\n") if replies else None
 
 

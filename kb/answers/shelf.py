@@ -12,9 +12,9 @@ from kb.search.entries import Entry, Prepared
 from kb.search.index import Index
 from kb.search.lexicon import Lexicon
 from kb.search.taught import Taught
-from kb.search.words import terms
+from kb.search.words import term, terms
 
-_OWN_PAGE = 0.1
+_OWN_PAGE, _SINGLED_OUT = 0.1, 0.25
 
 
 class Shelf:
@@ -42,8 +42,9 @@ class Shelf:
             p: terms(" ".join((p.name, *p.labels, *{variant.label for variant in p.variants})))
             for p in self.catalogue.products
         }
+        pages = {p for p in self.catalogue.products if p.presumed and len(p.name.split()) < 4}
         self._general = self._bias([not products for products in self.about])
-        self._pages = self._bias([all(p.presumed for p in products) for products in self.about])
+        self._pages = self._bias([all(p in pages for p in products) for products in self.about])
         self.everything = np.zeros(len(self.entries), np.float32)
 
     def describing(self, product: Product) -> list[int]:
@@ -52,13 +53,19 @@ class Shelf:
         sources = {listing.source for listing in product.listings}
         return [row for row in rows if self.entries[row].document.path in sources]
 
+    def is_shop_word(self, word: str) -> bool:
+        """The shop's own pages use the word, not only those of its products."""
+        return bool((self._general[self.index.rows_with(term(word))] == 0).sum() > 1)
+
     def scope(self, products: Sequence[Product], *, alone: bool = False) -> Vectors:
         """A bias that admits what is about these products or about none."""
         # A page with no price may be a product's or the shop's: among such products, it is theirs.
         shared = self._general if any(product.presumed for product in products) else self._pages
         bias = np.full_like(shared, -np.inf) if alone else shared.copy()
         for product in products:
-            bias[self.rows.get(product, [])] = _OWN_PAGE
+            # A policy's sentence on this very product outranks its general rule.
+            bias[self.rows.get(product, [])] = _SINGLED_OUT
+            bias[self.describing(product)] = _OWN_PAGE
         return bias
 
     def within(self, path: str) -> Vectors:

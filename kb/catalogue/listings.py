@@ -1,6 +1,7 @@
 """Products and prices in ordinary documents: under headings, in tables, lists and sentences."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -14,7 +15,7 @@ from kb.settings import Kind
 _PAGE = re.compile(
     r"\b(?:about|contact|guides?|tips|how to|hours|story|info(?:rmation)?|help|prices|pricing|price "
     r"list|catalog(?:ue)?|menu|products|range|our|we|your?|shipping|delivery|postage|returns|"
-    r"refunds|payments?|orders|ordering|wholesale|loyalty|rewards|instructions|care$|chart)\b|\?",
+    r"refunds|payments?|orders|ordering|wholesale|loyalty|rewards|instructions|know|sizing|care$|chart)\b|\?",
     re.IGNORECASE,
 )
 _ASPECT = re.compile(
@@ -37,16 +38,20 @@ _STRINGS = re.compile(
     re.IGNORECASE,
 )
 _CLAUSE = re.compile(r"[,;] |\s[|·•/]\s| or | and ")
-_VARIANT_WORDS = frozenset(
-    "xxs xs s m l xl xxl small medium large regular mini travel full standard single double twin "  # noqa: SIM905
+_SIZE_WORDS = frozenset(
+    "xxs xs s m l xl xxl xlarge small medium large regular mini travel full standard single double twin "  # noqa: SIM905
     "queen king super extra size bottle jar tube bag pack box tin pot tub set of per each x oz ml "
-    "g kg lb fl cm in inch litre liter black white red blue green grey gray".split()
+    "g kg lb fl cm in inch litre liter".split()
 )
 _NAMED_PRICE = re.compile(
     r"(?:(?:The|Our|An?) )?([A-Z\d][^:–—(|]{1,70}?) ?(?:\(([^)]{1,30})\))?"
     r"(?: (?:costs?|is|are|sells for|retails for|is priced at)(?: only| just)?|[\s:–—.|(,-]*) ?"
 )
 _SOLD_OUT = re.compile(r"(?i)\b(?:sold out|out of stock)\b")
+_ALL_SOLD_OUT = re.compile(
+    r"(?i)(?:(?:it|this|is|currently|temporarily|sorry|stock|availability|status)\W+)*"
+    r"(?:sold out|out of stock)\W*"
+)
 _OPTION_COLUMN = re.compile(r"(?i)size|variant|option|weight|volume|colou?r|pack|length|quantity")
 _PRICE_COLUMN = re.compile(r"(?i)\b(?:price|cost|each|rate)\b")
 _NAME_COLUMN = re.compile(r"(?i)^(?:product|item|name|title|model)(?: name)?$")
@@ -59,17 +64,20 @@ def find_listings(
     if kind not in (None, "product"):
         return ()
     found: dict[str, Listing] = {}
+    is_own_page = kind == "product" or len(title.split()) > 6 or not _PAGE.search(title)
     for section in sections:
-        headings = [h for h in (title, *section.headings) if not _ASPECT.fullmatch(h)] or [title]
-        if re.search(r"(?i)\b(?:shipping|delivery|postage)\b", " ".join(headings[1:])):
+        headings = [h for h in section.headings if h != title]
+        if re.search(r"(?i)\b(?:shipping|delivery|postage)\b", " ".join(headings)):
             continue
-        owner = headings[-1] if not _PAGE.search(headings[-1]) else ""
-        if kind == "product" and headings[-1] == title and len(title.split()) > 3:
-            owner = title
+        owners = [h for h in headings if not (_ASPECT.fullmatch(h) or _PAGE.search(h))]
+        priced_above = kind == "product" and title in found and found[title].variants
+        if owners and priced_above:  # "Subscribe and save", on a product's page
+            continue
+        owner = owners[-1] if owners else title if is_own_page else ""
         for listing in _section_listings(path, owner, section, currency):
             found[listing.name] = _merge(found.get(listing.name), listing)
-    listings = [listing for listing in found.values() if listing.variants]
-    if not listings and (kind == "product" or len(title.split()) > 6 or not _PAGE.search(title)):
+    listings = [_finished(listing) for listing in found.values() if listing.variants]
+    if not listings and is_own_page and (kind or len(tokens(title)) > 1):
         listings = [replace(found.get(title, Listing(title, path)), presumed=kind is None)]
     return tuple(listings)
 
@@ -86,6 +94,13 @@ def quoted_prices(
                     yield (f"{asked} {text}" if "how much" in asked.lower() else text), listing
 
 
+def _finished(listing: Listing) -> Listing:
+    variants = listing.variants
+    if listing.sold_out:
+        variants = tuple(replace(variant, in_stock=False) for variant in variants)
+    return replace(listing, variants=variants)
+
+
 def _merge(earlier: Listing | None, later: Listing) -> Listing:
     if earlier is None:
         return later
@@ -97,6 +112,7 @@ def _merge(earlier: Listing | None, later: Listing) -> Listing:
         variants=tuple(dict.fromkeys((*earlier.variants, *new))),
         tags=earlier.tags + later.tags,
         sku=earlier.sku or later.sku,
+        sold_out=earlier.sold_out or later.sold_out,
         wording=f"{earlier.wording} {later.wording if new else ''}".strip(),
     )
 
@@ -106,9 +122,11 @@ def _section_listings(path: str, owner: str, section: Section, currency: str) ->
     if titled := _named_listing(path, heading, currency):  # "## Oak Desk – £240"
         owner = titled.name
         yield titled
+    first_cells = Counter(line.cells[0] for line in section.lines if line.cells)
     for line in section.lines:
-        if line.kind == "row":
-            yield from _row_listings(path, owner, line, currency)
+        if line.kind == "row" and line.cells:
+            repeated = first_cells[line.cells[0]] > 1
+            yield from _row_listings(path, owner, line, currency, repeated=repeated)
         for text in split(line.text) if line.kind != "row" else ():
             named = _named_listing(path, text, currency)
             if named and not (owner and set(tokens(named.name)) <= set(tokens(owner))):
@@ -122,6 +140,8 @@ def _section_listings(path: str, owner: str, section: Section, currency: str) ->
 
 
 def _facts(path: str, owner: str, text: str) -> Iterator[Listing]:
+    if any(_ALL_SOLD_OUT.fullmatch(sentence) for sentence in split(text)):
+        yield Listing(owner, path, sold_out=True)
     for key, value in _FACT.findall(text):
         if key.lower() == "sku":
             yield Listing(owner, path, sku=value.strip().split(" ")[0].rstrip(".,"))
@@ -137,9 +157,9 @@ def _named_listing(path: str, text: str, currency: str) -> Listing | None:
         return None
     name = re.sub(rf",? (?:{MEASURE.pattern})$", "", named[1].strip(" ,.-"))
     prose = re.search(r"(?i)\b(?:it|this|they|these|we|you|is|are|for|at|costs?|each|from)\b", name)
-    if prose or _is_variant(name) or _NOT_A_PRICE.search(name) or len(name.split()) > 7:
+    if prose or is_size(name) or _NOT_A_PRICE.search(name) or len(name.split()) > 7:
         return None
-    if _ASPECT.match(name + " ") and _is_variant(_ASPECT.sub("", name + " ")):
+    if _ASPECT.match(name + " ") and is_size(_ASPECT.sub("", name + " ")):
         return None
     after = re.split(r"\s[–—-]\s|\)", text[money.end() :], maxsplit=1)[0]
     if (
@@ -163,7 +183,7 @@ def _priced(listing: Listing, sentence: str, currency: str) -> Listing:
         if _NOT_A_PRICE.search(rest):
             continue
         label = " ".join(_FILLER.sub(" ", _SOLD_OUT.sub("", rest)).split()).strip(" ,.-")
-        if _STRINGS.search(label) or not _is_variant(label):
+        if _STRINGS.search(label) or not is_size(label):
             plain = False
             label = size[0] if (size := MEASURE.search(label)) else ""
         variants.append(Variant(label, *price, in_stock=False if _SOLD_OUT.search(rest) else None))
@@ -181,11 +201,14 @@ def _clauses(sentence: str) -> Iterator[str]:
     yield sentence[start:]
 
 
-def _is_variant(text: str) -> bool:
-    return all(word in _VARIANT_WORDS or word[0].isdigit() for word in tokens(text))
+def is_size(text: str) -> bool:
+    return all(word in _SIZE_WORDS or word[0].isdigit() for word in tokens(text))
 
 
-def _row_listings(path: str, owner: str, row: Line, currency: str) -> Iterator[Listing]:
+def _row_listings(
+    path: str, owner: str, row: Line, currency: str, *, repeated: bool
+) -> Iterator[Listing]:
+    """`repeated`: other rows start with the same name, so this one is a variant."""
     prices, details = [], []
     for column, cell in row.cells:
         # A column headed "Price (€)" holds bare numbers.
@@ -202,15 +225,17 @@ def _row_listings(path: str, owner: str, row: Line, currency: str) -> Iterator[L
     if _ASPECT.fullmatch(first[1]):  # a table of properties, with a row for the price
         yield from [_priced(Listing(owner, path), row.text, currency)] if owner else []
         return
-    is_option = bool(_OPTION_COLUMN.search(first[0])) or _is_variant(first[1])
+    is_option = bool(_OPTION_COLUMN.search(first[0])) or is_size(first[1])
     name = owner if is_option else first[1]
     options = [c for h, c in details if _OPTION_COLUMN.search(h) or (is_option and c == first[1])]
+    options = options if repeated or is_option else []
+    kind = next((c for h, c in details if h.lower() in ("type", "category")), owner)
     sku = next((cell for column, cell in details if column.lower() == "sku"), "")
     stock = _row_stock(details)
     if name and not _NOT_A_PRICE.search(first[1]):
         labels = ((" / ".join(filter(None, (*options, column))), price) for column, price in prices)
         variants = tuple(Variant(label, *price, sku, stock) for label, price in labels)
-        yield Listing(name, path, variants, type="" if is_option else owner)
+        yield Listing(name, path, variants, type="" if is_option else kind)
 
 
 def _row_stock(details: list[tuple[str, str]]) -> bool | None:

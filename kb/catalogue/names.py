@@ -50,6 +50,7 @@ class _Run:
     end: int
     matched: frozenset[str]
     weight: float
+    in_order: bool
 
     @property
     def is_full(self) -> bool:
@@ -67,8 +68,6 @@ class Names:
         self._by_stem: dict[str, list[_Name]] = {}
         self._skus = {key(sku): product for product in products for sku in product.skus}
         for product in products:
-            if product.presumed and len(tokens(product.name)) < 2:
-                continue
             self._exact.setdefault(key(product.name), []).append(product)
             name = _name(product)
             for word in {*name.stems, *name.kinds}:
@@ -148,11 +147,15 @@ class Names:
         """The name words that a typed word may be, each with its weight."""
         readings = {stem(word): 1.0}
         if forgiving and len(word) > 2 and word not in STOP and stem(word) not in self._by_stem:
-            slips = 1 if len(word) < 6 else 2
+            slips = 1 if len(word) < 5 else 2
             near = process.extract(word, self._spellings, scorer=OSA.distance, score_cutoff=slips)
             # A real word is a slip only beside other words of the name, so it weighs little.
-            weight = 0.4 if self._is_word(word) else 0.9
-            readings |= {stem(w): weight for w, _, _ in near if w.isalpha() and w[0] == word[0]}
+            real = self._is_word(word)
+            readings |= {
+                stem(other): 0.4 if real or distance * 4 > len(word) else 0.9
+                for other, distance, _ in near
+                if other.isalpha() and other[0] == word[0]
+            }
         return readings
 
     def _names(self, run: _Run, written: list[str]) -> bool:
@@ -168,7 +171,9 @@ class Names:
             leads = name.stems[0] in own and len(own) >= (2 if pointed else 3)
             return len(own) > 1 and (leads or len(own) > len(set(name.stems)) / 2)
         if run.end - run.start > 1:
-            return run.is_full or pointed or bool(run.matched & name.kinds)
+            # A name keeps its order: "oily hair" is not the Hair Oil.
+            sure = run.weight == len(run.matched) or run.in_order
+            return run.is_full or (sure and (pointed or bool(run.matched & name.kinds)))
         if run.matched & name.kinds and not run.is_full:
             return True
         rare = not self._is_word(first.casefold()) or first[0].isupper()
@@ -214,7 +219,9 @@ def _runs(name: _Name, said: list[str], readings: list[dict[str, float]]) -> Ite
             start = start if matched else at
             matched[word], end = reading[word], at + 1
         elif matched and not (reading and said[at] in STOP and _links(name, said[at])):
-            yield _Run(name, start, end, frozenset(matched), round(sum(matched.values()), 2))
+            places = [name.stems.index(word) for word in matched if word in own]
+            weight = round(sum(matched.values()), 2)
+            yield _Run(name, start, end, frozenset(matched), weight, places == sorted(places))
             matched = {}
 
 

@@ -31,6 +31,7 @@ class Listing:
     sku: str = ""
     wording: str = ""
     """The document's own words for a price with strings attached ("$15 a month")."""
+    sold_out: bool = False
     presumed: bool = False
     """Only its having a page of its own suggests that it is a product."""
 

@@ -91,7 +91,7 @@ def read_document(
     else:
         keys, text = _split_front_matter(to_markdown(suffix, content))
         settings = _settings(keys, overrides)
-        text = _COMMENT.sub("", text).strip() + _listed_facts(keys, currency)
+        text = _with_listed_facts(_COMMENT.sub("", text).strip(), keys, currency)
         sections = outline(text)
         if not any(section.lines for section in sections):
             raise KnowledgeError("it has no text")
@@ -160,12 +160,13 @@ def _settings(keys: dict[str, Any], overrides: DocumentSettings | None) -> Docum
         raise KnowledgeError(f"{where}: {cause}") from error
 
 
-def _listed_facts(keys: dict[str, Any], currency: str) -> str:
+def _with_listed_facts(text: str, keys: dict[str, Any], currency: str) -> str:
     """Site generators keep a product's price in its front matter."""
     facts = {"Price": keys.get("price"), "SKU": keys.get("sku")}
     if re.fullmatch(r"[\d.,]+", str(facts["Price"])):
         facts["Price"] = f"{facts['Price']} {currency}"
-    return "".join(f"\n\n{name}: {value}" for name, value in facts.items() if value)
+    lines = "".join(f"{name}: {value}\n\n" for name, value in facts.items() if value)
+    return re.sub(r"\A(?:# .*\n+)?", lambda title: title[0] + lines, text)
 
 
 def _title(sections: tuple[Section, ...]) -> str:

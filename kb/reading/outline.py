@@ -143,6 +143,7 @@ def _continues(before: str, line: str) -> bool:
 
 
 def _with_typed_headings(lines: list[Line], styled: int) -> Iterator[Line]:
+    capitals = sum(line.text.isupper() for line in lines)
     for at, line in enumerate(lines):
         following = lines[at + 1] if at + 1 < len(lines) else None
         asked = _ASKS.fullmatch(line.text) if line.kind != "row" else None
@@ -152,13 +153,14 @@ def _with_typed_headings(lines: list[Line], styled: int) -> Iterator[Line]:
             yield Line("heading", asked[1] or asked[2], _QUESTION)
             if asked[3]:
                 yield Line("text", _ANSWER_MARK.sub("", asked[3]))
-        elif line.kind == "text" and following and (level := _level(line, following, styled)):
-            yield Line("heading", line.text.rstrip(":"), 1 if at == 0 and not styled else level)
+        elif line.kind == "text" and following and (level := _level(line, following, styled, at)):
+            is_title = at == 0 and not styled and (level != _CAPITALS or capitals == 1)
+            yield Line("heading", line.text.rstrip(":"), 1 if is_title else level)
         elif line.text:
             yield replace(line, text=_ANSWER_MARK.sub("", line.text))
 
 
-def _level(line: Line, following: Line, styled: int) -> int:
+def _level(line: Line, following: Line, styled: int, at: int) -> int:
     """The level of the heading that a line of plain text is meant as, or 0."""
     text = line.text
     if len(text.split()) > 8 or re.search(r"[.!,;]$|: |@", text) or MONEY.search(text):
@@ -168,7 +170,8 @@ def _level(line: Line, following: Line, styled: int) -> int:
     if styled > 1 or not text[0].isupper() or text.endswith(":"):
         return 0
     heads_something = (
-        following.kind != "text"
+        at == 0
+        or following.kind != "text"
         or following.text.isupper()
         or following.text.endswith((".", "?", "!", ":"))
         or _LABEL.match(following.text)

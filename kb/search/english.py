@@ -17,14 +17,15 @@ STOP = _set("""
     much many more most please pls plz thanks thank hi hello hey ok okay oh um well tell know let
     wondering wonder wanted want wanna like question ask asking curious anyone someone anything
     something one ones thing things stuff guys exactly actually currently now today again get got
-    while during because whether though already sorry quick yet s t
+    while during because whether though already sorry quick yet s t myself yourself
+    before after away
 """)
 
 # They shape a question without saying what it is about: "is it safe to use when pregnant?"
 VAGUE = _set("""
     use used using work works working good great best better fine alright safe suitable suit suits
     suited right contain contains include includes included come comes coming make makes made need
-    needs needed take takes go goes going put give gives offer offers provide sell sells carry stock
+    needs needed take takes go goes going put give gives offer offers provide sell sells carry
     buy buying bought purchase available possible able allowed accept accepted product products item
     items kind kinds type types sort way help helps helpful friendly free look looking see find try
     say mean happen happens recommend recommended option options order orders shop store info
@@ -35,7 +36,10 @@ VAGUE = _set("""
 SYNONYMS = (
     "price cost fee pricing expensive pricey",
     "shipping ship deliver delivery postage",
-    "return refund returnable refundable",
+    "return returnable",
+    "refund refundable reimburse",
+    "kg kilo kilogram",
+    "oz ounce",
     "exchange swap",
     "scent smell fragrance aroma scented unscented perfume",
     "ingredient ingredients",
@@ -67,6 +71,26 @@ SYNONYMS = (
     "dispatch despatch",
 )
 
+# Slips and shorthand that are too short, or too like other words, to be mended by spelling.
+SHORTHAND = {
+    "hw": "how",
+    "wat": "what",
+    "wht": "what",
+    "dose": "does",
+    "r": "are",
+    "ground": "grind",
+}
+
+# A word, and others that usually answer a question about it.
+NEARLY = {
+    "refund": "return",
+    "return": "refund",
+    "material": "ingredient",
+    "arrive": "shipping",
+    "expire": "keep",
+    "weekend": "hours",
+}
+
 _NUMBER = r"(?:\d+|an?|one|two|three|four|five|six|seven|eight|ten|twelve|few|same|next)"
 _PERIOD = r"(?:second|minute|min|hour|hr|day|night|week|month|year)s?"
 
@@ -79,14 +103,23 @@ GIVES = {
         "price": r"(?<![-\w])free\b(?! (?:of|from))|free of charge|no charge",
         "weight": r"\d ?(?:g|grams?|kg|lbs?|pounds?)\b",
         "ingredient": r"\bmade (?:with|of|from)\b",
-        "material": r"\bmade (?:of|from)\b|\d% (?!off)\w|\b(?:cotton|wool|leather|steel|wood|oak)\b",
+        "material": r"\bmade (?:of|from)\b|\d% (?!off)\w|\b(?:cotton|wool|leather|steel|wood|oak|"
+        r"alumini?um|nylon|polyester|plastic|ceramic|linen|brass|rubber)\b",
+        "temperature": r"°|\bdegrees\b",
+        "hue": r"\b(?:black|white|gr[ae]y|red|blue|green|yellow|pink|purple|brown|beige|navy)\b"
+        r"|\bcolou?rs?:",
+        "taste": r"\bnotes of\b",
+        "return": r"final[ -]sale|\b(?:send|take|bring) (?:\w+ ){1,2}back\b|money back",
+        "destination": r"\b(?:only|not|n['’]t) (?:\w+ )?(?:ship|deliver|post)\w* (?:to|with?in|outside"
+        r"|abroad|over|inter)|\b(?:ship|deliver|post)\w* (?:only|worldwide|internationally|anywhere)",
         "quantity": r"(?<![$£€\d.])\d|\b(?:two|three|four|five|six|dozen|amount|sized)\b",
         "hours": r"\d ?[ap]\.?m\b|\d:\d\d",
         "email": r"\w@\w",
         "phone": r"\d{3}[ .-]\d{3,4}[ .-]?\d{3,4}|\+\d\d",
         "contact": r"\w@\w|\d{3}[ .-]\d{3,4}[ .-]?\d{3,4}",
         "address": r"\b\d+ (?:\w+ ){1,3}(?:street|st|road|rd|avenue|ave|lane|way)\b|\bbased in\b",
-        "origin": r"\b(?:\w*made|grown|manufactured|produced|sourced|built)\b[^.]{0,30}\b(?:in|from)\b",
+        "origin": r"\b(?:\w*made|grown|manufactured|produced|sourced|built)\b[^.]{0,30}\b(?:in|from)\b"
+        r"|\bfrom (?-i:[A-Z][a-z]+)(?<!day)\b",
         "directions": r"^(?:how to|directions|instructions|usage)\b",
         "audience": r"\b(?:suits|suitable for|ideal for|best for|designed for|good for)\b",
     }.items()
@@ -98,7 +131,6 @@ ASKS = tuple(
     for pattern, kind in (
         (r"how (?:often|frequently)|how many times(?: a \w+| per \w+)?", "frequency"),
         (rf"how (?:long|soon|fast|quickly|quick)(?! (?:is|are) )|how many {_PERIOD}", "duration"),
-        (r"when(?= (?:will|do|would) .*(?:get|arrive|receive))", "duration"),
         (r"(?<=shipping )times?|(?<=delivery )times?|(?<=return )(?:window|period)", "duration"),
         (r"how heavy|how much(?=.* weigh)", "weight"),
         (r"how (?:big|large|small|tall|wide|deep)|how many (?:ounces|oz|ml|grams)", "size"),
@@ -113,7 +145,8 @@ ASKS = tuple(
         (r"where(?=.* (?:made|from|grown|manufactured|produced|sourced)$)", "origin"),
         (r"where (?:are you|is your \w+)(?: located| based)?$|located|location", "address"),
         (r"how (?:(?:do|should|can) (?:i|you) |to )(?:use|apply)|directions", "directions"),
-        (r"opening (?:hours|times)|what time|when are you (?:open|available)", "hours"),
+        (r"opening (?:hours|times)|what time|(?:when )?are you (?:open|available)", "hours"),
+        (r"(?:what|which) colou?rs?(?= (?:is|are|does|do)\b)", "hue"),
         (r"get in touch|reach you", "contact"),
         (r"who(?= is .* for$)|(?<=what )\w+ types?(?= .* for$)", "audience"),
     )
@@ -123,7 +156,11 @@ ASKS = tuple(
 PHRASES = tuple(
     (re.compile(rf"\b(?:{pattern})\b"), word)
     for pattern, word in (
-        (r"money back|(?:send|take|give|bring)(?= (?:\w+ ){0,2}back)|change my mind", "return"),
+        (r"when (?:will|do|would|can)(?= .*\b(?:get|arrive|receive|expect)\b)", "how long take"),
+        (r"money back", "refund"),
+        (r"(?:send|take|give|bring)(?= (?:\w+ ){0,2}back)|change my mind", "return"),
+        (r"(?:tele)?phone (?:number|no)", "phone"),
+        (r"email address", "email"),
         (r"pick (?:\w+ ){0,2}up", "collect"),
         (r"go (?:bad|off)|shelf life", "expire"),
         (r"other countries|another country", "international"),
@@ -132,6 +169,6 @@ PHRASES = tuple(
 )
 
 NEGATION = re.compile(
-    r"(?i)\b(?:not|no|never|avoid|except|without|free (?:of|from)|unsuitable|too)\b|n['’]t"
+    r"(?i)\b(?:not|no|never|avoid|except|without|free (?:of|from)|unsuitable|too|(?<!non-)toxic|harmful|unsafe)\b|n['’]t"
 )
 POINTS_BACK = re.compile(r"\b(?:it|its|this|these|they|them|those|that one|is that|does that)\b")

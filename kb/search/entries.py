@@ -12,7 +12,7 @@ from kb.reading.documents import Document
 from kb.reading.outline import Section
 from kb.reading.sentences import sentences
 from kb.search.english import STOP
-from kb.search.words import facts_in, terms, tokens
+from kb.search.words import facts_in, heading_terms, terms, tokens
 
 HalfVectors = NDArray[np.float16]
 
@@ -105,7 +105,7 @@ def _entries(document: Document) -> Iterator[Entry]:
         if headings[-1] != product and (section.headings or number == 0):
             texts.insert(0, (-1, headings[-1]))
         for paragraph, text in texts:
-            found = tuple(terms(text) | facts_in(text))
+            found = tuple(heading_terms(text) if paragraph < 0 else terms(text) | facts_in(text))
             yield Entry(document, headings, text, found, number, paragraph, product)
 
 

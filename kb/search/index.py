@@ -11,15 +11,17 @@ from numpy.typing import NDArray
 from kb.embedding import DIMENSIONS, Vectors
 from kb.search.entries import Entry, Prepared
 from kb.search.query import Need
-from kb.search.words import facts_in, terms
+from kb.search.words import heading_terms
 
 Rows = NDArray[np.intp]
 
 # How far a word counts when it is not in the sentence itself.
 _IN_HEADING, _IN_SECTION = 0.85, 0.5
-_COVERAGE_IN_RANK = 0.5
+_COVERAGE_IN_RANK = 0.6
 # Past this weight a question is telling a story, and no answer repeats all of it.
 _BRIEF, _STORY = 2.0, 0.3
+_SLIGHT = 0.5
+_LENGTH, _FULL, _OPENING = 0.05, 120, 0.06
 THRESHOLD = 0.62
 
 
@@ -54,7 +56,7 @@ class Index:
         self._sections = len(numbers)
         self._rows = _postings(entry.terms for entry in self.entries)
         headings = dict(zip(sections, (entry.headings for entry in self.entries), strict=True))
-        known = {h: terms(h) | facts_in(h) for h in set().union(*headings.values())}
+        known = {h: heading_terms(h) for h in set().union(*headings.values())}
         self._headed = _postings(set().union(*map(known.__getitem__, p)) for p in headings.values())
         self._prior = np.array([_prior(entry) for entry in self.entries], np.float32)
 
@@ -81,8 +83,8 @@ class Index:
             weight = need.weight * (1.0 if need.is_kind else self._rarity(need.term))
             covered += weight * self.meets(need)
             total += weight
-        expected = min(total, _BRIEF + _STORY * (total - _BRIEF))
-        return np.minimum(covered / (expected or 1.0), 1.0).astype(np.float32)
+        expected = max(min(total, _BRIEF + _STORY * (total - _BRIEF)), _SLIGHT)
+        return np.minimum(covered / expected, 1.0).astype(np.float32)
 
     def meets(self, need: Need, *, alone: bool = False) -> Vectors:
         """How far each entry meets one need, from 0 to 1; `alone`, without its surroundings."""
@@ -97,15 +99,19 @@ class Index:
                 around[headed] = np.maximum(around[headed], share * _IN_HEADING)
         return own if alone else np.maximum(own, around[self._section])
 
+    def rows_with(self, term: str) -> Rows:
+        return self._rows.get(term, np.empty(0, np.intp))
+
     def _rarity(self, term: str) -> float:
         """1 for a word that the shop seldom uses, less for one that is on every page."""
-        count = len(self._rows.get(term, ()))
+        count = len(self.rows_with(term))
         return max(0.3, 1 - math.log1p(max(count - 2, 0)) / math.log(len(self.entries) + 50))
 
 
 def _prior(entry: Entry) -> float:
-    """A fragment looks like many questions and answers few."""
-    return 0.0 if entry.is_heading else 0.1 * min(len(entry.text), 120) / 120 - 0.05
+    """A fragment looks like many questions and answers few. A page opens with its general rule."""
+    length = 0.0 if entry.is_heading else _LENGTH * (min(len(entry.text), _FULL) / _FULL - 0.4)
+    return length + (_OPENING if entry.section == 0 and not entry.product else 0.0)
 
 
 def _postings(term_sets: Iterable[Iterable[str]]) -> dict[str, Rows]:

@@ -8,7 +8,7 @@ from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
 from kb.embedding import DIMENSIONS, Embedder
-from kb.search.english import STOP, SYNONYMS, VAGUE
+from kb.search.english import NEARLY, SHORTHAND, STOP, SYNONYMS, VAGUE
 from kb.search.entries import Prepared, has_meaning
 from kb.search.words import stem, term
 
@@ -20,12 +20,16 @@ class Lexicon:
     def __init__(self, documents: Sequence[Prepared], embedder: Embedder) -> None:
         self._embedder = embedder
         words = {word: vector for each in documents for word, vector in each.words.items()}
-        meanings = {word: vector for word, vector in sorted(words.items()) if vector is not None}
+        meanings = {
+            word: vector
+            for word, vector in sorted(words.items())
+            if vector is not None and word not in VAGUE
+        }
         self._rows = {word: row for row, word in enumerate(meanings)}
         self._terms = [term(word) for word in meanings]
         self._vectors = np.array(list(meanings.values()), np.float32).reshape(-1, DIMENSIONS)
-        everyday = sorted(STOP | VAGUE | set(" ".join(SYNONYMS).split()))
-        self._spellings = [*meanings, *everyday]
+        self._everyday = everyday = sorted(STOP | VAGUE | set(" ".join(SYNONYMS).split()))
+        self._spellings = [*everyday, *meanings]
         self._stems = {stem(word) for word in (*words, *everyday)}
         self.related = lru_cache(maxsize=4096)(self._related)
         self.mend = lru_cache(maxsize=4096)(self._mend)
@@ -36,15 +40,20 @@ class Lexicon:
         return stem(token) in self._stems or any(self._embedder.knows(form) for form in forms)
 
     def _mend(self, token: str) -> str:
-        if len(token) < 3 or not token.isalpha() or self.is_word(token):
-            return token
-        slips = 1 if len(token) < 8 else 2
-        near = process.extract(token, self._spellings, scorer=OSA.distance, score_cutoff=slips)
-        return next((word for word, _, _ in near if word[0] == token[0]), token)
+        if len(token) < 3 or not token.isalpha() or self.is_word(token) or token in SHORTHAND:
+            return SHORTHAND.get(token, token)
+        near = process.extract(
+            token,
+            self._spellings if len(token) > 3 else self._everyday,
+            scorer=OSA.distance,
+            score_cutoff=1 if len(token) < 9 else 2,
+        )
+        alike = (w for w, _, _ in near if w[0] == token[0] and abs(len(w) - len(token)) < 2)
+        return next(alike, token)
 
     def _related(self, word: str) -> dict[str, float]:
         """Terms that may stand for the word, each with how far it does, up to 1."""
-        found: dict[str, float] = {}
+        found = {term(other): 0.8 for one, other in NEARLY.items() if term(one) == term(word)}
         if has_meaning(word) and self._terms:
             row = self._rows.get(word)
             vector = self._embedder.embed([word])[0] if row is None else self._vectors[row]
@@ -52,5 +61,6 @@ class Lexicon:
             close = np.flatnonzero(likeness > _UNRELATED)
             for at in close[np.argsort(likeness[close])][-_MOST_RELATED:]:
                 share = (float(likeness[at]) - _UNRELATED) / (_SAME - _UNRELATED)
-                found[self._terms[at]] = 0.9 * min(share, 1.0)
+                other = self._terms[at]
+                found[other] = max(found.get(other, 0.0), 0.9 * min(share, 1.0))
         return found | {term(word): 1.0}

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from kb.search.entries import Entry
 
 _SHORT_REPLY = 320
+_SHORT_SECTION = 160
 _LEANS_BACK = re.compile(
     r"(?:It|They|This|That|These|Those|Otherwise|But|However|After that|Then)\b"
 )
@@ -36,9 +37,12 @@ def around(entries: Sequence[Entry], row: int) -> list[int]:
     if entry.is_heading:
         return opening(entries, row)
     start = row
-    while start > max(row - 3, 0) and entries[start - 1].section == entry.section:
+    while start > max(row - 3, 0) and _same_section(entries[start - 1], entry):
         start -= 1
-    if entry.headings[-1].endswith("?") and row in (answer := opening(entries, start)):
+    is_faq = entry.headings[-1].endswith("?")
+    answer = opening(entries, start, _SHORT_REPLY if is_faq else _SHORT_SECTION)
+    one_paragraph = all(_adjoins(entries, row, other) for other in answer)
+    if row in answer and (is_faq or (one_paragraph and not entry.product)):
         return answer
     rows = [row]
     # In a product's description "It" is the product, not the sentence before.
@@ -76,4 +80,8 @@ def _adjoins(entries: Sequence[Entry], row: int, other: int) -> bool:
     if not 0 <= other < len(entries):
         return False
     a, b = entries[row], entries[other]
-    return a.document is b.document and (a.section, a.paragraph) == (b.section, b.paragraph)
+    return _same_section(a, b) and a.paragraph == b.paragraph
+
+
+def _same_section(a: Entry, b: Entry) -> bool:
+    return a.document is b.document and a.section == b.section

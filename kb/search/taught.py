@@ -15,10 +15,10 @@ from kb.search.words import facts_in, terms, tokens
 _BUCKETS = 2048
 _NEIGHBOURS = 64
 _SPELLING = 0.3
-_SHARPNESS = 2.0
-_NOISE = 0.1
-_COVERAGE = 0.3
-THRESHOLD = 0.5
+_NOISE = 0.3
+_COVERAGE = 0.1
+_THRESHOLD = 0.38
+_WELL_TAUGHT = 5
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,9 +28,15 @@ class Lesson:
     coverage: float
     """The share of the question's words that the FAQ or its phrasings use."""
 
+    @property
+    def answers(self) -> bool:
+        # A few phrasings show too little of a question's range for likeness alone to be trusted.
+        trusted = len(self.document.settings.also_asked) >= _WELL_TAUGHT or self.coverage >= 0.55
+        return trusted and self.confidence >= _THRESHOLD
+
 
 class Taught:
-    """Kernel regression over the nearest phrasings, so there is nothing to train on a change.
+    """Ridge regression over the nearest phrasings, so there is nothing to train on a change.
 
     Unlike the nearest phrasing alone, it discounts what several FAQs share, and it falls to
     zero away from all of them.
@@ -61,8 +67,8 @@ class Taught:
             return None
         likeness = self._points @ self._place(vector[None], _letter_groups(words)[None])[0]
         near = np.argsort(-likeness)[:_NEIGHBOURS]
-        between = _kernel(self._points[near] @ self._points[near].T) + _NOISE * np.eye(len(near))
-        votes = np.bincount(self._labels[near], np.linalg.solve(between, _kernel(likeness[near])))
+        between = self._points[near] @ self._points[near].T + _NOISE * np.eye(len(near))
+        votes = np.bincount(self._labels[near], np.linalg.solve(between, likeness[near]))
         best = int(votes.argmax())
         coverage = _coverage(needs, self._terms[best])
         confidence = (1 - _COVERAGE) * float(votes[best]) + _COVERAGE * coverage
@@ -73,10 +79,6 @@ class Taught:
         spelling /= np.linalg.norm(spelling, axis=1, keepdims=True) + 1e-9
         parts = [meanings * (1 - _SPELLING) ** 0.5, spelling * _SPELLING**0.5]
         return np.hstack(parts).astype(np.float32)
-
-
-def _kernel(likeness: Vectors) -> Vectors:
-    return np.maximum(likeness, 0) ** np.float32(_SHARPNESS)
 
 
 def _coverage(needs: Sequence[Need], known: set[str]) -> float:

@@ -23,6 +23,7 @@ def words(text: str) -> list[str]:
     """Without accents and punctuation, in the writer's own case."""
     plain = unicodedata.normalize("NFKD", _CONTRACTION.sub("", text).replace("&", " and "))
     plain = re.sub(r"(?i)\be-mail", "email", _CONTRACTION.sub("", plain))
+    plain = re.sub(r"(?i)\bfinal[ -]sale", "finalsale", plain)  # no sale at all
     return _WORD.findall(_GLUED_UNIT.sub(r"\1 \2", plain))
 
 
@@ -41,7 +42,10 @@ def term(token: str) -> str:
 
 
 def terms(text: str) -> set[str]:
-    return {term(token) for token in tokens(text) if token not in english.STOP}
+    said = [token for token in tokens(text) if token not in english.STOP]
+    # What is said of unopened goods answers a question about opened ones.
+    opposites = (token[2:] for token in said if token[:2] == "un" and token[-2:] == "ed")
+    return {term(token) for token in (*said, *opposites)}
 
 
 def facts_in(text: str) -> set[str]:
@@ -52,6 +56,11 @@ def facts_in(text: str) -> set[str]:
     if MEASURE.search(text):
         found.add(term("size"))
     return found
+
+
+def heading_terms(heading: str) -> set[str]:
+    """A heading gives no fact itself, but "How to use" announces directions."""
+    return terms(heading) | facts_in(heading) & {term("directions"), term("audience")}
 
 
 @lru_cache(maxsize=1)

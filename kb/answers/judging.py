@@ -1,0 +1,55 @@
+"""Whether a sentence answers a question, or is merely about the same thing."""
+
+from itertools import pairwise
+
+from kb.answers.question import Question
+from kb.answers.shelf import Shelf
+from kb.search.english import STOP, VAGUE
+from kb.search.index import Hit
+from kb.search.quotes import around
+from kb.search.words import term, tokens
+
+_SHORT_QUESTION = 3
+_MET, _UNMET = 0.8, 0.4
+_UNPROMPTED = 0.45
+
+
+def is_an_answer(shelf: Shelf, question: Question, hit: Hit) -> bool:
+    entry = shelf.entries[hit.row]
+    if not (hit.answers or _paraphrases(shelf, question, hit)) or not around(
+        shelf.entries, hit.row
+    ):
+        return False
+    needs = question.beyond("")
+    met = {need.term: float(shelf.index.meets(need)[hit.row]) for need in needs}
+    # The price of something else is the worst of guesses.
+    if term("price") in met and len(needs) <= _SHORT_QUESTION + 1:
+        priced = entry.is_heading or met[term("price")] >= _MET
+        return priced and min(met.values()) >= _UNMET
+    if len(needs) <= _SHORT_QUESTION and _is_another_sort(question, entry.text, met):
+        return False
+    if entry.product and not question.products:
+        return hit.similarity >= _UNPROMPTED
+    titled = entry.is_heading and not entry.text.endswith("?")
+    return not titled or (hit.coverage >= 0.7 and hit.similarity >= _UNPROMPTED)
+
+
+def _paraphrases(shelf: Shelf, question: Question, hit: Hit) -> bool:
+    """On the product's own page, a full sentence may answer a wordy question in other words."""
+    entry = shelf.entries[hit.row]
+    own_page = entry.product and shelf.about[hit.row] == question.products
+    wordy = len(question.beyond("")) >= _SHORT_QUESTION or hit.similarity >= 0.48
+    close = hit.coverage >= 0.25 and hit.coverage + 1.2 * (hit.similarity - 0.4) >= 0.33
+    return bool(own_page and len(entry.text) >= 60 and wordy and close)
+
+
+def _is_another_sort(question: Question, sentence: str, met: dict[str, float]) -> bool:
+    """The question says "keratin-treated" where the sentence says "color-treated"."""
+    heads = {
+        term(head)
+        for sort, head in pairwise(question.said.split())
+        if met.get(term(sort), 1.0) < _UNMET and met.get(term(head), 0.0) == 1.0
+    }
+    said = tokens(sentence)
+    sorts = [sort for sort, head in pairwise(["the", *said]) if term(head) in heads]
+    return bool(sorts) and all(sort not in STOP | VAGUE and term(sort) not in met for sort in sorts)
