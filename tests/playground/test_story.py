@@ -33,10 +33,16 @@ class Visitor:
             await expect(pane.locator(".message").last).to_contain_text(text)
 
 
+@pytest.fixture(scope="module")
+def shop(tmp_path_factory):
+    """One folder for every test, so that each also shows that the playground starts clean."""
+    write_sample_shop(folder := tmp_path_factory.mktemp("shop"))
+    return folder
+
+
 @pytest.fixture
-async def visitor(page, tmp_path):
-    write_sample_shop(tmp_path)
-    async with open_playground(tmp_path, 0, sample=True) as url:
+async def visitor(page, shop):
+    async with open_playground(shop, 0, sample=True) as url:
         await page.goto(url)
         yield Visitor(page)
 
