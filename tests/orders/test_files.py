@@ -1,0 +1,120 @@
+import asyncio
+import json
+import os
+
+import pytest
+
+from tests.orders.forms import EXPORT, form
+from tools.orders.files import indexer
+from tools.orders.model import OrderSourceError
+
+REFUNDED = EXPORT.replace(",paid,", ",refunded,")
+
+
+def save(path, content, at=None):
+    path.write_text(content if isinstance(content, str) else json.dumps(content), "utf-8")
+    if at:
+        os.utime(path, (at, at))
+
+
+async def test_an_order_is_found_however_its_number_is_typed(start, folder):
+    numbers = ["LLM-1001", "EU-2001", "US-2001"]
+    save(folder / "orders.json", [form(number=number) for number in numbers], at=1_700_000_000)
+    source = (await start()).source
+    for typed in ("llm 1001", "#LLM-1001", "1001"):
+        assert (await source.find(typed)).number == "LLM-1001"
+    assert (await source.find("us2001")).as_of.timestamp() == 1_700_000_000
+    assert [await source.find(typed) for typed in ("2001", "XX-1001", "", "' OR 1")] == [None] * 4
+
+
+async def test_a_customers_orders_come_newest_first(start, folder):
+    theirs = [form(days_ago=n, number=f"#{n}", email="Jordan@Example.com") for n in (3, 1, 2)]
+    save(folder / "orders.json", [*theirs, form(days_ago=0, email="")])
+    source = (await start()).source
+    assert [o.number for o in await source.by_email("JORDAN@example.com", 2)] == ["#1", "#2"]
+    assert await source.by_email("") == []
+
+
+async def test_overlapping_exports_count_an_order_once_in_its_newest_state(start, folder):
+    save(folder / "new.csv", REFUNDED, at=1_700_000_000)
+    save(folder / "old but copied later.csv", EXPORT, at=1_800_000_000)
+    files = (await start()).files
+    assert (files.count, [order.refunded for order in files]) == (2, [126950, 0])
+
+
+async def test_a_bad_row_in_a_later_export_hides_the_stale_order(start, folder):
+    save(folder / "old.csv", EXPORT, at=1_700_000_000)
+    save(folder / "new.csv", REFUNDED.replace("1200.50", "oops"), at=1_800_000_000)
+    commerce = await start()
+    with pytest.raises(OrderSourceError, match=r"new\.csv.*row 3"):
+        await commerce.source.find("1001")
+    assert [check.ok for check in await commerce.check()] == [True, False]
+
+
+async def test_files_are_read_again_when_they_change_or_go(start, folder):
+    files = (await start()).files
+    save(folder / "orders.csv", EXPORT)
+    async with asyncio.timeout(60):
+        while not await files.find("1001"):
+            await asyncio.sleep(0.05)
+    save(folder / "orders.csv", REFUNDED)
+    assert (await files.find("1001", fresh=True)).refunded == 126950
+    (folder / "orders.csv").unlink()
+    assert (await files.refresh(), files.count, await files.find("1001")) == (True, 0, None)
+
+
+async def test_a_file_that_breaks_is_reported_and_its_orders_are_kept(start, folder):
+    save(folder / "orders.json", [form()])
+    save(folder / "~$lock.xlsx", "x")
+    files = (await start()).files
+    save(folder / "orders.json", "[{")
+    save(folder / "orders.zip", "x")
+    await files.refresh()
+    assert [problem.path for problem in files.problems] == ["orders.json", "orders.zip"]
+    assert (await files.find("1001")).total == 7800
+
+
+async def test_an_unchanged_file_is_not_parsed_again_at_start(start, folder, monkeypatch):
+    save(folder / "orders.json", [form(number=f"#{n}") for n in range(4000)])
+    assert (folder / "orders.json").stat().st_size > 1024**2  # so in blocks, and in a child
+    await start()
+    monkeypatch.delattr(indexer, "update")
+    files = (await start()).files
+    assert (files.count, (await files.find("3999")).total) == (4000, 7800)
+
+
+async def test_a_damaged_index_is_built_again(start, folder, tmp_path):
+    save(folder / "orders.csv", EXPORT)
+    await start()
+    (tmp_path / "other/orders").mkdir(parents=True)
+    for index in tmp_path.glob("cache/orders/*.sqlite"):
+        (tmp_path / "other/orders" / index.name).write_text("not a database" * 100)
+    assert (await start(cache="other")).files.count == 2
+
+
+async def test_an_upload_is_seen_by_every_replica_at_once(start, folder):
+    save(folder / "orders.csv", EXPORT)
+    one, other = await start(), await start(cache="other")
+    added = await one.add_export("../orders_export.csv", REFUNDED.encode())
+    assert (added.count, added.problems, one.files.count) == (2, [], 2)
+    assert (await other.source.find("1001")).refunded == 126950
+    assert await one.files.remove_export(added.name)
+    assert (await other.source.find("1001")).refunded == 0
+
+
+async def test_an_upload_is_dropped_only_once_another_has_all_of_it(start, redis, namespace):
+    commerce = await start()
+    await commerce.add_export("export.csv", EXPORT.encode())
+    await commerce.add_export("export.csv", EXPORT.replace("#100", "#200").encode())
+    await commerce.add_export("export.csv", REFUNDED.encode())
+    assert await redis.hlen(f"{namespace}:exports:contents") == 2
+    await commerce.add_export("export.csv", EXPORT.encode())
+    assert (commerce.files.count, (await commerce.source.find("1001")).refunded) == (4, 126950)
+
+
+async def test_an_upload_without_orders_is_refused_with_its_cause(start, redis, namespace):
+    commerce = await start()
+    with pytest.raises(OrderSourceError, match=r"products\.csv: no column is headed"):
+        await commerce.add_export("products.csv", b"Title,Price\nComb,9\n")
+    assert (commerce.files.problems, await redis.keys(f"{namespace}:*")) == ([], [])
+    assert [check.ok for check in await commerce.check()] == [False]

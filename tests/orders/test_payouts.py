@@ -1,0 +1,191 @@
+"""The real ledger pays through the real clients, and the stand-ins count what moved."""
+
+import json
+from decimal import Decimal
+from zoneinfo import ZoneInfo
+
+import pytest
+
+from tests.orders.forms import form
+from tests.tools.desk import Desk
+from tools.access import OrderAccess
+from tools.payouts.base import Instruction, OutcomeUnknown
+from tools.refunds.service import Refunds
+
+MASK = {"mask": 1}
+
+
+class Shop(Desk):
+    def __init__(self, commerce, service, redis, namespace):
+        super().__init__(redis, namespace, commerce.payout)
+        self.commerce, self.service = commerce, service
+        self.access = OrderAccess(commerce.source, self.workspace, redis, namespace)
+        self.refunds = Refunds(
+            self.access, self.ledger, self.workspace, lambda: self.shelf, self.bank, ZoneInfo("UTC")
+        )
+
+    @property
+    def cents_moved(self):
+        paid = self.service.paid()
+        return paid * 100 if isinstance(paid, Decimal) else paid
+
+    async def retried(self, refund):
+        assert (await self.refunds.retry("maria", refund.id)).result == "done"
+        return await self.refunds.settle(refund.id)
+
+    async def instruction(self, amount=3200):
+        order = await self.commerce.source.find("1001")
+        return Instruction(
+            key="k",
+            refund_id="r",
+            order=order,
+            kind="return",
+            lines=MASK,
+            shipping=0,
+            amount=amount,
+        )
+
+
+@pytest.fixture
+def connect(shopify, stripe, start, folder, redis, namespace):
+    async def connect(name, payments=None, settings=(), **changes):
+        if name == "shopify":
+            shopify.add_order(form(**changes), payments)
+        else:
+            stripe.add_payment("pi_1", 7800)
+            (folder / "orders.json").write_text(json.dumps([form(payment_id="pi_1") | changes]))
+        service = shopify if name == "shopify" else stripe
+        return Shop(await start(**service.settings | dict(settings)), service, redis, namespace)
+
+    return connect
+
+
+@pytest.fixture(params=["shopify", "stripe"])
+async def shop(request, connect):
+    return await connect(request.param)
+
+
+async def test_an_order_is_refunded_in_parts_up_to_what_was_paid(shop):
+    refunds = [await shop.paid(lines) for lines in (MASK, {"comb": 1}, MASK)]
+    assert [refund.status for refund in refunds] == ["paid"] * 3
+    assert len({refund.reference for refund in refunds}) == 3
+    assert shop.cents_moved == sum(refund.amount for refund in refunds) >= 7300
+    assert (await shop.request(MASK)).reason == "already_refunded"
+    assert all(check.ok for check in await shop.commerce.check())
+
+
+@pytest.mark.parametrize("fault", ["cut", "error", "throttle"])
+async def test_an_unknown_outcome_pays_once_even_after_the_key_is_forgotten(shop, fault):
+    shop.service.script = [fault]
+    refund = await shop.paid(MASK)
+    shop.service.forget_keys()
+    assert ((await shop.refunds.settle(refund.id)).status, shop.cents_moved) == ("paid", 3200)
+
+
+async def test_a_time_out_is_no_failure_and_is_looked_up(shop, start):
+    instruction, shop.service.script = await shop.instruction(), ["timeout"]
+    impatient = (await start(timeout=1, **shop.service.settings)).payout
+    with pytest.raises(OutcomeUnknown):
+        await impatient.pay(instruction)
+    shop.service.forget_keys()
+    assert ((await shop.bank.pay(instruction)).status, shop.cents_moved) == ("paid", 3200)
+
+
+async def test_a_service_that_is_down_is_not_taken_to_have_no_refund(shop):
+    instruction = await shop.instruction()
+    assert await shop.bank.find(instruction) is None
+    shop.service.down = True
+    with pytest.raises(OutcomeUnknown):
+        await shop.bank.find(instruction)
+
+
+@pytest.mark.parametrize(("succeeds", "end"), [(True, ("paid", 3200)), (False, ("failed", 0))])
+async def test_a_pending_refund_is_not_paid_until_the_service_says_so(shop, succeeds, end):
+    shop.service.script = ["pending"]
+    refund = await shop.refunds.settle((await shop.paid(MASK)).id)
+    assert (refund.status, refund.waiting_for) == ("approved", "service")
+    shop.service.settle(succeeds)
+    assert ((await shop.refunds.settle(refund.id)).status, shop.cents_moved) == end
+
+
+async def test_a_failed_refund_gives_its_cause_and_can_be_retried(shop):
+    shop.service.script = ["fail"]
+    refund = await shop.paid(MASK)
+    assert (refund.status, shop.cents_moved) == ("failed", 0)
+    assert "card" in refund.steps[-1].note.lower()
+    assert ((await shop.retried(refund)).status, shop.cents_moved) == ("paid", 3200)
+
+
+async def test_more_than_the_payment_is_a_failure(shop):
+    result = await shop.bank.pay(await shop.instruction(amount=7801))
+    assert (result.status, shop.cents_moved) == ("failed", 0)
+
+
+@pytest.mark.parametrize("script", [[], ["error"], ["cut"]])
+async def test_shopify_cancels_the_order_and_refunds_all_of_it_once(connect, shopify, script):
+    shop, shopify.script = await connect("shopify", status="unshipped"), script
+    refund = await shop.approved(kind="cancel")
+    await shop.refunds.settle(refund.id)
+    assert ((await shop.refunds.settle(refund.id)).status, shop.cents_moved) == ("paid", 7800)
+    assert shopify.orders["#1001"].cancelled_at
+
+
+async def test_an_order_that_shopify_cannot_cancel_is_not_refunded(connect):
+    shop = await connect("shopify", status="shipped")
+    instruction = Instruction(**vars(await shop.instruction(7800)) | {"kind": "cancel"})
+    result = await shop.bank.pay(instruction)
+    assert (result.status, shop.cents_moved) == ("failed", 0)
+    assert "did not cancel" in result.cause
+
+
+async def test_a_split_payment_that_half_fails_is_topped_up_not_paid_again(connect, shopify):
+    shop = await connect("shopify", {"shopify_payments": "68.00", "gift_card": "10.00"})
+    instruction, shopify.script = await shop.instruction(), ["fail"]
+    assert "$10.00 of it was paid" in (await shop.bank.pay(instruction)).cause
+    again = await shop.bank.pay(Instruction(**vars(instruction) | {"key": "k2"}))
+    assert (again.status, shop.cents_moved) == ("paid", 3200)
+
+
+async def test_a_payment_made_outside_shopify_is_never_called_refunded(connect):
+    refund = await (await connect("shopify", {"Bank Deposit": "78.00"})).paid(MASK)
+    assert refund.status == "failed" and "by hand" in refund.steps[-1].note
+
+
+async def test_a_missing_scope_is_a_failure_that_names_it(connect, shopify):
+    shopify.scopes = {"read_orders"}
+    refund = await (await connect("shopify")).paid(MASK)
+    assert refund.status == "failed" and "write_orders" in refund.steps[-1].note
+
+
+@pytest.mark.parametrize(("currency", "sent"), [("JPY", 3200), ("ISK", 320000), ("KWD", 3200)])
+async def test_stripe_gets_amounts_in_its_own_units(connect, stripe, currency, sent):
+    shop = await connect("stripe", currency=currency, payment_id="ch_1")
+    stripe.add_payment("ch_1", 10**7, currency.lower())
+    await shop.bank.pay(await shop.instruction())
+    assert stripe.paid("ch_1") == sent
+
+
+async def test_stripe_does_not_repeat_a_refund_that_the_export_has_missed(connect, stripe):
+    shop = await connect("stripe")
+    stripe.add_refund("pi_1", 3200)
+    refund = await shop.paid(MASK)
+    assert (refund.status, shop.cents_moved) == ("failed", 3200)
+
+
+@pytest.mark.parametrize(
+    ("changes", "cause"),
+    [
+        ({"currency": "EUR"}, "payment is in USD"),
+        ({"payment_id": "pi_gone"}, "No such payment"),
+        ({"settings": {"stripe_api_key": "sk_test_oops"}}, "STRIPE_API_KEY"),
+    ],
+)
+async def test_what_stripe_cannot_refund_fails_with_its_cause(connect, changes, cause):
+    shop = await connect("stripe", **changes)
+    note = (await shop.paid(MASK)).steps[-1].note
+    assert (cause in note, "oops" in note, shop.cents_moved) == (True, False, 0)
+
+
+async def test_an_order_not_paid_through_stripe_is_left_to_staff(connect):
+    refund = await (await connect("stripe", payment_id="rZcE2A8z")).paid(MASK)
+    assert refund.waiting_for == "staff_payment"
