@@ -1,10 +1,13 @@
 """A visitor's first minutes, in Chromium, on the real bot and the sample shop."""
 
+import asyncio
+
 import pytest
 from playwright.async_api import expect
 
 from bot.playground.launch import open_playground
 from bot.sample.write import write_sample_shop
+from tests.standins.bedrock import MODEL, Bedrock
 
 
 class Visitor:
@@ -118,3 +121,41 @@ async def test_a_profile_proves_an_order_and_a_denial_brings_its_reason(visitor)
     await visitor.become("Jordan Lee")
     await visitor.press("Direct messages")
     await visitor.reads(visitor.channel, "denied", "The jar is <b>empty</b>.")
+
+
+async def test_a_person_claims_a_conversation_answers_and_resolves_it(visitor):
+    thread, managers = visitor.thread, visitor.managers
+    await visitor.follow_tour("Can I talk to a person?")
+    await visitor.reads(managers, "@Sam Rivera", "Claim")
+    await visitor.press("Claim", managers)
+    await visitor.become("Manager")
+    await visitor.write(thread, "Hello Sam, what happened?")
+    await visitor.become("Sam Rivera")
+    await visitor.reads(thread, "Manager", "what happened?")
+
+    await visitor.press("Resolve", managers)
+
+    await expect(managers).to_contain_text("Resolved by @Manager")
+
+
+async def test_with_a_model_the_customer_sees_a_status_and_then_its_words(page, shop, monkeypatch):
+    status_seen = asyncio.Event()
+
+    async def answer(call):
+        await status_seen.wait()
+        return "The Define Curl Cream costs $24. This week it is only $3."
+
+    async with Bedrock(answer) as bedrock:
+        for name, value in (bedrock.env | {"DESKHAND_MODEL": MODEL}).items():
+            monkeypatch.setenv(name, value)
+        async with open_playground(shop, 0, sample=True) as url:
+            await page.goto(url)
+            visitor = Visitor(page)
+            await visitor.follow_tour("How much is the curl cream?")
+            await expect(visitor.thread).to_contain_text("Searching the knowledge base")
+            status_seen.set()
+
+            await visitor.reads(visitor.thread, "costs $24.", "Source:")
+            await expect(visitor.thread).not_to_contain_text("$3")
+            await expect(visitor.thread.get_by_role("status")).to_be_empty()
+            await expect(page.locator("#turn")).to_contain_text("1 of 2 sentences passed")
