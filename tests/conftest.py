@@ -5,8 +5,8 @@ import uuid
 
 import pytest
 from hypothesis import HealthCheck, settings
-from redis.asyncio import BlockingConnectionPool, Redis
 
+from bot.storage.connection import connect
 from tests.redis_servers import redis_server
 
 ACCOUNT_SETTINGS = ("SLACK_", "DESKHAND_", "AWS_", "STRIPE_", "SHOPIFY_", "LANGSMITH_", "REDIS_URL")
@@ -68,8 +68,7 @@ async def redis(request):
         name for name in ("any_redis_url", "modules_redis_url") if name in request.fixturenames
     )
     url = request.getfixturevalue(next(named, "redis_url"))
-    pool = BlockingConnectionPool.from_url(url, decode_responses=True)
-    async with Redis.from_pool(pool) as client:
+    async with connect(url) as client:
         yield client
 
 

@@ -15,15 +15,13 @@ from langgraph.checkpoint.base import (
 )
 from langgraph.constants import CONFIG_KEY_CHECKPOINTER
 from langgraph.pregel import Pregel
-from redis.asyncio import BlockingConnectionPool, Redis
+from redis.asyncio import Redis
 from redis.exceptions import ResponseError
 
 from agent.checkpoints.base import CONVERSATION_CHECKPOINT, Saver
 from agent.checkpoints.plain import PlainSaver
+from agent.checkpoints.pool import connection_pool
 from agent.checkpoints.record import SaverKind, record_key
-
-CONNECTIONS = 32
-TIMEOUT_SECONDS = 5
 
 
 class Threads:
@@ -89,14 +87,7 @@ async def open_threads(
     """
     recorded = await redis.hget(record_key(namespace), "saver")
     # Checkpoints are bytes, which the shared client would decode.
-    pool = BlockingConnectionPool.from_url(
-        redis_url,
-        max_connections=CONNECTIONS,
-        timeout=TIMEOUT_SECONDS,
-        socket_timeout=TIMEOUT_SECONDS,
-        socket_connect_timeout=TIMEOUT_SECONDS,
-    )
-    async with Redis.from_pool(pool) as binary:
+    async with Redis.from_pool(connection_pool(redis_url, decode=False)) as binary:
         saver = None if recorded == "plain" else await _modules_saver(binary, namespace)
         yield Threads(saver or PlainSaver(binary, namespace), timedelta(days=idle_days))
 

@@ -2,30 +2,18 @@
 
 from typing import Any
 
-from redis.asyncio import BlockingConnectionPool, Redis
+from redis.asyncio import Redis
 from redis.exceptions import AuthenticationError, RedisError
 
+from agent.checkpoints.pool import connection_pool
 from bot.errors import SetupError
 from bot.storage.program import OLDEST_MAJOR_VERSION
 
-CONNECTIONS = 64
-TIMEOUT_SECONDS = 5
-
 
 def connect(url: str) -> Redis:
-    """A client that waits for a free connection, and never sends a command twice.
-
-    It connects on first use. Close it with `aclose`, or use it in `async with`.
-    """
+    """Connects on first use. Close it with `aclose`, or use it in `async with`."""
     try:
-        pool = BlockingConnectionPool.from_url(
-            url,
-            decode_responses=True,
-            max_connections=CONNECTIONS,
-            timeout=TIMEOUT_SECONDS,
-            socket_timeout=TIMEOUT_SECONDS,
-            socket_connect_timeout=TIMEOUT_SECONDS,
-        )
+        pool = connection_pool(url, decode=True)
     except ValueError:
         # Not the cause's own words, which may quote the password.
         raise SetupError(

@@ -1,7 +1,10 @@
 import asyncio
+import signal
 
 import pytest
+from redis import exceptions
 
+from agent.checkpoints import pool
 from agent.checkpoints.record import record_key
 from bot.errors import SetupError
 from bot.storage.connection import check_redis, connect, redis_cautions
@@ -13,6 +16,34 @@ async def test_more_simultaneous_commands_than_connections_all_run(redis_url, na
     async with connect(redis_url) as redis:
         counts = await asyncio.gather(*(redis.incr(f"{namespace}:count") for _ in range(300)))
     assert sorted(counts) == list(range(1, 301))
+
+
+@pytest.mark.parametrize("steps", range(1, 12))
+async def test_a_cancellation_is_never_swallowed_by_a_command(redis, steps):
+    async def poll():
+        for _ in range(200):
+            await redis.ping()
+
+    await redis.ping()
+    task = asyncio.create_task(poll())
+    for _ in range(steps):
+        await asyncio.sleep(0)
+    task.cancel()
+    with pytest.raises(asyncio.CancelledError):
+        await task
+
+
+@pytest.mark.parametrize("size", [1, 30_000_000], ids=["reading", "writing"])
+async def test_a_frozen_server_times_out_and_its_late_reply_is_discarded(monkeypatch, size):
+    monkeypatch.setattr(pool, "TIMEOUT_SECONDS", 1)
+    with redis_server() as server:
+        async with connect(server.url) as redis:
+            await redis.ping()
+            server.process.send_signal(signal.SIGSTOP)
+            with pytest.raises(exceptions.TimeoutError):
+                await redis.echo("x" * size)
+            server.process.send_signal(signal.SIGCONT)
+            assert await redis.echo("next") == "next"
 
 
 @pytest.mark.parametrize("url", ["localhost:6379", "http://host", "redis://host:hunter2", ""])
