@@ -3,11 +3,13 @@
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 from typing import Any
 
-import boto3
+import botocore.session
 from botocore.config import Config
 from botocore.exceptions import BotoCoreError, ClientError, NoCredentialsError, NoRegionError
+from botocore.loaders import Loader
 
 from kb.errors import KnowledgeError
 
@@ -21,8 +23,17 @@ def aws_client(
         retries={"mode": "standard", "total_max_attempts": attempts},
         max_pool_connections=connections,
     )
-    # AWS_REGION first, as the chat models have it. boto3 alone reads only AWS_DEFAULT_REGION.
-    return boto3.Session(region_name=os.environ.get("AWS_REGION")).client(service, config=config)
+    # A session of its own, since sessions are not safe to share between threads.
+    session = botocore.session.get_session()
+    session.register_component("data_loader", _service_models())
+    # AWS_REGION first, as the chat models have it. botocore alone reads only AWS_DEFAULT_REGION.
+    return session.create_client(service, os.environ.get("AWS_REGION") or None, config=config)
+
+
+@cache
+def _service_models() -> Loader:
+    """Shared, because reading them takes a new session some hundred milliseconds."""
+    return Loader()
 
 
 @contextmanager

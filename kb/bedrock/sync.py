@@ -56,7 +56,7 @@ async def sync(
     Raises KnowledgeError, and NotProvisioned for a Knowledge Base that is not Deskhand's.
     """
     show = progress or (lambda step, done, total: None)
-    wanted, unfit = _uploadable(library.documents)
+    wanted, unfit = _uploadable(library)
     with aws_errors("sync the Knowledge Base"):
         source = await asyncio.to_thread(DataSource, knowledge_base_id)
         bucket = await asyncio.to_thread(Bucket, source.bucket_name)
@@ -83,32 +83,31 @@ async def keep_synced(
     Someone else's Knowledge Base is never written to.
     """
     log = structlog.get_logger()
-    synced = None
-    while True:
-        if knowledge.library is synced:
-            await asyncio.sleep(WATCH_SECONDS)
-            continue
-        try:
-            synced, report = await _sync_alone(knowledge, knowledge_base_id, redis, namespace)
-            if not report.failed:
-                continue
-            causes = "; ".join(f"{each.path}: {each.cause}" for each in report.failed[:10])
-            message = f"The Knowledge Base could not take every document. {causes}"
-        except NotProvisioned:
-            log.info("knowledge_base_is_read_only")
-            await asyncio.Event().wait()
-        except RedisError:
-            await asyncio.sleep(LEASE_SECONDS)
-            continue
-        except KnowledgeError as error:
-            message = str(error)
+
+    async def tell(message: str) -> None:
         log.warning("knowledge_base_sync_failed", cause=message)
+        told = f"{namespace}:bedrock:told:{_fingerprint([message])}"
         with suppress(RedisError):
-            told = f"{namespace}:bedrock:told:{_fingerprint([message])}"
             if await redis.set(told, 1, nx=True, ex=REMIND_SECONDS):
                 await on_failure(message)
-        if knowledge.library is not synced:
+
+    synced = None
+    while True:
+        while knowledge.library is synced:
+            await asyncio.sleep(WATCH_SECONDS)
+        try:
+            synced, report = await _sync_alone(knowledge, knowledge_base_id, redis, namespace)
+        except NotProvisioned:
+            log.info("knowledge_base_is_read_only")
+            await asyncio.Event().wait()  # Not a return, which would look like a crash.
+        except RedisError:
+            await asyncio.sleep(LEASE_SECONDS)
+        except KnowledgeError as error:
+            await tell(str(error))
             await asyncio.sleep(RETRY_SECONDS)
+        else:
+            if causes := "; ".join(f"{each.path}: {each.cause}" for each in report.failed[:10]):
+                await tell(f"The Knowledge Base could not take every document. {causes}")
 
 
 async def _sync_alone(
@@ -129,9 +128,11 @@ async def _sync_alone(
             await lease.release()
 
 
-def _uploadable(documents: Iterable[Document]) -> tuple[dict[str, Document], list[Problem]]:
+def _uploadable(library: "Library") -> tuple[dict[str, Document], list[Problem]]:
     wanted, unfit = {}, []
-    for document in documents:
+    for document in library.documents:
+        if not document.is_valid(library.today):
+            continue
         if len(metadata(document)) > LARGEST_METADATA:
             unfit.append(Problem(document.path, "its path is too long for Bedrock; shorten it"))
         elif document.text.strip():
