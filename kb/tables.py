@@ -130,10 +130,13 @@ def _text_rows(
     text = io.TextIOWrapper(stream, encoding, newline="")
     try:
         top = text.read(_BLOCK).lstrip("\ufeff") + text.readline()
-        heads = {mark: list(islice(_split(top, mark), _HEADER_ROWS)) for mark in ",;\t|"}
-        headers = {mark: _find_header(head, is_header) for mark, head in heads.items()}
+        lines = io.StringIO(top, newline="").readlines()
+        heads = {mark: islice(_split(lines, mark), _HEADER_ROWS) for mark in ",;\t|"}
+        headers = {
+            m: _find_header(list(enumerate(head, 1)), is_header) for m, head in heads.items()
+        }
         separator = max(headers, key=lambda mark: (len(headers[mark][1]), -headers[mark][0]))
-        yield from _under(headers[separator], _split(top, separator, text), wanted)
+        yield from _under(headers[separator], _records(chain(lines, text), separator), wanted)
     except (UnicodeError, csv.Error) as error:
         raise TableError(f"the text is damaged ({error}); save it again as CSV UTF-8") from error
     finally:
@@ -141,9 +144,31 @@ def _text_rows(
             text.detach()
 
 
-def _split(top: str, separator: str, rest: Iterable[str] = ()) -> _Lines:
-    lines = chain(io.StringIO(top, newline=""), rest)
-    return enumerate(csv.reader(lines, delimiter=separator, skipinitialspace=True), 1)
+def _split(lines: Iterable[str], separator: str, *, strict: bool = False) -> Iterator[list[str]]:
+    return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
+
+
+def _records(lines: Iterable[str], separator: str) -> _Lines:
+    """Stray quotes are let pass, unless one is left open and swallows the rows after it."""
+    raw: list[str] = []
+
+    def noted() -> Iterator[str]:
+        for line in lines:
+            raw.append(line)
+            yield line
+
+    number = 0
+    try:
+        for cells in _split(noted(), separator):
+            if len(raw) > 1:
+                next(_split(raw, separator, strict=True))
+            raw.clear()
+            number += 1
+            yield number, cells
+    except csv.Error:
+        raise TableError(
+            f"row {number + 1}: a quote is not closed, or a cell is over 1 MB"
+        ) from None
 
 
 def _workbook_rows(

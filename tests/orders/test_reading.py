@@ -153,6 +153,17 @@ def test_the_total_tells_what_the_discount_and_tax_columns_mean(sums, expected):
     assert (order.discount, order.shipping, order.taxes_included) == expected
 
 
+@pytest.mark.parametrize(
+    ("stray", "spoiled"),
+    [(",2026-03-04,Oil,1,5", "1"), (",2026-03-05,Oil,1,5", "2"), (",2026-03-09,Oil,1,5", "")],
+)
+def test_a_row_without_a_number_spoils_the_order_that_it_may_be_of(stray, spoiled):
+    entries = read(f"{SHEET}1,2026-03-04,Comb,1,9\n{stray}\n2,2026-03-05,Mask,1,9\n,,,3,23\n")
+    [bad] = [entry for entry in entries if isinstance(entry, Unreadable)]
+    assert bad == (spoiled, "row 3: it has no order number")
+    assert {entry.number for entry in entries if entry != bad} == {"1", "2"} - {spoiled}
+
+
 def test_any_sheet_is_read_through_a_column_mapping():
     text = "Nr;Datum;Artikel;Menge;Summe;Stand\n7;4.3.2026;Kamm;3;10,00;storniert\n;;Öl;1;5,00;\n"
     columns = {"number": "nr", "placed_at": "Datum", "item": "Artikel", "quantity": "Menge"}

@@ -43,6 +43,7 @@ def test_a_workbook_gives_exact_numbers_and_whole_dates():
         (b"PK\x03\x04 cut short", "damaged"),
         (b"\xd0\xcf\x11\xe0 old", "save it as .xlsx"),
         (b"price,Price\n1,2", "two columns"),
+        (b'price,name\n1,"Comb\n2,Mask\n3,"Oil"\n', "row 2: a quote is not closed"),
         (b"", "no header|neither text"),
     ],
 )

@@ -1,6 +1,7 @@
 """Sheets with a row for each item: Shopify's export, and any other through a column mapping."""
 
 import pickle
+import re
 import sqlite3
 from collections.abc import Iterator, Mapping
 from contextlib import closing
@@ -45,6 +46,7 @@ _ITEM_FIELDS = frozenset(get_args(ItemField))
 _PARCEL_FIELDS = frozenset({"tracking", "carrier", "tracking_url"})
 # The rows of one order may spell these differently; they must agree on the rest.
 _FREE = frozenset({"number", "name", "first_name", "last_name"})
+_IDENTIFYING = frozenset({"item", "sku", "placed_at", "email"})
 _NEEDED = ("number", "placed_at", "item", "quantity")
 
 
@@ -52,7 +54,7 @@ class _Line(NamedTuple):
     position: int  # among the filled rows
     row: int
     values: dict[str, str]
-    overflows: bool
+    fault: str
 
 
 class _Header:
@@ -102,40 +104,67 @@ def read_sheet(stream: BinaryIO, conventions: Conventions) -> Iterator[Order | U
     with closing(sqlite3.connect("")) as scratch:
         scratch.execute("CREATE TABLE lines (number TEXT, line BLOB)")
         try:
-            scratch.executemany("INSERT INTO lines VALUES (?, ?)", _lines(stream, header, spelling))
+            numbered = _numbered(_lines(stream, header, spelling))
+            scratch.executemany("INSERT INTO lines VALUES (?, ?)", map(_stored, numbered))
         except HeaderNotFound:
             raise TableError(header.complaint()) from None
         stored = scratch.execute("SELECT number, line FROM lines ORDER BY number, rowid")
         for number, group in groupby(stored, key=lambda pair: pair[0]):
-            lines = [_Line(*pickle.loads(line)) for _, line in group]
+            lines = [pickle.loads(line) for _, line in group]
             for copy in _copies(lines) if number else ([line] for line in lines):
                 try:
                     yield build(_draft(copy, header.labels, spelling), spelling)
                 except BadValue as error:
-                    yield Unreadable(copy[0].values.get("number", ""), str(error))
+                    yield Unreadable(copy[0].values["number"] if number else "", str(error))
 
 
-def _lines(stream: BinaryIO, header: _Header, spelling: Spelling) -> Iterator[tuple[str, bytes]]:
-    above: dict[str, str] = {}
+def _lines(stream: BinaryIO, header: _Header, spelling: Spelling) -> Iterator[_Line]:
     for position, row in enumerate(read_rows(stream, header, header.wanted)):
         values = {name: row.cells[key] for name, key in header.keys if key in row.cells}
-        if "item" not in values and "placed_at" not in values and _is_remark(values):
-            continue
         spelling.observe(values)
+        fault = "it has more cells than the header; is a comma unquoted?" if row.overflows else ""
+        yield _Line(position, row.number, values, fault)
+
+
+def _numbered(lines: Iterator[_Line]) -> Iterator[_Line]:
+    """Gives rows without a number to the order above, or spoils each order they may be of."""
+    above: dict[str, str] = {}
+    strays: list[_Line] = []
+    for line in lines:
+        values = line.values
+        remark = _IDENTIFYING.isdisjoint(values) and not re.search(r"\d", values.get("number", ""))
+        if remark and ("number" in values or not above or "price" not in values):
+            continue  # units, notes or totals
         if "number" in values:
-            above = values
-        elif above and all(k in _ITEM_FIELDS or above.get(k) == v for k, v in values.items()):
-            values["number"] = above["number"]  # as under merged cells
-        try:
-            number = identifier(values.get("number", "")).lstrip("#").upper()
-        except BadValue:
-            number = ""
-        yield number, pickle.dumps((position, row.number, values, row.overflows))
+            if strays:
+                yield from _spoiled(strays, above, values)
+            above, strays = values, []
+            yield line
+        elif above and not remark and _ITEM_FIELDS.issuperset(values):  # as under merged cells
+            yield line._replace(values=values | {"number": above["number"]})
+        else:
+            strays.append(line)
+    yield from _spoiled([s for s in strays if not _IDENTIFYING.isdisjoint(s.values)], above)
 
 
-def _is_remark(values: dict[str, str]) -> bool:
-    """A row of totals or units: nothing in it names an order."""
-    return not any(map(str.isdigit, values.get("number", ""))) and "email" not in values
+def _spoiled(strays: list[_Line], *neighbours: dict[str, str]) -> Iterator[_Line]:
+    for stray in strays:
+        shared = [(name, text) for name, text in stray.values.items() if name not in _ITEM_FIELDS]
+        owners = {
+            other["number"]
+            for other in neighbours
+            if other and all(other.get(name, text) == text for name, text in shared)
+        }
+        for number in owners or {""}:
+            yield stray._replace(values={"number": number}, fault="it has no order number")
+
+
+def _stored(line: _Line) -> tuple[str, bytes]:
+    try:
+        number = identifier(line.values["number"]).lstrip("#").upper()
+    except BadValue:
+        number = ""
+    return number, pickle.dumps(line)
 
 
 def _copies(lines: list[_Line]) -> list[list[_Line]]:
@@ -156,8 +185,8 @@ def _draft(lines: list[_Line], labels: Mapping[str, str], spelling: Spelling) ->
     parcels: dict[str, Fields] = {}
     for line in lines:
         place = f"row {line.row}"
-        if line.overflows:
-            raise BadValue(f"{place}: it has more cells than the header; is a comma unquoted?")
+        if line.fault:
+            raise BadValue(f"{place}: {line.fault}")
         item, parcel = Fields(place), Fields(place)
         for name, text in line.values.items():
             cell = Cell(text, f"{place}, {labels[name]}")

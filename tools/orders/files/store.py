@@ -77,7 +77,7 @@ class FileOrders:
         ]
 
     async def find(self, number: str, *, fresh: bool = False) -> Order | None:
-        await (self.refresh() if fresh else self._follow_uploads())
+        await (self.refresh(settle=0.25) if fresh else self._follow_uploads())
         newest = {copy.identity: copy for copy in self._newest(lookup_key(number))}
         if (identity := choose(number.lstrip("#").upper(), newest)) is None:
             return None
@@ -98,15 +98,17 @@ class FileOrders:
         copies = heapq.merge(*streams, key=lambda copy: copy[:2])
         return (copy.order() for copy in _newest_of_each(copies) if copy.progress)
 
-    async def refresh(self) -> bool:
-        """Read what is new or changed, and say whether anything was."""
+    async def refresh(self, settle: float = 0) -> bool:
+        """Read what is new or changed, and say whether anything was.
+
+        A file that is still being copied would look like one with fewer orders, so changes are
+        read only once they have stood still for `settle` seconds.
+        """
         async with self._folder_lock:
-            found = await asyncio.to_thread(self._scan)
-            known = self._own.files()
-            changed = [
-                f for f in found if f.name not in known or known[f.name].version != f.version
-            ]
-            gone = sorted(known.keys() - {file.name for file in found})
+            before, (changed, gone) = None, await self._changes()
+            while settle and (changed or gone) and (changed, gone) != before:
+                await asyncio.sleep(settle)
+                before, (changed, gone) = (changed, gone), await self._changes()
             if changed or gone:
                 await indexer.update(self._own.path, self._conventions, changed, gone)
         await self._follow_uploads()
@@ -117,17 +119,13 @@ class FileOrders:
 
     async def watch(self, interval: float = 1.0) -> None:
         """Keep up with the folder until cancelled."""
-        before = None
         while True:
             await asyncio.sleep(interval)
             try:
-                now = await asyncio.to_thread(self._scan)
-                # A file that is still being copied would look like one with fewer orders.
-                if now == before and await self.refresh():
-                    log.info("orders reloaded", orders=self.count, problems=len(self.problems))
-                before = now
+                if await self.refresh(settle=interval):
+                    log.info("orders_reloaded", orders=self.count, problems=len(self.problems))
             except (OrderSourceError, RedisError, sqlite3.Error, OSError) as error:
-                log.warning("orders not reloaded", error=type(error).__name__)
+                log.warning("orders_not_reloaded", error=type(error).__name__)
                 await asyncio.sleep(10 * interval)
 
     async def add_export(self, name: str, content: bytes) -> AddedExport:
@@ -175,6 +173,15 @@ class FileOrders:
     def _count(self) -> int:
         with closing(Index(self._own.path)) as own:
             return own.count(self._uploaded.path if self._uploaded else None)
+
+    async def _changes(self) -> tuple[list[OrderFile], list[str]]:
+        try:
+            found = await asyncio.to_thread(self._scan)
+        except OSError as error:
+            raise OrderSourceError(f"Could not list {self._folder}: {error.strerror}") from error
+        known = {name: file.version for name, file in self._own.files().items()}
+        changed = [file for file in found if known.get(file.name) != file.version]
+        return changed, sorted(known.keys() - {file.name for file in found})
 
     def _scan(self) -> list[OrderFile]:
         for index in self._indexes:
