@@ -1,0 +1,190 @@
+"""`deskhand init`: writes a new shop, or the sample, and never overwrites a file."""
+
+import os
+import re
+import shlex
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import astuple, dataclass
+from importlib.resources import files
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, TypeVar
+from zoneinfo import available_timezones
+
+import tomli_w
+import typer
+from babel.numbers import is_currency
+
+from bot.commands.output import note, say
+from bot.errors import SetupError
+from bot.sample.write import write_sample_shop
+
+_SETTINGS = "deskhand.toml"
+_POLICY = "returns-policy.md"
+_LONGEST_WINDOW = 36_500
+_Answer = TypeVar("_Answer")
+
+
+@dataclass(frozen=True)
+class Answers:
+    """As the options gave them."""
+
+    name: str | None
+    policy: Path | None
+    window_days: str | None
+    timezone: str | None
+    currency: str | None
+
+
+def run(folder: Path, answers: Answers, *, sample: bool) -> None:
+    if sample and any(answer is not None for answer in astuple(answers)):
+        raise SetupError("--sample writes the sample shop as it is; leave out the other options.")
+    if folder.exists() and not folder.is_dir():
+        raise SetupError(f"{folder} is a file. Name a folder for the shop.")
+    _refuse_existing(folder / _SETTINGS)
+    contents = _sample_shop() if sample else _own_shop(folder, answers)
+    for name in contents:
+        _refuse_existing(folder / name)
+    starters = {
+        ".env": (files("bot.commands") / "starter.env").read_bytes(),
+        ".gitignore": b".env\n.deskhand/\n" + (b"" if sample else b"orders/\n"),
+    }
+    contents |= {
+        name: text for name, text in starters.items() if not os.path.lexists(folder / name)
+    }
+    for name in ("docs", "orders"):
+        (folder / name).mkdir(parents=True, exist_ok=True)
+    for name, content in contents.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).touch(0o600 if name == ".env" else 0o666, exist_ok=False)
+        (folder / name).write_bytes(content)
+
+    shop = f"--shop {shlex.quote(str(folder))}"
+    if sample:
+        say(f"Wrote the sample shop to {folder}. Try:")
+        say(f'  deskhand ask {shop} "How much is the curl cream?"')
+    else:
+        say(f"Wrote a shop to {folder}. Put documents in docs/ and exports in orders/, then:")
+        say(f"  deskhand kb check {shop}")
+    say(f"  deskhand demo {shop}")
+
+
+def _refuse_existing(path: Path) -> None:
+    if os.path.lexists(path):
+        raise SetupError(f"{path} exists already, so nothing was written. Name another folder.")
+
+
+def _sample_shop() -> dict[str, bytes]:
+    with TemporaryDirectory() as scratch:
+        write_sample_shop(Path(scratch))
+        written = (path for path in Path(scratch).rglob("*") if path.is_file())
+        return {str(path.relative_to(scratch)): path.read_bytes() for path in written}
+
+
+def _own_shop(folder: Path, given: Answers) -> dict[str, bytes]:
+    docs = folder.resolve() / "docs"
+    present = str(docs / _POLICY) if (docs / _POLICY).is_file() else ""
+    asking = "Returns policy: its file (Markdown, PDF, Word...) or its words; Enter for none"
+    policy = _settle("--policy", given.policy, asking, present, _policy)
+    asking = "Return window, in days from the order; Enter for none"
+    days = _settle("--window-days", given.window_days, asking, "", _days)
+    settings: dict[str, Any] = {
+        "timezone": _settle("--timezone", given.timezone, "Time zone", _local_zone(), _zone),
+        "currency": _settle("--currency", given.currency, "Currency", "USD", _currency),
+    }
+    if name := _settle("--name", given.name, "The shop's name, as customers know it", "", str):
+        settings = {"name": name, **settings}
+
+    contents: dict[str, bytes] = {}
+    if isinstance(policy, Path):
+        in_place = policy.is_relative_to(docs)
+        path = str(policy.relative_to(docs)) if in_place else f"returns-policy{policy.suffix}"
+        if not in_place:
+            contents[f"docs/{path}"] = policy.read_bytes()
+        settings["policy"] = path
+        if days is not None and (rules := _rules_of(policy)).get("window_days") != days:
+            settings["documents"] = {path: {"returns": {**rules, "window_days": days}}}
+    elif policy or days is not None:
+        contents[f"docs/{_POLICY}"] = _policy_document(policy, days).encode()
+    if days is None and not (isinstance(policy, Path) and _rules_of(policy)):
+        note("No return window is set, so every refund request goes to a manager unchecked.")
+    return {**contents, _SETTINGS: tomli_w.dumps(settings).encode()}
+
+
+def _settle(
+    option: str, given: object, question: str, default: str, read: Callable[[str], _Answer]
+) -> _Answer:
+    """The option's value, else the answer to the question, else without a terminal the default."""
+    asking = given is None and sys.stdin.isatty()
+    while True:
+        text = default if given is None else str(given)
+        if asking:
+            text = typer.prompt(question, default, show_default=bool(default), err=True)
+        try:
+            return read(text.strip())
+        except ValueError as error:
+            if not asking:
+                raise SetupError(f"{option}: {error}.") from None
+            note(f"Try again: {error}.")
+
+
+def _policy(text: str) -> Path | str:
+    """A file that Deskhand can read, or the policy's own words."""
+    # A file dragged into a terminal arrives quoted, or with its spaces escaped.
+    for spelling in (text, text.strip("'\"").replace("\\ ", " ")):
+        if os.path.isfile(path := os.path.expanduser(spelling)):  # noqa: PTH111, PTH113
+            _rules_of(Path(path))
+            return Path(path).resolve()
+    if text and (len(text.split()) < 3 or re.search(r"^['\"]?[~/]|\.[a-z]{2,8}['\"]?$", text)):
+        raise ValueError(f"there is no file {text}")
+    return text
+
+
+def _rules_of(policy: Path) -> dict[str, Any]:
+    from kb.errors import KnowledgeError
+    from kb.reading.documents import check_size, read_document
+
+    try:
+        check_size(policy.stat().st_size)
+        return read_document(policy.name, policy.read_bytes(), "USD").settings.returns or {}
+    except KnowledgeError as error:
+        raise ValueError(f"{policy} cannot be read: {str(error).rstrip('.')}") from None
+
+
+def _policy_document(words: str, days: int | None) -> str:
+    rules = "" if days is None else f"returns:\n  window_days: {days}\n  window_from: order\n"
+    words = words or f"You can return a product for a refund within {days} days of your order."
+    return f"---\nkind: policy\n{rules}---\n\n# Returns policy\n\n{words}\n"
+
+
+def _days(text: str) -> int | None:
+    number = re.fullmatch(r"([0-9]{1,5}) ?(?:days?)?", text.lower())
+    if text and not (number and int(number[1]) <= _LONGEST_WINDOW):
+        raise ValueError("give a number of days, such as 30")
+    return int(number[1]) if number else None
+
+
+def _zone(text: str) -> str:
+    """A zone's name in any letter case, or its city alone."""
+    wanted, zones = text.casefold().replace(" ", "_"), sorted(available_timezones())
+    exact = [zone for zone in zones if zone.casefold() == wanted]
+    cities = [zone for zone in zones if zone.casefold().endswith(f"/{wanted}")]
+    if not exact and len(cities) != 1:
+        raise ValueError("give a time zone such as America/New_York")
+    return (exact or cities)[0]
+
+
+def _local_zone() -> str:
+    from tzlocal import get_localzone_name
+
+    with suppress(LookupError, ValueError):
+        return _zone(get_localzone_name() or "")
+    return "UTC"
+
+
+def _currency(text: str) -> str:
+    if not is_currency(text.upper()):
+        raise ValueError("give a currency code such as USD or EUR")
+    return text.upper()

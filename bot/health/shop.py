@@ -1,0 +1,106 @@
+"""Redis, and what is read through it: orders, documents and the policy."""
+
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from pydantic import SecretStr
+
+from agent.checkpoints.threads import open_threads
+from agent.wording import Wording, WordingError
+from bot.errors import SetupError
+from bot.health.result import Result, contained
+from bot.parts import Store, open_knowledge, open_orders, open_store
+from bot.settings import SETTINGS_FILE, Settings
+from bot.storage.connection import check_redis, connect, redis_cautions
+from bot.storage.format import claim_format
+from kb.library import Library
+from tools.refunds.policy import read_policy
+
+_MOST_SHOWN = 10
+
+
+async def check_storage(settings: Settings) -> AsyncIterator[Result]:
+    if url := settings.redis_url.get_secret_value():
+        async with connect(url) as redis:
+            # First, since this raises for a server that cannot be reached.
+            cautions = await redis_cautions(redis)
+            refusals = await check_redis(redis)
+        for fault in (*refusals, *cautions):
+            yield Result("FAIL", "Redis", fault)
+        if refusals:
+            return
+        if not cautions:
+            yield Result("ok", "Redis", "keeps an append-only file and evicts nothing")
+    async with open_store(settings) as store:
+        async with open_threads(store.url, store.redis, settings.namespace) as threads:
+            await claim_format(store.redis, settings.namespace, threads.kind)
+        place = "at REDIS_URL" if url else f"private, in {settings.state}"
+        yield Result("ok", "Redis", f"{place}; the {threads.kind} saver keeps conversations")
+
+
+async def check_shop(settings: Settings) -> AsyncIterator[Result]:
+    try:
+        Wording(settings.name, settings.timezone, settings.messages)
+    except WordingError as error:
+        yield Result("FAIL", "Messages", f"{SETTINGS_FILE}: {error}.")
+    async with AsyncExitStack() as stack:
+        try:
+            store = await stack.enter_async_context(open_store(settings))
+        except SetupError:
+            # That has been reported, and the files can be checked beside an empty Redis.
+            scratch = Path(stack.enter_context(TemporaryDirectory(prefix="deskhand-")))
+            settings = settings.model_copy(
+                update={"redis_url": SecretStr(""), "state_dir": scratch}
+            )
+            store = await stack.enter_async_context(open_store(settings))
+        for subject, checks in (("Orders", _orders), ("Documents", _documents)):
+            for result in await contained(subject, checks(settings, store)):
+                yield result
+
+
+async def _orders(settings: Settings, store: Store) -> AsyncIterator[Result]:
+    async with open_orders(settings, store) as commerce:
+        checks = await commerce.check()
+    faults = [check for check in checks if check.name == "Order files" and not check.ok]
+    for check in (*faults[:_MOST_SHOWN], *(c for c in checks if c.ok or c.name != "Order files")):
+        yield Result("ok" if check.ok else "FAIL", check.name, check.detail)
+    if len(faults) > _MOST_SHOWN:
+        yield Result("FAIL", "Order files", "There are more faults. `deskhand orders` lists all.")
+
+
+async def _documents(settings: Settings, store: Store) -> AsyncIterator[Result]:
+    # The Knowledge Base has a check of its own.
+    in_process = settings.model_copy(update={"knowledge_base_id": ""})
+    library = (await open_knowledge(in_process, store))[2].library
+    policy_path = settings.policy.removeprefix("docs/")
+    if library.documents:
+        yield Result("ok", "Documents", f"{len(library.documents):,} read")
+    elif not settings.knowledge_base_id:
+        yield Result("FAIL", "Documents", f"There are none. Put them in {settings.shop / 'docs'}.")
+    unreadable = {problem.path for problem in library.problems}
+    findings = [finding for finding in library.check() if finding.path != policy_path]
+    for finding in sorted(findings, key=lambda each: each.path not in unreadable)[:_MOST_SHOWN]:
+        detail = f"{finding.path}: {finding.message.rstrip('.')}. Correct or remove it."
+        yield Result("FAIL" if finding.path in unreadable else "warn", "Documents", detail)
+    if len(findings) > _MOST_SHOWN:
+        yield Result("warn", "Documents", "There is more. `deskhand kb check` lists all.")
+    for result in _policy(library, policy_path):
+        yield result
+
+
+def _policy(library: Library, path: str) -> list[Result]:
+    policy = read_policy(library.policy())
+    if policy.unchecked:
+        cause = {
+            "no_policy": "there is no such current document. Add it, or name yours in `policy`",
+            "invalid_rules": f"{policy.problem.rstrip('.')}. Correct it",
+        }.get(policy.unchecked, "it sets no return window. Add `returns: {window_days: N}` to it")
+        detail = f"docs/{path}: {cause}. Until then, every refund goes to a manager unchecked."
+        return [Result("FAIL", "Policy", detail)]
+    fix = "Make its words and its `returns` rules agree."
+    if faults := [finding.message for finding in library.check() if finding.path == path]:
+        return [Result("FAIL", "Policy", f"docs/{path}: {fault} {fix}") for fault in faults]
+    window = f"{policy.rules.window_days} days from {policy.rules.window_from}"
+    return [Result("ok", "Policy", f"docs/{path}: {window}")]
