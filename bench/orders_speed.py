@@ -98,7 +98,8 @@ async def measure(root, path, numbers):
 
     files, took = await timed(start())
     files.close()
-    print(f"first start: {took / 1000:.1f} s")
+    cpu = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+    print(f"first start: {took / 1000:.1f} s, of which {cpu:.1f} s on a processor")
     files, took = await timed(start())
     print(f"later start: {took:.0f} ms")
     sample = random.Random(0).choices(numbers, k=LOOK_UPS)

@@ -6,7 +6,7 @@ import pickle
 import sqlite3
 import sys
 from collections.abc import Iterator, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -20,6 +20,7 @@ from tools.orders.model import Order, OrderSourceError
 
 MAX_FILE_BYTES = 4 * 1024**3
 _THREAD_BYTES = 256 * 1024
+_NOT_ORDERS = frozenset({".md", ".tmp", ".part", ".crdownload", ".db", ".ini"})
 _CHILD = "from tools.orders.files.indexer import child; child()"
 
 
@@ -29,6 +30,23 @@ class OrderFile(NamedTuple):
     version: str
     made: float
     size: int
+
+
+def list_files(folder: Path) -> list[OrderFile]:
+    """All but notes, hidden files, and what editors and browsers leave behind."""
+    found = []
+    for path in sorted(folder.rglob("*")):
+        name = path.relative_to(folder)
+        hidden = any(part.startswith((".", "~$")) for part in name.parts)
+        if hidden or path.suffix.lower() in _NOT_ORDERS or path.stem.lower() == "readme":
+            continue
+        with suppress(FileNotFoundError):  # deleted since it was listed
+            if path.is_file():
+                stat = path.stat()
+                version = f"{stat.st_size} {stat.st_mtime_ns} {stat.st_ctime_ns}"
+                shown = name.as_posix().encode(errors="replace").decode()
+                found.append(OrderFile(shown, path, version, stat.st_mtime, stat.st_size))
+    return found
 
 
 async def update(

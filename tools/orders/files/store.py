@@ -1,13 +1,11 @@
 """A folder of order files, and the exports uploaded beside it, as one source of orders."""
 
 import asyncio
-import hashlib
 import heapq
 import sqlite3
 import tempfile
-import time
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import closing, suppress
+from contextlib import closing
 from dataclasses import dataclass
 from itertools import groupby
 from pathlib import Path
@@ -18,6 +16,7 @@ import structlog
 from redis.exceptions import RedisError
 
 from tools.orders.files import indexer
+from tools.orders.files.cache import mark_used, open_index
 from tools.orders.files.index import Copy, Index, lookup_key
 from tools.orders.files.indexer import OrderFile
 from tools.orders.files.uploads import MAX_UPLOAD_BYTES, Uploads, upload_name
@@ -27,10 +26,6 @@ from tools.orders.numbers import choose
 from tools.orders.settings import OrderSettings
 
 log = structlog.get_logger()
-
-# Raise it when the same file would be read differently, so that old indexes are not used.
-_READER_VERSION = 1
-_UNUSED_INDEX_SECONDS = 30 * 86400
 
 
 class Problem(NamedTuple):
@@ -60,7 +55,7 @@ class FileOrders:
     ) -> None:
         self._folder, self._cache, self._uploads = folder, cache_dir / "orders", uploads
         self._conventions = Conventions(settings or OrderSettings(), timezone, currency)
-        self._own = self._open_index(f"folder {folder.resolve()}")
+        self._own = open_index(self._cache, f"folder {folder.resolve()}", self._conventions)
         self._uploaded: Index | None = None
         self._listing: dict[str, str] = {}
         self._folder_lock, self._upload_lock = asyncio.Lock(), asyncio.Lock()
@@ -112,6 +107,8 @@ class FileOrders:
             if changed or gone:
                 await indexer.update(self._own.path, self._conventions, changed, gone)
         await self._follow_uploads()
+        for index in self._indexes:
+            mark_used(index.path)
         state = [index.files() for index in self._indexes]
         if differs := state != self._counted:
             self.count, self._counted = await asyncio.to_thread(self._count), state
@@ -176,29 +173,12 @@ class FileOrders:
 
     async def _changes(self) -> tuple[list[OrderFile], list[str]]:
         try:
-            found = await asyncio.to_thread(self._scan)
+            found = await asyncio.to_thread(indexer.list_files, self._folder)
         except OSError as error:
             raise OrderSourceError(f"Could not list {self._folder}: {error.strerror}") from error
         known = {name: file.version for name, file in self._own.files().items()}
         changed = [file for file in found if known.get(file.name) != file.version]
         return changed, sorted(known.keys() - {file.name for file in found})
-
-    def _scan(self) -> list[OrderFile]:
-        for index in self._indexes:
-            with suppress(OSError):
-                index.path.with_suffix(".used").touch()
-        found = []
-        for path in sorted(self._folder.rglob("*")):
-            name = path.relative_to(self._folder)
-            hidden = any(part.startswith((".", "~$")) for part in name.parts)
-            ignored = path.suffix.lower() in (".md", ".tmp", ".part", ".crdownload", ".db", ".ini")
-            with suppress(FileNotFoundError):  # deleted since it was listed
-                if not hidden and not ignored and path.stem.lower() != "readme" and path.is_file():
-                    stat = path.stat()
-                    version = f"{stat.st_size} {stat.st_mtime_ns} {stat.st_ctime_ns}"
-                    shown = name.as_posix().encode(errors="replace").decode()
-                    found.append(OrderFile(shown, path, version, stat.st_mtime, stat.st_size))
-        return found
 
     async def _follow_uploads(self) -> None:
         """Every look-up asks Redis, so an upload counts on all replicas from the same moment."""
@@ -214,7 +194,8 @@ class FileOrders:
             self._listing = listing
 
     def _upload_index(self, uploads: Uploads) -> Index:
-        self._uploaded = self._uploaded or self._open_index(f"uploads {uploads.namespace}")
+        owner = f"uploads {uploads.namespace}"
+        self._uploaded = self._uploaded or open_index(self._cache, owner, self._conventions)
         return self._uploaded
 
     async def _index_upload(self, index: Index, name: str, at: str, content: bytes) -> None:
@@ -222,27 +203,6 @@ class FileOrders:
             file = OrderFile(name, Path(scratch, "upload"), at, float(at), len(content))
             await asyncio.to_thread(file.path.write_bytes, content)
             await indexer.update(index.path, self._conventions, [file])
-
-    def _open_index(self, owner: str) -> Index:
-        digest = hashlib.sha256(f"{_READER_VERSION} {owner} {self._conventions}".encode())
-        stem = digest.hexdigest()[:16]
-        try:
-            self._cache.mkdir(mode=0o700, parents=True, exist_ok=True)
-            (self._cache / f"{stem}.used").touch()
-            for used in self._cache.glob("*.used"):
-                if used.stat().st_mtime < time.time() - _UNUSED_INDEX_SECONDS:
-                    self._delete_index(used.stem)
-            try:
-                return Index(self._cache / f"{stem}.sqlite")
-            except sqlite3.DatabaseError:  # it is only a cache
-                self._delete_index(stem)
-                return Index(self._cache / f"{stem}.sqlite")
-        except (OSError, sqlite3.Error) as error:
-            raise OrderSourceError(f"Could not write to {self._cache}: {error}") from error
-
-    def _delete_index(self, stem: str) -> None:
-        for path in self._cache.glob(f"{stem}.*"):
-            path.unlink(missing_ok=True)
 
 
 def _newest_of_each(copies: Iterable[Copy]) -> Iterator[Copy]:
