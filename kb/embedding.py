@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Self
 import numpy as np
 from numpy.typing import NDArray
 from platformdirs import user_cache_path
+from threadpoolctl import threadpool_limits
 
 from kb.errors import KnowledgeError
 
@@ -36,6 +37,8 @@ class Embedder:
     @classmethod
     def load(cls, progress: bool = False) -> Self:
         """Load the model, downloading it (23 MB) the first time. Blocks."""
+        # numpy's threads would spin after every small product, at more cost than the product.
+        threadpool_limits(1, "blas")
         _register_model()
         try:
             return cls(_open_model(download=False))

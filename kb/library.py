@@ -114,7 +114,7 @@ class Library:
         kept = [passage for passage in retrieved if self._is_current(passage)][
             : finder.MOST_PASSAGES
         ]
-        # Today's prices, and documents that the service has not caught up with, are only known here.
+        # Today's prices, and documents that the service has yet to ingest, are only known here.
         cards = self.catalogue("", findings.focus) if findings.focus else ()
         seen = {passage.source for passage in kept}
         own = [

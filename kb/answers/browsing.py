@@ -18,14 +18,17 @@ from kb.search.query import Need
 from kb.search.words import facts_in, term, terms, tokens
 
 _BROWSES = re.compile(
-    r"\b(?:which \w+ (?:is|are) (?:best|good|safe|suitable)|wh(?:at|ich) (?:\w+ ){0,3}(?:do|have|would|can) you (?:have|sell|carry|stock|got|recommend|"
-    r"suggest)|wh(?:at|ich) (?:of your |of the )?(?:products?|items?|ones?|it)|(?:any|some)thing|"
-    r"(?:what|which) (?:is |are )?(?:good|best|helps|works|should i (?:use|buy|get)|can i (?:get|use|buy))|"
-    r"recommend\w*|suggest\w*|looking for|show me|list|do you (?:have|sell|carry|stock)|on sale|"
-    r"cheapest|most expensive|least expensive|i need an?|best it|what (?:is |are )?in stock)\b"
+    r"\b(?:which \w+ (?:is|are) (?:best|good|safe|suitable)"
+    r"|wh(?:at|ich) (?:\w+ ){0,3}(?:do|have|would|can) you (?:have|sell|carry|stock|got)"
+    r"|wh(?:at|ich) (?:of your |of the )?(?:products?|items?|ones?|it)"
+    r"|wh(?:at|ich) (?:is |are )?(?:good|best|helps|works|in stock)"
+    r"|wh(?:at|ich) (?:should|can) i (?:use|buy|get)|do you (?:have|sell|carry|stock)"
+    r"|(?:any|some)thing|recommend\w*|suggest\w*|looking for|show me|list|on sale|i need an?"
+    r"|cheapest|(?:most|least) expensive|best it)\b"
 )
 _NUMBER = (
-    r"[^\d\s]{0,3} ?(\d[\d.,]*\d|\d)(?![\d.,]*\d| ?(?:%|oz|ml|k?g|cm|in|lb|days?|years?|hours?)\b)"
+    r"[^\d\s]{0,3} ?(\d[\d.,]*\d|\d)"
+    r"(?![\d.,]*\d| ?(?:%|(?:oz|ml|k?g|cm|in|lb|days?|years?|hours?)\b))"
 )
 _BETWEEN = re.compile(rf"(?i)\bbetween {_NUMBER}\D{{0,9}}? (?:and|to|-) {_NUMBER}")
 _AT_MOST = re.compile(
@@ -34,8 +37,9 @@ _AT_MOST = re.compile(
 )
 _AT_LEAST = re.compile(rf"(?i)\b(?:over|above|(?<!no )more than) {_NUMBER}")
 _FRAME = (
-    "under below less cheaper cheapest cheap least price budget between over above max within dollars "
-    "bucks euros pounds quid kr show list suggest suggestions recommendations range sale affordable stock"
+    "under below less cheaper cheapest cheap least price budget between over above max within "
+    "dollars bucks euros pounds quid kr show list suggest suggestions recommendations range sale "
+    "affordable stock"
 )
 _SHOWN = 5
 _MET = 0.6

@@ -11,7 +11,7 @@ from kb.search.words import term, tokens
 
 _SHORT_QUESTION = 3
 _MET, _UNMET = 0.8, 0.4
-_UNPROMPTED = 0.45
+_RELATED, _UNPROMPTED = 0.3, 0.45
 
 
 def is_an_answer(shelf: Shelf, question: Question, hit: Hit) -> bool:
@@ -22,6 +22,8 @@ def is_an_answer(shelf: Shelf, question: Question, hit: Hit) -> bool:
         return False
     needs = question.beyond("")
     met = {need.term: float(shelf.index.meets(need)[hit.row]) for need in needs}
+    if hit.similarity < _RELATED and min(met.values(), default=1.0) < _UNMET:
+        return False
     # The price of something else is the worst of guesses.
     if term("price") in met and len(needs) <= _SHORT_QUESTION + 1:
         priced = entry.is_heading or met[term("price")] >= _MET
@@ -39,7 +41,11 @@ def _paraphrases(shelf: Shelf, question: Question, hit: Hit) -> bool:
     entry = shelf.entries[hit.row]
     own_page = entry.product and shelf.about[hit.row] == question.products
     wordy = len(question.beyond("")) >= _SHORT_QUESTION or hit.similarity >= 0.48
-    close = hit.coverage >= 0.25 and hit.coverage + 1.2 * (hit.similarity - 0.4) >= 0.33
+    close = (
+        hit.coverage >= 0.25
+        and hit.similarity >= _RELATED
+        and hit.coverage + 1.2 * (hit.similarity - 0.4) >= 0.33
+    )
     return bool(own_page and len(entry.text) >= 60 and wordy and close)
 
 

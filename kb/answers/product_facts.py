@@ -22,7 +22,10 @@ _BY_PRICE = re.compile(r"cheap|pric|dearer|expensive|cost")
 _OVERVIEW = re.compile(
     r"^(?:\w+ ){0,5}(?:about|is|does|are|on|in) it(?: do| for| like| good for)?$|^(?:and )?it$"
 )
-_PRICE_WORDS = "price quantity sale current regular normal usual retail each two three 1 2 3 bottle jar bag pair size"
+_PRICE_WORDS = (
+    "price quantity sale current regular normal usual retail each two three 1 2 3 bottle jar bag "
+    "pair size"
+)
 _STOCK_WORDS = "stock sold availability left back size color variants lengths different moment"
 _COMPARE_WORDS = (
     "cheaper cheapest pricier dearer price less least compare comparison between two vs"

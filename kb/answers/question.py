@@ -22,8 +22,9 @@ _BEFORE_A_KIND = frozenset(
     | {"have", "sell", "of", "about", "or", "and", "does", "do", "me", "expensive", "cheapest"}
 )
 _NOT_A_MODIFIER = STOP | VAGUE | {"cheap", "cheaper", "cheapest", "expensive", "return", "show"}
+_ASKING = re.compile(r"(?i)\?|\b(?:how|what|when|where|which)\b|^(?:is|are|do|does|can|will)\b")
 _NEXT_QUESTION = re.compile(
-    r"(?i)(?<=\?)\s+(?=.*\?)|,? (?:and|also) (?=(?:how|what|when|where|is it|does it|can i|do you) )"
+    r"(?i)(?<=\?)\s+(?=.*\?)|,? (?:and|also) (?=(?:how|wh\w+|is it|does it|can i|do you) )"
 )
 
 
@@ -63,7 +64,8 @@ class Question:
 
 def parts_of(text: str) -> list[str]:
     """The separate questions of one message."""
-    return _NEXT_QUESTION.split(text, maxsplit=2)
+    parts = _NEXT_QUESTION.split(text, maxsplit=2)
+    return parts if _ASKING.search(parts[0]) else [text]
 
 
 def read_question(shelf: Shelf, text: str, focus: Sequence[Product]) -> Question:
@@ -91,7 +93,7 @@ def read_question(shelf: Shelf, text: str, focus: Sequence[Product]) -> Question
 
 
 def _in_passing(mention: Mention, focus: Sequence[Product]) -> bool:
-    """A long title lists brands and models, which a question about it may use for their own sake."""
+    """A long title lists brands and models, which a question may use for their own sake."""
     titles = (product.name.split() for product in mention.products if product in focus)
     return any(len(title) > max(6, 2 * (mention.end - mention.start)) for title in titles)
 

@@ -33,7 +33,7 @@ def from_lessons(shelf: Shelf, question: Question, rival: Hit | None) -> Reply |
     lesson = shelf.taught.match(vector, tokens(question.text), question.needs)
     if lesson is None or not lesson.answers:
         return None
-    untaught = rival and shelf.entries[rival.row].document is not lesson.document
+    untaught = rival and not shelf.entries[rival.row].document.settings.also_asked
     if rival and untaught and rival.answers and rival.coverage > lesson.coverage:
         return None
     if question.named and lesson.coverage < 0.5:

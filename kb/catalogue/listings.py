@@ -13,9 +13,10 @@ from kb.search.words import MEASURE, tokens
 from kb.settings import Kind
 
 _PAGE = re.compile(
-    r"\b(?:about|contact|guides?|tips|how to|hours|story|info(?:rmation)?|help|prices|pricing|price "
-    r"list|catalog(?:ue)?|menu|products|range|our|we|your?|shipping|delivery|postage|returns|"
-    r"refunds|payments?|orders|ordering|wholesale|loyalty|rewards|instructions|know|sizing|care$|chart)\b|\?",
+    r"\b(?:about|contact|guides?|tips|how to|hours|story|info(?:rmation)?|help|prices|pricing|"
+    r"price list|catalog(?:ue)?|menu|products|range|our|we|your?|shipping|delivery|postage|returns|"
+    r"refunds|payments?|orders|ordering|wholesale|loyalty|rewards|instructions|know|sizing|care$|"
+    r"chart)\b|\?",
     re.IGNORECASE,
 )
 _ASPECT = re.compile(
@@ -38,10 +39,10 @@ _STRINGS = re.compile(
     re.IGNORECASE,
 )
 _CLAUSE = re.compile(r"[,;] |\s[|·•/]\s| or | and ")
-_SIZE_WORDS = frozenset(
-    "xxs xs s m l xl xxl xlarge small medium large regular mini travel full standard single double twin "  # noqa: SIM905
-    "queen king super extra size bottle jar tube bag pack box tin pot tub set of per each x oz ml "
-    "g kg lb fl cm in inch litre liter".split()
+_SIZE_WORD = re.compile(
+    r"x*[sl]|m|small|medium|x*large|regular|mini|travel|full|standard|single|double|twin|queen|"
+    r"king|super|extra|size|bottle|jar|tube|bag|pack|box|tin|pot|tub|set|of|per|each|x|oz|ml|k?g|"
+    r"lb|fl|cm|in|inch|litre|liter|\d.*"
 )
 _NAMED_PRICE = re.compile(
     r"(?:(?:The|Our|An?) )?([A-Z\d][^:–—(|]{1,70}?) ?(?:\(([^)]{1,30})\))?"
@@ -119,7 +120,7 @@ def _merge(earlier: Listing | None, later: Listing) -> Listing:
 
 def _section_listings(path: str, owner: str, section: Section, currency: str) -> Iterator[Listing]:
     heading = section.headings[-1] if section.headings else ""
-    if titled := _named_listing(path, heading, currency):  # "## Oak Desk – £240"
+    if titled := _named_listing(path, heading, currency):  # "## Oak Desk, £240"
         owner = titled.name
         yield titled
     first_cells = Counter(line.cells[0] for line in section.lines if line.cells)
@@ -129,7 +130,11 @@ def _section_listings(path: str, owner: str, section: Section, currency: str) ->
             yield from _row_listings(path, owner, line, currency, repeated=repeated)
         for text in split(line.text) if line.kind != "row" else ():
             named = _named_listing(path, text, currency)
-            if named and not (owner and set(tokens(named.name)) <= set(tokens(owner))):
+            if named and " " not in named.name and " " in owner and not owner.endswith("s"):
+                # Under "Drift Sleeping Bag", "Long: $269" is a variant.
+                variants = tuple(replace(v, label=named.name) for v in named.variants)
+                yield replace(named, name=owner, variants=variants)
+            elif named and not (owner and set(tokens(named.name)) <= set(tokens(owner))):
                 sold_out = False if _SOLD_OUT.search(line.text) else None
                 variants = tuple(replace(v, in_stock=sold_out) for v in named.variants)
                 yield replace(named, variants=variants, type=owner)
@@ -150,7 +155,7 @@ def _facts(path: str, owner: str, text: str) -> Iterator[Listing]:
 
 
 def _named_listing(path: str, text: str, currency: str) -> Listing | None:
-    """From "Oak Desk – £240" or "The Oak Desk costs £240"."""
+    """From "Oak Desk: £240" or "The Oak Desk costs £240"."""
     money = MONEY.search(text)
     named = money and _NAMED_PRICE.fullmatch(text[: money.start()].removesuffix("from "))
     if not money or not named:
@@ -202,7 +207,7 @@ def _clauses(sentence: str) -> Iterator[str]:
 
 
 def is_size(text: str) -> bool:
-    return all(word in _SIZE_WORDS or word[0].isdigit() for word in tokens(text))
+    return all(_SIZE_WORD.fullmatch(word) for word in tokens(text))
 
 
 def _row_listings(

@@ -8,27 +8,27 @@ def _set(text: str) -> frozenset[str]:
 
 
 STOP = _set("""
-    a an the this that these those it its itself they them their there here i im ive id me my mine we
-    us our you your yours u ur he she him his her is are am was were be been being do does did doing
-    done have has had having can could will would shall should may might must cant cannot dont doesnt
-    didnt isnt arent wont wouldnt not no yes and or but if so as than then of to in on at by for from
-    with about into onto up out off per via what whats which who whom whose when where why how hows
-    any some all each both either other another such very really just also too only even still ever
-    much many more most please pls plz thanks thank hi hello hey ok okay oh um well tell know let
-    wondering wonder wanted want wanna like question ask asking curious anyone someone anything
-    something one ones thing things stuff guys exactly actually currently now today again get got
-    while during because whether though already sorry quick yet s t myself yourself
-    before after away
+    a an the this that these those it its itself they them their there here i im ive id me my mine
+    we us our you your yours u ur he she him his her is are am was were be been being do does did
+    doing done have has had having can could will would shall should may might must cant cannot
+    dont doesnt didnt isnt arent wont wouldnt not no yes and or but if so as than then of to in on
+    at by for from with about into onto up out off per via what whats which who whom whose when
+    where why how hows any some all each both either other another such very really just also too
+    only even still ever much many more most please pls plz thanks thank hi hello hey ok okay oh
+    um well tell know let wondering wonder wanted want wanna like question ask asking curious
+    anyone someone anything something one ones thing things stuff guys exactly actually currently
+    now today again get got while during because whether though already sorry quick yet s t myself
+    yourself before after away
 """)
 
 # They shape a question without saying what it is about: "is it safe to use when pregnant?"
 VAGUE = _set("""
     use used using work works working good great best better fine alright safe suitable suit suits
     suited right contain contains include includes included come comes coming make makes made need
-    needs needed take takes go goes going put give gives offer offers provide sell sells carry
-    buy buying bought purchase available possible able allowed accept accepted product products item
-    items kind kinds type types sort way help helps helpful friendly free look looking see find try
-    say mean happen happens recommend recommended option options order orders shop store info
+    needs needed take takes go goes going put give gives offer offers provide sell sells carry buy
+    buying bought purchase available possible able allowed accept accepted product products item
+    items kind kinds type types sort way help helps helpful friendly free look looking see find
+    try say mean happen happens recommend recommended option options order orders shop store info
     information details detail explain describe think sure usually normally typically long first
     new old people person lot bit day time keep handle run support someone policy compatible fit
 """)
@@ -41,6 +41,9 @@ SYNONYMS = (
     "kg kilo kilogram",
     "oz ounce",
     "exchange swap",
+    "repair fix mend",
+    "zip zipper",
+    "assemble assembly setup",
     "scent smell fragrance aroma scented unscented perfume",
     "ingredient ingredients",
     "material fabric",
@@ -53,7 +56,7 @@ SYNONYMS = (
     "child children kid toddler",
     "parcel package",
     "color dye dyed",
-    "damaged broken smashed",
+    "damaged broke broken smashed",
     "faulty defective",
     "phone telephone call",
     "taste flavor",
@@ -103,23 +106,24 @@ GIVES = {
         "price": r"(?<![-\w])free\b(?! (?:of|from))|free of charge|no charge",
         "weight": r"\d ?(?:g|grams?|kg|lbs?|pounds?)\b",
         "ingredient": r"\bmade (?:with|of|from)\b",
-        "material": r"\bmade (?:of|from)\b|\d% (?!off)\w|\b(?:cotton|wool|leather|steel|wood|oak|"
-        r"alumini?um|nylon|polyester|plastic|ceramic|linen|brass|rubber)\b",
+        "material": r"\bmade (?:of|from)\b|\d% (?!off)\w|\b(?:cotton|wool|leather|steel|wood|"
+        r"oak|alumini?um|nylon|polyester|plastic|ceramic|linen|brass|rubber)\b",
         "temperature": r"°|\bdegrees\b",
         "hue": r"\b(?:black|white|gr[ae]y|red|blue|green|yellow|pink|purple|brown|beige|navy)\b"
         r"|\bcolou?rs?:",
         "taste": r"\bnotes of\b",
         "return": r"final[ -]sale|\b(?:send|take|bring) (?:\w+ ){1,2}back\b|money back",
-        "destination": r"\b(?:only|not|n['’]t) (?:\w+ )?(?:ship|deliver|post)\w* (?:to|with?in|outside"
-        r"|abroad|over|inter)|\b(?:ship|deliver|post)\w* (?:only|worldwide|internationally|anywhere)",
+        "destination": r"\b(?:only|not|n['’]t) (?:\w+ )?(?:ship|deliver|post)\w* "
+        r"(?:to|with?in|outside|abroad|over|inter)|"
+        r"\b(?:ship|deliver|post)\w* (?:only|worldwide|internationally|anywhere)",
         "quantity": r"(?<![$£€\d.])\d|\b(?:two|three|four|five|six|dozen|amount|sized)\b",
         "hours": r"\d ?[ap]\.?m\b|\d:\d\d",
         "email": r"\w@\w",
         "phone": r"\d{3}[ .-]\d{3,4}[ .-]?\d{3,4}|\+\d\d",
         "contact": r"\w@\w|\d{3}[ .-]\d{3,4}[ .-]?\d{3,4}",
         "address": r"\b\d+ (?:\w+ ){1,3}(?:street|st|road|rd|avenue|ave|lane|way)\b|\bbased in\b",
-        "origin": r"\b(?:\w*made|grown|manufactured|produced|sourced|built)\b[^.]{0,30}\b(?:in|from)\b"
-        r"|\bfrom (?-i:[A-Z][a-z]+)(?<!day)\b",
+        "origin": r"\b(?:\w*made|grown|manufactured|produced|sourced|built)\b"
+        r"[^.]{0,30}\b(?:in|from)\b|\bfrom (?-i:[A-Z][a-z]+)(?<!day)\b",
         "directions": r"^(?:how to|directions|instructions|usage)\b",
         "audience": r"\b(?:suits|suitable for|ideal for|best for|designed for|good for)\b",
     }.items()
@@ -161,6 +165,7 @@ PHRASES = tuple(
         (r"(?:send|take|give|bring)(?= (?:\w+ ){0,2}back)|change my mind", "return"),
         (r"(?:tele)?phone (?:number|no)", "phone"),
         (r"email address", "email"),
+        (r"set (?:\w+ )?up|put (?:\w+ )?together", "assemble"),
         (r"pick (?:\w+ ){0,2}up", "collect"),
         (r"go (?:bad|off)|shelf life", "expire"),
         (r"other countries|another country", "international"),
@@ -169,6 +174,7 @@ PHRASES = tuple(
 )
 
 NEGATION = re.compile(
-    r"(?i)\b(?:not|no|never|avoid|except|without|free (?:of|from)|unsuitable|too|(?<!non-)toxic|harmful|unsafe)\b|n['’]t"
+    r"(?i)\b(?:not|no|never|avoid|except|without|free (?:of|from)|unsuitable|"
+    r"too|(?<!non-)toxic|harmful|unsafe)\b|n['’]t"
 )
 POINTS_BACK = re.compile(r"\b(?:it|its|this|these|they|them|those|that one|is that|does that)\b")

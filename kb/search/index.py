@@ -84,7 +84,7 @@ class Index:
             covered += weight * self.meets(need)
             total += weight
         expected = max(min(total, _BRIEF + _STORY * (total - _BRIEF)), _SLIGHT)
-        return np.minimum(covered / expected, 1.0).astype(np.float32)
+        return np.asarray(np.minimum(covered / expected, 1.0), np.float32)
 
     def meets(self, need: Need, *, alone: bool = False) -> Vectors:
         """How far each entry meets one need, from 0 to 1; `alone`, without its surroundings."""

@@ -1,6 +1,7 @@
 """Matches a question to the FAQ whose `also_asked` phrasings it resembles."""
 
 import zlib
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -10,14 +11,12 @@ from kb.embedding import DIMENSIONS, Vectors
 from kb.reading.documents import Document
 from kb.search.entries import Prepared
 from kb.search.query import Need
-from kb.search.words import facts_in, terms, tokens
+from kb.search.words import term, terms, tokens
 
 _BUCKETS = 2048
-_NEIGHBOURS = 64
-_SPELLING = 0.3
-_NOISE = 0.3
-_COVERAGE = 0.1
-_THRESHOLD = 0.38
+_SPELLING, _RIDGE = 0.3, 0.3
+_GIST, _KEYWORD = 0.4, 0.25
+_THRESHOLD, _CERTAIN = 0.75, 1.0
 _WELL_TAUGHT = 5
 
 
@@ -32,61 +31,81 @@ class Lesson:
     def answers(self) -> bool:
         # A few phrasings show too little of a question's range for likeness alone to be trusted.
         trusted = len(self.document.settings.also_asked) >= _WELL_TAUGHT or self.coverage >= 0.55
-        return trusted and self.confidence >= _THRESHOLD
+        return self.confidence >= (_THRESHOLD if trusted else _CERTAIN)
 
 
 class Taught:
-    """Ridge regression over the nearest phrasings, so there is nothing to train on a change.
+    """Three votes: a ridge regression, each FAQ's average meaning, and words that only it uses.
 
-    Unlike the nearest phrasing alone, it discounts what several FAQs share, and it falls to
-    zero away from all of them.
+    The regression discounts what several FAQs share and falls to zero away from all of them.
+    It has a closed form, so a changed FAQ is relearned in milliseconds.
     """
 
     def __init__(self, documents: Sequence[Prepared]) -> None:
         taught = [each for each in documents if each.phrasings]
         self._documents = [each.document for each in taught]
-        self._labels = np.array([n for n, each in enumerate(taught) for _ in each.phrasings])
-        self._terms = [
-            set().union(
-                *(terms(text) | facts_in(text) for text in each.phrasings),
-                *(entry.terms for entry in each.entries),
-            )
-            for each in taught
-        ]
-        counts = np.array(
-            [_letter_groups(tokens(text)) for each in taught for text in each.phrasings], np.float32
-        ).reshape(-1, _BUCKETS)
+        self._uses: dict[str, Counter[int]] = defaultdict(Counter)
+        if not taught:
+            return
+        examples = [(label, text) for label, each in enumerate(taught) for text in each.phrasings]
+        self._terms = [{t for entry in each.entries for t in entry.terms} for each in taught]
+        for label, text in examples:
+            self._terms[label] |= terms(text)
+            for word in terms(text):
+                self._uses[word][label] += 1
+        counts = np.array([_letter_groups(tokens(text)) for _, text in examples])
         self._rarity = 1 + np.log((1 + len(counts)) / (1 + counts.sum(axis=0)))
-        nothing = np.empty((0, DIMENSIONS), np.float32)
-        meanings = np.concatenate([nothing, *(each.phrasing_vectors for each in taught)])
-        self._points = self._place(meanings, counts)
+        meanings = np.concatenate([each.phrasing_vectors for each in taught], dtype=np.float32)
+        targets = np.eye(len(taught), dtype=np.float32)[[label for label, _ in examples]]
+        self._weights = _ridge(self._place(meanings, counts), targets)
+        self._gists = _unit(targets.T @ meanings).reshape(-1, DIMENSIONS)
 
     def match(self, vector: Vectors, words: list[str], needs: Sequence[Need]) -> Lesson | None:
         """The likeliest FAQ, however unlikely; None if the shop has taught none."""
         if not self._documents:
             return None
-        likeness = self._points @ self._place(vector[None], _letter_groups(words)[None])[0]
-        near = np.argsort(-likeness)[:_NEIGHBOURS]
-        between = self._points[near] @ self._points[near].T + _NOISE * np.eye(len(near))
-        votes = np.bincount(self._labels[near], np.linalg.solve(between, likeness[near]))
+        votes = self._place(vector[None], _letter_groups(words)[None])[0] @ self._weights
+        votes += _GIST * (self._gists @ vector) + _KEYWORD * self._keywords(needs)
         best = int(votes.argmax())
-        coverage = _coverage(needs, self._terms[best])
-        confidence = (1 - _COVERAGE) * float(votes[best]) + _COVERAGE * coverage
-        return Lesson(self._documents[best], confidence, coverage)
+        return Lesson(
+            self._documents[best], float(votes[best]), _coverage(needs, self._terms[best])
+        )
+
+    def _keywords(self, needs: Sequence[Need]) -> Vectors:
+        """For each FAQ, how surely the most telling word of the question points to it."""
+        sureness = np.zeros(len(self._documents), np.float32)
+        for word, share in (match for need in needs for match in need.matches.items()):
+            uses = self._uses.get(word, Counter())
+            total = uses.total() + 1
+            for label, count in uses.items():
+                sureness[label] = max(sureness[label], share * count / total)
+        return sureness
 
     def _place(self, meanings: Vectors, counts: Vectors) -> Vectors:
-        spelling = counts * self._rarity
-        spelling /= np.linalg.norm(spelling, axis=1, keepdims=True) + 1e-9
-        parts = [meanings * (1 - _SPELLING) ** 0.5, spelling * _SPELLING**0.5]
+        parts = [meanings * (1 - _SPELLING) ** 0.5, _unit(counts * self._rarity) * _SPELLING**0.5]
         return np.hstack(parts).astype(np.float32)
 
 
+def _ridge(points: Vectors, targets: Vectors) -> Vectors:
+    """Solved on the shorter side, so the work stops growing cubically with the phrasings."""
+    few = len(points) < points.shape[1]
+    gram = points @ points.T if few else points.T @ points
+    gram[np.diag_indices_from(gram)] += _RIDGE
+    solved = np.linalg.solve(gram, targets if few else points.T @ targets)
+    return (points.T @ solved if few else solved).astype(np.float32)
+
+
+def _unit(rows: Vectors) -> Vectors:
+    return np.asarray(rows / (np.linalg.norm(rows, axis=1, keepdims=True) + 1e-9), np.float32)
+
+
 def _coverage(needs: Sequence[Need], known: set[str]) -> float:
+    needs = [need for need in needs if not need.is_kind or need.term == term("price")]
     met = sum(
         need.weight * max((share for t, share in need.matches.items() if t in known), default=0)
         for need in needs
     )
-    return met / sum(need.weight for need in needs) if needs else 0.5
+    return met / sum(need.weight for need in needs) if needs else 1.0
 
 
 def _letter_groups(words: list[str]) -> Vectors:

@@ -1,0 +1,115 @@
+"""How fast the in-process search is on a generated shop, and whether indexing stalls replies.
+
+python -m bench.search_speed [PASSAGES ...]
+"""
+
+import argparse
+import asyncio
+import random
+import resource
+import statistics
+import tempfile
+import time
+from pathlib import Path
+
+from bench.answers import knowledge_of
+from kb.embedding import Embedder
+
+KINDS = "lamp desk chair kettle jacket backpack blanket speaker helmet tent skillet mirror".split()  # noqa: SIM905
+PARTS = "handle lid strap frame cover base lining zip hinge cable seam rim pocket switch".split()  # noqa: SIM905
+MATERIALS = "oak steel wool bamboo copper linen cork nylon glass walnut rubber felt".split()  # noqa: SIM905
+PLACES = "kitchen garden office bathroom cabin boat balcony garage nursery studio".split()  # noqa: SIM905
+SENTENCES = (
+    "The {part} is made of {material} and lasts about {n} months in a {place}.",
+    "Wipe the {material} {part} every {n} days to keep it looking new.",
+    "In our tests the {part} survived {n} drops onto a {place} floor.",
+    "A spare {material} {part} for the {place} arrives within {n} days.",
+)
+QUESTIONS = (
+    "What is the {part} of the {name} made of?",
+    "how much is the {name}",
+    "how do I clean the {material} {part}?",
+    "Would a {kind} with a {material} {part} survive in my {place}?",
+    "which {kind} do you have under ${n} for the {place}?",
+    "is the {part} waterprof?",
+)
+PER_PRODUCT = 20
+
+
+def filled(template, chance, name=""):
+    return template.format(
+        name=name,
+        kind=chance.choice(KINDS),
+        part=chance.choice(PARTS),
+        material=chance.choice(MATERIALS),
+        place=chance.choice(PLACES),
+        n=chance.randrange(2, 400),
+    )
+
+
+def write_product(docs, chance):
+    brand = "".join(chance.choice("bdfklmnprstv") + chance.choice("aeiou") for _ in range(4))
+    name = f"{brand} {chance.choice(KINDS)}".title()
+    passages = [filled(chance.choice(SENTENCES), chance) for _ in range(PER_PRODUCT - 1)]
+    body = "\n\n".join([f"# {name}", f"Price: ${chance.randrange(5, 400)}", *passages])
+    (docs / f"{brand}.md").write_text(body)
+    return name
+
+
+async def timed(awaitable):
+    start = time.perf_counter()
+    await awaitable
+    return time.perf_counter() - start
+
+
+def percentile(seconds, share):
+    return f"{statistics.quantiles(seconds, n=100)[share - 1] * 1000:.1f} ms"
+
+
+async def measure(passages, folder, embedder):
+    chance = random.Random(passages)
+    docs = folder / f"docs-{passages}"
+    docs.mkdir()
+    names = [write_product(docs, chance) for _ in range(passages // PER_PRODUCT)]
+
+    def ask():
+        question = filled(chance.choice(QUESTIONS), chance, chance.choice(names))
+        return knowledge.library.find(question, chance.sample(names, chance.randrange(2)))
+
+    knowledge = knowledge_of(docs, folder / "cache", embedder)
+    first = await timed(knowledge.refresh())
+    knowledge = knowledge_of(docs, folder / "cache", embedder)
+    restart = await timed(knowledge.refresh())
+    searches = [await timed(ask()) for _ in range(500)]
+    write_product(docs, chance)
+    change = await timed(knowledge.refresh())
+    for _ in range(50):
+        write_product(docs, chance)
+    indexing, meanwhile = asyncio.create_task(knowledge.refresh()), []
+    while not indexing.done():
+        # The pause counts too, since a stalled loop would lengthen it.
+        meanwhile.append(await timed(asyncio.sleep(0.01)) - 0.01 + await timed(ask()))
+    memory = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024
+    print(
+        f"| {passages:,} | {percentile(searches, 50)} | {percentile(searches, 95)} "
+        f"| {percentile(meanwhile, 95)} | {change:.2f} s | {restart:.1f} s | {first:.0f} s "
+        f"| {memory} MB |"
+    )
+
+
+async def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("passages", type=int, nargs="*", default=[5_000, 50_000])
+    sizes = parser.parse_args().passages
+    embedder = Embedder.load(progress=True)
+    print(
+        "| Passages | Search, median | p95 | p95 while indexing | One new file | Restart "
+        "| First index | Peak memory |\n" + "|---" * 8 + "|"
+    )
+    with tempfile.TemporaryDirectory() as folder:
+        for passages in sizes:
+            await measure(passages, Path(folder), embedder)
+
+
+if __name__ == "__main__":
+    asyncio.run(main())
