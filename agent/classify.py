@@ -6,6 +6,7 @@ from typing import Literal
 from agent import reading
 from agent.answering import picks_a_product
 from agent.language import detect_language
+from agent.privacy import without_email
 from agent.returns.errands import errand_kind
 from agent.returns.hearing import continues_errand
 from agent.router import Guess
@@ -40,7 +41,9 @@ async def choose_route(turn: Turn) -> Route:
         return "product_advisor"
     if await continues_errand(turn):
         return "returns_agent"
-    turn.guess = _plain_case(turn) or await turn.services.router.classify(text, turn.meter)
+    # An address says nothing of what they want, and no model should see it.
+    words = without_email(text, "")
+    turn.guess = _plain_case(turn) or await turn.services.router.classify(words, turn.meter)
     return await _route_for(turn, turn.guess)
 
 

@@ -31,8 +31,8 @@ def has_email(text: str) -> bool:
     return _EMAIL.search(text) is not None
 
 
-def without_email(text: str) -> str:
-    return _EMAIL.sub("[e-mail]", text)
+def without_email(text: str, stand_in: str = "[e-mail]") -> str:
+    return _EMAIL.sub(stand_in, text)
 
 
 def without_contact_details(text: str) -> str:

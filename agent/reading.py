@@ -87,6 +87,12 @@ _NEWS = _pattern(
     r"\b(?:any (?:news|update|word|progress|decision|answer)s?|heard (?:back|anything)|approved?"
     r"|decided|still waiting|novedad(?:es)?|noticias|aprobad[oa])\b|^\W*(?:status|updates?)\W*$"
 )
+_REQUEST = _pattern(
+    r"\b(?:refund|return|cancel|exchange|track|where(?:'s| is)|money back|human|person|agent"
+    r"|devolver|devoluci[oó]n|reembolso|cancelar|d[oó]nde|persona)\b"
+)
+_ORDER_WORD = _pattern(r"\b(?:order|pedido|meant)\b|#\w|\b[a-z]{2,}-\d{3}")
+_THANKS = _pattern(r"^\W*(?:(?:ok\W*)?(?:thanks?|thank you|thx|cheers|(?:muchas )?gracias))\W*$")
 _ADDING = _pattern(r"\b(?:also|too|as well|add|plus|tambi[eé]n|añade)\b|^\W*(?:and|y)\b")
 _NAME = re.compile(
     r"(?i:my name is|i['’]?m|i am|it['’]?s|me llamo|soy) [A-ZÀ-Ý]\w+"
@@ -176,19 +182,29 @@ def has_number(text: str) -> bool:
 
 
 def names_an_order(text: str) -> bool:
-    pattern = r"\b(?:order|pedido|meant)\b|#\w|\b[a-z]{2,}-\d{3}"
-    return re.search(pattern, text, re.IGNORECASE) is not None
+    """Whether a number in the text is meant as an order's, rather than as a postcode."""
+    return is_request(text) or _ORDER_WORD.search(text) is not None
+
+
+def is_request(text: str) -> bool:
+    return _REQUEST.search(text) is not None
+
+
+def is_courtesy(text: str) -> bool:
+    return is_opener(text) or _THANKS.match(text) is not None
 
 
 def could_answer(text: str) -> list[str]:
     """The kinds of question (see `Outcome.asking`) to which this text may be the reply."""
     kinds = ["anything"]
-    if has_number(text) or has_email(text):
-        kinds += ["order", "proof"]
+    if not is_question(text):
+        kinds.append("problem")
     if after_yes(text) is not None or says_no(text) or backs_out(text):
         kinds += ["order", "proof", "confirm", "offer"]
+    elif is_request(text):
+        return kinds  # a new wish starts its own conversation
+    if has_number(text) or has_email(text) or gives_name(text):
+        kinds += ["order", "proof"]
     if not is_question(text):
-        kinds += ["items", "quantity", "confirm", "reason", "product", "problem"]
-    if gives_name(text):
-        kinds.append("proof")
+        kinds += ["items", "quantity", "confirm", "reason", "product"]
     return kinds

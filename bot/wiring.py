@@ -24,7 +24,7 @@ from bot.slack.api import open_api
 from bot.slack.workspace import Workspace
 from bot.storage.format import claim_format
 from kb.added import AddedDocuments
-from kb.embedding import Embedder
+from kb.embedding import Embedder, model_directory
 from kb.knowledge import Knowledge
 from tools.access import OrderAccess
 from tools.orders.sources import Commerce
@@ -93,7 +93,8 @@ async def open_desk(settings: Settings, *, rehearsal: bool = False) -> AsyncIter
         models = _load_models(settings, allowance)
         commerce = await enter(open_orders(settings, store))
         embedder, added, knowledge = await open_knowledge(settings, store)
-        router = await asyncio.to_thread(Router, embedder, models.router, settings.state / "cache")
+        # The router is the same for every shop, so it is kept beside the embedding model.
+        router = await asyncio.to_thread(Router, embedder, models.router, model_directory())
 
         directory = workspace or _Strangers()
         access = OrderAccess(commerce.source, directory, redis, money)

@@ -50,6 +50,10 @@ async def _hear(turn: Turn) -> bool:
     if guess is None and errand:
         if wants_out(errand, message.text):
             return _back_out(turn)
+        if message.photos and not message.text:
+            turn.say("photo_kept")
+            remind(turn)
+            return False
         return await _hear_text(turn, errand)
     if guess is None or guess.topic == "photo":
         turn.say("photo_only")
@@ -68,6 +72,9 @@ def _errand_for(turn: Turn, kind: ErrandKind) -> Errand:
     """The errand under way if this is the same wish again, otherwise a new one."""
     errand = current(turn)
     if errand and errand["kind"] == kind:
+        return errand
+    if errand and not errand["order"] and kind != "status":
+        errand["kind"] = kind
         return errand
     if errand and (errand["kind"] == "status" or kind != "status"):
         # They have changed their mind about what to do with the order. "Where is it?" is an aside.
@@ -137,7 +144,9 @@ async def _hear_button(turn: Turn, errand: Errand | None) -> bool:
 
 
 def _back_out(turn: Turn) -> bool:
-    turn.person["errands"].pop()
+    """A plain no is about this order; anything stronger is about all of them."""
+    errands = turn.person["errands"]
+    errands[:] = errands[:-1] if reading.says_no(turn.message.text) else []
     turn.person["photos"] = []
     turn.say("backed_out")
     return True

@@ -2,7 +2,10 @@
 
 import re
 
+from langchain_core.messages import HumanMessage, SystemMessage
+
 from agent import reading
+from agent.models import ModelUnavailable
 from agent.privacy import has_email, without_contact_details
 from agent.returns.errands import current
 from agent.state import Errand
@@ -13,6 +16,7 @@ from tools.orders.model import OrderSourceError
 
 _LONGEST_REASON = 1000
 _SURE = 0.6
+_SUGGESTS = re.compile(r"\W*(?:i think|i believe|maybe|is it|could it be|it'?s)\b", re.IGNORECASE)
 _REASON_CLAIMS = {"reason_damaged": "damaged", "reason_wrong": "wrong"}
 
 
@@ -23,22 +27,18 @@ async def continues_errand(turn: Turn) -> bool:
         return False
     if wants_out(errand, text) or has_email(text) or (turn.message.photos and not text):
         return True
-    guess = turn.services.router.guess(text)
-    question = reading.is_question(text)
-    if guess.intent == "human" and guess.confidence >= _SURE and not reading.gives_reason(text):
-        return False
-    if awaiting in ("order", "proof"):
-        if guess.intent in ("order_status", "cancel", "refund") and len(text.split()) > 4:
-            return not question and reading.has_number(text) and awaiting == "order"
-        gives_details = reading.has_number(text) or offers_proof(text) or reading.gives_name(text)
-        return (gives_details and not (question and len(text.split()) > 4)) or (
-            not question and reading.gives_reason(text)
-        )
     if reading.after_yes(text) is not None:
         return True
-    if question or (guess.intent in ("refund", "cancel") and reading.has_number(text)):
+    guess, question = turn.services.router.guess(text), reading.is_question(text)
+    if guess.intent == "human" and guess.confidence >= _SURE and not reading.gives_reason(text):
         return False
-    return guess.topic not in ("greeting", "thanks") and any(map(str.isalnum, text))
+    if reading.is_request(text) and reading.has_number(text):
+        return False  # a request of its own, which the router reads
+    if awaiting in ("order", "proof"):
+        gives_details = reading.has_number(text) or offers_proof(text) or reading.gives_name(text)
+        asks_something_else = question and len(text.split()) > 4 and not _SUGGESTS.match(text)
+        return (gives_details or reading.gives_reason(text)) and not asks_something_else
+    return not (question or reading.is_courtesy(text)) and any(map(str.isalnum, text))
 
 
 def wants_out(errand: Errand, text: str) -> bool:
@@ -106,7 +106,23 @@ async def items_named(turn: Turn, errand: Errand, text: str) -> Match:
     lines = await turn.services.refunds.returnable(turn.user, errand["order"])
     # The order's own number is no quantity.
     digits = re.sub(r"\D", "", errand["order"])
-    return match_items(re.sub(rf"\S*{digits}\S*", " ", text) if len(digits) > 2 else text, lines)
+    words = re.sub(rf"\S*{digits}\S*", " ", text) if len(digits) > 2 else text
+    match = match_items(words, lines)
+    if match == Match() and words and errand["awaiting"] == "items":
+        return match_items(await _in_english(turn, words), lines)
+    return match
+
+
+async def _in_english(turn: Turn, words: str) -> str:
+    """Item names are often English when the customer is not. The model sees no order."""
+    model = turn.services.models.router
+    if model is None or turn.memory["language"] == "en":
+        return ""
+    request = [SystemMessage("Translate into English. Give only that."), HumanMessage(words)]
+    try:
+        return (await model.call(request, task="route", meter=turn.meter)).text
+    except ModelUnavailable:
+        return ""
 
 
 async def _rechoose(turn: Turn, errand: Errand, words: str) -> bool:

@@ -70,11 +70,15 @@ async def _settle_items(turn: Turn, errand: Errand) -> bool:
         match = await items_named(turn, errand, errand["said"])
         if not match.candidates and match.chosen:
             errand["lines"], errand["awaiting"] = {**chosen, **match.chosen}, ""
+            turn.person["misses"] = 0
             return True
         if len(lines) != 1:
-            errand["lines"] = {**chosen, **match.chosen} or errand["lines"]
+            errand["lines"] = {**chosen, **match.chosen} or None
             unsure = [line for line in lines if line.id in match.candidates]
+            puzzled = errand["awaiting"] == "items" and errand["said"] and not unsure
             _ask_which_items(turn, errand, unsure or lines, everything=not unsure)
+            if puzzled:
+                turn.got_nowhere("stuck")
             return False
         picked = lines[0]
     if picked.quantity > 1:

@@ -46,6 +46,8 @@ async def withdraw_which(turn: Turn, errand: Errand) -> bool:
         if errand["order"] in ("", refund.order)
     ]
     pending = [refund for refund in mine if refund.status == "pending"]
+    made_here = [refund for refund in pending if refund.id == turn.person["request"]]
+    pending = pending if errand["order"] else made_here or pending
     if len(pending) > 1:
         listed = [describe_refund(turn.voice, refund) for refund in pending[:_MOST_SHOWN]]
         turn.confide("\n".join([*listed, turn.voice("which_request")]))

@@ -85,24 +85,26 @@ class Workers:
                 self._start(await self.lanes.claim(lane))
 
         self._docket.register(wake)
-        worker = Worker(
-            self._docket,
-            name=secrets.token_hex(6),
-            concurrency=32,
-            redelivery_timeout=timedelta(seconds=LEASE_SECONDS),
-            reconnection_delay=timedelta(seconds=1),
-        )
         async with (
             self._docket,
-            worker,
             background(keep_running(self._renew, LEASE_SECONDS / 4)),
-            background(keep_running(worker.run_forever, 1)),
+            background(keep_running(self._run_docket, 1)),
             background(*(keep_running(sweep, _SWEEP_SECONDS) for sweep in self._sweeps)),
         ):
             try:
                 yield
             finally:
                 await self._finish()
+
+    async def _run_docket(self) -> None:
+        async with Worker(
+            self._docket,
+            name=secrets.token_hex(6),
+            concurrency=32,
+            redelivery_timeout=timedelta(seconds=LEASE_SECONDS),
+            reconnection_delay=timedelta(seconds=1),
+        ) as worker:
+            await worker.run_forever()
 
     @property
     def _has_room(self) -> bool:

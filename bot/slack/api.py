@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import time
+import warnings
 from collections import defaultdict, deque
 from collections.abc import AsyncIterator
 from dataclasses import dataclass, field
@@ -130,11 +131,7 @@ class SlackApi:
 
     async def call_once(self, method: str, **arguments: Any) -> Json:
         try:
-            if method == STATUS:
-                # Its own wrapper warns at every call, but the successor cannot show any words.
-                response = await self.client.api_call(method, json=arguments)
-            else:
-                response = await getattr(self.client, method.replace(".", "_"))(**arguments)
+            response = await getattr(self.client, method.replace(".", "_"))(**arguments)
         except SlackApiError as error:
             # The SDK's message repeats the whole response, which must not reach a log.
             raise self._sorted(method, arguments.get("channel", ""), error.response) from None
@@ -176,6 +173,8 @@ class SlackApi:
 
 @contextlib.asynccontextmanager
 async def open_api(token: str, url: str) -> AsyncIterator[SlackApi]:
+    # Its successor cannot show any words.
+    warnings.filterwarnings("ignore", f"{STATUS} is deprecated")
     async with aiohttp.ClientSession(
         connector=aiohttp.TCPConnector(limit=256),
         timeout=aiohttp.ClientTimeout(total=TIMEOUT_SECONDS),

@@ -9,8 +9,9 @@ from slack_bolt import BoltResponse
 from slack_bolt.async_app import AsyncApp
 from slack_bolt.authorization import AuthorizeResult
 
+from bot.admin.install import install
 from bot.slack.api import Json
-from bot.slack.clicks import STORE_ERRORS, STORE_SECONDS, Clicks, listen_to_conversations
+from bot.slack.clicks import STORE_ERRORS, STORE_SECONDS, Click, Clicks, listen_to_conversations
 from bot.slack.intake import Intake
 from bot.slack.refund_clicks import listen_to_refunds
 from bot.support.office import Office
@@ -60,11 +61,15 @@ def build_app(office: Office, intake: Intake, on_missed: Callable[[], None]) -> 
             return BoltResponse(status=503, body="")
         return BoltResponse(status=200, body="")
 
-    @app.error
-    async def report(error: Exception) -> None:
-        log.error("listener failed", exc_info=error)
-
     clicks = Clicks(office)
+
+    @app.error
+    async def report(error: Exception, body: Json) -> None:
+        log.error("listener failed", exc_info=error)
+        if body.get("type") == "block_actions":
+            await clicks.ask_to_try_again(Click.of(body))
+
     listen_to_conversations(app, clicks)
     listen_to_refunds(app, clicks)
+    install(app, clicks)
     return app

@@ -45,7 +45,10 @@ class Click:
         action, user, container = body["actions"][0], body["user"], body.get("container", {})
         channel = (body.get("channel") or {}).get("id", "")
         surface = "list" if container.get("is_ephemeral") else "card" if channel else "home"
-        name, value = action["action_id"].split(":")[1], action.get("value", "")
+        name, value = (
+            action["action_id"].partition(":")[2].partition(":")[0],
+            action.get("value", ""),
+        )
         return cls(
             id=f"click:{user['id']}:{action['action_ts']}:{name}",
             user=user["id"],
@@ -133,7 +136,7 @@ def listen_to_conversations(app: AsyncApp, clicks: Clicks) -> None:
             kind="click",
             user=click.user,
             team=click.team,
-            channel=click.channel,
+            channel=button["channel"],
             thread_ts=button["thread_ts"],
             ts=click.ts,
             text="",

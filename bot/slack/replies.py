@@ -64,9 +64,11 @@ class ReplyBlocks:
         return blocks.actions([self._button(n, button) for n, button in enumerate(buttons)])
 
     def _button(self, number: int, button: Button) -> Json:
-        # A click on an ephemeral message does not say which thread it was in.
+        # A click on an ephemeral message does not say which thread it was in, and one that
+        # could not be shown there is sent directly.
         value = {
             "conversation": self._conversation,
+            "channel": self._job["channel"],
             "thread_ts": self._job["thread_ts"],
             "owner": "" if button["action"] in _ANYONES else self._job["user"],
             "language": self._outcome["language"],

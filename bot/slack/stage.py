@@ -96,7 +96,7 @@ class SlackStage:
                 channel_id=self._job["channel"],
                 thread_ts=self._job["thread_ts"],
                 status=text,
-                **({"loading_messages": [text[:50]]} if text else {}),
+                loading_messages=[text[:50]] if text else None,
             )
 
     def _stream_address(self) -> dict[str, str]:

@@ -105,6 +105,9 @@ class Workspace:
             profile = self._profiles[user] = (await self.api.read("users.info", user=user))["user"]
         return profile
 
+    def forget_profiles(self) -> None:
+        self._profiles.clear()
+
     def _is_ours(self, profile: Json) -> bool:
         return profile.get("team_id", self.team) == self.team and not profile.get("is_stranger")
 

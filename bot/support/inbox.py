@@ -20,6 +20,9 @@ class Inbox:
         self._office = office
 
     async def handle(self, lease: Lease) -> None:
+        if other := self._office.inbox_jobs.get(lease.entries[0].payload["kind"]):
+            await other(lease)
+            return
         sitting = await Sitting.begin(self._office, lease)
         job = sitting.job
         handoffs.close_if_idle(sitting)

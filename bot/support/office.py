@@ -1,12 +1,13 @@
 """What every worker of the desk shares once Slack is connected."""
 
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, Protocol
 
 from agent.state import Outcome
 from bot.hours import Hours
-from bot.queue.lanes import Batch
+from bot.queue.lanes import Batch, Lease
 from bot.queue.workers import Workers
 from bot.slack.intake import Job, is_direct
 from bot.slack.workspace import Workspace
@@ -43,6 +44,8 @@ class Office:
     workers: Workers
     alerts: Alerts
     recorders: list[Recorder] = field(default_factory=list)
+    # Kinds of inbox job that other features do, and commit, while they hold the conversation.
+    inbox_jobs: dict[str, Callable[[Lease], Awaitable[None]]] = field(default_factory=dict)
 
     def key(self, *parts: str) -> str:
         return ":".join((self.desk.namespace, *parts))

@@ -46,6 +46,7 @@ class Talk(TypedDict):
     epoch: int
     transcript: list[list[str]]  # [who, words], with "" for the bot
     photos: list[Photo]
+    asking: bool  # a top-level message of theirs may be the reply to this conversation
     question: str  # the last one put to the documents
     handoff: HandoffRecord | None  # the latest, open or not
 
@@ -188,6 +189,7 @@ def _new_talk(office: Office, job: Job, now: float) -> Talk:
         epoch=0,
         transcript=[],
         photos=[],
+        asking=False,
         question="",
         handoff=None,
     )

@@ -195,8 +195,10 @@ class BotTurn:
             question = f"{outcome['asking']} {self._lease.lane}"
             if outcome["asking"] and not outcome["handoff"]:
                 sitting.batch.run("SET", asked, question, "EX", _QUESTION_SECONDS)
-            elif outcome["text"]:
+                talk["asking"] = True
+            elif outcome["text"] and (talk["asking"] or len(self._entries) > 1):
                 sitting.batch.run("DEL", asked)
+                talk["asking"] = False
 
     def _queue_reply(self, response: Response, stage: SlackStage, reply_id: str) -> None:
         sitting, outcome, job = self._sitting, response.outcome, self._jobs[-1]

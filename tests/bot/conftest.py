@@ -1,8 +1,16 @@
 import pytest
+import structlog
 
 from bot.sample.write import write_sample_shop
 from bot.standin.slack import SlackStandIn
 from tests.desk import Shopfloor
+
+
+@pytest.fixture(autouse=True)
+def plain_tracebacks():
+    """The default ones print every local variable, which stalls the loop for seconds."""
+    renderer = structlog.dev.ConsoleRenderer(exception_formatter=structlog.dev.plain_traceback)
+    structlog.configure(processors=[renderer])
 
 
 @pytest.fixture(scope="session")

@@ -47,6 +47,10 @@ class Decisions:
         self._directory = directory
         self._settlement = Settlement(access, ledger, payout)
 
+    async def admit(self, manager: str, id: str, state: WaitingFor) -> Refund | Outcome:
+        """The refund if this person could act on it in that state; otherwise why not."""
+        return await self._admit(_Click(manager, id, "", (state,)))
+
     async def approve(
         self,
         manager: str,

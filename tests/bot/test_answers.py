@@ -1,0 +1,164 @@
+"""Questions in Slack, without a model."""
+
+import pytest
+
+QUESTIONS = [
+    ("Is the curl cream safe for color-treated hair?", "safe for color-treated hair"),
+    ("How much is the divine curl cream?", "$24"),
+    ("What ingredients does it have?", "shea butter, flaxseed extract and glycerin"),
+    ("What about wavy hair, can I use it for that?", "wavy hair"),
+]
+
+
+async def test_a_thread_keeps_its_product_across_a_restart(floor, any_redis_url):
+    await floor.start()
+    chat = floor.chat()
+    for number, (question, fact) in enumerate(QUESTIONS):
+        if number == 2:
+            await floor.restart()
+        answer = await chat.say(question)
+        assert fact in answer
+        assert "products/define-curl-cream.md" in answer
+        assert len(chat.new) == 1
+    assert not floor.slack.refused
+
+
+async def test_what_the_documents_do_not_say_gets_no_guess(shop):
+    chat = shop.chat()
+    assert "I don't know" in await chat.say("Does the curl cream cure dandruff in horses?")
+    assert chat.buttons == ["Talk to a person"]
+    assert not shop.cards()
+
+
+async def test_every_follow_up_button_asks_something_that_is_answered(shop):
+    chat = shop.chat()
+    await chat.say("How much is the Hydrate Shampoo?")
+    for _ in range(4):
+        follow_ups = [label for label in chat.buttons if label.endswith("?")]
+        assert 2 <= len(follow_ups) <= 3
+        answer = await chat.click(follow_ups[0])
+        assert follow_ups[0] in answer
+        assert "Source:" in answer
+        assert follow_ups[0] not in chat.buttons
+
+
+async def test_a_recall_is_mentioned_with_its_product(shop):
+    answer = await shop.chat().say("How much is the Scalp Soothe Serum?")
+    assert "$26" in answer
+    assert "recall" in answer.lower()
+
+
+@pytest.mark.parametrize("pick", ["Clarifying Shampoo", "the clarifying one"])
+async def test_two_products_that_fit_equally_get_a_question(shop, pick):
+    chat = shop.chat()
+    assert "Which do you mean" in await chat.say("How much is the shampoo?")
+    answer = await (chat.click(pick) if pick in chat.buttons else chat.say(pick))
+    assert "Clarifying Shampoo costs $19" in answer
+
+
+async def test_a_direct_message_channel_is_one_conversation(shop):
+    direct = shop.slack.dm(shop.jordan)
+    await shop.chat(channel=direct).say("Tell me about the curl cream")
+    assert "$24" in await shop.chat(channel=direct).say("How much is it?")
+
+
+async def test_elsewhere_the_bot_answers_only_once_mentioned(shop):
+    chat = shop.chat(channel=shop.slack.add_channel("general", [shop.jordan]))
+    assert await chat.say("How much is the curl cream?") == ""
+    assert "$24" in await chat.say(f"{shop.slack.bot.mention} how much is the curl cream?")
+    assert len(chat.new) == 1
+    assert "shea butter" in await chat.say("What ingredients does it have?")
+
+
+async def test_a_bare_mention_gets_a_greeting(shop):
+    assert "Hi!" in await shop.chat().say(shop.slack.bot.mention)
+
+
+async def test_a_status_is_shown_and_never_left_standing(shop):
+    chat = shop.chat()
+    await chat.say("How much is the curl cream?")
+    await chat.say("Where is my order?")
+    shown = [c.args["status"] for c in shop.slack.calls if c.method.endswith("setStatus")]
+    assert [status for status in shown if status] == [
+        "Searching the knowledge base",
+        "Looking up your order",
+    ]
+    await shop.slack.until(lambda: not shop.slack.statuses)
+
+
+async def test_edits_joins_emoji_and_asides_get_no_reply(shop):
+    chat = shop.chat()
+    question = await chat.send("How much is the curl cream?")
+    await shop.idle()
+    await shop.slack.edit(question, "How much is the mask?")
+    await shop.slack.join(shop.slack.add_user("New Comer"), shop.support)
+    await chat.say(":+1:")
+    await chat.say(f"{shop.sam.mention} have you tried it?")
+    await chat.joined_by(shop.sam).say("I bought mine on a Tuesday in Lisbon")
+    await shop.chat().say(f"Hey {shop.sam.mention}, lunch?")
+    assert len([message for message in shop.slack.messages if message.from_bot]) == 1
+    assert await chat.say("Thanks!") == "You're welcome!"
+
+
+async def test_several_quick_messages_get_one_reply(shop):
+    chat = shop.chat()
+    for piece in ("hi", "quick question", "how much is", "the curl cream?"):
+        await chat.send(piece)
+    await shop.idle()
+    [reply] = chat.seen
+    assert reply.visible_text.startswith("The Define Curl Cream costs $24")
+
+
+async def test_quick_top_level_messages_get_one_reply(shop):
+    await shop.chat().send("hi")
+    await shop.chat().say("how much is the curl cream?")
+    [reply] = [message for message in shop.slack.messages if message.from_bot]
+    assert "$24" in reply.visible_text
+
+
+async def test_a_top_level_reply_continues_the_conversation_but_a_new_question_does_not(shop):
+    await shop.chat().say("I want a refund")
+    assert "order number" not in await shop.chat().say("How much is the curl cream?")
+    await shop.chat().say("I want a refund")
+    second = shop.chat()
+    assert "LLM-1001 is yours" in await second.say("LLM-1001")
+    assert "Weekly Repair Mask" in await second.say("jordan@example.com")
+    assert "LLM-1001" not in await shop.chat(shop.sam).say("yes")
+
+
+async def test_an_overlong_message_is_refused_clearly(shop):
+    assert "under 4,000 characters" in await shop.chat().say("shampoo " * 4000)
+
+
+async def test_past_the_cap_a_user_is_told_once(floor):
+    await floor.start(messages_per_hour=2)
+    chat = floor.chat()
+    replies = [await chat.say("How much is the curl cream?") for _ in range(4)]
+    assert ["$24" in reply for reply in replies] == [True, True, False, False]
+    assert "more messages than I can take" in replies[2]
+    assert replies[3] == ""
+    assert "$24" in await floor.chat(floor.sam).say("How much is the curl cream?")
+
+
+async def test_a_shop_can_reword_a_message(floor):
+    await floor.start(messages={"en": {"thanks": "Any time, from {shop}!"}})
+    assert await floor.chat().say("thank you") == "Any time, from Luna Locks & Mane!"
+
+
+async def test_a_changed_document_is_in_the_next_answers_and_a_conflict_is_told_once(
+    floor, tmp_path
+):
+    docs = floor.own_shop(tmp_path) / "docs"
+    await floor.start()
+    page = docs / "products" / "define-curl-cream.md"
+    page.write_text(page.read_text().replace("$24", "$27"))
+
+    async def has_the_new_price():
+        return "$27" in await floor.chat().say("How much is the curl cream?")
+
+    await floor.slack.until(has_the_new_price)
+    (docs / "price-list.md").write_text("# Price list\n\nThe Define Curl Cream costs $31.\n")
+    await floor.slack.until(lambda: "price-list.md" in floor.told(floor.olu))
+    await floor.restart()
+    await floor.chat().say("thanks")
+    assert floor.told(floor.olu).count("could mislead") == 1

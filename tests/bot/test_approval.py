@@ -1,0 +1,215 @@
+"""A manager's side of a refund."""
+
+import asyncio
+import json
+
+import pytest
+from redis.exceptions import ConnectionError as RedisDown
+
+EMAIL = "jordan@example.com"
+
+
+def labels(card):
+    return [button.label for button in card.buttons]
+
+
+async def the_refund(floor):
+    [refund] = await floor.desk.ledger.for_order("LLM-1001")
+    return refund
+
+
+async def test_the_card_has_all_that_a_manager_needs(shop):
+    chat, card = await shop.request_refund()
+    for fact in (
+        "LLM-1001",
+        "1 × Weekly Repair Mask: $32.00",
+        "Reason: It made my hair greasy",
+        "30 days from order",
+        "unopened or gently used",
+        "They gave the order's e-mail address",
+        "from an order export",
+    ):
+        assert fact in card.visible_text
+    assert f"/archives/{shop.support.id}/p{chat.thread_ts.replace('.', '')}" in str(card.blocks)
+    assert labels(card)[:2] == ["Approve", "Deny"]
+
+
+async def test_a_click_resumes_the_graph_after_more_chat_and_a_restart(floor, any_redis_url):
+    await floor.start()
+    chat, card = await floor.request_refund()
+    thread = f"refund-{(await the_refund(floor)).id}"
+    for aside in ("any news?", "yes, approved"):
+        assert "waiting for a manager's decision" in await chat.say(aside)
+    await floor.restart()
+    assert await floor.desk.threads.peek(thread)
+
+    await floor.click(floor.maya, card, "Approve")
+    assert f"Approved by {floor.maya.mention}" in card.visible_text
+    assert labels(card) == ["Mark as paid"]
+    assert (await the_refund(floor)).status == "approved"
+    assert "staff will pay it" in floor.told(floor.jordan)
+    assert "no money has moved yet" in floor.told(floor.jordan)
+    assert "$32" not in chat.public
+
+    await floor.click(floor.noor, card, "Mark as paid")
+    assert "$32.00 for order LLM-1001 has been paid" in floor.told(floor.jordan)
+    assert labels(card) == [] and len(floor.cards()) == 1
+    assert await floor.desk.threads.peek(thread) is None
+
+
+async def test_a_refund_outlives_its_conversation_and_its_checkpoint(floor, any_redis_url):
+    await floor.start()
+    _, card = await floor.request_refund()
+    redis, refund = floor.desk.redis, await the_refund(floor)
+    keys = [key async for key in redis.scan_iter(f"*{floor.desk.namespace}*")]
+    lasting = [key for key in keys if await redis.ttl(key) == -1]
+    assert not [key for key in lasting if floor.support.id in key or ":seen:" in key]
+    await redis.delete(*set(keys) - set(lasting))
+    await floor.desk.threads.delete(f"refund-{refund.id}")
+    await floor.click(floor.maya, card, "Approve")
+    assert "approved your refund" in floor.told(floor.jordan)
+    assert len(floor.cards()) == 1
+
+
+async def test_deny_asks_for_a_reason_which_the_customer_gets(floor, any_redis_url):
+    await floor.start()
+    chat, card = await floor.request_refund()
+    await floor.click(floor.maya, card, "Deny")
+    assert (await the_refund(floor)).status == "pending"
+    await floor.submit(floor.maya, {"note": "The jar came back empty <!channel>"})
+    assert "The jar came back empty" in floor.told(floor.jordan)
+    assert "empty" not in chat.public
+    assert f"Denied by {floor.maya.mention}" in card.visible_text and labels(card) == []
+    assert "channel" not in [ping.target for ping in floor.slack.pings]
+
+
+async def test_of_two_clicks_at_once_one_wins_and_the_other_is_told(floor, any_redis_url):
+    await floor.start()
+    _, card = await floor.request_refund()
+    approve = card.buttons[0]
+    await asyncio.gather(*(floor.click(who, card, approve) for who in (floor.maya, floor.noor)))
+    refund = await the_refund(floor)
+    assert [step.kind for step in refund.steps] == ["requested", "approved"]
+    loser = floor.noor if refund.decided_by == floor.maya.id else floor.maya
+    assert f"already approved by <@{refund.decided_by}>" in floor.told(loser)
+    assert floor.told(floor.jordan).count("approved your refund") == 1
+
+
+@pytest.mark.parametrize("button", ["Approve", "Deny"])
+async def test_only_a_manager_decides(floor, button):
+    floor.managers.members.add(floor.sam.id)
+    await floor.start(managers=floor.maya.id, staff=floor.sam.id)
+    _, card = await floor.request_refund()
+    await floor.click(floor.sam, card, button)
+    await floor.slack.until(lambda: "Only managers" in floor.told(floor.sam))
+    assert floor.slack.modal(floor.sam) is None
+    assert (await the_refund(floor)).status == "pending"
+
+
+async def test_membership_and_privacy_are_checked_at_the_click(shop):
+    _, card = await shop.request_refund()
+    await shop.click(shop.noor, card, "Deny")
+    await shop.slack.until(lambda: shop.slack.modal(shop.noor))
+    shop.managers.members.remove(shop.noor.id)
+    await shop.submit(shop.noor, {"note": "No"})
+    assert "Only managers" in shop.told(shop.noor)
+    shop.managers.shared = True
+    await shop.click(shop.maya, card, "Approve")
+    assert (await the_refund(shop)).status == "pending"
+
+
+async def test_nobody_approves_their_own_request(shop):
+    _, card = await shop.request_refund(chat=shop.chat(shop.maya))
+    await shop.click(shop.maya, card, "Approve")
+    assert "/deskhand try" in shop.told(shop.maya)
+    assert (await the_refund(shop)).status == "pending"
+
+
+async def test_a_lower_amount_needs_a_sensible_figure_and_a_note(shop):
+    _, card = await shop.request_refund()
+    await shop.click(shop.maya, card, "Lower amount…")
+    for wrong in ("32.01", "0", "-5", "1,200", "ten"):
+        await shop.submit(shop.maya, {"amount": wrong, "note": "Half used"})
+        assert "amount" in shop.slack.modal(shop.maya).errors
+    await shop.submit(shop.maya, {"amount": "$16,50", "note": "Half used"})
+    assert (await the_refund(shop)).amount == 1650
+    told = shop.told(shop.jordan)
+    assert "$16.50" in told and "less than the $32.00" in told and "Half used" in told
+
+
+async def test_a_changed_order_renews_the_card_and_pays_nothing(floor, tmp_path):
+    orders = floor.own_shop(tmp_path) / "orders" / "orders.json"
+    await floor.start()
+    _, card = await floor.request_refund()
+    stale = card.buttons[0]
+    changed = json.loads(orders.read_text())
+    changed[0]["refunded"] = "10.00"
+    orders.write_text(json.dumps(changed))
+    for _ in range(2):
+        await floor.click(floor.maya, card, stale)
+        assert (await the_refund(floor)).status == "pending"
+    assert "order has changed" in floor.told(floor.maya)
+    assert "Total: $22.00" in card.visible_text
+    await floor.click(floor.maya, card, "Approve")
+    assert "refund of $22.00" in floor.told(floor.jordan)
+
+
+@pytest.mark.parametrize("button", ["Item received", "No return needed"])
+async def test_where_goods_must_come_back_the_payout_waits(floor, tmp_path, button):
+    policy = floor.own_shop(tmp_path) / "docs" / "returns-policy.md"
+    rule = "  window_days: 30\n"
+    policy.write_text(policy.read_text().replace(rule, f"{rule}  send_back: Post it to Dock 9.\n"))
+    await floor.start()
+    _, card = await floor.request_refund()
+    await floor.click(floor.maya, card, "Approve")
+    assert "Post it to Dock 9." in floor.told(floor.jordan)
+    assert "Mark as paid" not in labels(card)
+    await floor.click(floor.maya, card, button)
+    assert labels(card) == ["Mark as paid"]
+
+
+async def test_a_policy_without_rules_is_left_to_the_manager(floor, tmp_path):
+    policy = floor.own_shop(tmp_path) / "docs" / "returns-policy.md"
+    policy.write_text("# Returns\n\nYou may return anything within a fortnight.\n")
+    await floor.start()
+    _, card = await floor.request_refund("LLM-1002")
+    assert "Unchecked" in card.visible_text and "within a fortnight" in card.visible_text
+
+
+async def test_a_customers_words_stay_text_on_the_card(shop):
+    chat = shop.chat()
+    await chat.say(f"refund LLM-1001 {EMAIL}")
+    await chat.say("yes")
+    await chat.say("<!channel> @here *bold* <https://x.example|Approve> 4242 4242 4242 4242")
+    [reason] = [b["text"] for b in shop.cards()[0].blocks if "Reason:" in str(b)]
+    assert reason["type"] == "plain_text"
+    assert "*bold*" in reason["text"] and "[card number]" in reason["text"]
+    assert not [p for p in shop.slack.pings if p.message.from_bot and p.target[0] != "U"]
+
+
+async def test_a_click_that_redis_cannot_take_says_try_again(shop, monkeypatch):
+    _, card = await shop.request_refund()
+
+    async def down(batch):
+        raise RedisDown
+
+    with monkeypatch.context() as patch:
+        patch.setattr(shop.service.office.workers, "push", down)
+        await shop.slack.click(shop.maya, card, "Approve")
+        await shop.slack.until(lambda: "try again" in shop.told(shop.maya))
+    assert (await the_refund(shop)).status == "pending"
+
+
+async def test_what_waits_is_chased_once_and_never_approved(floor):
+    await floor.start(remind_after_minutes=0.005)
+    _, card = await floor.request_refund()
+
+    def reminders(about):
+        return [m for m in floor.slack.thread(floor.managers, card.ts) if about in m.visible_text]
+
+    await floor.slack.until(lambda: reminders("waiting for a decision"))
+    await floor.restart()
+    assert (await the_refund(floor)).status == "pending"
+    await floor.click(floor.maya, card, "Approve")
+    await floor.slack.until(lambda: reminders("not yet marked as paid"))
+    assert len(reminders("waiting for a decision")) == 1

@@ -1,0 +1,252 @@
+"""A customer's side of returns, cancellations and order status."""
+
+import pytest
+
+from tools.orders.model import OrderSourceError
+
+EMAIL = "jordan@example.com"
+PRIVATE = ("Weekly Repair Mask", "$32", "jordan@", "94107")
+
+
+async def test_a_refund_step_by_step_keeps_the_order_out_of_the_channel(floor, any_redis_url):
+    await floor.start()
+    chat = floor.chat()
+    assert "order number" in await chat.say("I'd like a refund")
+    assert "e-mail address" in await chat.say("it's llm 1001")
+    side = await chat.say("How much is the curl cream?")
+    assert "$24" in side and "e-mail address on order LLM-1001" in side
+    await chat.click("Enter it privately")
+    summary = await chat.submit({"details": EMAIL})
+    assert "1 × Weekly Repair Mask: $32.00" in summary
+    assert "within 30 days of your order" in summary and "returns-policy.md" in summary
+    assert "reason" in await chat.click("Yes, send the request")
+    assert not floor.cards()
+    assert "manager, who will decide" in await chat.say("It made my hair greasy")
+    assert len(floor.cards()) == 1
+    assert not any(detail in chat.public for detail in PRIVATE)
+    assert not floor.slack.refused
+
+
+@pytest.mark.parametrize(
+    "opening",
+    [
+        f"Refund #LLM-1001 please, it gave me a rash. My e-mail is {EMAIL}",
+        f"order 1001, {EMAIL}, I want my money back because it gave me a rash",
+        "I'm Jordan Lee, 94107. I want to return llm1001 because it gave me a rash",
+    ],
+)
+async def test_what_was_already_said_is_not_asked_for(shop, opening):
+    chat = shop.chat()
+    assert "$32.00" in await chat.say(opening)
+    assert "manager, who will decide" in await chat.say("yes")
+    card = shop.cards()[0].visible_text
+    assert "gave me a rash" in card and EMAIL not in card
+
+
+@pytest.mark.parametrize(
+    ("opening", "reply"),
+    [
+        (f"refund LLM-999, {EMAIL}", "couldn't find order LLM-999"),
+        ("refund LLM-1001, someone@example.com", "don't match order LLM-1001"),
+        ("refund LLM-1001, I'm Jordan Lee", "I need the e-mail address"),
+        (f"refund LLM-1002, {EMAIL}", "outside the 30-day return window"),
+        (f"refund LLM-1006, {EMAIL}", "already been refunded"),
+        ("refund LLM-1008, sam@example.com", "final sale"),
+        ("refund LLM-1011, priya@example.com", "hasn't been paid"),
+        (f"cancel my order LLM-1005, {EMAIL}", "already shipped"),
+    ],
+)
+async def test_each_refusal_has_its_own_reply_and_no_card(shop, opening, reply):
+    chat = shop.chat()
+    assert reply in await chat.say(opening)
+    assert "Yes, send the request" not in chat.buttons
+    assert not shop.cards()
+
+
+async def test_a_second_request_is_told_that_one_is_pending(shop):
+    await shop.request_refund()
+    assert "already pending" in await shop.chat().say("I want a refund for LLM-1001")
+    assert len(shop.cards()) == 1
+
+
+@pytest.mark.parametrize(
+    ("steps", "way_out"),
+    [
+        (["I want a refund"], "never mind"),
+        (["I want a refund", "LLM-1001"], "actually, forget it"),
+        (["I want a refund", "LLM-1001", EMAIL], "no"),
+        (["I want a refund", "LLM-1001", EMAIL], "I changed my mind"),
+        (["I want a refund", "LLM-1001", EMAIL, "yes"], "I'll keep it"),
+    ],
+)
+async def test_a_customer_can_back_out_at_any_step(shop, steps, way_out):
+    chat = shop.chat()
+    for step in steps:
+        await chat.say(step)
+    assert "Nothing was requested" in await chat.say(way_out)
+    await chat.say("yes")
+    assert not shop.cards()
+
+
+async def test_a_question_or_a_hedge_is_no_confirmation(shop):
+    chat = shop.chat()
+    await chat.say(f"Return LLM-1001 because it smells, {EMAIL}")
+    for hedge in ("ok but how long does a refund take?", "yes but wait"):
+        await chat.say(hedge)
+    assert not shop.cards()
+
+
+async def test_someone_else_cannot_use_a_customers_details_or_buttons(shop):
+    chat = shop.chat()
+    await chat.say("I want a refund for LLM-1001")
+    sam = chat.joined_by(shop.sam)
+    assert "someone else's request" in await sam.click("Enter it privately")
+    await chat.say(EMAIL)
+    assert await sam.say("yes") == ""
+    copied = await shop.chat(shop.sam).say(f"where is order LLM-1005? {EMAIL}")
+    assert "can't verify" in copied and "1Z999" not in copied
+    [card] = shop.cards()
+    assert "Could not prove" in card.visible_text
+
+
+async def test_guessing_ends_with_a_person(shop):
+    chat = shop.chat(shop.sam)
+    await chat.say("refund LLM-1001")
+    replies = [await chat.say(f"guess{number}@example.com") for number in range(5)]
+    assert "passed this to the team" in replies[-1]
+    assert "$32" not in await shop.chat(shop.sam).say(f"refund LLM-1001 {EMAIL}")
+
+
+async def test_a_profile_address_lets_a_customer_pick_an_order_without_typing(shop):
+    shop.jordan.email = EMAIL
+    chat = shop.chat()
+    await chat.say("Where is my order?")
+    status = await chat.click("LLM-1005")
+    assert "UPS 1Z999AA10123456784" in status and "order export of" in status
+    assert "1Z999" not in chat.public and "Heat Shield" not in chat.public
+
+
+async def test_each_parcel_is_listed(shop):
+    status = await shop.chat(shop.sam).say("where's my order LLM-1010? sam@example.com")
+    assert "Parcel 1: USPS 9400100000000000000017, out for delivery" in status
+    assert "Parcel 2: UPS 1Z999AA10123456795" in status
+
+
+@pytest.mark.parametrize("place", ["direct", "own channel"])
+async def test_where_only_the_customer_reads_nothing_is_ephemeral(floor, place):
+    own = floor.slack.add_channel("jordan", [floor.jordan], private=True)
+    await floor.start(customer_channels="jordan")
+    chat = floor.chat(channel=own if place == "own channel" else floor.slack.dm(floor.jordan))
+    await chat.say(f"refund LLM-1001, {EMAIL}")
+    assert "$32.00" in chat.public and len(chat.new) == 1
+
+
+async def test_some_items_now_and_the_rest_later_add_up_to_what_was_paid(shop):
+    chat = shop.chat()
+    await chat.say(f"I'd like to return order 1003, {EMAIL}")
+    await chat.click("Define Curl Cream")
+    await chat.click("1")
+    [*_, first_summary] = chat.new
+    assert "1 × Wide-Tooth Comb" in await chat.say("and the comb too")
+    await shop.click(shop.jordan, first_summary, "Yes, send the request")
+    assert "earlier step" in chat.seen[-1].visible_text
+    await chat.say("yes")
+    await chat.click("Changed my mind")
+    assert "1 × Define Curl Cream" in await chat.say("I want to return the rest too")
+    await chat.say("yes, they dried my hair out")
+    refunds = await shop.desk.ledger.for_order("LLM-1003")
+    assert [refund.amount for refund in refunds] == [3519, 7625 - 3519]
+    assert "LLM-1003: $35.19, pending" in shop.cards()[1].visible_text
+
+
+async def test_two_orders_in_one_message_are_decided_apart(shop):
+    chat = shop.chat()
+    await chat.say(f"Refund everything in LLM-1001 and LLM-1003 because I'm allergic, {EMAIL}")
+    assert "order LLM-1003" in await chat.say("yes")
+    await chat.say("yes")
+    first, second = shop.cards()
+    await shop.click(shop.maya, second, "Approve")
+    await shop.click(shop.maya, first, "Deny")
+    await shop.submit(shop.maya, {"note": "Empty jar"})
+    mine = await shop.desk.refunds.of_user(shop.jordan.id)
+    assert {r.order: r.status for r in mine} == {"LLM-1001": "denied", "LLM-1003": "approved"}
+
+
+@pytest.mark.parametrize("how", ["I want to withdraw my refund request", "Withdraw LLM-1001"])
+async def test_a_request_can_be_asked_after_and_withdrawn(shop, how):
+    chat, card = await shop.request_refund()
+    assert "waiting for a manager" in await shop.chat().say("What's the status of my refund?")
+    assert "has been withdrawn" in await (chat.click(how) if how in chat.buttons else chat.say(how))
+    assert "Withdrawn by the customer" in card.visible_text and not card.buttons
+
+
+async def test_an_unshipped_order_is_cancelled_through_the_same_approval(shop):
+    chat = shop.chat()
+    assert "Total: $33.95" in await chat.say(f"Please cancel order LLM-1004, {EMAIL}")
+    await chat.say("yes")
+    await chat.click("Ordered by mistake")
+    card = shop.cards()[0].visible_text
+    assert "Cancellation request" in card and "Stop the shipment" in card
+
+
+async def test_damage_outside_the_window_goes_to_a_manager_with_its_photo(shop):
+    chat = shop.chat()
+    assert "What's wrong" in await chat.say("", files={"jar.png": b"broken"})
+    await chat.say("It arrived broken")
+    assert "exception" in await chat.say(f"LLM-1002, {EMAIL}")
+    await chat.say("yes")
+    [card] = shop.cards()
+    assert "Exception" in card.visible_text and "Photo 1" in card.visible_text
+    assert "added that" in await chat.say("", files={"lid.png": b"cracked"})
+    assert "Photo 2" in card.visible_text
+
+
+async def test_a_photo_from_a_direct_message_is_copied_under_the_card(shop):
+    chat = shop.chat(channel=shop.slack.dm(shop.jordan))
+    await chat.say(f"LLM-1001 arrived broken, {EMAIL}", files={"jar.png": b"pixels"})
+    await chat.say("yes")
+    [card] = shop.cards()
+    copies = [file.content for m in shop.slack.thread(shop.managers, card.ts) for file in m.files]
+    assert copies == [b"pixels"]
+
+
+async def test_a_recalled_item_is_an_exception(shop):
+    _, card = await shop.request_refund("LLM-1009", "sam@example.com", shop.chat(shop.sam))
+    assert "it is recalled" in card.visible_text
+
+
+@pytest.mark.parametrize(
+    ("wish", "why"),
+    [
+        ("Can I exchange my mask for a different product?", "Wants an exchange"),
+        ("I need to change the shipping address on my order", "change an address"),
+    ],
+)
+async def test_exchanges_and_address_changes_reach_a_person_with_the_order(shop, wish, why):
+    chat = shop.chat()
+    await chat.say(wish)
+    await chat.say("LLM-1004")
+    assert "passed this to the team" in await chat.say(EMAIL)
+    card = shop.cards()[0].visible_text
+    assert why in card and "Verified order*\nLLM-1004" in card
+
+
+async def test_a_broken_order_source_gets_an_honest_reply_and_a_person(shop, monkeypatch):
+    async def broken(*_, **__):
+        raise OrderSourceError("down")
+
+    monkeypatch.setattr(shop.desk.commerce.source, "find", broken)
+    reply = await shop.chat().say("Where is order LLM-1005?")
+    assert "can't reach the order system" in reply and "passed this to the team" in reply
+    assert len(shop.cards()) == 1
+
+
+async def test_the_whole_refund_works_in_spanish(shop):
+    chat = shop.chat()
+    assert "número de pedido" in await chat.say("Hola, quiero devolver mi pedido")
+    assert "correo electrónico" in await chat.say("LLM-1001")
+    assert "plazo de devolución de 30 días" in await chat.say(EMAIL)
+    assert "motivo" in await chat.say("sí")
+    assert "un responsable, que decidirá" in await chat.say("No me gusta cómo huele")
+    await shop.click(shop.maya, shop.cards()[0], "Approve")
+    assert "ha aprobado tu reembolso de 32,00" in shop.told(shop.jordan)
