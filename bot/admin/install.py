@@ -1,9 +1,27 @@
 """Connects the admin features to the Bolt app and the workers."""
 
+from functools import partial
+
 from slack_bolt.async_app import AsyncApp
 
+from bot.admin.commands import AdminWork
+from bot.admin.forget import FORGET_JOB, erase_conversation
+from bot.admin.home import Home
+from bot.admin.listeners import listen_to_commands, listen_to_everyone, listen_to_lessons
+from bot.insights.learning import Insights
 from bot.slack.clicks import Clicks
 
 
 def install(app: AsyncApp, clicks: Clicks) -> None:
     """Register the listeners, lane handlers, chores and the recorder."""
+    office = clicks.office
+    insights = Insights(office)
+    office.recorders.append(insights)
+    office.inbox_jobs[FORGET_JOB] = partial(erase_conversation, office, insights.traces)
+    office.workers.serve("admin", AdminWork(office, insights))
+    office.workers.serve("learning", insights)
+    office.workers.serve("home", Home(office, insights))
+    office.workers.repeat(insights.expire_gaps, seconds=3600)
+    listen_to_commands(app, clicks)
+    listen_to_lessons(app, clicks, insights)
+    listen_to_everyone(app, clicks)

@@ -1,0 +1,155 @@
+"""`kb list`, `add`, `remove`, `check` and `sync`."""
+
+from datetime import date
+from pathlib import PurePosixPath
+
+from bot.admin import forms
+from bot.admin.lessons import answered_gaps, store_document
+from bot.admin.phrases import bullets, code, counted
+from bot.admin.request import Refusal, Request
+from bot.slack import blocks
+from bot.slack.api import Json
+from bot.slack.markup import as_typed, escape
+from bot.wiring import Desk
+from kb.checks import Finding
+from kb.errors import KnowledgeError
+from kb.reading.documents import Document
+from kb.settings import DocumentSettings
+
+_MOST_LISTED = 60
+
+
+async def show(request: Request) -> None:
+    library, wanted = request.office.desk.knowledge.library, as_typed(request.text).casefold()
+    found = [d for d in library.documents if wanted in f"{d.path} {d.title}".casefold()]
+    found.sort(key=lambda document: not document.added)
+    lines = [
+        f"{code(problem.path)} :warning: cannot be read: {escape(blocks.clip(problem.cause, 200))}"
+        for problem in library.problems
+        if wanted in problem.path.casefold()
+    ]
+    lines += [_describe(document, library.today) for document in found]
+    title = counted(len(found), "document") + (f" with {code(wanted)}" if wanted else "")
+    narrow = "\n`/deskhand kb list WORD` narrows the list." if len(lines) > _MOST_LISTED else ""
+    request.say(f"*{title}*\n{bullets(lines, _MOST_LISTED)}{narrow}")
+
+
+def add_form(channel: str) -> Json:
+    kinds = "Markdown, text, HTML, PDF, Word, or a product export."
+    hint = "Needed for text. A document added earlier under this name is replaced."
+    body = [
+        forms.file_input("File", kinds, optional=True),
+        blocks.text_input(
+            "text", "Or text", optional=True, multiline=True, max_length=forms.LONGEST_TEXT
+        ),
+        blocks.text_input("title", "Title", hint=hint, optional=True, max_length=150),
+        forms.date_input("valid_from", "Valid from", "Leave it empty for now."),
+        forms.date_input("valid_until", "Valid until", "The last day. Leave it empty for good."),
+    ]
+    return forms.form("kb add", "Add a document", "Add", channel, body)
+
+
+def form_errors(form: dict[str, str]) -> dict[str, str]:
+    errors = {}
+    if bool(form["file"]) == bool(form["text"]):
+        errors["text"] = "Give either a file or text."
+    elif form["text"] and not form["title"]:
+        errors["title"] = "Give the text a title."
+    if form["valid_until"] and form["valid_until"] < form["valid_from"]:
+        errors["valid_until"] = "This is before the first day."
+    return errors
+
+
+async def add(request: Request) -> None:
+    form, desk = request.form, request.office.desk
+    name, content = f"{form['title']}.md", form["text"].encode()
+    if form["file"]:
+        name, content = await request.uploaded_file()
+        name = form["title"] + PurePosixPath(name).suffix if form["title"] else name
+    given = {key: form[key] for key in ("title", "valid_from", "valid_until") if form[key]}
+    path, verb = await store_document(request, name, content, DocumentSettings(**given))
+    library = desk.knowledge.library
+    lines = [f"{verb} {_describe(d, library.today)}." for d in library.documents if d.path == path]
+    lines += [f":warning: {_finding(each)}" for each in library.check() if each.path == path][:10]
+    if closed := await answered_gaps(request, path):
+        lines.append(f"It answers {counted(len(closed), 'gap')}.")
+    request.say_after(
+        {"kind": "close", "gaps": closed}, "\n".join(lines) or f"{verb} {code(path)}."
+    )
+
+
+async def remove(request: Request) -> None:
+    desk, typed = request.office.desk, as_typed(request.text).strip("`*\"'“”")
+    if not typed:
+        raise Refusal("Name the document as `/deskhand kb list` shows it.")
+    titles = {document.path: document.title for document in desk.knowledge.library.documents}
+    added = await desk.added.stamps()
+
+    def is_meant(path: str) -> bool:
+        file = PurePosixPath(path)
+        names = (path, f"docs/{path}", file.name, file.stem, titles.get(path, ""))
+        return typed.casefold() in map(str.casefold, names)
+
+    paths = [typed] if typed in added else sorted(filter(is_meant, added))
+    if len(paths) > 1:
+        raise Refusal(f"Which one? Nothing was removed.\n{bullets([code(p) for p in paths])}")
+    if not paths and (own := next(filter(is_meant, titles), None)):
+        raise Refusal(
+            f"{code(own)} is a file in the shop's `docs` folder, which I never change. "
+            "Delete it there, and I stop using it within seconds."
+        )
+    if not paths:
+        raise Refusal(f"There is no document {code(typed)}. `/deskhand kb list` has their names.")
+    await desk.added.remove(paths[0])
+    await desk.knowledge.refresh()
+    request.say(f"Removed {code(paths[0])}. I no longer answer from it.")
+
+
+async def check(request: Request) -> None:
+    library = request.office.desk.knowledge.library
+    if findings := [_finding(finding) for finding in library.check()]:
+        request.say(f"*{counted(len(findings), 'finding')}*\n{bullets(findings, _MOST_LISTED)}")
+    else:
+        request.say(f"I found nothing wrong in {counted(len(library.documents), 'document')}.")
+
+
+async def sync(request: Request) -> None:
+    desk = request.office.desk
+    await desk.knowledge.refresh()
+    library = desk.knowledge.library
+    lines = [f"I am up to date with {counted(len(library.documents), 'document')}."]
+    if library.problems:
+        lines.append(f"{len(library.problems):,} more cannot be read: see `/deskhand kb check`.")
+    if desk.settings.knowledge_base_id:
+        lines.append(await _sync_knowledge_base(desk))
+    request.say("\n".join(lines))
+
+
+async def _sync_knowledge_base(desk: Desk) -> str:
+    from kb.bedrock.sync import _sync_alone
+
+    try:
+        _, report = await _sync_alone(
+            desk.knowledge, desk.settings.knowledge_base_id, desk.redis, desk.namespace
+        )
+    except KnowledgeError as error:
+        return f":warning: The Knowledge Base was not synced: {escape(str(error))}"
+    failed = [f"{code(problem.path)}: {escape(problem.cause)}" for problem in report.failed]
+    return (
+        f"Knowledge Base: {report.uploaded:,} uploaded, {report.removed:,} removed, "
+        f"{report.unchanged:,} unchanged, {len(failed):,} failed.\n{bullets(failed, 10)}"
+    )
+
+
+def _describe(document: Document, today: date) -> str:
+    facts = [escape(blocks.clip(document.title, 80))]
+    facts += [f"from {document.valid_from}"] if document.valid_from else []
+    facts += [f"until {document.valid_until}"] if document.valid_until else []
+    if not document.is_valid(today):
+        expired = document.valid_until is not None and document.valid_until < today
+        facts.append("*expired*" if expired else "*not valid yet*")
+    return f"{code(document.path)}: {', '.join(facts)}"
+
+
+def _finding(finding: Finding) -> str:
+    return f"{code(finding.path)}: {escape(blocks.clip(finding.message, 400))}"

@@ -1,0 +1,134 @@
+"""`forget @user`. Each conversation is erased in its own lane, behind any turn under way."""
+
+import asyncio
+import re
+
+import orjson
+
+from bot.admin.phrases import counted
+from bot.admin.request import Refusal, Request
+from bot.insights.traces import Traces
+from bot.queue.lanes import Batch, Lease
+from bot.slack import blocks
+from bot.slack.intake import Job, is_direct, question_key
+from bot.slack.posts import card_key, link_key, post, send
+from bot.support.office import Office
+from bot.support.talk import Talk, read_talks
+
+FORGET_JOB = "forget"
+_PERSON = re.compile(r"<@([UW][A-Z0-9_]+)(?:\|[^>]*)?>|([UW][A-Z0-9]*\d[A-Z0-9]*)")
+_LONGEST_WAIT_SECONDS = 120
+_RECEIPT_SECONDS = 3600
+
+
+async def forget(request: Request) -> None:
+    if not (named := _PERSON.fullmatch(request.text)):
+        raise Refusal(
+            "Pick one person from Slack's list, as in `/deskhand forget @name`, or give their "
+            "member id. Nothing was erased."
+        )
+    office, desk, user = request.office, request.office.desk, named[1] or named[2]
+    conversations, receipts = (
+        await _conversations_of(office, user),
+        office.key("erased", request.id),
+    )
+    # No `user`: the inbox would take that to be someone who is waiting for a reply.
+    job = Job(
+        kind=FORGET_JOB, user="", channel="", thread_ts="", ts="", value=user, action=receipts
+    )
+    batch = Batch()
+    for conversation in conversations:
+        batch.append(f"in:{conversation}", f"{request.id}:{conversation}", job)
+    await office.workers.push(batch)
+    async with asyncio.timeout(_LONGEST_WAIT_SECONDS):
+        while not conversations <= set(await desk.redis.smembers(receipts)):
+            await asyncio.sleep(0.05)
+
+    await desk.access.forget(user)
+    refunds = await desk.ledger.forget(user)
+    request.batch.run("DEL", receipts, office.key("user", user, "messages"))
+    words = (
+        f"Erased <@{user}> from {counted(len(conversations), 'conversation')}, with their "
+        "questions, votes and proofs of ownership."
+    )
+    if refunds:
+        words += f" The ledger keeps the money facts of {counted(refunds, 'refund')}."
+    if any(refund.waiting_for for refund in await desk.ledger.for_user(user, limit=0)):
+        words += " An unfinished one keeps their Slack id until it is settled."
+    # Through the learning lane, where their last question may still be waiting to be filed.
+    request.say_after(
+        {"kind": "forget", "user": user},
+        f"{words}\nMessages in Slack itself, and your order files, are not mine to erase.",
+    )
+
+
+async def erase_conversation(office: Office, traces: Traces, lease: Lease) -> None:
+    conversation, job, batch = lease.lane.removeprefix("in:"), lease.entries[0].payload, Batch()
+    user, receipts = job["value"], job["action"]
+    talk = (await read_talks(office, [conversation])).get(conversation)
+    lease.ensure()
+    # In another customer's thread too, since the model's history does not say who asked what.
+    await office.desk.conversations.forget(conversation)
+    if talk and talk["customer"] != user:
+        await traces.erase(batch, conversation, user)
+        _remove_words(talk, user)
+        stored = orjson.dumps(talk).decode()
+        batch.run("SET", office.key("talk", conversation), stored, "XX", "KEEPTTL")
+    else:
+        erased = await traces.erase(batch, conversation)
+        messages = {entry.rpartition(":")[2] for trace in erased for entry in trace.handled}
+        _erase_places(office, batch, conversation, messages | {talk["thread_ts"] if talk else ""})
+        if talk and talk["handoff"]:
+            await _blank_card(office, batch, f"handoff:{talk['handoff']['id']}", lease)
+    channel = conversation.partition(":")[0]
+    batch.run("DEL", question_key(office.desk.namespace, channel, user))
+    batch.run("SREM", office.key("user", user, "talks"), conversation)
+    batch.run("SADD", receipts, conversation)
+    batch.run("EXPIRE", receipts, _RECEIPT_SECONDS)
+    await office.workers.commit(lease, batch)
+
+
+async def _conversations_of(office: Office, user: str) -> set[str]:
+    """One whose first turn is still running is only in the queue, so that is read first."""
+    redis, lanes = office.desk.redis, office.workers.lanes
+    busy = [str(lane) for lane in await redis.zrange(office.key("lanes", "due"), 0, -1)]
+    inboxes = [lane for lane in busy if lane.startswith("in:")]
+    async with redis.pipeline(transaction=False) as pipe:
+        for lane in inboxes:
+            pipe.lrange(lanes.entries_key(lane), 0, -1)
+        pipe.smembers(office.key("user", user, "talks"))
+        *waiting, known = await pipe.execute()
+    return set(known) | {
+        lane.removeprefix("in:")
+        for lane, entries in zip(inboxes, waiting, strict=True)
+        if any(orjson.loads(entry.partition("\n")[2])["user"] == user for entry in entries)
+    }
+
+
+def _remove_words(talk: Talk, user: str) -> None:
+    """The conversation is someone else's, so it and its hand-off carry on."""
+    for record in filter(None, (talk, talk["handoff"])):
+        record["transcript"] = [line for line in record["transcript"] if line[0] != user]
+        record["question"] = ""
+    if (handoff := talk["handoff"]) and handoff["staff"] == user:
+        handoff["answer"] = ""
+
+
+def _erase_places(office: Office, batch: Batch, conversation: str, threads: set[str]) -> None:
+    channel, _, first = conversation.partition(":")
+    batch.run("DEL", office.key("talk", conversation), office.key("hush", conversation))
+    batch.run("ZREM", office.key("handoffs"), conversation)
+    for thread_ts in threads | {first}:
+        batch.run("ZREM", office.key("active"), f"{channel} {thread_ts}")
+        if thread_ts or is_direct(channel):
+            batch.run("DEL", link_key(office.desk.namespace, channel, thread_ts))
+
+
+async def _blank_card(office: Office, batch: Batch, card: str, lease: Lease) -> None:
+    """A hand-off's card quotes the customer, and replies under it would reach them."""
+    namespace = office.desk.namespace
+    if place := await office.desk.redis.get(card_key(namespace, card)):
+        batch.run("DEL", link_key(namespace, *str(place).split()))
+    words = "An admin has erased this conversation."
+    edit = post(office.workspace.managers_channel, words, [blocks.context(words)])
+    send(batch, card, lease.entries[0].id, {**edit, "card": card, "keep": 1, "edit_only": True})

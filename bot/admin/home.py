@@ -1,0 +1,62 @@
+"""The App Home: the queue and the week's figures for the team, and directions for customers."""
+
+from bot.admin import pending, stats
+from bot.admin.phrases import counted
+from bot.admin.status import pause_notice
+from bot.insights.learning import Insights
+from bot.queue.lanes import Batch, Lease
+from bot.slack import blocks
+from bot.slack.api import Json
+from bot.slack.markup import escape
+from bot.slack.posts import whisper
+from bot.support.office import Office
+
+# Each takes two blocks, and a view holds a hundred.
+_MOST_REFUNDS, _MOST_HANDOFFS = 24, 18
+
+
+class Home:
+    patience = 5
+
+    def __init__(self, office: Office, insights: Insights) -> None:
+        self._office = office
+        self._insights = insights
+
+    async def handle(self, lease: Lease) -> None:
+        user, requests = lease.entries[0].payload["user"], len(lease.entries)
+        view = {"type": "home", "blocks": await self.draw(user)}
+        await self._office.workspace.api.call("views.publish", user_id=user, view=view)
+        await self._office.workers.commit(lease, Batch(), requests)
+
+    async def give_up(self, lease: Lease, reference: str, cause: str) -> None:
+        entry, batch, office = lease.entries[0], Batch(), self._office
+        office.alerts.set_aside(batch, lease, reference, cause, quietly=True)
+        if await office.workspace.is_staff(user := entry.payload["user"]):
+            words = f"I couldn't draw the Home tab, so it is out of date (reference {reference})."
+            whisper(batch, entry.id, user, words)
+        await office.workers.commit(lease, batch)
+
+    async def draw(self, user: str) -> list[Json]:
+        office, workspace = self._office, self._office.workspace
+        if not await workspace.is_staff(user):
+            return self._directions()
+        body = blocks.mrkdwn_sections(await pause_notice(office))
+        handoffs = await pending.open_handoffs(office, _MOST_HANDOFFS)
+        is_admin = await workspace.is_admin(user)
+        if not (is_admin or await workspace.is_manager(user)):
+            return body + handoffs
+        body += [*await pending.open_refunds(office, _MOST_REFUNDS), *handoffs, {"type": "divider"}]
+        body += await stats.report(office, self._insights.figures, stats.WEEK)
+        if is_admin:
+            gaps = counted(await self._insights.gaps.count(), "gap")
+            body.append(blocks.context(f"`/deskhand gaps` has {gaps}. `/deskhand help` has more."))
+        return body
+
+    def _directions(self) -> list[Json]:
+        desk, workspace = self._office.desk, self._office.workspace
+        voice = desk.wording.voice(desk.settings.language)
+        # One customer's own channel is nobody else's business.
+        shared = sorted(workspace.support_channels - workspace.customer_channels)[:10]
+        places = [f"<#{channel}>" for channel in shared] or [f"<@{workspace.bot_user}>"]
+        words = escape(voice("home_help", channels="\0")).replace("\0", voice.either(places))
+        return [blocks.header(voice("home_title")), *blocks.mrkdwn_sections(words)]

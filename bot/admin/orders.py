@@ -1,0 +1,187 @@
+"""`order`, `orders add`, `refunds` and `try`."""
+
+import contextlib
+import re
+from datetime import date, datetime, time, timedelta
+
+import aiohttp
+from slack_sdk.errors import SlackApiError
+
+from bot.admin import forms
+from bot.admin.pending import WAITING_FOR
+from bot.admin.phrases import bullets, code, counted
+from bot.admin.request import Refusal, Request
+from bot.slack import blocks
+from bot.slack.api import Json, SlackRefused, SlackUnreachable
+from bot.slack.markup import as_typed, escape
+from bot.support.refund_card import refund_buttons, refund_title
+from kb.money import format_money
+from tools.orders.model import Order, OrderSourceError, local_day
+from tools.refunds.export import csv_file
+from tools.refunds.model import Refund
+
+_MOST_REFUNDS = 12
+_MONTH_FORMATS = ("%Y %m", "%m %Y", "%B %Y", "%b %Y", "%Y %B", "%Y %b")
+
+
+async def show(request: Request) -> None:
+    desk, number = request.office.desk, as_typed(request.text).strip("`*_")
+    if not number:
+        raise Refusal("Give the order's number, as in `/deskhand order 1001`.")
+    try:
+        order = await desk.access.inspect(request.user, number)
+    except OrderSourceError as error:
+        raise Refusal(f"I can't read orders just now: {escape(str(error))}") from None
+    # The ledger outlasts an export that held the order.
+    refunds = await desk.ledger.for_order(order.number if order else number)
+    if not (order or refunds):
+        raise Refusal(
+            f"I know no order {code(number)}. If it is newer than the last export, "
+            "`/deskhand orders add` takes a fresh one."
+        )
+    title = f"Order {order.number if order else refunds[0].order}"
+    body = [blocks.header(title)]
+    body += _order_blocks(request, order) if order else [blocks.context("It is in no export now.")]
+    if len(refunds) > _MOST_REFUNDS:
+        body.append(blocks.context(f"The last {_MOST_REFUNDS} of {len(refunds)} requests:"))
+    for refund in refunds[-_MOST_REFUNDS:]:
+        body += [blocks.section(_history(refund)), *refund_buttons(refund)]
+    request.reply(title, body if refunds else [*body, blocks.section("No refund requests.")])
+
+
+def upload_form(channel: str) -> Json:
+    hint = "A Shopify export or a JSON list of orders. The newest copy of each order counts."
+    return forms.form("orders add", "Add orders", "Add", channel, [forms.file_input("File", hint)])
+
+
+async def add(request: Request) -> None:
+    name, content = await request.uploaded_file()
+    try:
+        added = await request.office.desk.commerce.add_export(name, content)
+    except OrderSourceError as error:
+        raise Refusal(f"No orders were added. {escape(str(error))}") from None
+    problems = bullets([escape(blocks.clip(problem, 300)) for problem in added.problems], 10)
+    request.say(
+        f"Read {counted(added.count, 'order')} from {code(name)}."
+        + (f"\n:warning: Not everything in it could be read:\n{problems}" if problems else "")
+    )
+
+
+async def export(request: Request) -> None:
+    desk = request.office.desk
+    zone, typed = desk.settings.timezone, as_typed(request.text).lower()
+    if typed == "all":
+        entries, period, label = desk.ledger.all(), "all", "the whole ledger"
+    else:
+        first = month_of(typed, (await desk.ledger.now()).astimezone(zone).date())
+        after = (first + timedelta(days=31)).replace(day=1)
+        entries = desk.ledger.all(*(datetime.combine(day, time(), zone) for day in (first, after)))
+        period, label = f"{first:%Y-%m}", f"{first:%B %Y}"
+    content, totals = await csv_file(entries, zone)
+    if not totals:
+        raise Refusal(
+            f"There are no refund requests in {label}. Name another month as in "
+            "`/deskhand refunds last`, or take everything with `/deskhand refunds all`."
+        )
+    lines = [
+        f"{row['currency']} {row['status']}: {row['amount']} ({counted(row['count'], 'request')})"
+        for row in totals
+    ]
+    summary = f"*Refunds requested in {label}*\n{bullets(lines, 100)}"
+    await _send_file(request, f"refunds-{period}.csv", content, summary)
+    request.say(f"{summary}\nThe CSV file is in my direct messages with you.")
+
+
+def month_of(typed: str, today: date) -> date:
+    """The first day of the month that is meant. One without a year is its latest occurrence."""
+    this, words = today.replace(day=1), " ".join(re.findall(r"[^\W_]+", typed.lower()))
+    if words in ("", "this", "this month"):
+        return this
+    if words in ("last", "last month"):
+        return (this - timedelta(days=1)).replace(day=1)
+    words = re.sub(r"\bsept\b", "sep", words)
+    for text in (words, f"{words} {today.year}"):
+        for form in _MONTH_FORMATS:
+            with contextlib.suppress(ValueError):
+                month = datetime.strptime(text, form).date()  # noqa: DTZ007
+                if 2000 <= month.year <= today.year + 1:
+                    to_come = text != words and month > this
+                    return month.replace(year=month.year - 1) if to_come else month
+    raise Refusal(
+        f"{code(typed)} is not a month that I can read. Write it as `{this:%Y-%m}`, "
+        f"`{this:%B}`, `last` or `all`."
+    )
+
+
+async def practise(request: Request) -> None:
+    desk, workspace = request.office.desk, request.office.workspace
+    settings = desk.settings
+    order = await desk.access.practice_order(request.user, settings.currency, settings.timezone)
+    request.say(
+        f"Your practice order is *{order.number}*, for {format_money(order.total, order.currency)}."
+        f"\n1. Write to me as a customer would: `I want to return order {order.number}`\n"
+        f"2. Its card appears in <#{workspace.managers_channel}> and in `/deskhand pending`.\n"
+        "3. Approve or deny it yourself, which you could not do for a real order of your own.\n"
+        "No money moves, and it stays out of exports and figures."
+    )
+
+
+async def _send_file(request: Request, name: str, content: bytes, comment: str) -> None:
+    """By direct message, since an ephemeral message cannot hold a file."""
+    api = request.office.workspace.api
+    try:
+        direct = (await api.read("conversations.open", users=request.user))["channel"]["id"]
+        await api.client.files_upload_v2(
+            channel=direct, filename=name, title=name, file=content, initial_comment=comment
+        )
+    except (SlackApiError, aiohttp.ClientError) as error:
+        # The SDK's message repeats the whole response, which must not reach a log.
+        data = getattr(getattr(error, "response", None), "data", None)
+        if isinstance(data, dict) and data.get("error"):
+            raise SlackRefused("upload", data["error"]) from None
+        raise SlackUnreachable("upload") from None
+
+
+def _order_blocks(request: Request, order: Order) -> list[Json]:
+    """E-mail and street addresses are never repeated, even to admins."""
+
+    def money(minor: int) -> str:
+        return format_money(minor, order.currency)
+
+    def day(moment: date) -> str:
+        return local_day(moment, request.office.desk.settings.timezone).isoformat()
+
+    state = "cancelled" if order.cancelled else order.status or order.fulfilment.replace("_", " ")
+    parcels = ", ".join(f"{parcel.carrier} {parcel.tracking}".strip() for parcel in order.parcels)
+    facts = {
+        "Customer": escape(order.name),
+        "Placed": day(order.placed_at),
+        "Status": escape(state) + ("" if order.paid else ", unpaid"),
+        "Delivered": day(order.delivered_at) if order.delivered_at else "",
+        "Tracking": escape(parcels),
+        "Total": money(order.total),
+        "Refunded at the store": money(order.refunded) if order.refunded else "",
+        "From an export of": blocks.moment(order.as_of) if order.as_of else "",
+    }
+    items = [
+        f"{item.quantity} × {escape(blocks.clip(item.label, 150))} at {money(item.price)}"
+        for item in order.items
+    ]
+    extras = {"Discount": -order.discount, "Shipping": order.shipping, "Tax": order.tax}
+    rest = [f"{name}: {money(amount)}" for name, amount in extras.items() if amount]
+    return [
+        blocks.fields((name, value) for name, value in facts.items() if value),
+        *blocks.mrkdwn_sections(f"{bullets(items, 50)}\n{' · '.join(rest)}"),
+    ]
+
+
+def _history(refund: Refund) -> str:
+    steps = [
+        f"{blocks.moment(step.at)}: {step.kind}"
+        + (f" by <@{step.by}>" if step.by else "")
+        + f", {format_money(step.amount, refund.currency)}"
+        + (f" {code(step.note)}" if step.note else "")
+        for step in refund.steps[-8:]
+    ]
+    state = ", ".join(filter(None, (refund.status, WAITING_FOR.get(refund.waiting_for or ""))))
+    return f"*{escape(refund_title(refund))}* ({refund.id}): {state}\n{bullets(steps)}"

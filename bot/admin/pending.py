@@ -1,0 +1,114 @@
+"""What is waiting for people, for `pending` and the App Home."""
+
+from datetime import UTC, datetime
+
+from bot.admin.phrases import counted
+from bot.admin.request import Request
+from bot.slack import blocks
+from bot.slack.api import Json
+from bot.slack.intake import is_direct
+from bot.slack.markup import escape
+from bot.slack.posts import card_key
+from bot.support.handoff_card import REASONS, handoff_buttons
+from bot.support.office import Office
+from bot.support.refund_card import refund_buttons, refund_title
+from bot.support.talk import HandoffRecord, Talk, is_open, read_talks
+from kb.money import format_money
+from tools.refunds.model import Refund
+
+# Each takes two blocks, and a message holds fifty.
+_REFUNDS_IN_A_MESSAGE, _HANDOFFS_IN_A_MESSAGE = 12, 9
+_HANDOFFS_READ = 500
+WAITING_FOR = {
+    "manager": "waiting for a decision",
+    "retry": "the payout failed",
+    "staff_payment": "waiting to be paid by hand",
+    "goods": "waiting for the item to come back",
+    "payout": "being paid",
+    "service": "waiting for the payment service",
+}
+
+
+async def show(request: Request) -> None:
+    body = [
+        *await open_refunds(request.office, _REFUNDS_IN_A_MESSAGE),
+        *await open_handoffs(request.office, _HANDOFFS_IN_A_MESSAGE),
+    ]
+    request.reply("Open refunds and hand-offs", body)
+
+
+async def open_refunds(office: Office, most: int) -> list[Json]:
+    """Decisions first, and the oldest first among equals."""
+    urgency = list(WAITING_FOR)
+    refunds = await office.desk.ledger.open()
+    shown = sorted(refunds, key=lambda refund: urgency.index(refund.waiting_for or ""))[:most]
+    cards = await _card_links(office, [f"refund:{refund.id}" for refund in shown])
+    body = [_heading("refund", len(refunds))]
+    for refund, card in zip(shown, cards, strict=True):
+        body += [blocks.section(_refund_line(refund) + card), *refund_buttons(refund)]
+    return body + _more(office, len(refunds) - len(shown), "refund")
+
+
+async def open_handoffs(office: Office, most: int) -> list[Json]:
+    """Unclaimed ones first, and the oldest first among equals."""
+    redis, key = office.desk.redis, office.key("handoffs")
+    conversations = [str(each) for each in await redis.zrange(key, 0, _HANDOFFS_READ - 1)]
+    found = [
+        (conversation, talk, handoff)
+        for conversation, talk in (await read_talks(office, conversations)).items()
+        if (handoff := talk["handoff"]) and is_open(handoff)
+    ]
+    total = len(found) + max(await redis.zcard(key) - _HANDOFFS_READ, 0)
+    shown = sorted(found, key=lambda each: (each[2]["status"] == "staff", each[2]["opened"]))[:most]
+    cards = await _card_links(office, [f"handoff:{handoff['id']}" for _, _, handoff in shown])
+    body = [_heading("hand-off", total)]
+    for (conversation, talk, handoff), card in zip(shown, cards, strict=True):
+        body.append(blocks.section(_handoff_line(office, talk, handoff) + card))
+        body += handoff_buttons(conversation, handoff)
+    return body + _more(office, total - len(shown), "hand-off")
+
+
+def _heading(noun: str, count: int) -> Json:
+    return blocks.header(counted(count, f"open {noun}") if count else f"No open {noun}s")
+
+
+def _more(office: Office, count: int, noun: str) -> list[Json]:
+    words = (
+        f"…and {counted(count, f'more {noun}')}, for which there is no room here. "
+        f"Each has its card in <#{office.workspace.managers_channel}>."
+    )
+    return [blocks.context(words)] if count > 0 else []
+
+
+def _refund_line(refund: Refund) -> str:
+    items = ", ".join(f"{line.quantity} × {line.name}" for line in refund.lines)
+    facts = [
+        f"<@{refund.user}>" if refund.user else "Erased",
+        WAITING_FOR[refund.waiting_for or ""],
+        f"asked {blocks.moment(refund.created_at)}",
+    ]
+    if refund.amount != refund.requested:
+        facts.append(f"*approved for {format_money(refund.amount, refund.currency)}*")
+    if refund.exception or refund.unchecked or (refund.kind == "cancel" and refund.as_of):
+        facts.append(":warning: *its card has a warning*")
+    title = escape(refund_title(refund))
+    return f"*{title}*\n{escape(blocks.clip(items, 200))}\n{' · '.join(facts)}"
+
+
+def _handoff_line(office: Office, talk: Talk, handoff: HandoffRecord) -> str:
+    since = blocks.moment(datetime.fromtimestamp(handoff["opened"], UTC))
+    state = f"<@{handoff['staff']}> has it" if handoff["status"] == "staff" else "Unclaimed"
+    place = "a direct message"
+    if not is_direct(talk["channel"]):
+        place = f"<{office.workspace.link(talk['channel'], talk['thread_ts'])}|Open the thread>"
+    why = REASONS[handoff["reason"]]
+    return f"<@{talk['customer']}>: *{why}*\n{state} · opened {since} · {place}"
+
+
+async def _card_links(office: Office, cards: list[str]) -> list[str]:
+    keys = [card_key(office.desk.namespace, card) for card in cards]
+    places = await office.desk.redis.mget(keys) if keys else []
+    return [
+        f" · <{office.workspace.link(*str(place).split())}|Open the card>" if place else ""
+        for place in places
+    ]

@@ -1,0 +1,78 @@
+"""The recorder of each turn, and the one lane in which votes and gaps change."""
+
+import hashlib
+import secrets
+from typing import Any, cast
+
+from bot.insights.anonymity import anonymous_question
+from bot.insights.figures import Figures, is_unanswered
+from bot.insights.gaps import Ask, Gaps
+from bot.insights.traces import Traces
+from bot.insights.votes import Vote, Votes
+from bot.queue.lanes import Batch, Lease
+from bot.slack.markup import escape
+from bot.slack.posts import send, whisper
+from bot.support.office import Activity, Office
+
+LEARNING_LANE = "learning:all"
+
+
+class Insights:
+    """An entry of its lane has a `kind`, and may have a `then`: a post to send once it is done."""
+
+    patience = 8
+
+    def __init__(self, office: Office) -> None:
+        self._office = office
+        self.figures = Figures(office)
+        self.traces = Traces(office)
+        self.gaps = Gaps(office)
+        self.votes = Votes(office, self.figures, self.traces, self.gaps)
+
+    def record(self, batch: Batch, activity: Activity) -> None:
+        self.figures.record(batch, activity)
+        self.traces.record(batch, activity)
+        if activity.outcome and is_unanswered(activity):
+            ask = {"text": activity.outcome["question"], "user": activity.job["user"]}
+            batch.append(LEARNING_LANE, f"gap:{activity.reply_id}", {"kind": "unanswered", **ask})
+
+    async def expire_gaps(self) -> None:
+        (batch := Batch()).append(LEARNING_LANE, secrets.token_hex(8), {"kind": "expire"})
+        await self._office.workers.push(batch)
+
+    async def handle(self, lease: Lease) -> None:
+        entry, batch = lease.entries[0], Batch()
+        await self._apply(batch, entry.id, entry.payload)
+        if then := entry.payload.get("then"):
+            send(batch, then.get("only_for", then["channel"]), entry.id, then)
+        await self._office.workers.commit(lease, batch)
+
+    async def give_up(self, lease: Lease, reference: str, cause: str) -> None:
+        entry, batch = lease.entries[0], Batch()
+        self._office.alerts.set_aside(batch, lease, reference, cause)
+        if entry.payload["kind"] == "vote":
+            self._answer_voter(batch, entry.id, cast(Vote, entry.payload), "try_again")
+        await self._office.workers.commit(lease, batch)
+
+    async def _apply(self, batch: Batch, entry_id: str, work: dict[str, Any]) -> None:
+        now = (await self._office.desk.ledger.now()).timestamp()
+        new_gap_id = hashlib.sha256(entry_id.encode()).hexdigest()[:12]
+        match work["kind"]:
+            case "unanswered":
+                if text := anonymous_question(work["text"]):
+                    await self.gaps.file(batch, new_gap_id, Ask(text, work["user"]), now)
+            case "vote":
+                await self.votes.cast(batch, cast(Vote, work), new_gap_id, now)
+                self._answer_voter(batch, entry_id, cast(Vote, work), "vote_thanks")
+            case "close":
+                for gap_id in work["gaps"]:
+                    self.gaps.close(batch, gap_id)
+            case "forget":
+                await self.votes.forget(batch, work["user"])
+                await self.gaps.forget(batch, work["user"])
+            case "expire":
+                await self.gaps.expire(batch, now)
+
+    def _answer_voter(self, batch: Batch, entry_id: str, vote: Vote, message: str) -> None:
+        words = escape(self._office.desk.wording.voice(vote["language"])(message))
+        whisper(batch, entry_id, vote["user"], words, vote["channel"], vote["thread_ts"])

@@ -1,0 +1,51 @@
+"""Finds the stored vectors that are nearest to a question's."""
+
+import base64
+
+import numpy as np
+
+from kb.embedding import DIMENSIONS, Vectors
+
+
+def pack(vector: Vectors) -> str:
+    """A direction, at one byte for each dimension."""
+    scaled = np.round(vector * 127 / np.abs(vector).max())
+    return base64.b64encode(scaled.astype(np.int8).tobytes()).decode()
+
+
+def unpack(packed: str) -> Vectors:
+    vector = np.frombuffer(base64.b64decode(packed), np.int8).astype(np.float32)
+    unit: Vectors = vector / np.linalg.norm(vector)
+    return unit
+
+
+class Meanings:
+    """Named unit vectors in one matrix, so that a search is one product."""
+
+    def __init__(self) -> None:
+        self._matrix = np.zeros((0, DIMENSIONS), np.float32)
+        self._names: list[str] = []
+        self._rows: dict[str, int] = {}
+
+    def __len__(self) -> int:
+        return len(self._names)
+
+    def put(self, name: str, vector: Vectors) -> None:
+        if name not in self._rows:
+            if len(self) == len(self._matrix):
+                room = np.zeros((len(self) + 16, DIMENSIONS), np.float32)
+                self._matrix = np.concatenate([self._matrix, room])
+            self._rows[name] = len(self)
+            self._names.append(name)
+        self._matrix[self._rows[name]] = vector
+
+    def drop(self, name: str) -> None:
+        if name in self._rows:
+            self._matrix[self._rows[name]] = 0
+
+    def nearest(self, vector: Vectors, least: float, limit: int = 1) -> list[str]:
+        """Those at least this alike, nearest first."""
+        # einsum stays on one thread, where BLAS would wake its pool for so small a product.
+        likeness = np.einsum("ij,j->i", self._matrix[: len(self)], vector)
+        rows = np.flatnonzero(likeness >= least)
+        return [self._names[row] for row in rows[np.argsort(-likeness[rows])][:limit]]
