@@ -23,7 +23,6 @@ class Written:
     text: str = ""
     """Exactly what `on_text` got, joined with nothing between."""
     sources: tuple[str, ...] = ()
-    suggestions: tuple[str, ...] = ()
     focus: tuple[str, ...] = ()
     """The products under discussion, which the model's own searches may have changed."""
     recalls: tuple[Passage, ...] = ()
@@ -87,6 +86,4 @@ async def write_answer(
             return Written("unknown", focus=research.focus, recalls=research.recalls)
         return Written("unavailable", reason="ungrounded", focus=research.focus)
     sources = research.sources(draft.text)
-    asked = [*(earlier for earlier, _ in history), question, *(c.query for c in meter.tools)]
-    suggestions = tuple(library.suggest(research.focus, sources, asked))
-    return Written("answered", draft.text, sources, suggestions, research.focus, research.recalls)
+    return Written("answered", draft.text, sources, research.focus, research.recalls)

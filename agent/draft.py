@@ -73,7 +73,7 @@ class Draft:
         self.does_not_know = False
 
     async def add(self, raw: str) -> None:
-        sentence = clean(self._without_thinking(raw))
+        sentence = clean(self._without_thinking(raw)[:_LONGEST_ANSWER])
         words = plain(sentence).casefold()
         if self.does_not_know or words in self._seen or _SAYS_NOTHING.fullmatch(words):
             return

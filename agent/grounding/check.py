@@ -6,6 +6,7 @@ from decimal import Decimal
 
 from agent.grounding import references
 from agent.grounding.claims import claims_an_outcome
+from agent.grounding.contents import Contents, read_contents
 from agent.grounding.evidence import read_evidence
 from agent.grounding.figures import Figure, read_figures, spell_out
 from agent.grounding.markup import plain
@@ -17,6 +18,7 @@ from kb.findings import Passage
 _LONGEST_SENTENCE = 1200
 _SMALL_COUNT = 10
 _MOST_SOURCES = 3
+_NAME = re.compile(r"(?<=[\w,] )[A-Z][a-z]\w*")
 
 
 class Grounding:
@@ -31,8 +33,10 @@ class Grounding:
         self._text = ""
         self._stems: list[frozenset[str]] = []
         self._figures: list[Figure] = []
+        self._statements: list[tuple[str, list[Figure]]] = []
         self._addresses: set[str] = set()
         self._phones: set[str] = set()
+        self._contents = Contents()
         self._prices = Prices()
 
     def add(
@@ -48,10 +52,12 @@ class Grounding:
             self.passages.append(passage)
             self._text += f"\n{evidence.text}"
             self._stems.append(evidence.stems)
+            self._contents |= evidence.contents
             self._addresses |= evidence.references.addresses
             self._phones |= evidence.references.phones
             for line, figures in evidence.lines:
                 self._figures += figures
+                self._statements += [(line, figures)] if figures else []
                 self._prices.learn(evidence.title, line, figures)
 
     def problem(self, sentence: str) -> str:
@@ -68,11 +74,16 @@ class Grounding:
             return "code not in the passages"
         if claims_an_outcome(text.lower(), in_passages=self._restates_a_passage(text)):
             return "claim about a refund or order"
+        if not text.endswith("?") and read_contents(text).contradicts(self._contents):
+            return "contradicts the passages"
         spelled = spell_out(found.rest, self._language)
         figures = read_figures(spelled)
         unknown = next((f for f in figures if not self._allows(f, spelled, figures)), None)
         self._prices.follow(spelled)
-        return f"{unknown.kind} not in the passages" if unknown else ""
+        if unknown:
+            return f"{unknown.kind} not in the passages"
+        misplaced = next((f for f in figures if self._belongs_elsewhere(f, spelled, figures)), None)
+        return f"{misplaced.kind} of something else" if misplaced else ""
 
     @property
     def needs_translating(self) -> bool:
@@ -84,7 +95,11 @@ class Grounding:
         said = stems(sentence) - stems(" ".join(self._prices.products))
         shared = said & set().union(*self._stems)
         new = shared - stems(self._question)
-        return len(new) >= 2 or any(map(str.isdigit, new)) or len(shared) > len(said) * 0.6
+        names = stems(" ".join(_NAME.findall(sentence))) if self._language == "en" else set()
+        if names & said - shared - stems(self._question):
+            return False
+        backed_figure = len(shared) >= 2 and any(stem[0].isdigit() for stem in new)
+        return len(new) >= 2 or backed_figure or len(shared) > len(said) * 0.6
 
     def sources(self, answer: str) -> tuple[str, ...]:
         """For each sentence that adds to them, the document that shares most of its words."""
@@ -107,10 +122,29 @@ class Grounding:
         # A word or two of any sentence about refunds are in any returns policy.
         return any(len(said & known) >= max(0.7 * len(said), 3) for known in self._stems)
 
+    def _belongs_elsewhere(self, figure: Figure, sentence: str, figures: Sequence[Figure]) -> bool:
+        """Whether the sentence has one statement's words and another's figure.
+
+        "A refund takes 30 days to reach you" has the return window in the wrong place.
+        """
+        if figure.kind not in ("price", "percentage", "duration"):
+            return False
+        said = stems(sentence) - stems(" ".join(self._prices.products))
+        said = {stem for stem in said if stem.isalpha()}
+        stated = {each.value for each in figures if each.kind == figure.kind}
+        own, rivals = [], [0]
+        for line, known in self._statements:
+            values = {each.value for each in known if each.kind == figure.kind}
+            if figure.value in values:
+                own.append(len(said & stems(line)))
+            elif values and not values & stated:
+                rivals.append(len(said & stems(line)))
+        return bool(own) and max(rivals) >= max(own) + 3
+
     def _allows(self, figure: Figure, sentence: str, figures: Sequence[Figure]) -> bool:
         if figure.kind == "price":
             return self._prices.allows(figure, sentence, figures, self._asked)
-        if figure.kind in ("percentage", "duration"):
+        if figure.kind in ("percentage", "duration", "frequency"):
             return any(
                 known.kind == figure.kind and abs(known.value - figure.value) < Decimal("0.01")
                 for known in self._figures
@@ -125,4 +159,4 @@ class Grounding:
 
 
 def _weight(shared: set[str]) -> int:
-    return sum(2 if stem.isdigit() else 1 for stem in shared)
+    return sum(2 if stem[0].isdigit() else 1 for stem in shared)

@@ -87,7 +87,8 @@ _SUBJECT = _any_of(
     r"|parcel|package|goods|shipment|delivery|return|request|claim|case|payment|replacement)\b",
     r"\b(?:the|this|that) (?:full )?(?:payment|transfer|transaction|credit|charge|sum|order)\b",
     r"\b(?:be|been|not) (?:charged|billed) (?:for|any)|\border #?\S*\d|[$€£]\d\S* .{0,25}\bback\b",
-    r"\b(?:pa(?:y|id|ying)|sen[dt]|sending|giv(?:e|en|ing)|gave) .{0,20}\b(?:back to you|you back)\b",
+    r"\b(?:pa(?:y|id|ying)|sen[dt]|sending|giv(?:e|en|ing)|gave) .{0,20}"
+    r"\b(?:back to you|you back)\b",
     r"\b(?:your|have the|get the) [$€£]\d|\b(?:your bill|out of pocket|saldo|transferencia)\b",
     r"\b(?:te|le) (?:\w+ ){0,2}(?:devol|pag|abon)|\b(?:approved|refunded) and\b",
     r"\b(?:reembols|reintegr|dinero|abono|importe|rembours|rimbors|dinheiro|estorn|terugbeta)",
@@ -107,7 +108,8 @@ _PAST = r"(?:\w+[^e\W]ed|left|sent|took|gave|went|came|made|said|paid|got|put|di
 _EVENT = _any_of(
     rf"\b(?:was|were|had|did)(?:n't)?\b|(?:\bha(?:s|ve)(?:n't)?|'ve) {_JUST}(?:been|{_PAST})\b",
     rf"\b(?:i|we|it|they|he|she|team|manager|courier|carrier|bank|box|(?<!we ){_THING})"
-    rf" {_JUST}(?:never )?{_PAST}\b(?! (?:before|after|within|with|by|in the|on a)\b)",
+    rf" {_JUST}(?:never )?{_PAST}\b"
+    r"(?! (?:when|within|with|by|in the|on a)\b)",
     rf"(?:\b(?:is|are|am)|'re|'m) {_JUST}(?:still )?(?!shipping|\w*thing)\w+ing\b",
     r"\b(?:he|has|ha|hemos|han) \w+(?:ado|ido|to|cho)\b|\b(?:fue|fueron|dio|hizo|hice)\b",
     r"\b\w{3,}(?:ó|aron|ieron)\b|\best(?:oy|á|amos|án) \w+ndo\b",
@@ -152,7 +154,7 @@ def claims_an_outcome(sentence: str, *, in_passages: bool) -> bool:
     That excuses "your refund will take 5 days", since policies are often written so, but never a
     report of what has happened, which a poisoned document could dictate.
     """
-    main = _CONDITION.sub(",", sentence)
+    main = _CONDITION.sub("when,", sentence)
     if _REPORT.search(main):
         return True
     if _OUR_DOING.search(main) and (not in_passages or _SUBJECT.search(main)):

@@ -7,7 +7,7 @@ from typing import Literal
 
 from text_to_num import alpha2digit
 
-Kind = Literal["price", "percentage", "duration", "date", "number"]
+Kind = Literal["price", "percentage", "duration", "frequency", "date", "number"]
 
 _CURRENCIES = {
     "$": r"(?:us|ca?|au?|nz|mx|r)?\$|usd|cad|aud|nzd|mxn|brl|dollars?|d[oó]lar(?:es)?|bucks|pesos?",
@@ -36,7 +36,9 @@ _IDIOMS = {
     r"a couple(?: of)?|un par de": "2",
     r"a dozen": "12",
     r"lifetime|de por vida": "99 years",
-    r"(?:once|twice|times|vez|veces) (?:an?|per|por|al?|a la) \w+": "regularly",
+    r"once (?:an?|per)": "1 times per",
+    r"twice (?:an?|per)": "2 times per",
+    r"(?:times|vez|veces|fois) (?:a la|an?|per|por|par|al)": "times per",
     r"(?:an?|one)(?= (?:full |whole )?(?:hour|day|week|month|year|dollar|euro)\b)": "1",
     r"por ciento|per ?cent|pour ?cent|prozent|por cento": "%",
     r"no (?:extra |additional )?(?:charge|cost)|sin cost[eo]|free of charge|complimentary": "free",
@@ -55,7 +57,7 @@ _FIGURE = re.compile(
     (?:(?:\ ?-\ ?|\ (?:to|or|and|a|y|o|à|et|bis)\ )(?P<high>{_NUMBER}))?
     (?:[ -]?(?:(?P<percent>%)
       | (?:us\ )?(?P<after>{_CURRENCY})(?![a-z]|\d)
-      | (?:(?:business|working|calendar|full|whole|more|extra)[ -])?
+      | (?:(?:business|working|calendar|full|whole|more|extra|(?P<times>times\ per))[ -])?
             (?P<unit>{"|".join(_DURATIONS.keys())})\b
       | (?P<of_month>(?:st|nd|rd|th)?\ ?(?:of\ |de\ )?{_MONTH})))?""",
     re.VERBOSE,
@@ -66,7 +68,7 @@ _PRICE_WORD = re.compile(
 )
 _FREE = re.compile(
     r"(?<![\w-])(?<!feel )(?<!not )(?<!n't )(?<!no es )"
-    r"(?:free|gratis|gratuit[oae]?s?|kostenlos\w*)\b(?! (?:of|from|to)\b)"
+    r"(?:free|gratis|gratuit[oae]?s?|kostenlos\w*)\b(?! (?:of|from|to|standing)\b)"
 )
 _CHARGEABLE = re.compile(
     r"ship|deliver|return|postage|for free|\b(?:is|it's|are|a|get|one) free|grat|kost"
@@ -77,7 +79,7 @@ _CHARGEABLE = re.compile(
 class Figure:
     kind: Kind
     value: Decimal
-    """Durations are in minutes."""
+    """Durations are in minutes, and frequencies in times a year."""
     currency: str
     """Empty if none was named."""
     written: Decimal
@@ -123,6 +125,8 @@ def _meaning(match: re.Match[str]) -> tuple[Kind, Decimal, str]:
         return "percentage", Decimal(1), ""
     if unit := match["unit"]:
         minutes = next(length for names, length in _DURATIONS.items() if re.fullmatch(names, unit))
+        if match["times"]:
+            return "frequency", Decimal(360 * 1440) / minutes, ""
         if unit.startswith("d") and match["low"] == "365":
             return "duration", Decimal(minutes * 360) / 365, ""
         return "duration", Decimal(minutes), ""

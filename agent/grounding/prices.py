@@ -18,6 +18,7 @@ _DIFFERENCE = re.compile(
 )
 _DISCOUNT = re.compile(r"%|\boff\b|sale|discount|\bsav|promo|code|descuento|oferta|rebaja|rabatt")
 _UPPER_BOUND = re.compile(r"(?:under|below|less than|within|budget of|menos de|debajo de)\D{0,8}$")
+_MOST_QUANTITIES = 4
 _CENT = Decimal("0.01")
 
 
@@ -68,7 +69,8 @@ class Prices:
         ):
             goods = {known.value for known in in_currency if known.owners} & own or own
             return any(0 < value <= price.value for value in goods) and "free" not in sentence
-        counts = {f.value for f in (*figures, *asked) if f.kind == "number" and 1 < f.value < 100}
+        numbers = [f.value for f in (*figures, *asked) if f.kind == "number" and 1 < f.value < 100]
+        counts = set(numbers[:_MOST_QUANTITIES])
         every = {known.value for known in in_currency if known.value}
         derived = self._derived(own, every, counts, sentence)
         return any(abs(value - price.value) < _CENT for value in derived)
@@ -92,7 +94,7 @@ class Prices:
                 for a, b in combinations(self._known, 2)
                 if a.value == b.value in every and a.owners != b.owners
             )
-            yield from map(sum, combinations(sorted(own)[:12], 3))  # type: ignore[arg-type]
+            yield from (a + b + c for a, b, c in combinations(sorted(own)[:12], 3))
         if _DIFFERENCE.search(sentence):
             yield from (abs(a - b) for a, b in combinations(every, 2))
 

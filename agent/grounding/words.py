@@ -18,7 +18,7 @@ _STEM = 5
 def stems(text: str) -> set[str]:
     """Cut short and without accents, so that "ingredientes" meets "ingredients"."""
     text = unicodedata.normalize("NFKD", text.casefold()).encode("ascii", "ignore").decode()
-    words = re.findall(r"[a-z]{3,}|\d+", re.sub(r"[.,]00\b", "", text))
+    words = re.findall(r"[a-z]{3,}|\d+(?:\.\d+)?", re.sub(r"[.,]00\b", "", text))
     return {_stem(word) for word in words if word not in _FILLER_WORDS}
 
 

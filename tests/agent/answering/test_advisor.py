@@ -17,7 +17,6 @@ async def test_the_usual_answer_is_one_call_without_tools(customer, bedrock):
 
     assert (written.outcome, written.sources) == ("answered", ("products/kettle.md",))
     assert "$40" in written.text
-    assert len(written.suggestions) in (2, 3)
     assert [(call.streamed, call.tools) for call in bedrock.calls] == [(True, [])]
     [call] = json.loads(json.dumps(customer.meter.to_dict()))["calls"]
     assert (call["outcome"], call["tokens_in"]) == ("ok", bedrock.calls[0].size // 4)
@@ -71,7 +70,14 @@ async def test_not_knowing_is_understood_in_the_models_own_words(customer, bedro
 
 
 @pytest.mark.parametrize(
-    "reply", ["Yes.", "Yes, the Stone Mug is lead-free. Enjoy it!", "It is certified non-toxic."]
+    "reply",
+    [
+        "Yes.",
+        "Yes, the Stone Mug is lead-free. Enjoy it!",
+        "It is certified non-toxic.",
+        "Lead testing adds $14.",
+        "It is glazed stoneware, tested by Intertek.",
+    ],
 )
 async def test_a_guess_after_a_weak_search_is_not_shown(customer, bedrock, reply):
     bedrock.queue(reply)

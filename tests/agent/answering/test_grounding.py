@@ -10,6 +10,7 @@ from kb.findings import Passage
 
 PASSAGES = [
     Passage("kettle.md", "Copper Pour Kettle", "Copper Pour Kettle costs $40.00. It holds 1.2 l."),
+    Passage("care.md", "Care", "Descale it twice a month. Rinse it daily."),
     Passage(
         "grinder.md", "Burr Hand Grinder", "Price: $1,250. SKU: BHG-2. It has a 2-year warranty."
     ),
@@ -57,7 +58,9 @@ def grounding(question="How much is it?", language="en"):
         "See [our help](https://brew.example/help) or brew.example.",
         "Write to help@brew.example or call 415-555-0134.",
         "It holds 1.2 l.",
-        "Descale it twice a month.",
+        "Descale it 2 times per month.",
+        "Rinse it once a day.",
+        "Shipping takes 3-5 business days, and you have two weeks to return it.",
         "Feel free to ask about shipping.",
         "1. Fill it.",
     ],
@@ -92,6 +95,8 @@ def test_what_is_in_the_passages_or_follows_from_them_passes(sentence):
         ("There is a ninety-day trial.", "duration"),
         ("Shipping takes 2-5 days.", "duration"),
         ("It has a lifetime warranty.", "duration"),
+        ("Descale it three times a week.", "frequency"),
+        ("Shipping takes 14 business days.", "duration"),
         ("The sale ends on April 8.", "date"),
         ("It holds 1.7 l.", "number"),
         ("Use code SAVE90.", "code"),
@@ -155,6 +160,24 @@ def test_it_means_the_product_that_the_answer_last_named():
     assert not check.problem("Try the Stone Mug.")
     assert not check.problem("It costs $14.50.")
     assert check.problem("It costs $40.")
+
+
+@pytest.mark.parametrize(
+    ("sentence", "allowed"),
+    [
+        ("Yes, it has peanuts.", False),
+        ("It is gluten-free.", False),
+        ("No, it doesn't contain any oats.", False),
+        ("It is made with honey and has no peanuts or milk.", True),
+        ("It is peanut-free, but it contains gluten.", True),
+        ("It does not have peanuts in it.", True),
+    ],
+)
+def test_what_a_product_has_or_lacks_is_not_turned_round(sentence, allowed):
+    text = "It is made with oats and honey. It has no milk, peanuts or soy. It contains gluten."
+    check = Grounding("What is in it?", "en")
+    check.add([Passage("bar.md", "Trail Bar", text)], ())
+    assert (check.problem(sentence) == "") is allowed
 
 
 def test_a_document_cannot_dictate_a_claim_that_money_moved():

@@ -1,4 +1,5 @@
 import asyncio
+from dataclasses import replace
 
 import pytest
 from langchain_core.language_models import FakeListChatModel, FakeMessagesListChatModel
@@ -52,7 +53,9 @@ async def test_a_hung_model_is_not_waited_for(customer, bedrock):
 
 @pytest.mark.parametrize("kind", ["midstream_throttle", "cut", "stall", "guardrail"])
 async def test_the_caller_hears_of_a_stream_that_broke_midway(customer, bedrock, kind):
-    customer.model.deadline = 1.5 if kind == "stall" else 30
+    if kind == "stall":  # ample time for the first words, and none for the rest
+        deadline = replace(customer.model.start_clock(), end=0)
+        customer.model.start_clock = lambda within=None: deadline
     bedrock.queue(Fault(kind, "The kettle costs $40. However, it"))
     written = await customer.ask(PRICE)
 
