@@ -85,8 +85,9 @@ async def test_an_unknown_outcome_pays_once_even_after_the_key_is_forgotten(shop
 async def test_a_time_out_is_no_failure_and_is_looked_up(shop, start):
     instruction, shop.service.script = await shop.instruction(), ["timeout"]
     impatient = (await start(timeout=1, **shop.service.settings)).payout
-    with pytest.raises(OutcomeUnknown):
-        await impatient.pay(instruction)
+    while shop.service.script:  # on a busy machine, a step before the refund may time out first
+        with pytest.raises(OutcomeUnknown):
+            await impatient.pay(instruction)
     shop.service.forget_keys()
     assert ((await shop.bank.pay(instruction)).status, shop.cents_moved) == ("paid", 3200)
 

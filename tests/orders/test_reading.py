@@ -174,6 +174,18 @@ def test_any_sheet_is_read_through_a_column_mapping():
         read(text.replace("Stand", "Lage"), columns=columns)
 
 
+def test_a_refund_column_is_read_even_if_the_mapping_forgets_it():
+    text = f"{SHEET.strip()},Refunded Amount,Shipping\n1,2026-03-04,Comb,1,9,9,Express\n"
+    assert "row 2, shipping" in read(text)[0].cause
+    assert read(text, columns={"shipping": ""})[0].refunded == 900
+
+
+def test_a_column_of_line_totals_is_not_taken_for_the_orders_total():
+    text = f"{SHEET.strip()},Total\n1,2026-03-04,Comb,1,9,9\n1,2026-03-04,Oil,1,9,9\n"
+    assert "item_total" in read(text)[0].cause
+    assert read(text, columns={"item_total": "Total"})[0].total == 1800
+
+
 def test_json_may_be_wrapped_or_one_order_a_line():
     one, two = form(), form(number="#1002")
     lines = json.dumps(one) + "\n" + json.dumps(two)

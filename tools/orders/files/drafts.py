@@ -174,6 +174,12 @@ def _sums(fields: Fields, items: tuple[Item, ...], amount: Amount) -> dict[str, 
     discount, shipping, included = next(fits, (*usual, included))
     if discount > gross + shipping:
         raise BadValue(f"{fields['discount'].place}: the discount is more than the order")
+    if (
+        len(items) > 1
+        and gross - discount > (total or 0)
+        and all(total == item.price * item.quantity for item in items)
+    ):
+        raise BadValue(f"{fields['total'].place}: this is a line's total; map it as item_total")
     if total is None:
         total = gross - discount + shipping + (0 if included else tax)
     sums = {"discount": discount, "shipping": shipping, "tax": tax, "total": total}

@@ -120,7 +120,7 @@ def _fields(record: object, place: str, renamed: Mapping[str, str]) -> Fields:
     for key, value in _keyed(record, place).items():
         if isinstance(value, list) and all(isinstance(part, str) for part in value):
             value = ",".join(value) if key == "tags" else " / ".join(value)
-        if value is not None and not isinstance(value, Exact):
+        if value and not isinstance(value, Exact):
             # A lone surrogate is valid JSON, but cannot be stored.
             flat = "[...]" if isinstance(value, dict | list) else str(value)
             text = flat.encode(errors="replace").decode()

@@ -42,6 +42,13 @@ SHOPIFY: Layout = {
     "price": ("Lineitem price",),
     "item_discount": ("Lineitem discount",),
 }
+# Read even if the mapping forgets them, or an order could be refunded that must not be.
+_ALSO: Layout = {
+    "status": ("order status",),
+    "payment_status": ("financial status",),
+    "refunded": ("refunded amount", "refund amount", "amount refunded", "order refund amount"),
+    "cancelled_at": ("canceled at", "cancelled on"),
+}
 _ITEM_FIELDS = frozenset(get_args(ItemField))
 _PARCEL_FIELDS = frozenset({"tracking", "carrier", "tracking_url"})
 # The rows of one order may spell these differently; they must agree on the rest.
@@ -61,11 +68,13 @@ class _Header:
     """Recognises the header row, and remembers which layout it has."""
 
     def __init__(self, columns: Mapping[OrderField | ItemField, str]) -> None:
-        self._columns = columns
-        plain = {name: (name,) for name in (*get_args(OrderField), *get_args(ItemField))}
-        mapped: Layout = {name: (column,) for name, column in columns.items()}
+        self._columns = [name for name, column in columns.items() if column]
+        mapped: Layout = {name: (column,) if column else () for name, column in columns.items()}
         taken = set(map(heading, columns.values()))
-        free = {name: column for name, column in plain.items() if heading(name) not in taken}
+        free = {
+            name: tuple(c for c in (name, *_ALSO.get(name, ())) if heading(c) not in taken)
+            for name in (*get_args(OrderField), *get_args(ItemField))
+        }
         self._layouts: list[Layout] = [{**mapped, **SHOPIFY}, {**free, **mapped}]
         self._closest = (0, list(_NEEDED))
         self.wanted = {heading(c) for layout in self._layouts for cs in layout.values() for c in cs}
@@ -75,17 +84,20 @@ class _Header:
     def __call__(self, headings: set[str]) -> bool:
         # Without its payment column, an export would show unpaid and refunded orders as paid.
         shopify, own = self._layouts
-        for layout, also in ((shopify, ["payment_status"]), (own, list(self._columns))):
+        for layout, also in ((shopify, ["payment_status"]), (own, self._columns)):
             keys = [
                 (n, heading(c)) for n, cs in layout.items() for c in cs if heading(c) in headings
             ]
             found = {name for name, _ in keys}
             price = "item_total" if "item_total" in found else "price"
             needed = dict.fromkeys([*_NEEDED, price, *also])
-            missing = [layout.get(name, (name,))[0] for name in needed if name not in found]
+            missing = [(layout.get(name) or [name])[0] for name in needed if name not in found]
             if not missing:
                 self.keys = keys[::-1]  # so that a field's first column is applied last
-                self.labels = {name: " or ".join(columns) for name, columns in layout.items()}
+                self.labels = {
+                    name: " or ".join(c for c in columns if heading(c) in headings)
+                    for name, columns in layout.items()
+                }
                 return True
             self._closest = max(self._closest, (len(found), missing))
         return False
@@ -199,7 +211,7 @@ def _draft(lines: list[_Line], labels: Mapping[str, str], spelling: Spelling) ->
         draft.lines.append(item)
         if parcel.text("tracking"):
             parcels.setdefault(parcel.text("tracking"), parcel)
-    if "payment_status" in labels and labels["item"] == SHOPIFY["item"][0]:
+    if labels["payment_status"] and labels["item"] == SHOPIFY["item"][0]:
         draft.fields.required("payment_status", str)
     draft.parcels = list(parcels.values())
     return draft
