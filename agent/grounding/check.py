@@ -98,7 +98,8 @@ class Grounding:
         names = stems(" ".join(_NAME.findall(sentence))) if self._language == "en" else set()
         if names & said - shared - stems(self._question):
             return False
-        backed_figure = len(shared) >= 2 and any(stem[0].isdigit() for stem in new)
+        in_context = len(shared) >= 2 or self.needs_translating
+        backed_figure = in_context and any(stem[0].isdigit() for stem in new)
         return len(new) >= 2 or backed_figure or len(shared) > len(said) * 0.6
 
     def sources(self, answer: str) -> tuple[str, ...]:
