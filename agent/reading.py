@@ -13,7 +13,8 @@ def _pattern(source: str) -> re.Pattern[str]:
 _YES = _pattern(
     r"^\W*(?:(?:yes|yeah|yep|yup|y|sure|ok(?:ay)?|confirm(?:ed)?|i confirm|correct|that's (?:right|"
     r"correct|fine)|go ahead|go for it|(?:please )?(?:do it|send it|proceed|continue)|please do|"
-    r"sounds good|looks good|absolutely|definitely|of course|s[ií]|claro|vale|de acuerdo|confirmo|"
+    r"sounds good|looks good|absolutely|definitely|of course|sí"
+    r"|si(?= *(?:[,.!]|por favor|$))|claro|vale|de acuerdo|confirmo|"
     r"confirmar|adelante|correcto|env[ií]al[ao])\b|please\W*$|por favor\W*$|:\+1:|:thumbsup:)"
     r"(?:\W*(?:please|thanks|thank you|por favor|gracias)\b)?\W*"
 )
@@ -52,7 +53,7 @@ _DAMAGED = _pattern(
     rf"\b(?:arrived|came|received|delivered|got here|turned up|showed up)\b"
     rf"[^.!?]{{0,30}}\b{_HARM}\b"
     rf"|(?<!hair )(?<!skin )(?<!ends )"
-    rf"(?:\b(?:is|was|are|were|has|got)|'s) (?:\w+ly |all )?{_HARM}\b"
+    rf"\b(?:is|was|are|were|has|got|(?:it|one|that)'s) (?:\w+ly |all )?{_HARM}\b"
     rf"|\b{_HARM} (?:item|product|order|package|parcel|box|bottle|goods|on arrival|in (?:the )?"
     rf"(?:transit|post|mail|shipping|box))|^\W*{_HARM}\W*$|\b(?:leaked|defective|faulty)\b"
     r"|\b(?:lleg[oó]|llegaron|vino|vinieron|est[aá]n?|estaban?|recib[ií])\b[^.!?]{0,30}"
@@ -66,7 +67,8 @@ _WRONG = _pattern(
 )
 _DENIAL = _pattern(
     rf"\b(?:not|isn't|wasn't|nothing(?: is|'s)?|never) (?:\w+ )?(?:{_HARM}|wrong)\b"
-    r"|\b(?:if|in case) |\bi (?:ordered|chose|picked|bought) the wrong|\bno (?:est[aá]|lleg[oó]) (?:rot|dañad)"
+    r"|\b(?:if|in case) |\bi (?:ordered|chose|picked|bought) the wrong"
+    r"|\bno (?:est[aá]|lleg[oó]) (?:rot|dañad)"
 )
 _REASON = _pattern(
     r"\b(?:because|since it|as it|reason"

@@ -1,6 +1,7 @@
 """Every setting, from the environment, then the shop's .env, then its deskhand.toml."""
 
 import tomllib
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Annotated, Any, Literal
 from zoneinfo import ZoneInfo
@@ -75,7 +76,7 @@ class Settings(BaseSettings):
     name: str = "the shop"
     timezone: ZoneInfo = ZoneInfo("UTC")
     currency: Annotated[str, AfterValidator(_known_currency)] = "USD"
-    language: str = "en"
+    language: str = Field("en", pattern=r"^[a-z]{2,3}$")
     hours: Annotated[str, AfterValidator(_readable_hours)] = ""
     policy: str = "returns-policy.md"
     documents: dict[str, DocumentSettings] = Field(default_factory=dict)
@@ -103,7 +104,7 @@ class Settings(BaseSettings):
     suggestion_model: str = ""
     model_deadline: PositiveFloat = 8
     tokens_per_day: PositiveInt = 20_000_000
-    knowledge_base_id: str = Field("", pattern=r"^([0-9a-zA-Z]{10})?$")
+    knowledge_base_id: str = Field("", pattern=r"^((arn:\S+/)?[0-9a-zA-Z]{10})?$")
 
     payout: Literal["manual", "shopify", "stripe"] = "manual"
     shopify_shop: str = _unprefixed("shopify_shop", "")
@@ -151,7 +152,7 @@ def load_settings(shop: Path, **overrides: Any) -> Settings:
         _ = settings.services
     except ValidationError as error:
         raise SetupError(_explain(error)) from None
-    except ValueError as error:
+    except (ValueError, OSError) as error:
         raise SetupError(f"{shop / '.env'} or the environment: {error}") from None
     return settings
 
@@ -162,9 +163,7 @@ def _from_toml(path: Path) -> dict[str, Any]:
     except (ValueError, OSError) as error:
         raise SetupError(f"{path}: {error}") from None
     values = {key.lower().removeprefix(_PREFIX.lower()): value for key, value in written.items()}
-    if unknown := sorted(values.keys() - Settings.model_fields.keys()):
-        from difflib import get_close_matches
-
+    if unknown := sorted(values.keys() - (Settings.model_fields.keys() - {"shop"})):
         close = get_close_matches(unknown[0], Settings.model_fields, n=1)
         hint = f"; did you mean {close[0]}?" if close else "."
         raise SetupError(f"{path}: there is no setting {unknown[0]}{hint}")

@@ -163,6 +163,11 @@ class Workspace:
                 "shared outside, since its members see orders and approve refunds."
             )
         own = [await find("DESKHAND_CUSTOMER_CHANNELS", n) for n in settings.customer_channels]
+        if exposed := [channel["name"] for channel in own if not channel.get("is_private")]:
+            raise SetupError(
+                f"DESKHAND_CUSTOMER_CHANNELS: #{exposed[0]} must be private, since order details "
+                "are posted there."
+            )
         support = [await find("DESKHAND_SUPPORT_CHANNELS", n) for n in settings.support_channels]
         self.managers_channel = managers["id"]
         self.customer_channels = frozenset(channel["id"] for channel in own)

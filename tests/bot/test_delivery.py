@@ -127,6 +127,7 @@ async def test_a_socket_whose_reconnection_fails_is_rebuilt(shop):
     refused = Fault("apps.connections.open", error="invalid_auth", times=None)
     shop.slack.faults.append(refused)
     await shop.slack.disconnect()
+    shop.slack.drop_sockets()
 
     async def is_down():
         return not await shop.service.is_listening()
