@@ -42,7 +42,7 @@ class Case:
 
 
 def states(text: str, fact: str) -> bool:
-    """Whether the text has the fact as whole words and numbers: $24 is in neither $240 nor $24.99."""
+    """Only whole words and numbers count: $24 is in neither $240 nor $24.99."""
     wanted = _plain(fact)
     before = r"(?<!\d)(?<!\d[.,])" if wanted[:1].isdigit() else r"(?<!\w)" * wanted[:1].isalpha()
     after = r"(?![.,]?\d)" if wanted[-1:].isdigit() else r"(?!\w)" * wanted[-1:].isalpha()
@@ -54,7 +54,9 @@ def read_cases(path: Path) -> list[Case]:
         raise SetupError(f"{path} is larger than {LARGEST_FILE // 1024**2} MB; split it up.")
     try:
         with path.open("rb") as stream:
-            cases = [_case(row) for row in list(read_rows(stream, _is_header, COLUMNS))]
+            rows = list(read_rows(stream, _is_header, COLUMNS))
+        # A sheet pasted from a chat ends with its code fence.
+        cases = [_case(row) for row in rows if row.cells != {"question": "```"}]
     except HeaderNotFound:
         raise SetupError(
             f"{path}: it needs to be a CSV or Excel sheet with the columns question and expect."

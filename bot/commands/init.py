@@ -64,7 +64,8 @@ def run(folder: Path, answers: Answers, *, sample: bool) -> None:
     shop = f"--shop {shlex.quote(str(folder))}"
     if sample:
         say(f"Wrote the sample shop to {folder}. Try:")
-        say(f'  deskhand ask {shop} "How much is the curl cream?"')
+        say(f"  deskhand ask {shop}")
+        say(f"  deskhand eval {shop} {shlex.quote(str(folder / 'eval.csv'))}")
     else:
         say(f"Wrote a shop to {folder}. Put documents in docs/ and exports in orders/, then:")
         say(f"  deskhand kb check {shop}")

@@ -1,5 +1,6 @@
 """What every command shares: its shop, its environment, and how it ends."""
 
+import io
 import logging
 import os
 import signal
@@ -51,6 +52,8 @@ def exit_status(command: Callable[[], int | None]) -> int:
         if signal.getsignal(number) == signal.SIG_DFL:
             # Unwinding is what stops the private Redis.
             signal.signal(number, lambda received, _: sys.exit(_KILLED + received))
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="replace")
     try:
         status = command() or 0
         sys.stdout.flush()

@@ -1,13 +1,12 @@
 """`deskhand refunds`: the ledger, for people, for programs or for finance."""
 
 import asyncio
-import re
 import sys
-from datetime import datetime
+from datetime import datetime, time
 
-from dateutil import parser
 from dateutil.relativedelta import relativedelta
 
+from bot.commands.months import month_of
 from bot.commands.output import JsonList, counted, note, print_table
 from bot.errors import SetupError
 from bot.parts import open_store
@@ -16,28 +15,16 @@ from tools.refunds.export import as_dict, write_csv
 from tools.refunds.ledger import Ledger
 
 _SHOWN = ("requested_at", "id", "order", "amount", "currency", "status", "waiting_for")
-_MONTH = re.compile(r"\d{4}[-/.]\d\d?|\d\d?[-/.]\d{4}|[A-Za-z]{3,9}(?: \d{4})?")
 
 
 def run(settings: Settings, month: str, *, json: bool, csv: bool) -> None:
-    since = month_start(month, datetime.now(settings.timezone)) if month else None
+    since = None
+    if month:
+        today = datetime.now(settings.timezone).date()
+        if (first := month_of(month, today)) is None:
+            raise SetupError(f"{month!r} is not a month. Write {today:%Y-%m}, {today:%B} or last.")
+        since = datetime.combine(first, time(), settings.timezone)
     asyncio.run(_list(settings, since, json, csv))
-
-
-def month_start(text: str, now: datetime) -> datetime:
-    """A month with no year is the latest one of that name."""
-    this_month = now.replace(day=1, hour=0, minute=0, second=0, microsecond=0)
-    try:
-        if not _MONTH.fullmatch(text):
-            raise ValueError(text)
-        if digits := re.fullmatch(r"(\d+)\D(\d+)", text):
-            month, year = sorted(map(int, digits.groups()))
-            return this_month.replace(year=year, month=month)
-        name, _, given_year = text.partition(" ")
-        start = this_month.replace(month=parser.parserinfo().month(name) or 0)
-        return start.replace(year=int(given_year or now.year - (start > now)))
-    except ValueError:
-        raise SetupError(f"{text!r} is not a month. Write it as {now:%Y-%m} or {now:%B}.") from None
 
 
 async def _list(settings: Settings, since: datetime | None, json: bool, csv: bool) -> None:

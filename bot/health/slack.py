@@ -127,7 +127,8 @@ async def _people(api: SlackApi, settings: Settings, me: Json) -> AsyncIterator[
     workspace.team = me["team_id"]
     for setting in ("managers", "admins", "staff"):
         for name in getattr(settings, setting):
-            for result in await contained("People", _person(workspace, variable(setting), name)):
+            person = _with_scopes("People", _person(workspace, variable(setting), name))
+            for result in await contained("People", person):
                 yield result
 
 

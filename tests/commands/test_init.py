@@ -1,0 +1,66 @@
+import json
+
+import pytest
+
+from bot.settings import load_settings
+
+
+def policy_line(deskhand, shop):
+    [line] = [x for x in deskhand("doctor", "--shop", shop).out.splitlines() if "Policy" in x]
+    return line
+
+
+def test_it_asks_in_a_terminal_and_again_after_a_bad_answer(deskhand, tmp_path):
+    keys = 'gone.pdf\nSend it back within 14 days for a refund.\nsoon\n14 days\nMars\nmadrid\neur\nA "B"\n'  # noqa: E501
+    ran = deskhand("init", tmp_path / "new", keys=keys)
+    settings = load_settings(tmp_path / "new")
+    assert (ran.status, ran.err.count("Try again")) == (0, 3)
+    assert (settings.name, settings.currency) == ('A "B"', "EUR")
+    assert settings.timezone.key == "Europe/Madrid"
+    assert policy_line(deskhand, tmp_path / "new").endswith("14 days from order")
+
+
+def test_without_a_terminal_it_invents_no_policy(deskhand, tmp_path):
+    ran = deskhand("init", tmp_path)
+    assert (ran.status, list((tmp_path / "docs").iterdir())) == (0, [])
+    assert "unchecked" in ran.err
+    assert (tmp_path / ".env").stat().st_mode & 0o077 == 0
+    assert json.loads(deskhand("orders", "--json", "--shop", tmp_path).out) == []
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "rule"),
+    [
+        ("Our Terms.html", "<p>Returns are welcome for 45 days.</p>", "order"),
+        ("p.md", "---\nreturns: {window_from: delivery}\n---\nReturn it in 45 days.", "delivery"),
+    ],
+)
+def test_a_policy_file_is_copied_and_keeps_its_own_rules(deskhand, tmp_path, name, text, rule):
+    (tmp_path / name).write_text(text)
+    deskhand("init", tmp_path / "new", "--policy", tmp_path / name, "--window-days", 45)
+    assert policy_line(deskhand, tmp_path / "new").endswith(f"45 days from {rule}")
+
+
+@pytest.mark.parametrize(
+    "option", ["--timezone=Mars", "--window-days=-1", "--currency=coins", "--policy=no.pdf"]
+)
+def test_a_bad_option_is_named_and_nothing_is_written(deskhand, tmp_path, option):
+    ran = deskhand("init", tmp_path / "new", option)
+    assert ran.status == 2
+    assert ran.err.startswith(option.partition("=")[0])
+    assert not (tmp_path / "new").exists()
+
+
+@pytest.mark.parametrize("name", ["deskhand.toml", "docs/faq.md", "orders/orders.json"])
+def test_nothing_is_overwritten(deskhand, tmp_path, name):
+    (tmp_path / name).parent.mkdir(exist_ok=True)
+    (tmp_path / name).write_text("mine")
+    ran = deskhand("init", "--sample", tmp_path)
+    assert (ran.status, name in ran.err) == (2, True)
+    assert [path.read_text() for path in tmp_path.rglob("*") if path.is_file()] == ["mine"]
+
+
+def test_an_existing_dot_env_is_kept(deskhand, tmp_path):
+    (tmp_path / ".env").write_text("DESKHAND_NAME=Mine\n")
+    assert deskhand("init", "--sample", tmp_path).status == 0
+    assert load_settings(tmp_path).name == "Mine"
