@@ -6,7 +6,10 @@ COPY requirements.txt .
 RUN /opt/deskhand/bin/pip install --requirement requirements.txt
 COPY . .
 RUN /opt/deskhand/bin/pip install --no-deps .
-RUN /opt/deskhand/bin/python -c "from kb.embedding import Embedder; Embedder.load(progress=True)" \
+# Downloads the embedding model and fits the router, so that a container needs to do neither.
+RUN /opt/deskhand/bin/python -c "from agent.router import Router; \
+from kb.embedding import Embedder, model_directory; \
+Router(Embedder.load(progress=True), None, model_directory())" \
     && chmod -R a+rX "$DESKHAND_CACHE_DIR"
 
 FROM python:3.11-slim
