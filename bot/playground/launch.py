@@ -38,7 +38,7 @@ async def open_playground(shop: Path, port: int, *, sample: bool) -> AsyncIterat
         service = await stack.enter_async_context(run_slack(desk))
 
         stage.slack.name, stage.model = settings.name, settings.model or None
-        stage.on_profile_change = service.office.workspace._profiles.clear
+        stage.on_profile_change = service.office.workspace.forget_profiles
         desk.trace_listeners.append(stage.record_turn)
         if sample:
             stage.tour = sample_tour(partial(_start_sale, desk, stage))

@@ -138,6 +138,25 @@ async def test_a_person_claims_a_conversation_answers_and_resolves_it(visitor):
     await expect(managers).to_contain_text("Resolved by @Manager")
 
 
+async def test_an_admin_adds_a_document_that_answers_the_next_customer(visitor):
+    channel, dialog = visitor.channel, visitor.dialog
+    text = b"## Do you sell hair dryers?\n\nWe lend hair dryers at our Oakland salon.\n"
+    await visitor.follow_tour("/deskhand help")
+    await visitor.reads(channel, "Only visible to you", "/deskhand kb add")
+    await visitor.write(channel, "/deskhand kb add")
+    file = {"name": "dryers.md", "mimeType": "text/markdown", "buffer": text}
+    await dialog.locator("[type=file]").set_input_files(file)
+    await visitor.press("Add", dialog)
+    await expect(visitor.page.locator("body")).to_contain_text("added/dryers.md")
+
+    await visitor.become("Sam Rivera")
+    await expect(channel).not_to_contain_text("/deskhand")
+    await visitor.write(channel, "Do you sell hair dryers?")
+    await visitor.reads(visitor.thread, "Oakland salon")
+    await visitor.press("App Home")
+    await expect(visitor.page.locator("#home")).to_contain_text("Get help from")
+
+
 async def test_with_a_model_the_customer_sees_a_status_and_then_its_words(page, shop, monkeypatch):
     status_seen = asyncio.Event()
 

@@ -37,7 +37,7 @@ export class Conversation {
     const { channel, thread_ts } = this;
     this.part(".scroll").scrollTop = 0;
     const sent = await act("say", { channel: channel.id, thread_ts, text, files });
-    if (sent?.ts) this.onSent?.(channel, sent.ts);
+    if (sent) this.onSent?.(channel, sent.ts);
     return sent;
   }
 

@@ -18,13 +18,14 @@ function look(change) {
 const onOpenThread = (channel, ts) => look({ thread: { channel, ts } });
 const channelPane = new Conversation(find("#channel"), {
   onOpenThread,
-  onSent: (channel, ts) => onOpenThread(channel.id, ts),
+  // A command has no ts and no thread, and a direct message may be answered without one.
+  onSent: ({ id, kind }, ts) => look({ thread: ts && { channel: id, ts, onceReplied: kind === "im" } }),
 });
 const managersPane = new Conversation(find("#managers"), { onOpenThread });
 const threadPane = new Conversation(find("#thread"), { onClose: () => look({ thread: null }) });
 
 function goTo(place) {
-  look({ place, thread: place === looking.place ? looking.thread : null });
+  look({ place, thread: null });
   if (place === "home") act("open_home");
 }
 
@@ -75,7 +76,8 @@ function drawChannels({ channels: { support, dm, managers } }) {
     looking.place === "dm"
       ? [dm, "Deskhand", `Direct messages with ${nameOf(dm.viewer)}`, "Only you and the bot see this."]
       : [support, "# support", "Customers ask here", "Ask anything, or pick something under Try this."];
-  channelPane.draw({ channel, title, subtitle, empty, messages: channel.messages });
+  const status = channel === dm && dm.messages.at(-1)?.status;
+  channelPane.draw({ channel, title, subtitle, empty, status, messages: channel.messages });
   managersPane.draw({
     channel: managers,
     title: "managers",
@@ -88,7 +90,7 @@ function drawChannels({ channels: { support, dm, managers } }) {
 function drawThread({ channels }) {
   const channel = Object.values(channels).find(({ id }) => id === looking.thread?.channel);
   const parent = channel?.messages.find(({ ts }) => ts === looking.thread.ts);
-  find("#thread").hidden = !parent;
+  find("#thread").hidden = !parent || Boolean(looking.thread.onceReplied && !parent.replies.length);
   if (!parent) return;
   threadPane.draw({
     channel,
@@ -111,9 +113,8 @@ function tour(steps) {
 async function takeStep(step) {
   if (step.do) return act("take_step", { label: step.label });
   if (step.persona !== session.persona) await become(step.persona);
-  goTo("support");
-  const inThread = step.where === "thread" && looking.thread?.channel === channelPane.channel.id;
-  if (!inThread) look({ thread: null });
+  const inThread = step.where === "thread" && looking.thread?.channel === session.state.channels.support.id;
+  if (!inThread) goTo("support");
   (inThread ? threadPane : channelPane).say(step.label);
 }
 
