@@ -13,7 +13,6 @@ from redis.exceptions import RedisError
 from kb import folder
 from kb.added import AddedDocument, AddedDocuments
 from kb.embedding import Embedder
-from kb.errors import KnowledgeError
 from kb.folder import Stamp
 from kb.library import Library
 from kb.reading.documents import Document, Problem, read_document
@@ -23,6 +22,7 @@ from kb.search.vectors import Progress, VectorStore
 from kb.settings import DocumentSettings
 
 _POLL_SECONDS = 0.25
+_SETTLE_SECONDS, _SETTLE_TRIES = 0.05, 8
 log = structlog.get_logger()
 
 
@@ -54,6 +54,7 @@ class Knowledge:
         self._now = now
         self._lock = asyncio.Lock()
         self._stamps: dict[str, Stamp] = {}
+        self._files: dict[str, Stamp] | None = None
         self._added_stamps: dict[str, str] = {}
         self._read: dict[str, Prepared | Problem] = {}
         self._library = self._build({})
@@ -61,17 +62,14 @@ class Knowledge:
     @property
     def library(self) -> Library:
         """Hold on to it for a whole turn, so that an answer never mixes two versions."""
-        old, today = self._library, self._today()
-        if today != old.today and any(
-            document.is_valid(today) != document.is_valid(old.today) for document in old.documents
-        ):
+        if not self._library.holds_on(self._today()):
             self._library = self._build(self._read)
         return self._library
 
     async def refresh(self) -> bool:
         """Read what changed, off the event loop. Returns whether anything did."""
         async with self._lock:
-            files = await asyncio.to_thread(folder.scan, self._docs_dir)
+            files = await self._settled_files()
             # A file of the shop always wins over an added document.
             stamps: dict[str, Stamp] = {**await self._poll_added(), **files}
             if stamps == self._stamps:
@@ -108,6 +106,16 @@ class Knowledge:
             # A large folder is polled less often, to keep the watch to a small share of a core.
             await asyncio.sleep(min(max(_POLL_SECONDS, 20 * (time.monotonic() - started)), 0.75))
 
+    async def _settled_files(self) -> dict[str, Stamp]:
+        """Waits a moment for a save or a copy to finish, so that half a file is not served."""
+        for _ in range(_SETTLE_TRIES):
+            files = await asyncio.to_thread(folder.scan, self._docs_dir)
+            before, self._files = self._files, files
+            if before is None or before == files:
+                break
+            await asyncio.sleep(_SETTLE_SECONDS)
+        return files
+
     async def _poll_added(self) -> dict[str, str]:
         try:
             self._added_stamps = await self._added.stamps() if self._added else {}
@@ -129,8 +137,8 @@ class Knowledge:
                     documents.append(
                         read_document(path, one.content, self._currency, one.settings, added=True)
                     )
-            except KnowledgeError as error:
-                log.warning("document skipped", path=path)
+            except Exception as error:  # whatever one file does, the others keep serving
+                log.warning("document skipped", path=path, error=type(error).__name__)
                 read[path] = Problem(path, str(error))
         return read | {each.document.path: each for each in prepare(documents, self._store.vectors)}
 

@@ -8,6 +8,7 @@ from typing import Any
 
 from kb import checks
 from kb.answers import finder
+from kb.answers.product_facts import card
 from kb.answers.shelf import Shelf
 from kb.answers.suggestions import Suggester
 from kb.catalogue.names import key
@@ -48,12 +49,17 @@ class Library:
         """All that could be read, also those that are not valid today."""
         self.problems = tuple(problems)
         self.today = today
+        self._dated = [each for each in self.documents if each.valid_from or each.valid_until]
         self._policy_path = policy_path
         self._retriever = retriever
         current = [each for each in prepared if each.document.is_valid(today)]
         self._current = {each.document.path: each.document for each in current}
         self._shelf = Shelf(current, embedder, currency)
         self._suggester = Suggester(self._shelf)
+
+    def holds_on(self, day: date) -> bool:
+        """Whether the same documents are valid on that day."""
+        return all(each.is_valid(day) == each.is_valid(self.today) for each in self._dated)
 
     async def find(self, question: str, focus: Sequence[str] = ()) -> Findings:
         findings = finder.find(self._shelf, question, focus)
@@ -92,6 +98,11 @@ class Library:
         listed = catalogue.recalls_of(catalogue.ordered_as(item_name, sku))
         return listed[0] if listed else next(delisted, None)
 
+    def recalls_in(self, text: str) -> tuple[Passage, ...]:
+        """The current recalls of the products that a text names, such as a model's answer."""
+        catalogue = self._shelf.catalogue
+        return catalogue.recalls_of(catalogue.names.in_document(text)) if catalogue.recalls else ()
+
     def tags_for(self, item_name: str, sku: str = "") -> tuple[str, ...]:
         """Tags can make an item final sale, so those of added documents do not count."""
         return distinct(
@@ -115,15 +126,12 @@ class Library:
             : finder.MOST_PASSAGES
         ]
         # Today's prices, and documents that the service has yet to ingest, are only known here.
-        cards = self.catalogue("", findings.focus) if findings.focus else ()
+        cards = [card(self._shelf, p) for p in self._shelf.catalogue.named(findings.focus)]
         seen = {passage.source for passage in kept}
         own = [
-            passage
-            for passage in findings.passages
-            if passage in cards
-            or (passage.source in findings.sources and passage.source not in seen)
+            p for p in findings.passages if p.source in findings.sources and p.source not in seen
         ]
-        findings = replace(findings, passages=(*kept, *own))
+        findings = replace(findings, passages=tuple(dict.fromkeys((*kept, *cards, *own))))
         foreign = [passage for passage in kept if passage.source not in self._current]
         if findings.answerable or not foreign:
             return findings

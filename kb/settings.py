@@ -10,7 +10,10 @@ Kind = Literal["product", "policy", "faq", "promotion", "recall"]
 
 
 def _as_list(value: object) -> object:
-    return [value] if isinstance(value, str) else value or []
+    if not isinstance(value, list):
+        return [value] if isinstance(value, str) else value or []
+    # YAML reads a bare yes or no as a truth value.
+    return [("yes" if item else "no") if isinstance(item, bool) else item for item in value]
 
 
 def _as_day(value: object) -> object:

@@ -13,9 +13,9 @@ from kb.catalogue.catalogue import Offer
 from kb.catalogue.prices import MONEY, amount_of, currency_of
 from kb.catalogue.products import Product
 from kb.money import to_minor
-from kb.search.english import NEGATION
+from kb.search.english import GIVES, NEGATION
 from kb.search.query import Need
-from kb.search.words import facts_in, term, terms, tokens
+from kb.search.words import term, terms, tokens
 
 _BROWSES = re.compile(
     r"\b(?:which \w+ (?:is|are) (?:best|good|safe|suitable)"
@@ -172,10 +172,11 @@ def _meeting(
     for need in needs:
         met = shelf.index.meets(need, alone=True)
         shares = {p: float(need is not lacked and need.term in shelf.labels[p]) for p in fit}
-        for row in map(int, (met >= _MET).nonzero()[0]):
+        rows = (met >= _MET).nonzero()[0]
+        for row, share in zip(rows.tolist(), (met[rows] * 0.9).tolist(), strict=True):
             for product in shelf.about[row]:
-                if product in fit and _claims(shelf, row, need, without=need is lacked):
-                    shares[product] = max(shares[product], float(met[row]) * 0.9)
+                if shares.get(product, 1.0) < share and _claims(shelf, row, need, need is lacked):
+                    shares[product] = share
         fit = {p: score + shares[p] for p, score in fit.items() if shares[p] >= _MET * 0.9}
     return sorted(fit, key=lambda product: -fit[product])
 
@@ -188,15 +189,19 @@ def _lacked(question: Question, needs: Sequence[Need]) -> Need | None:
     return next((n for n in needs if found and n.term == term(found[1] or found[2])), None)
 
 
-def _claims(shelf: Shelf, row: int, need: Need, *, without: bool) -> bool:
+def _claims(shelf: Shelf, row: int, need: Need, without: bool) -> bool:
     """Neither "not for dry hair" nor "apply to dry hair" says that a product suits dry hair."""
     entry = shelf.entries[row]
-    if entry.is_heading or term("directions") in facts_in(entry.headings[-1]):
+    if entry.document.kind in ("recall", "promotion"):
         return False
+    if entry.is_heading or GIVES["directions"].search(entry.headings[-1]):
+        return False
+    if "free" not in entry.text and not NEGATION.search(entry.text):
+        return not without
+    present: set[str] = set()
+    absent = terms(" ".join(re.findall(r"(\w+)[- ]free\b", entry.text)))
     for clause in re.split(r"[;:]|,? but |, and |, because ", entry.text):
-        absent = terms(" ".join(re.findall(r"(\w+)[- ]free\b", clause)))
-        denial = NEGATION.search(clause)
-        absent |= terms(clause[denial.start() :]) if denial else set()
-        if need.matches.keys() & (absent if without else terms(clause) - absent):
-            return True
-    return False
+        present |= terms(clause)
+        if denial := NEGATION.search(clause):
+            absent |= terms(clause[denial.start() :])
+    return bool(need.matches.keys() & (absent if without else present - absent))

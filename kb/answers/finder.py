@@ -20,6 +20,8 @@ _PASSAGE_LENGTH = 360
 
 
 def find(shelf: Shelf, text: str, focus: Sequence[str]) -> Findings:
+    for name in focus:  # a choice comes back as "How much is the shampoo? (Hydrate Shampoo)"
+        text = text.removesuffix(f" ({name})")
     # A long message states its subject first and asks last.
     half = LONGEST_QUESTION // 2
     text = text if len(text) <= LONGEST_QUESTION else f"{text[:half]} {text[-half:]}"
@@ -37,11 +39,7 @@ def find(shelf: Shelf, text: str, focus: Sequence[str]) -> Findings:
         sources=reply.sources,
         focus=_names(now if spoken_of else question.focus),
         choices=_names(reply.choices[:_MOST_CHOICES]),
-        recalls=tuple(
-            recall
-            for recall in shelf.catalogue.recalls_of(spoken_of)
-            if recall.text not in reply.text
-        ),
+        recalls=shelf.catalogue.recalls_of(spoken_of),
         taught=reply.taught,
     )
 
@@ -69,7 +67,8 @@ def _reply(shelf: Shelf, question: Question, hits: Sequence[Hit]) -> Reply | Non
     if found := quoting.from_lessons(shelf, question, hits[0] if hits else None):
         return found
     if browses:  # no product fits, so a sentence about one would mislead
-        hits = [hit for hit in hits[:1] if not shelf.entries[hit.row].product or question.products]
+        about_one = question.products and "do you" not in question.said
+        hits = [hit for hit in hits[:1] if about_one or not shelf.entries[hit.row].product]
     return quoting.from_hits(shelf, question, hits)
 
 

@@ -28,11 +28,14 @@ def is_an_answer(shelf: Shelf, question: Question, hit: Hit) -> bool:
     if term("price") in met and len(needs) <= _SHORT_QUESTION + 1:
         priced = entry.is_heading or met[term("price")] >= _MET
         return priced and min(met.values()) >= _UNMET
+    # Near-synonyms alone are weak evidence: "not tested on animals" says nothing of pets.
+    if hit.similarity < _UNPROMPTED and max(met.values(), default=1.0) < _MET:
+        return False
     if len(needs) <= _SHORT_QUESTION and _is_another_sort(question, entry.text, met):
         return False
     if entry.product and not question.products:
         return hit.similarity >= _UNPROMPTED
-    titled = entry.is_heading and not entry.text.endswith("?")
+    titled = entry.is_heading and not entry.product and not entry.text.endswith("?")
     return not titled or (hit.coverage >= 0.7 and hit.similarity >= _UNPROMPTED)
 
 
@@ -54,7 +57,7 @@ def _is_another_sort(question: Question, sentence: str, met: dict[str, float]) -
     heads = {
         term(head)
         for sort, head in pairwise(question.said.split())
-        if met.get(term(sort), 1.0) < _UNMET and met.get(term(head), 0.0) == 1.0
+        if sort.isalpha() and met.get(term(sort), 1.0) < _UNMET and met.get(term(head), 0.0) == 1.0
     }
     said = tokens(sentence)
     sorts = [sort for sort, head in pairwise(["the", *said]) if term(head) in heads]

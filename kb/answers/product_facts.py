@@ -18,9 +18,10 @@ from kb.search.words import term, tokens
 _STOCK = re.compile(r"\b(?:stock|sold out|availab\w+|left|do you (?:still )?(?:have|sell|carry))\b")
 _OPTIONS = re.compile(r"\b(?:sizes?|colou?rs?|options|variants|lengths|comes? in|it in)\b")
 _ON_SALE = re.compile(r"\b(?:sale|discount\w*|deals?|promo\w*|on offer|reduced)\b")
+_ENDS_ON_PRICE = re.compile(r"\bhow much (?:is it|are they|(?:does it|do they) cost)$")
 _BY_PRICE = re.compile(r"cheap|pric|dearer|expensive|cost")
 _OVERVIEW = re.compile(
-    r"^(?:\w+ ){0,5}(?:about|is|does|are|on|in) it(?: do| for| like| good for)?$|^(?:and )?it$"
+    r"^(?:\w+ ){0,5}(?:about|describe|is|does|are|on|in) it(?: do| for| like| good for)?$|^(?:and )?it$"
 )
 _PRICE_WORDS = (
     "price quantity sale current regular normal usual retail each two three 1 2 3 bottle jar bag "
@@ -85,7 +86,8 @@ def _fact(shelf: Shelf, question: Question, product: Product) -> str:
     pointed = bool(question.mentions or question.points_back)
     asks_price = any(need.term == term("price") for need in question.needs)
     on_sale = question.asks(_ON_SALE) and pointed and any(offer.promotion for offer in offers)
-    if (asks_price or on_sale) and not question.beyond(f"{_PRICE_WORDS} {labels}"):
+    only_price = not question.beyond(f"{_PRICE_WORDS} {labels}") or question.asks(_ENDS_ON_PRICE)
+    if (asks_price or on_sale) and only_price:
         return _price(shelf, product, offers)
     unmet = question.beyond(f"{_STOCK_WORDS} {labels}")
     # "Do you have it in purple?" is answered by the colours that there are.

@@ -9,7 +9,7 @@ from kb.answers.shelf import Shelf
 from kb.catalogue.products import Product
 from kb.embedding import Vectors
 from kb.search.index import Hit
-from kb.search.quotes import around, opening, wording
+from kb.search.quotes import adjoins, around, opening, wording
 from kb.search.words import terms, tokens
 
 _SAME_QUESTION = 0.8
@@ -27,11 +27,13 @@ def search(shelf: Shelf, question: Question, bias: Vectors | None = None) -> lis
 
 def from_lessons(shelf: Shelf, question: Question, rival: Hit | None) -> Reply | None:
     """The FAQ that `also_asked` points to, unless a product's own page answers better."""
+    if not shelf.taught.documents:
+        return None
     vector = (
         shelf.embedder.embed_query(question.text) if question.named else _vector(shelf, question)
     )
     lesson = shelf.taught.match(vector, tokens(question.text), question.needs)
-    if lesson is None or not lesson.answers:
+    if not lesson.answers:
         return None
     untaught = rival and not shelf.entries[rival.row].document.settings.also_asked
     if rival and untaught and rival.answers and rival.coverage > lesson.coverage:
@@ -91,6 +93,13 @@ def _quote(shelf: Shelf, question: Question, hit: Hit) -> Reply:
     rows = around(shelf.entries, hit.row) or [hit.row]
     is_faq = entry.headings[-1].endswith("?")
     asked = {need.term for need in question.needs if not need.is_vague}
+    first = rows[0]
+    if (
+        asked
+        and adjoins(shelf.entries, first, first - 1)
+        and asked <= set(shelf.entries[first - 1].terms)
+    ):
+        rows.insert(0, first - 1)
     same = is_faq and entry.is_heading and hit.similarity > _SAME_QUESTION
     text = wording(shelf.entries, rows, as_asked=same and asked <= terms(entry.text))
     about = list(dict.fromkeys(product for row in rows for product in shelf.about[row]))

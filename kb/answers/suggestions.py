@@ -1,13 +1,13 @@
 """Follow-up questions that fit the conversation and that the documents answer."""
 
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
 from itertools import chain, islice
 
 from kb.answers.finder import find
 from kb.answers.question import read_question
 from kb.answers.shelf import Shelf
 from kb.catalogue.products import Product
+from kb.search.memo import remembered
 from kb.search.words import term, terms
 
 LONGEST = 75
@@ -47,8 +47,8 @@ class Suggester:
             own = own or sorted(taught, key=lambda text: not text.endswith("?"))[:1]
             if own:
                 self._questions[path] = own
-        self._answered_from = lru_cache(maxsize=4096)(self._sources)
-        self._gist = lru_cache(maxsize=4096)(self._read)
+        self._answered_from = remembered(self._sources)
+        self._gist = remembered(self._read)
 
     def suggest(
         self, focus: Sequence[str], sources: Sequence[str], asked: Sequence[str], limit: int

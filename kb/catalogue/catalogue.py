@@ -37,6 +37,8 @@ class Catalogue:
             for kind in ("promotion", "recall")
         )
 
+        self._offers: dict[Product, list[Offer]] = {}
+
     def named(self, names: Iterable[str]) -> list[Product]:
         return [self._by_key[k] for k in dict.fromkeys(map(key, names)) if k in self._by_key]
 
@@ -50,6 +52,11 @@ class Catalogue:
         )
 
     def offers(self, product: Product) -> list[Offer]:
+        if product not in self._offers:
+            self._offers[product] = self._priced(product)
+        return self._offers[product]
+
+    def _priced(self, product: Product) -> list[Offer]:
         """Promotions do not add up: the lowest price counts."""
         promotions = [each for each in self.promotions if product in each.products]
         offers = []

@@ -128,7 +128,7 @@ def _section_listings(path: str, owner: str, section: Section, currency: str) ->
         if line.kind == "row" and line.cells:
             repeated = first_cells[line.cells[0]] > 1
             yield from _row_listings(path, owner, line, currency, repeated=repeated)
-        for text in split(line.text) if line.kind != "row" else ():
+        for text in split(line.text) if line.kind != "row" and MONEY.search(line.text) else ():
             named = _named_listing(path, text, currency)
             if named and " " not in named.name and " " in owner and not owner.endswith("s"):
                 # Under "Drift Sleeping Bag", "Long: $269" is a variant.

@@ -125,7 +125,7 @@ def _split_front_matter(text: str) -> tuple[dict[str, Any], str]:
         return {}, text
     if not (end := _FRONT_MATTER_END.search(text, start.end(), _MAX_FRONT_MATTER)):
         raise KnowledgeError("its front matter has no closing --- line")
-    source = text[start.end() : end.start()].expandtabs(2).replace("\xa0", " ")
+    source = text[start.end() : end.start()].expandtabs(2)
     try:
         # Aliases can make a few lines unfold into gigabytes.
         if any(isinstance(token, yaml.AliasToken) for token in yaml.scan(source)):
@@ -180,11 +180,11 @@ def _kind(settings: DocumentSettings, path: str, title: str) -> Kind | None:
         return "promotion"
     if settings.returns is not None:
         return "policy"
-    if settings.also_asked:
-        return "faq"
     folders = path.lower().split("/")[:-1]
     if "products" in folders and not re.search(_KINDS["recall"], path.lower()):
         return "product"
+    if settings.also_asked:
+        return "faq"
     # A long title is a product's, which may well hold "delivery" or "sale".
     words = re.sub(r"[\W_]+", " ", f"{path} {title if len(title.split()) <= 8 else ''}").lower()
     if re.search(r"\brecalls? policy", words):

@@ -84,12 +84,14 @@ def _by_product(rows: list[Row]) -> list[list[Row]]:
         groups.setdefault(key, []).append(row)
     # In a sorted sheet the row with the title need not come first.
     ordered = (sorted(group, key=lambda row: not _cell(row, "name")) for group in groups.values())
-    return [
-        group
-        for group in ordered
-        if _cell(group[0], "name").casefold() not in ("", "total")
-        and any(_cell(row, "price") for row in group)
-    ]
+    priced = [group for group in ordered if any(_cell(row, "price") for row in group)]
+    for first, *_ in priced:
+        if _cell(first, "handle") and not _cell(first, "name") and len(first.cells) > 2:
+            raise KnowledgeError(f"row {first.number}: the product has no Title")
+    products = [g for g in priced if _cell(g[0], "name").casefold() not in ("", "total")]
+    if not products:
+        raise KnowledgeError("it has no row with both a Title and a Price")
+    return products
 
 
 def _is_published(row: Row) -> bool:
@@ -112,10 +114,7 @@ def _product(path: str, rows: list[Row], currency: str, mark: DecimalMark | None
         tags=tuple(filter(None, map(str.strip, _cell(first, "tags").split(",")))),
         handle=_cell(first, "handle"),
     )
-    try:
-        return Exported(listing, html_to_markdown(body) if "<" in body else body)
-    except RecursionError as error:
-        raise KnowledgeError(f"row {first.number}: the description is nested too deeply") from error
+    return Exported(listing, html_to_markdown(body) if "<" in body else body)
 
 
 def _variants(rows: list[Row], currency: str, mark: DecimalMark | None) -> Iterator[Variant]:

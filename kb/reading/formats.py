@@ -6,7 +6,7 @@ import re
 import zipfile
 from collections.abc import Callable
 
-from charset_normalizer import from_bytes
+from bs4 import BeautifulSoup, UnicodeDammit
 
 from kb.errors import KnowledgeError
 
@@ -15,6 +15,7 @@ MAX_UNPACKED_BYTES = 100 * 1024**2
 MAX_PAGES = 500
 MAX_CHARACTERS = 1_000_000
 
+_INVISIBLE = str.maketrans("\xa0\u202f", "  ", "\0\ufeff\u200b\xad")
 _NOT_CONTENT = "script, style, nav, template, noscript, svg, iframe, select, [hidden]"
 _HIDDEN_STYLE = re.compile(r"display\s*:\s*none")
 
@@ -33,12 +34,11 @@ def to_markdown(suffix: str, content: bytes) -> str:
     except Exception as error:  # the libraries let the errors of zip, zlib and XML through
         raise KnowledgeError(f"the file is damaged or is not a {suffix} file ({error})") from error
     _limit_length(text)
-    return "\n".join(text.lstrip("\ufeff").splitlines())
+    return "\n".join(text.translate(_INVISIBLE).splitlines())
 
 
 def html_to_markdown(html: str) -> str:
     """Only what a visitor of the page would read."""
-    from bs4 import BeautifulSoup
     from markdownify import MarkdownConverter
 
     page = BeautifulSoup(html, "html.parser")
@@ -51,7 +51,10 @@ def html_to_markdown(html: str) -> str:
     elif page.title:
         page.title.name = "h1"
     converter = MarkdownConverter(heading_style="ATX", strip=["img"], table_infer_header=True)
-    return str(converter.convert_soup(page)).strip()
+    try:
+        return str(converter.convert_soup(page)).strip()
+    except RecursionError as error:
+        raise KnowledgeError("its HTML is nested too deeply") from error
 
 
 def _limit_length(text: str) -> None:
@@ -60,10 +63,8 @@ def _limit_length(text: str) -> None:
 
 
 def _text(content: bytes) -> str:
-    match = from_bytes(content).best()
-    if match is None:
-        raise KnowledgeError("it is not text; save it as UTF-8")
-    return str(match)
+    # A statistical guess takes a short UTF-8 file with a pound sign for Chinese.
+    return UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
 
 
 def _html(content: bytes) -> str:
@@ -94,8 +95,9 @@ def _pdf(content: bytes) -> str:
     text = ""
     for page in reader.pages:
         # The layout mode keeps the blank lines between paragraphs.
-        text += page.extract_text(extraction_mode="layout") + "\n\n" if "/Contents" in page else ""
-        _limit_length(text := re.sub(r"[ \t]{2,}", " ", text))
+        laid_out = page.extract_text(extraction_mode="layout") if "/Contents" in page else ""
+        text += re.sub(r"[ \t]{2,}", " ", laid_out) + "\n\n"
+        _limit_length(text)
     if not text.strip():
         raise KnowledgeError("it has no text, only pictures; run it through OCR first")
     return text

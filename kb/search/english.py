@@ -30,7 +30,7 @@ VAGUE = _set("""
     items kind kinds type types sort way help helps helpful friendly free look looking see find
     try say mean happen happens recommend recommended option options order orders shop store info
     information details detail explain describe think sure usually normally typically long first
-    new old people person lot bit day time keep handle run support someone policy compatible fit
+    new old people person lot bit day time keep handle run support someone policy compatible fit interested
 """)
 
 SYNONYMS = (
@@ -103,7 +103,8 @@ GIVES = {
     for kind, pattern in {
         "duration": rf"(?<!once )(?<!times )\b{_NUMBER}[ -](?:\w+ )?{_PERIOD}\b|lifetime|overnight",
         "frequency": rf"\b(?:once|twice|times|every|each) (?:\w+ ){{0,2}}(?:{_PERIOD}|wash)|daily",
-        "price": r"(?<![-\w])free\b(?! (?:of|from))|free of charge|no charge",
+        "price": r"(?<![-\w])free\b(?! (?:of|from))|free of charge|no charge|\bwaive|"
+        r"\bno\b[^.]{0,30} to pay",
         "weight": r"\d ?(?:g|grams?|kg|lbs?|pounds?)\b",
         "ingredient": r"\bmade (?:with|of|from)\b",
         "material": r"\bmade (?:of|from)\b|\d% (?!off)\w|\b(?:cotton|wool|leather|steel|wood|"
@@ -161,6 +162,8 @@ PHRASES = tuple(
     (re.compile(rf"\b(?:{pattern})\b"), word)
     for pattern, word in (
         (r"when (?:will|do|would|can)(?= .*\b(?:get|arrive|receive|expect)\b)", "how long take"),
+        (r"refunds? policy", "return policy"),
+        (r"(?:(?<=returns )|(?<=shipping )|(?<=delivery ))free", "free cost"),
         (r"money back", "refund"),
         (r"(?:send|take|give|bring)(?= (?:\w+ ){0,2}back)|change my mind", "return"),
         (r"(?:tele)?phone (?:number|no)", "phone"),

@@ -1,7 +1,6 @@
 """The words that a shop's documents use: for mending typos and finding near-synonyms."""
 
 from collections.abc import Sequence
-from functools import lru_cache
 
 import numpy as np
 from rapidfuzz import process
@@ -10,6 +9,7 @@ from rapidfuzz.distance import OSA
 from kb.embedding import DIMENSIONS, Embedder
 from kb.search.english import NEARLY, SHORTHAND, STOP, SYNONYMS, VAGUE
 from kb.search.entries import Prepared, has_meaning
+from kb.search.memo import remembered
 from kb.search.words import stem, term
 
 _UNRELATED, _SAME = 0.5, 0.85
@@ -31,8 +31,8 @@ class Lexicon:
         self._everyday = everyday = sorted(STOP | VAGUE | set(" ".join(SYNONYMS).split()))
         self._spellings = [*everyday, *meanings]
         self._stems = {stem(word) for word in (*words, *everyday)}
-        self.related = lru_cache(maxsize=4096)(self._related)
-        self.mend = lru_cache(maxsize=4096)(self._mend)
+        self.related = remembered(self._related)
+        self.mend = remembered(self._mend)
 
     def is_word(self, token: str) -> bool:
         """It is spelt right: the documents use it, or it is ordinary English."""

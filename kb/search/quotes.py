@@ -41,14 +41,14 @@ def around(entries: Sequence[Entry], row: int) -> list[int]:
         start -= 1
     is_faq = entry.headings[-1].endswith("?")
     answer = opening(entries, start, _SHORT_REPLY if is_faq else _SHORT_SECTION)
-    one_paragraph = all(_adjoins(entries, row, other) for other in answer)
+    one_paragraph = all(adjoins(entries, row, other) for other in answer)
     if row in answer and (is_faq or (one_paragraph and not entry.product)):
         return answer
     rows = [row]
     # In a product's description "It" is the product, not the sentence before.
-    if not entry.product and _LEANS_BACK.match(entry.text) and _adjoins(entries, row, row - 1):
+    if not entry.product and _LEANS_BACK.match(entry.text) and adjoins(entries, row, row - 1):
         rows.insert(0, row - 1)
-    if _adjoins(entries, row, row + 1):
+    if adjoins(entries, row, row + 1):
         text = entries[row + 1].text
         leans = not entry.product and _LEANS_BACK.match(text)
         if (leans or _QUALIFIES.search(text)) and len(entry.text + text) < _SHORT_REPLY:
@@ -76,7 +76,7 @@ def _closed(sentence: str) -> str:
     return f"{sentence}." if sentence[-1:].isalnum() and "http" not in sentence else sentence
 
 
-def _adjoins(entries: Sequence[Entry], row: int, other: int) -> bool:
+def adjoins(entries: Sequence[Entry], row: int, other: int) -> bool:
     if not 0 <= other < len(entries):
         return False
     a, b = entries[row], entries[other]

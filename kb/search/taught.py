@@ -43,7 +43,7 @@ class Taught:
 
     def __init__(self, documents: Sequence[Prepared]) -> None:
         taught = [each for each in documents if each.phrasings]
-        self._documents = [each.document for each in taught]
+        self.documents = [each.document for each in taught]
         self._uses: dict[str, Counter[int]] = defaultdict(Counter)
         if not taught:
             return
@@ -60,20 +60,16 @@ class Taught:
         self._weights = _ridge(self._place(meanings, counts), targets)
         self._gists = _unit(targets.T @ meanings).reshape(-1, DIMENSIONS)
 
-    def match(self, vector: Vectors, words: list[str], needs: Sequence[Need]) -> Lesson | None:
-        """The likeliest FAQ, however unlikely; None if the shop has taught none."""
-        if not self._documents:
-            return None
+    def match(self, vector: Vectors, words: list[str], needs: Sequence[Need]) -> Lesson:
+        """The likeliest FAQ, however unlikely. Needs at least one of `documents`."""
         votes = self._place(vector[None], _letter_groups(words)[None])[0] @ self._weights
         votes += _GIST * (self._gists @ vector) + _KEYWORD * self._keywords(needs)
         best = int(votes.argmax())
-        return Lesson(
-            self._documents[best], float(votes[best]), _coverage(needs, self._terms[best])
-        )
+        return Lesson(self.documents[best], float(votes[best]), _coverage(needs, self._terms[best]))
 
     def _keywords(self, needs: Sequence[Need]) -> Vectors:
         """For each FAQ, how surely the most telling word of the question points to it."""
-        sureness = np.zeros(len(self._documents), np.float32)
+        sureness = np.zeros(len(self.documents), np.float32)
         for word, share in (match for need in needs for match in need.matches.items()):
             uses = self._uses.get(word, Counter())
             total = uses.total() + 1

@@ -1,0 +1,127 @@
+from datetime import UTC, datetime
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from kb.money import format_money, from_minor, to_minor
+from tests.kb.shops import SAMPLE, sample_files
+
+EXPORT = """\
+Handle,Title,Body (HTML),Vendor,Type,Tags,Published,Status,Option1 Value,Variant SKU,\
+Variant Inventory Tracker,Variant Inventory Qty,Variant Price,Cost per item
+storm,Storm Jacket,<p>Fully waterproof.</p>,Acme,Jackets,"rain, clearance",true,active,Small,SJ-S,\
+shopify,3,120.00,41.41
+storm,,,,,,,,Large,SJ-L,shopify,0,130.00,41.41
+storm,,,,,,,,,,,,,
+mint-26,Mint,<p>Warm.</p>,Acme,Boots,,TRUE,active,Default Title,,,0,90.00,
+mint-25,Mint,<p>Warm.</p>,Acme,Boots,,TRUE,active,Default Title,,,0,70.00,
+zephyr,Zephyr Kite,<p>A secret.</p>,Acme,Kites,,false,active,Default Title,,,1,55.00,
+nimbus,Nimbus Kite,<p>A secret.</p>,Acme,Kites,,true,draft,Default Title,,,1,55.00,
+"""
+
+
+@pytest.mark.parametrize(
+    ("question", "reply"),
+    [
+        (
+            "how much is the storm jaket",
+            "The Storm Jacket costs $120.00 for Small, or $130.00 for Large.",
+        ),
+        ("is the storm jacket in stock in large?", "The Storm Jacket is out of stock in Large."),
+        ("what sizes does the jacket come in", "The Storm Jacket comes in Small and Large."),
+        ("is the storm jacket waterproof?", "Storm Jacket: Fully waterproof."),
+        ("how much is Mnt", "The Mint (26) costs $90.00. The Mint (25) costs $70.00."),
+        ("is the Mint in stock?", ""),
+        ("how much is the Zephyr Kite", ""),
+        ("do you sell kites?", ""),
+    ],
+)
+async def test_an_export_gives_prices_variants_and_stock(shop_with, question, reply):
+    assert await shop_with({"products.csv": EXPORT}).quote(question) == reply
+
+
+async def test_unpublished_products_and_costs_stay_private(shop_with):
+    (document,) = (await shop_with({"products.csv": EXPORT}).library()).documents
+    assert "Storm Jacket" in document.text
+    assert not any(secret in document.text for secret in ("Zephyr", "Nimbus", "secret", "41.41"))
+
+
+async def test_an_order_line_finds_its_tags_by_name_or_sku(shop_with):
+    library = await shop_with({"products.csv": EXPORT}).library()
+    assert library.tags_for("Storm Jacket - Small") == ("rain", "clearance", "Jackets")
+    assert library.tags_for("Renamed", "sj-l") == ("rain", "clearance", "Jackets")
+    assert library.tags_for("Storm Hat") == ()
+
+
+async def test_a_price_list_saved_in_europe_is_read(shop_with):
+    shop = shop_with({"list.csv": "Our list\n\nNAME;PRICE\nOak Desk;1.299,50\n"}, currency="EUR")
+    assert await shop.quote("price of the oak desk?") == "The Oak Desk costs €1,299.50."
+
+
+async def test_a_price_with_strings_attached_keeps_its_wording(shop_with):
+    shop = shop_with({"club.md": "# Bean Club\n\nIt costs $15 per month."})
+    assert await shop.quote("how much is the bean club") == "Bean Club: It costs $15 per month."
+
+
+@pytest.fixture
+def summer(shop_with):
+    return shop_with(sample_files() | {"sale.md": (SAMPLE / "summer-sale-2026.md").read_text()})
+
+
+async def test_a_valid_promotion_sets_prices_comparisons_and_filters(summer):
+    summer.now = datetime(2026, 6, 25, tzinfo=UTC)
+    found = await summer.find("How much is the curl cream?")
+    assert found.quote == (
+        "The Define Curl Cream is on sale through 4 July 2026 at $12.00 (usually $24.00)."
+    )
+    assert found.sources == ("products/define-curl-cream.md", "sale.md")
+    assert "$4.00 cheaper" in await summer.quote("which is cheaper, the curl cream or the mask?")
+    assert "Curl Cream ($12.00" in await summer.quote("anything under $15 for frizz?")
+    assert await summer.quote("how much is the gift card") == "The Gift Card costs $50.00."
+    assert (await summer.library()).check() == []
+
+
+async def test_a_promotion_starts_and_ends_at_the_shops_midnight(summer):
+    await summer.knowledge.refresh()
+    for moment, on_sale in [
+        ("2026-06-20T06:59Z", False),
+        ("2026-06-20T07:00Z", True),
+        ("2026-07-05T06:59Z", True),
+        ("2026-07-05T07:00Z", False),
+    ]:
+        summer.now = datetime.fromisoformat(moment)
+        price = await summer.knowledge.library.find("How much is the curl cream?")
+        sale = await summer.knowledge.library.find("Is there a summer sale?")
+        assert ("$12" in price.quote) == sale.answerable == on_sale
+        assert any(passage.source == "sale.md" for passage in sale.passages) == on_sale
+
+
+@pytest.mark.parametrize(
+    ("promotion", "jacket", "boots"),
+    [
+        ("percent_off: 10\n---\nThe Storm Jacket is reduced. The Mint is not included.", 108, 70),
+        ("percent_off: 10\nproducts: [Boots]\n---\nLike a Storm Jacket for feet.", 120, 63),
+        ("prices: {storm jacket: 99}\n---\nA bargain.", 99, 70),
+    ],
+)
+async def test_a_promotion_covers_only_its_products(shop_with, promotion, jacket, boots):
+    shop = shop_with({"products.csv": EXPORT, "offer.md": f"---\n{promotion}"})
+    assert f" ${jacket}.00" in await shop.quote("how much is the small storm jacket")
+    assert f" ${boots}.00" in await shop.quote("how much is the Mint")
+
+
+async def test_a_plain_recall_covers_what_it_names_even_if_delisted(shop_with):
+    notice = "# Recall\n\nThe Storm Jacket and Gale Hood can tear. The Mint is not affected."
+    library = await shop_with({"products.csv": EXPORT, "notice.md": notice}).library()
+    assert library.recall_for("Storm Jacket - Large") and library.recall_for("Gale Hood")
+    assert library.recall_for("Mint") is None
+
+
+@given(st.integers(0, 10**9), st.sampled_from(["USD", "JPY", "KWD"]))
+def test_minor_units_survive_a_round_trip(minor, currency):
+    assert to_minor(from_minor(minor, currency), currency) == minor
+
+
+def test_money_is_shown_with_its_currencys_decimals():
+    assert [format_money(2400, code) for code in ("USD", "JPY")] == ["$24.00", "¥2,400"]

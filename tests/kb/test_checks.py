@@ -1,0 +1,61 @@
+import pytest
+
+DESK = "# Oak Desk\n\n- Small: $240\n- Large: $300"
+
+
+def policy(rules, text):
+    return {"returns-policy.md": f"---\nreturns: {{{rules}}}\n---\n{text}"}
+
+
+SOUND = {"desk.md": DESK} | policy("window_days: 30", "Return it within 30 days of your order.")
+
+
+@pytest.mark.parametrize(
+    ("files", "path", "message"),
+    [
+        ({"list.csv": "Name,Size,Price\nOak Desk,Large,310"}, "list.csv", "$310.00, but desk.md"),
+        ({"faq.md": "The Oak Desk costs $199."}, "faq.md", "$199.00, but desk.md says $240.00"),
+        ({"returns-policy.md": "Return it soon."}, "returns-policy.md", "no `returns` rules"),
+        (
+            policy("window_days: 30", "Returns are accepted for two weeks."),
+            "returns-policy.md",
+            "14 days, but `window_days` is 30",
+        ),
+        (
+            policy("window_days: 30", "Return it within 30 days of delivery."),
+            "returns-policy.md",
+            "from the delivery, but `window_from` is order",
+        ),
+        (
+            policy("window_days: 30", "Earrings are final sale."),
+            "returns-policy.md",
+            "`final_sale` lists none",
+        ),
+        ({"sale.md": "Oak Desk sale, through July 4!"}, "sale.md", "without `valid_until`"),
+        ({"a.md": "---\nvalid_until: 2020-01-01\n---\nOak Desk: $5"}, "a.md", "expired on 2020"),
+        ({"a.md": "---\nprices: {Elm Bed: 5}\npercent_off: 5\n---\nAll items!"}, "a.md", "Elm Bed"),
+        ({"a.pdf": "junk"}, "a.pdf", "cannot be read"),
+    ],
+)
+async def test_what_would_mislead_is_reported(shop_with, files, path, message):
+    (finding,) = (await shop_with(SOUND | files).library()).check()
+    assert finding.path == path and message in finding.message
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"faq.md": "The Oak Desk starts at $240. Shipping the Oak Desk costs $30."},
+        {"sale.md": "---\nvalid_until: 2030-07-04\n---\nThe Oak Desk is $120 until 4 July."},
+        policy("window_days: 30", "Return it within thirty days. Refunds take 5 days."),
+    ],
+)
+async def test_what_agrees_is_not_reported(shop_with, files):
+    assert (await shop_with(SOUND | files).library()).check() == []
+
+
+async def test_a_finding_keeps_its_key_through_other_changes(shop_with):
+    shop = shop_with(SOUND | {"faq.md": "The Oak Desk costs $199."})
+    (before,) = (await shop.library()).check()
+    shop.write("faq.md", "We like oak.\n\nThe Oak Desk costs $199.")
+    assert [finding.key for finding in (await shop.library()).check()] == [before.key]
