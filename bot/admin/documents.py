@@ -17,6 +17,13 @@ from kb.reading.documents import Document
 from kb.settings import DocumentSettings
 
 _MOST_LISTED = 60
+_KINDS = {
+    "faq": "Information or FAQ",
+    "product": "Product",
+    "promotion": "Promotion",
+    "recall": "Recall",
+    "policy": "Policy (sets no return rules)",
+}
 
 
 async def show(request: Request) -> None:
@@ -43,8 +50,9 @@ def add_form(channel: str) -> Json:
             "text", "Or text", optional=True, multiline=True, max_length=forms.LONGEST_TEXT
         ),
         blocks.text_input("title", "Title", hint=hint, optional=True, max_length=150),
-        forms.date_input("valid_from", "Valid from", "Leave it empty for now."),
-        forms.date_input("valid_until", "Valid until", "The last day. Leave it empty for good."),
+        forms.choice_input("kind", "Kind", "If it is empty, I judge by the content.", _KINDS),
+        forms.date_input("valid_from", "Valid from", "If it is empty, from today."),
+        forms.date_input("valid_until", "Valid until", "The last day. If it is empty, for good."),
     ]
     return forms.form("kb add", "Add a document", "Add", channel, body)
 
@@ -66,7 +74,7 @@ async def add(request: Request) -> None:
     if form["file"]:
         name, content = await request.uploaded_file()
         name = form["title"] + PurePosixPath(name).suffix if form["title"] else name
-    given = {key: form[key] for key in ("title", "valid_from", "valid_until") if form[key]}
+    given = {key: form[key] for key in ("title", "kind", "valid_from", "valid_until") if form[key]}
     path, verb = await store_document(request, name, content, DocumentSettings(**given))
     library = desk.knowledge.library
     lines = [f"{verb} {_describe(d, library.today)}." for d in library.documents if d.path == path]
@@ -74,7 +82,7 @@ async def add(request: Request) -> None:
     if closed := await answered_gaps(request, path):
         lines.append(f"It answers {counted(len(closed), 'gap')}.")
     request.say_after(
-        {"kind": "close", "gaps": closed}, "\n".join(lines) or f"{verb} {code(path)}."
+        {"kind": "narrow", "gaps": closed}, "\n".join(lines) or f"{verb} {code(path)}."
     )
 
 
@@ -143,6 +151,7 @@ async def _sync_knowledge_base(desk: Desk) -> str:
 
 def _describe(document: Document, today: date) -> str:
     facts = [escape(blocks.clip(document.title, 80))]
+    facts += [document.kind] if document.kind else []
     facts += [f"from {document.valid_from}"] if document.valid_from else []
     facts += [f"until {document.valid_until}"] if document.valid_until else []
     if not document.is_valid(today):

@@ -5,12 +5,13 @@ import re
 
 import orjson
 
-from bot.admin.phrases import counted
+from bot.admin.phrases import bullets, counted
 from bot.admin.request import Refusal, Request
 from bot.insights.traces import Traces
 from bot.queue.lanes import Batch, Lease
 from bot.slack import blocks
 from bot.slack.intake import Job, is_direct, question_key
+from bot.slack.markup import as_typed
 from bot.slack.posts import card_key, link_key, post, send
 from bot.support.office import Office
 from bot.support.talk import Talk, read_talks
@@ -22,12 +23,8 @@ _RECEIPT_SECONDS = 3600
 
 
 async def forget(request: Request) -> None:
-    if not (named := _PERSON.fullmatch(request.text)):
-        raise Refusal(
-            "Pick one person from Slack's list, as in `/deskhand forget @name`, or give their "
-            "member id. Nothing was erased."
-        )
-    office, desk, user = request.office, request.office.desk, named[1] or named[2]
+    office, desk = request.office, request.office.desk
+    user = await _person(office, request.text)
     conversations, receipts = (
         await _conversations_of(office, user),
         office.key("erased", request.id),
@@ -86,6 +83,23 @@ async def erase_conversation(office: Office, traces: Traces, lease: Lease) -> No
     batch.run("SADD", receipts, conversation)
     batch.run("EXPIRE", receipts, _RECEIPT_SECONDS)
     await office.workers.commit(lease, batch)
+
+
+async def _person(office: Office, text: str) -> str:
+    """Erasing cannot be undone, so a name that was only typed is never guessed at."""
+    if named := _PERSON.fullmatch(text):
+        return named[1] or named[2]
+    typed, likely = as_typed(text).removeprefix("@").casefold(), []
+    if typed:
+        async for member in office.workspace.api.pages("users.list", "members"):
+            profile = member.get("profile", {})
+            names = (member.get("name"), profile.get("real_name"), profile.get("display_name"))
+            if any(name and name.casefold().startswith(typed) for name in names):
+                likely.append(f"<@{member['id']}>: `/deskhand forget {member['id']}`")
+    raise Refusal(
+        "Nothing was erased. Pick one person from Slack's list, as in `/deskhand forget @name`, "
+        f"or give their member id.\n{bullets(likely, 5)}"
+    )
 
 
 async def _conversations_of(office: Office, user: str) -> set[str]:

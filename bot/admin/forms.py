@@ -27,6 +27,13 @@ def date_input(name: str, label: str, hint: str) -> Json:
     return blocks.text_input(name, label, hint=hint, optional=True, type="datepicker")
 
 
+def choice_input(name: str, label: str, hint: str, choices: dict[str, str]) -> Json:
+    options = [{"value": value, "text": blocks.plain(text, 75)} for value, text in choices.items()]
+    return blocks.text_input(
+        name, label, hint=hint, optional=True, type="static_select", options=options
+    )
+
+
 def read_form(view: Json) -> tuple[str, dict[str, str]]:
     """The channel for the reply, and each field as text. A file is its id."""
     channel, _, about = view["private_metadata"].partition(" ")
@@ -35,5 +42,6 @@ def read_form(view: Json) -> tuple[str, dict[str, str]]:
 
 
 def _value(state: dict[str, Any]) -> str:
-    files = state.get("files") or [{}]
-    return str(state.get("value") or state.get("selected_date") or files[0].get("id", "")).strip()
+    file, option = (state.get("files") or [{}])[0], state.get("selected_option") or {}
+    typed = state.get("value") or state.get("selected_date")
+    return str(typed or option.get("value") or file.get("id", "")).strip()

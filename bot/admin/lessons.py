@@ -4,6 +4,8 @@ import asyncio
 from collections.abc import Iterable
 from datetime import UTC, datetime
 
+from rapidfuzz import fuzz, process
+
 from bot.admin import forms
 from bot.admin.phrases import code, counted
 from bot.admin.request import Refusal, Request
@@ -41,7 +43,7 @@ async def show_gaps(request: Request) -> None:
 
 
 async def dismiss(request: Request) -> None:
-    work = {"kind": "close", "gaps": [request.form["about"]]}
+    work = {"kind": "narrow", "gaps": {request.form["about"]: []}}
     request.say_after(work, "Dismissed. It comes back if someone asks it again.")
 
 
@@ -52,7 +54,7 @@ async def gap_form(office: Office, gaps: Gaps, click: Click) -> Json:
     texts = gap.phrasings[:_PHRASINGS_OFFERED]
     users = list({askers[text] for text in texts})
     names = dict(zip(users, await asyncio.gather(*(_names(office, u) for u in users)), strict=True))
-    phrasings = _distinct(anonymous_question(text, names[askers[text]]) for text in texts)
+    phrasings = _distinct(_anonymous(office, text, names[askers[text]]) for text in texts)
     return _form(click.channel, gap.id, phrasings, "", [])
 
 
@@ -62,8 +64,10 @@ async def handoff_form(office: Office, click: Click) -> Json:
     if not (talk and (handoff := talk["handoff"]) and handoff["id"] == handoff_id):
         raise Refusal("I no longer have that reply. `/deskhand kb add` takes it as text.")
     names = await _names(office, talk["customer"])
-    answer, left_out = anonymous_answer(handoff["answer"], names)
-    phrasings = _distinct([anonymous_question(handoff["question"], names)])
+    answer, left_out = anonymous_answer(
+        handoff["answer"], names, office.desk.knowledge.library.documents
+    )
+    phrasings = _distinct([_anonymous(office, handoff["question"], names)])
     return _form(click.channel, "", phrasings, answer, left_out)
 
 
@@ -76,12 +80,21 @@ def form_errors(form: dict[str, str]) -> dict[str, str]:
 
 async def save(request: Request) -> None:
     form = request.form
-    question = anonymous_question(form["question"])
-    phrasings = _distinct([question, *map(anonymous_question, form["also_asked"].splitlines())])
+    typed = [form["question"], *form["also_asked"].splitlines()]
+    phrasings = _distinct(_anonymous(request.office, text) for text in typed)
+    question = phrasings[0]
     settings = DocumentSettings(kind="faq", title=question, also_asked=tuple(phrasings))
     content = f"# {question}\n\n{form['answer']}\n".encode()
     path, verb = await store_document(request, f"faq {question}.md", content, settings)
-    closed = [*filter(None, [form["about"]]), *await answered_gaps(request, path, question)]
+    left = await answered_gaps(request, path, question)
+    if gap := await request.insights.gaps.get(form["about"]):
+        # Loosely, since the form's copies have lost the askers' names.
+        removed = [
+            text
+            for text in gap.phrasings
+            if not process.extractOne(text, phrasings, scorer=fuzz.partial_ratio, score_cutoff=92)
+        ]
+        left[gap.id] = await _not_answered(request, path, removed)
     found = await request.office.desk.knowledge.library.find(question)
     words = f"{verb} {code(path)}. "
     if path in found.sources:
@@ -91,7 +104,7 @@ async def save(request: Request) -> None:
         words += ":warning: I tried the question and did not give this answer. " + (
             f"It came from {rivals}, so correct that." if rivals else "Try wording it more fully."
         )
-    request.say_after({"kind": "close", "gaps": closed}, words)
+    request.say_after({"kind": "narrow", "gaps": left}, words)
 
 
 async def store_document(
@@ -108,17 +121,28 @@ async def store_document(
     return path, "Replaced" if path in before else "Added"
 
 
-async def answered_gaps(request: Request, path: str, subject: str = "") -> list[str]:
-    """Among the commonest gaps and those near the subject, the ones that a document answers."""
-    gaps, library = request.insights.gaps, request.office.desk.knowledge.library
+async def answered_gaps(request: Request, path: str, subject: str = "") -> dict[str, list[str]]:
+    """The gaps that a document answers, each with the phrasings that it does not.
+
+    Only the commonest are tried, and those near the subject.
+    """
+    gaps = request.insights.gaps
     candidates = await gaps.commonest(_GAPS_RECHECKED)
     candidates += await gaps.related(subject, _GAPS_RECHECKED) if subject else []
-    answered = []
-    for gap in {gap.id: gap for gap in candidates}.values():
+    return {
+        gap.id: await _not_answered(request, path, gap.phrasings[1:])
+        for gap in {gap.id: gap for gap in candidates}.values()
+        if not await _not_answered(request, path, gap.phrasings[:1])
+    }
+
+
+async def _not_answered(request: Request, path: str, questions: list[str]) -> list[str]:
+    library, left = request.office.desk.knowledge.library, []
+    for question in questions:
         await asyncio.sleep(0)  # a search does not yield, and customers come first
-        if path in (await library.find(gap.phrasings[0])).sources:
-            answered.append(gap.id)
-    return answered
+        if path not in (await library.find(question)).sources:
+            left.append(question)
+    return left
 
 
 def _gap_blocks(gap: Gap) -> list[Json]:
@@ -163,6 +187,10 @@ def _form(
         note = "Left out for their contact details or numbers. Type the shop's own back in:"
         body.insert(2, blocks.plain_section("\n".join([note, *left_out])))
     return forms.form("save lesson", "Save as an FAQ", "Save", channel, body, gap_id)
+
+
+def _anonymous(office: Office, question: str, names: Iterable[str] = ()) -> str:
+    return anonymous_question(question, names, office.desk.knowledge.library.documents)
 
 
 async def _names(office: Office, user: str) -> list[str]:

@@ -124,7 +124,7 @@ async def _knowledge(office: Office) -> Health:
 
 async def _orders(office: Office) -> Health:
     checks = await office.desk.commerce.check()
-    lines = [(check.ok, escape(f"{check.name}: {check.detail}")) for check in checks]
+    lines = [(check.ok, escape(f"{check.name} ({check.detail.rstrip('.')})")) for check in checks]
     facts = "; ".join(line for ok, line in lines if ok) or "none can be read"
     return f"{facts.rstrip('.')}.", [line for ok, line in lines if not ok]
 
@@ -139,7 +139,7 @@ async def _queue(office: Office) -> Health:
         for reference, record in reversed(records.items())
     ]
     return (
-        f"{others:,} with work under way, {len(await lanes.stranded()):,} of them waiting for a "
-        f"worker; {len(aside):,} set aside.",
+        f"{counted(others, 'job')} under way, {len(await lanes.stranded()):,} waiting for a "
+        f"worker, {len(aside):,} set aside.",
         troubles,
     )

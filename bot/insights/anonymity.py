@@ -1,9 +1,10 @@
 """Takes out of a question or a reply whatever ties it to one customer."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from agent.privacy import mask_cards, without_contact_details
+from kb.reading.documents import Document
 from kb.search.english import STOP
 from tools.wording import without_other_numbers
 
@@ -31,25 +32,29 @@ _REFERENCE = re.compile(
 _SENTENCE_END = re.compile(r"(?<=[.!?])[ \t]+")
 
 
-def anonymous_question(text: str, names: Iterable[str] = ()) -> str:
+def anonymous_question(
+    text: str, names: Iterable[str] = (), documents: Sequence[Document] = ()
+) -> str:
     """On one line. Empty if nothing but personal details was said."""
-    marked = _marked(_INTRODUCTION.sub("", text), names)
+    marked = _marked(_INTRODUCTION.sub("", text), names, documents)
     asked = [part for part in _SENTENCE_END.split(marked) if "?" in part or not _has_mark(part)]
     question = _tidy(re.sub(_MARK, "", " ".join((" ".join(asked) or marked).split())))
     return question if any(map(str.isalpha, question)) else ""
 
 
-def anonymous_answer(text: str, names: Iterable[str] = ()) -> tuple[str, list[str]]:
+def anonymous_answer(
+    text: str, names: Iterable[str] = (), documents: Sequence[Document] = ()
+) -> tuple[str, list[str]]:
     """The text, and the sentences left out of it since they make no sense without a detail."""
     lines, left_out = [], []
-    for line in _marked(_GREETED.sub(r"\1", text), names).splitlines():
+    for line in _marked(_GREETED.sub(r"\1", text), names, documents).splitlines():
         sentences = _SENTENCE_END.split(line)
         left_out += [_tidy(sentence) for sentence in sentences if _has_mark(sentence)]
         lines.append(_tidy(" ".join(s for s in sentences if not _has_mark(s))))
     return "\n".join(lines).strip(), left_out
 
 
-def _marked(text: str, names: Iterable[str]) -> str:
+def _marked(text: str, names: Iterable[str], documents: Sequence[Document]) -> str:
     text = without_contact_details(mask_cards(text))
     significant = set(re.findall(r"\d+", without_other_numbers(text)))
 
@@ -57,8 +62,20 @@ def _marked(text: str, names: Iterable[str]) -> str:
         return replacement if significant & set(re.findall(r"\d+", found[0])) else found[0]
 
     text = _NAMED_ORDER.sub(lambda found: unless_a_quantity(found, found[1]), text)
-    text = _REFERENCE.sub(lambda found: unless_a_quantity(found, "[number]"), text)
+    text = _REFERENCE.sub(
+        lambda found: unless_a_quantity(
+            found, found[0] if _is_published(found[0], documents) else "[number]"
+        ),
+        text,
+    )
     return _without_names(text, names)
+
+
+def _is_published(reference: str, documents: Sequence[Document]) -> bool:
+    """A product's model number looks like an order's, but the shop's documents have it."""
+    typed = reference.upper()
+    whole = re.compile(rf"(?<![\w#-]){re.escape(typed)}(?![\w-])")
+    return any(typed in each.text and whole.search(each.text) for each in documents)
 
 
 def _without_names(text: str, names: Iterable[str]) -> str:

@@ -95,7 +95,8 @@ class Gaps:
     async def take_back_vote(self, batch: Batch, gap_id: str, voter: str, reply: str) -> None:
         if gap := await self.get(gap_id):
             gap.asks = [ask for ask in gap.asks if (ask.voter, ask.reply) != (voter, reply)]
-            gap.voted_down -= 1
+            # This vote may have gone already, with its question.
+            gap.voted_down = max(gap.voted_down - 1, sum(bool(ask.voter) for ask in gap.asks))
             self._save(batch, gap)
 
     async def forget(self, batch: Batch, user: str) -> None:
@@ -104,9 +105,15 @@ class Gaps:
                 for ask in theirs:
                     gap.asks.remove(ask)
                     gap.tally(ask, -1)
-                if gap.asks:
-                    gap.vector = pack(self._embedder.embed_query(gap.phrasings[0]))
-                self._save(batch, gap)
+                self._save_smaller(batch, gap)
+
+    async def narrow(self, batch: Batch, gap_id: str, left: Sequence[str]) -> None:
+        """Keep only these phrasings of a gap. With none, it is closed."""
+        if gap := await self.get(gap_id):
+            gap.asks = [ask for ask in gap.asks if ask.text in left]
+            gap.voted_down = sum(bool(ask.voter) for ask in gap.asks)
+            gap.unanswered = len(gap.asks) - gap.voted_down
+            self._save_smaller(batch, gap)
 
     async def expire(self, batch: Batch, now: float) -> None:
         for gap_id in await self._redis.zrangebyscore(self._times, "-inf", now - KEPT_SECONDS):
@@ -116,6 +123,13 @@ class Gaps:
         batch.run("HDEL", self._groups, gap_id)
         batch.run("ZREM", self._ranks, gap_id)
         batch.run("ZREM", self._times, gap_id)
+
+    def _save_smaller(self, batch: Batch, gap: Gap) -> None:
+        """Its vector must no longer owe anything to the questions that were taken out."""
+        if gap.asks:
+            gap.vector = pack(self._embedder.embed_query(gap.phrasings[0]))
+            self._meanings.put(gap.id, unpack(gap.vector))
+        self._save(batch, gap)
 
     def _save(self, batch: Batch, gap: Gap) -> None:
         if not gap.asks or gap.count <= 0:

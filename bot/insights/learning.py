@@ -59,14 +59,15 @@ class Insights:
         new_gap_id = hashlib.sha256(entry_id.encode()).hexdigest()[:12]
         match work["kind"]:
             case "unanswered":
-                if text := anonymous_question(work["text"]):
+                documents = self._office.desk.knowledge.library.documents
+                if text := anonymous_question(work["text"], (), documents):
                     await self.gaps.file(batch, new_gap_id, Ask(text, work["user"]), now)
             case "vote":
                 await self.votes.cast(batch, cast(Vote, work), new_gap_id, now)
                 self._answer_voter(batch, entry_id, cast(Vote, work), "vote_thanks")
-            case "close":
-                for gap_id in work["gaps"]:
-                    self.gaps.close(batch, gap_id)
+            case "narrow":
+                for gap_id, left in work["gaps"].items():
+                    await self.gaps.narrow(batch, gap_id, left)
             case "forget":
                 await self.votes.forget(batch, work["user"])
                 await self.gaps.forget(batch, work["user"])

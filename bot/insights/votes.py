@@ -54,7 +54,8 @@ class Votes:
     async def _ask_behind(self, vote: Vote) -> Ask | None:
         message = vote["reply"].removesuffix(":reply")
         trace = await self._traces.find(vote["channel"], vote["thread_ts"], message)
-        if trace is None or not (text := anonymous_question(trace.question)):
+        documents = self._office.desk.knowledge.library.documents
+        if trace is None or not (text := anonymous_question(trace.question, (), documents)):
             return None
         return Ask(text, trace.user, vote["user"], vote["reply"])
 

@@ -1,0 +1,67 @@
+from datetime import date, timedelta
+
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from bot.admin.stats import chart
+from bot.insights.figures import Day
+from tests.standins.bedrock import Bedrock
+
+QUESTION = "Is the Define Curl Cream safe for color-treated hair?"
+
+
+async def test_stats_count_each_conversation_once_and_show_the_money(shop, admin):
+    answered, lost = shop.chat(), shop.chat(shop.sam)
+    await answered.say(QUESTION)
+    await answered.say("How much is it?")
+    await lost.say("Are you hiring warehouse staff?")
+    await lost.say("Do you offer gift wrapping?")
+    await shop.chat(shop.sam).say("Who won the world cup in 1998?")
+    _, card = await shop.request_refund()
+    await shop.click(shop.maya, card, "Approve")
+    [refund] = await shop.desk.ledger.for_order("LLM-1001")
+
+    figures = await admin.run("stats 30")
+    assert "4, with 1 hand-off" in figures and "50% (2 of 4)" in figures
+    assert f"$0.00 paid, ${refund.amount / 100:.2f} approved" in figures
+    assert "█" * 10 + "░" * 10 + " 4" in figures
+
+
+async def test_why_explains_a_reply_from_its_link_or_the_customers(shop, admin):
+    for channel in (shop.support, shop.slack.dm(shop.jordan)):
+        chat = shop.chat(channel=channel)
+        asked = await chat.send(QUESTION)
+        reply = await shop.slack.reply_to(asked)
+        explained = await admin.run(f"why {shop.slack.permalink(reply)}")
+        assert "classify → product advisor" in explained and "define-curl-cream.md" in explained
+        assert await admin.run(f"why {shop.slack.permalink(asked)}") == explained
+
+    follow_up = reply.buttons[-1].label
+    await chat.click(follow_up)
+    assert follow_up in await admin.run(f"why {shop.slack.permalink(chat.new[-1])}")
+    await shop.chat().say("I want to talk to a human")
+    assert "no record" in await admin.run(f"why {shop.slack.permalink(shop.cards()[0])}")
+    assert "Copy link" in await admin.run("why not")
+
+
+async def test_a_models_calls_and_dropped_sentences_are_shown(floor, admin, monkeypatch):
+    answer = "Yes, it is safe for color-treated hair. It costs $987."
+    async with Bedrock(lambda call: answer) as bedrock:
+        for name, value in bedrock.env.items():
+            monkeypatch.setenv(name, value)
+        shop = await floor.start(model="bedrock_converse:us.amazon.nova-2-lite-v1:0")
+        reply = await shop.slack.reply_to(await shop.chat().send(QUESTION))
+    explained = await admin.run(f"why {shop.slack.permalink(reply)}")
+    assert "nova-2-lite" in explained and "Dropped `It costs $987.`" in explained
+    assert f"*Model calls*\n{len(bedrock.calls)}" in await admin.run("stats")
+    assert "tokens used today" in await admin.run("status")
+
+
+@settings(derandomize=True, deadline=None, max_examples=50)
+@given(st.integers(1, 366), st.lists(st.integers(0, 10**6), min_size=1, max_size=9))
+def test_the_chart_loses_no_conversation_and_always_fits(length, counts):
+    totals = (counts * length)[:length]
+    days = [Day(date(2026, 1, 1) + timedelta(n), t, t // 3) for n, t in enumerate(totals)]
+    lines = chart(days).splitlines()
+    assert sum(int(line.split()[-1].replace(",", "")) for line in lines) == sum(totals)
+    assert len(lines) <= 15 and all(line.count("█") + line.count("░") <= 20 for line in lines)
