@@ -41,7 +41,10 @@ end
 
 local operations = {}
 
-function operations.push() apply_batch() end
+function operations.push()
+  if request.holder and not holds(request.lane, request.holder) then return 'lost' end
+  apply_batch()
+end
 
 function operations.claim() claim(request.lane) end
 

@@ -3,6 +3,7 @@
 import secrets
 import time
 from collections.abc import Iterable, Mapping
+from contextvars import ContextVar
 from dataclasses import dataclass, field
 from importlib.resources import files
 from typing import Any
@@ -45,6 +46,10 @@ class Lease:
             raise LeaseLost(self.lane)
 
 
+# The lease under which this task, or the task that started it, is working.
+HELD: ContextVar[Lease | None] = ContextVar("held", default=None)
+
+
 @dataclass
 class Batch:
     """Writes that happen together or not at all."""
@@ -71,8 +76,10 @@ class Lanes:
     def entries_key(self, lane: str) -> str:
         return f"{self._prefix}lane:{lane}"
 
-    async def push(self, batch: Batch, *, claim: bool) -> list[Lease]:
-        return await self._call("push", _token(claim), **vars(batch))
+    async def push(self, batch: Batch, *, claim: bool, under: Lease | None = None) -> list[Lease]:
+        """With `under`, nothing is written unless that lease is still held."""
+        fence = {"lane": under.lane, "holder": under.token} if under else {}
+        return await self._call("push", _token(claim), **fence, **vars(batch))
 
     async def route(self, route: Payload, *, claim: bool) -> list[Lease]:
         return await self._call("route", _token(claim), route=route)

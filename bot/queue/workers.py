@@ -11,7 +11,7 @@ import structlog
 from docket import Docket, Perpetual, Retry, Worker
 from redis.exceptions import RedisError
 
-from bot.queue.lanes import LEASE_SECONDS, Batch, Lanes, Lease, LeaseLost, Payload
+from bot.queue.lanes import HELD, LEASE_SECONDS, Batch, Lanes, Lease, LeaseLost, Payload
 
 log = structlog.get_logger()
 
@@ -66,8 +66,8 @@ class Workers:
         task.__name__ = chore.__name__
         self._docket.register(task)
 
-    async def push(self, batch: Batch) -> None:
-        self._start(await self.lanes.push(batch, claim=self._has_room))
+    async def push(self, batch: Batch, *, under: Lease | None = None) -> None:
+        self._start(await self.lanes.push(batch, claim=self._has_room, under=under))
 
     async def route(self, route: Payload, *, at_once: bool = True) -> None:
         self._start(await self.lanes.route(route, claim=at_once and self._has_room))
@@ -117,6 +117,7 @@ class Workers:
             task.add_done_callback(self._held.pop)
 
     async def _drain(self, lease: Lease) -> None:
+        HELD.set(lease)
         structlog.contextvars.bind_contextvars(thread=lease.lane.partition(":")[2])
         handler = self._handlers[lease.lane.partition(":")[0]]
         try:

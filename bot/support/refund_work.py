@@ -4,7 +4,7 @@ import hashlib
 import secrets
 from typing import Any, NotRequired, TypedDict, cast
 
-from bot.queue.lanes import Batch, Lease
+from bot.queue.lanes import HELD, Batch, Lease
 from bot.queue.workers import Later
 from bot.slack import blocks
 from bot.slack.api import SlackUnreachable
@@ -110,7 +110,7 @@ class RefundWork:
             # An edit of an old card notifies nobody.
             words = f":warning: {refund_title(refund)} needs a manager again."
             self.nudge(batch, refund, f"again:{len(refund.steps)}", words)
-        await self._office.workers.push(batch)
+        await self._send_while_held(batch)
 
     async def tell_customer(self, refund: Refund, news: str, neutral: str) -> None:
         channel, batch = refund.origin.get("channel", ""), Batch()
@@ -123,7 +123,7 @@ class RefundWork:
         else:
             send(batch, refund.user, post_id, post(refund.user, news))
             send(batch, refund.user, f"{post_id}:thread", post(channel, neutral, None, thread_ts))
-        await self._office.workers.push(batch)
+        await self._send_while_held(batch)
 
     def add_card(self, batch: Batch, refund: Refund, occasion: str) -> None:
         workspace = self._office.workspace
@@ -143,6 +143,10 @@ class RefundWork:
 
     def under_card(self, refund: Refund) -> Post:
         return Post(channel=self._office.workspace.managers_channel, under=f"refund:{refund.id}")
+
+    async def _send_while_held(self, batch: Batch) -> None:
+        """A worker that stalled must not put old news behind its successor's."""
+        await self._office.workers.push(batch, under=HELD.get())
 
     async def _decide(self, refund_id: str, decision: Decision, click: str) -> Outcome:
         refunds, note = self._office.desk.refunds, decision.get("note", "")

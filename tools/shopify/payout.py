@@ -110,7 +110,7 @@ def _result(record: Record, instruction: Instruction) -> PayoutResult | None:
     if moved := record.total(t for t in transactions if t["status"] == "SUCCESS"):
         part = format_money(moved, record.currency)
         cause += f" {part} of it was paid to another payment method; only the rest is owed."
-    return PayoutResult("failed", reference, cause)
+    return PayoutResult("failed", reference, cause, moved)
 
 
 def _refund_input(record: Record, instruction: Instruction) -> Json:

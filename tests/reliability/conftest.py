@@ -1,0 +1,23 @@
+import json
+
+import pytest
+
+from tests.bot.conftest import floor, plain_tracebacks, sample_shop  # noqa: F401
+from tests.standins.shopify import Shopify
+from tests.standins.stripe import Stripe
+
+
+@pytest.fixture
+async def stripe():
+    async with Stripe() as standin:
+        yield standin
+
+
+@pytest.fixture
+async def shopify(sample_shop):  # noqa: F811
+    """It has the sample shop's orders."""
+    async with Shopify(prefix="LLM-") as standin:
+        for order in json.loads((sample_shop / "orders" / "orders.json").read_text()):
+            if order["number"] in ("LLM-1001", "LLM-1004"):
+                standin.add_order(order)
+        yield standin

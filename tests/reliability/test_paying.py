@@ -1,0 +1,114 @@
+"""From a customer's request in Slack to the money, with the real Stripe and Shopify clients."""
+
+import json
+from dataclasses import dataclass
+from decimal import Decimal
+from functools import partial
+
+import pytest
+
+from bot import parts
+
+PAID = "$32.00 for order LLM-1001 has been paid"
+
+
+@dataclass
+class Bank:
+    service: object
+    cents_paid: object
+
+
+@pytest.fixture(params=["stripe", "shopify"])
+async def bank(request, floor, stripe, shopify, tmp_path, monkeypatch):
+    """The desk is running, and pays through it."""
+    monkeypatch.setattr(parts, "open_commerce", partial(parts.open_commerce, timeout=4))
+    if request.param == "shopify":
+        await floor.start(**shopify.settings)
+        return Bank(shopify, lambda: shopify.paid() * 100)
+    export = floor.own_shop(tmp_path) / "orders" / "orders.json"
+    export.write_text(json.dumps([json.loads(export.read_text())[0] | {"payment_id": "pi_1"}]))
+    stripe.add_payment("pi_1", 100_000)
+    await floor.start(**stripe.settings)
+    return Bank(stripe, stripe.paid)
+
+
+async def approved(floor):
+    _, card = await floor.request_refund()
+    await floor.click(floor.maya, card, "Approve")
+    return card
+
+
+async def ends_paid(floor, card, notice=PAID):
+    await floor.slack.until(lambda: notice in floor.told(floor.jordan), timeout=60)
+    await floor.idle()
+    assert floor.told(floor.jordan).count("has been paid") == 1
+    assert "Paid through" in card.visible_text and not card.buttons
+
+
+async def test_approve_pays_and_tells_the_customer(floor, bank):
+    _, card = await floor.request_refund()
+    assert bank.cents_paid() == 0
+    await floor.click(floor.maya, card, "Approve")
+    await ends_paid(floor, card)
+    assert bank.cents_paid() == 3200
+
+
+async def test_a_pending_payout_is_called_paid_only_once_it_is(floor, bank):
+    bank.service.script = ["pending"]
+    card = await approved(floor)
+    assert "being processed" in floor.told(floor.jordan) and PAID not in floor.told(floor.jordan)
+    assert "Waiting for the payment service" in card.visible_text
+    bank.service.settle()
+    await ends_paid(floor, card)
+    assert bank.cents_paid() == 3200
+
+
+@pytest.mark.parametrize("fault", ["fail", "pending"], ids=["at once", "after pending"])
+async def test_a_failed_payout_goes_back_to_the_managers_and_retry_pays_it(floor, bank, fault):
+    bank.service.script = [fault]
+    card = await approved(floor)
+    bank.service.settle(succeed=False)
+    await floor.slack.until(lambda: "The payout failed" in card.visible_text, timeout=60)
+    await floor.idle()
+    assert "didn't go through" in floor.told(floor.jordan) and bank.cents_paid() == 0
+    assert "needs a manager again" in floor.slack.thread(floor.managers, card.ts)[-1].visible_text
+    await floor.click(floor.noor, card, "Retry")
+    await ends_paid(floor, card)
+    assert bank.cents_paid() == 3200
+
+
+@pytest.mark.parametrize("fault", ["timeout", "cut", "error"])
+async def test_a_payout_without_an_answer_is_made_once_even_a_day_later(floor, bank, fault):
+    bank.service.script = [fault]
+    card = await approved(floor)
+    bank.service.forget_keys()
+    await ends_paid(floor, card)
+    assert bank.cents_paid() == 3200
+
+
+async def test_retry_pays_only_the_rest_of_a_refund_that_half_failed(floor, shopify):
+    form = shopify.orders["LLM-1001"].form
+    shopify.orders.clear()
+    shopify.add_order(form, {"gift_card": "10.00", "shopify_payments": "22.00"})
+    shopify.script = ["fail"]
+    await floor.start(**shopify.settings)
+    card = await approved(floor)
+    assert shopify.paid() == 10 and "only the rest is owed" in card.visible_text
+    await floor.click(floor.maya, card, "Retry")
+    await ends_paid(floor, card)
+    assert shopify.paid() == 32
+
+
+@pytest.mark.parametrize("script", [[], ["cut"]], ids=["smoothly", "cut off"])
+async def test_an_approved_cancellation_stops_the_order_at_shopify(floor, shopify, script):
+    order, shopify.script = shopify.orders["LLM-1004"], list(script)
+    await floor.start(**shopify.settings)
+    chat = floor.chat()
+    await chat.say(f"Please cancel order LLM-1004, {order.form['email']}")
+    await chat.say("yes")
+    await chat.click("Ordered by mistake")
+    [card] = floor.cards()
+    assert not order.cancelled_at
+    await floor.click(floor.maya, card, "Approve")
+    await ends_paid(floor, card, "for order LLM-1004 has been paid")
+    assert order.cancelled_at and shopify.paid() == order.total > Decimal(0)
