@@ -1,0 +1,143 @@
+"""The verdict, from what the stand-ins received and nothing else."""
+
+import math
+import re
+from collections import Counter, defaultdict
+from itertools import combinations
+
+from bench.chaos.people import button_of, is_closed
+from bench.chaos.story import direct_messages, phrase
+
+OFFENCES = (
+    "lost",
+    "doubled",
+    "out of order",
+    "paid twice",
+    "paid without an authorised click",
+    "wrong amount",
+    "left in limbo",
+    "streams left open",
+    "statuses left standing",
+    "unexpected messages",
+)
+_NOTICES = ("refund_paying", "refund_paid", "refund_failed", "refund_denied")
+
+
+class Judge:
+    def __init__(self, slack, managers, refunds):
+        """`refunds` are Stripe's, each with the moment `at` which it was made."""
+        self._slack = slack
+        self._found = {offence: [] for offence in OFFENCES}
+        self._acked, self._approved = _read_deliveries(slack, managers)
+        self._cards, self._payments = defaultdict(list), defaultdict(list)
+        for message in slack.history(managers):
+            if number := re.search(r"request for (\S+):", message.text):
+                self._cards[number[1]].append(message)
+            else:
+                self._found["unexpected messages"].append(repr(message))
+        for refund in refunds:
+            if refund["status"] != "failed":
+                self._payments[refund["payment"]].append(refund)
+
+    def verdict(self, stories):
+        """Each offence, with a line for every case of it."""
+        for story in stories:
+            self._judge_answers(story)
+            if story.order:
+                self._judge_refund(story)
+        ours = [message for message in self._slack.messages if message.from_bot]
+        self._found["streams left open"] += [repr(m) for m in ours if m.streaming]
+        self._found["statuses left standing"] += map(str, self._slack.statuses.items())
+        alerts = [m for m in ours if m.channel.kind == "im" and "set aside" in m.visible_text]
+        self._found["unexpected messages"] += map(repr, alerts)
+        return self._found
+
+    def _flag(self, offence, story, detail):
+        self._found[offence].append(f"{story.channel.id}:{story.thread_ts} {detail}")
+
+    def _judge_answers(self, story):
+        texts = [message.visible_text for message in story.heard(self._slack)]
+        everything, answered = "\n".join(texts), []
+        for said in story.said:
+            count = sum(said.expects in text for text in texts)
+            if count != 1:
+                self._flag("doubled" if count else "lost", story, repr(said.message))
+            else:
+                answered.append(said)
+        # Order is owed where one message was acknowledged before the next was written.
+        for first, second in combinations(answered, 2):
+            owed = self._acked.get(first.message.ts, math.inf) < second.message.posted_at
+            if owed and everything.index(first.expects) > everything.index(second.expects):
+                self._flag("out of order", story, repr(second.message))
+        expected = [said.expects for said in story.said]
+        expected += map(phrase, (*_NOTICES, "news_in_private") if story.order else ())
+        for text in texts:
+            if not any(words in text for words in expected):
+                self._flag("unexpected messages", story, repr(text))
+
+    def _judge_refund(self, story):
+        order, cards = story.order, self._cards[story.order.number]
+        payments = self._payments[order.payment]
+        if len(payments) > 1:
+            self._flag("paid twice", story, order.number)
+        denied = any("Denied by" in card.visible_text for card in cards)
+        for payment in payments:
+            if denied or payment["at"] < self._approved.get(order.number, math.inf):
+                self._flag("paid without an authorised click", story, order.number)
+            if payment["amount"] != order.cents:
+                self._flag("wrong amount", story, order.number)
+        if len(cards) != 1:
+            self._flag("doubled" if cards else "lost", story, f"the card of {order.number}")
+            return
+        told = self._judge_notices(story)
+        paid = any(payment["status"] == "succeeded" for payment in payments)
+        if story.fate == "ignore":
+            settled = button_of(cards[0], "approve") and not told
+        else:
+            ending = ["refund_paid"] if paid else ["refund_denied"] if denied else None
+            settled = is_closed(cards[0]) and told[-1:] == ending
+        if not settled:
+            self._flag("left in limbo", story, f"told {told}, paid {paid}, {cards[0]!r}")
+
+    def _judge_notices(self, story):
+        """Gives their kinds, oldest first."""
+        texts = [message.visible_text for message in direct_messages(self._slack, story.user)]
+        told = [kind for text in texts for kind in _NOTICES if phrase(kind) in text]
+        for kind, count in Counter(told).items():
+            if count > 1:
+                self._flag("doubled", story, f"the notice {kind}")
+        pointers = sum(
+            phrase("news_in_private") in m.visible_text for m in story.heard(self._slack)
+        )
+        if not story.is_direct and pointers != len(told):
+            offence = "doubled" if pointers > len(told) else "lost"
+            self._flag(offence, story, "the thread's pointer to a notice")
+        return told
+
+
+def _read_deliveries(slack, managers):
+    """When each message was first acknowledged, and each order first approved by a manager."""
+    acked, approved = {}, {}
+    for delivery in slack.deliveries:
+        payload = delivery.payload
+        if delivery.kind == "events_api" and delivery.acked:
+            ts = payload["event"].get("ts")
+            acked[ts] = min(acked.get(ts, math.inf), delivery.acked_at)
+        elif payload.get("type") == "block_actions" and payload["user"]["id"] in managers.members:
+            number = re.search(r"request for (\S+):", payload["message"]["text"])[1]
+            if payload["actions"][0]["action_id"] == "refund:approve":
+                approved.setdefault(number, delivery.sent_at)
+    return acked, approved
+
+
+def waiting_for_answers(slack, stories):
+    """The acknowledged messages that have no finished answer yet, with their stories."""
+    acked = {
+        d.payload["event"].get("ts") for d in slack.deliveries if d.acked and "event" in d.payload
+    }
+    return [
+        (story, said)
+        for story in stories
+        for said in story.said
+        if said.message.ts in acked and not story.is_answered(slack, said)
+    ]

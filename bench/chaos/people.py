@@ -1,0 +1,164 @@
+"""Customers and managers. They see only Slack, and try again only when Slack or the bot says so."""
+
+import asyncio
+import contextlib
+import re
+from collections import Counter
+
+from bench.chaos.shop import PRICES
+from bench.chaos.story import Said, phrase
+from bot.standin import payloads
+
+_MANAGER_PAIRS = 40
+_FORM_SECONDS = 4
+
+
+async def until(predicate):
+    """No time-out: the run ends when nothing happens any more, and the judge says what is owed."""
+    while not (value := predicate()):
+        await asyncio.sleep(0.05)
+    return value
+
+
+def button_of(card, action):
+    return next((b for b in card.buttons if b.action_id == f"refund:{action}"), None)
+
+
+class People:
+    def __init__(self, slack, dice):
+        self.slack, self.dice = slack, dice
+        self.tally = Counter()
+        self.owner = slack.add_user("Owner", owner=True)
+        self.intruder = slack.add_user("Former Manager")
+        managers = [slack.add_user(f"Manager {n}") for n in range(2 * _MANAGER_PAIRS)]
+        self.managers = slack.add_channel("managers", managers, private=True)
+        self.support = [slack.add_channel(f"support-{n}") for n in range(4)]
+        # A pair has one card at a time, so whatever is whispered to them is about that card.
+        self._pairs = asyncio.Queue()
+        for pair in zip(managers[::2], managers[1::2], strict=True):
+            self._pairs.put_nowait(pair)
+        self._cards = {}
+        self._told_to_retry = {}
+        slack.listeners.append(self._notice)
+
+    async def play(self, story):
+        await asyncio.sleep(self.dice.uniform(0, 2))
+        await (self._return_order(story) if story.order else self._ask_prices(story))
+
+    async def _ask_prices(self, story):
+        for name in story.products:
+            said = await self._say(story, f"How much is the {name}?", f"${PRICES[name]}")
+            if self.dice.random() < 0.5:
+                await self._answer_to(story, said)
+        for said in story.said:
+            await self._answer_to(story, said)
+
+    async def _return_order(self, story):
+        order = story.order
+        summary = "ask_confirm" if story.is_direct else "confirm_in_private"
+        for text, answer in (
+            (f"I want to return everything in order {order.number}, {order.email}", summary),
+            ("yes", "ask_reason"),
+            ("The colour does not suit my kitchen", "requested"),
+        ):
+            await self._answer_to(story, await self._say(story, text, phrase(answer)))
+        card = await until(lambda: self._cards.get(order.number))
+        pair = await self._pairs.get()
+        try:
+            await self._decide(story.fate, card, *pair)
+        finally:
+            self._pairs.put_nowait(pair)
+
+    async def _decide(self, fate, card, first, second):
+        approve, deny = button_of(card, "approve"), button_of(card, "deny")
+        if fate in ("deny", "ignore"):
+            self.tally["clicks without the right"] += 1
+            click = payloads.click(self.slack, self.intruder, card, approve)
+            await self.slack.courier.send("interactive", click)
+        if fate == "ignore":
+            return
+        decisions = [self._press(first, card, approve)] if "approve" in fate else []
+        if fate == "approve_twice":
+            decisions.append(self._press(second, card, approve))
+        elif "deny" in fate:
+            decisions.append(self._deny(second, card, deny))
+        self.tally["simultaneous decisions"] += len(decisions) > 1
+        await asyncio.gather(*decisions)
+        while not is_closed(card):
+            if retry := button_of(card, "retry"):
+                await self._press(first, card, retry)
+            await asyncio.sleep(0.1)
+
+    async def _press(self, manager, card, button):
+        before = card.visible_text
+
+        def has_changed():
+            return card.visible_text != before
+
+        while not has_changed():
+            self._told_to_retry[manager] = False
+            if (await self.slack.click(manager, card, button)).acked:
+                await until(lambda: has_changed() or self._told_to_retry[manager])
+            await asyncio.sleep(0 if has_changed() else 1)
+
+    async def _deny(self, manager, card, button):
+        """A click that only opens a form is repeated if none opens."""
+        order = _order_of(card)
+
+        def form_is_open():
+            while (form := self.slack.modal(manager)) and order not in form.visible_text:
+                self.slack.close_modal(manager)
+            return form
+
+        while button_of(card, "deny"):
+            if not form_is_open():
+                await self.slack.click(manager, card, button)
+                with contextlib.suppress(TimeoutError):
+                    await asyncio.wait_for(until(form_is_open), _FORM_SECONDS)
+            if form_is_open():
+                sent = await self.slack.submit(manager, {"note": "It has been used"})
+                if sent.acked and not sent.response:
+                    await until(lambda: not button_of(card, "deny"))
+                await asyncio.sleep(0.5)
+
+    async def _say(self, story, text, expects):
+        if not story.is_direct and self.dice.random() < 0.2:
+            text = f"{self.slack.bot.mention} {text}"  # which Slack sends as two events
+        thread_ts = None if story.is_direct else story.thread_ts
+        message = await self.slack.say(story.user, story.channel, text, thread_ts, deliver=False)
+        story.said.append(said := Said(message, expects))
+        if self.dice.random() < 0.1:
+            self._deliver_later(message, "deliveries repeated", retry=1)
+        if self.dice.random() < 0.1:
+            self._deliver_later(message, "deliveries held back", retry=0)
+        else:
+            await self.slack.deliver(message)
+        return said
+
+    def _deliver_later(self, message, reason, retry):
+        async def deliver(pause):
+            await asyncio.sleep(pause)
+            await self.slack.deliver(message, retry=retry)
+
+        self.tally[reason] += 1
+        self.slack.courier.in_background(deliver(self.dice.uniform(0, 1.5)))
+
+    async def _answer_to(self, story, said):
+        await until(lambda: story.is_answered(self.slack, said))
+
+    def _notice(self, change, message):
+        if change != "posted" or not message.from_bot:
+            return
+        if message.ephemeral and phrase("try_again") in message.visible_text:
+            self._told_to_retry[message.only_for] = True
+            self.tally["clicks answered with try again"] += 1
+        elif message.channel is self.managers and button_of(message, "approve"):
+            self._cards[_order_of(message)] = message
+
+
+def is_closed(card):
+    return not card.buttons and any(w in card.visible_text for w in ("Paid through", "Denied by"))
+
+
+def _order_of(card):
+    return re.search(r"CH-\d+", card.text)[0]

@@ -1,0 +1,148 @@
+"""Sets the stage, sends the customers in wave by wave, and strikes during each wave."""
+
+import asyncio
+import contextlib
+import random
+import time
+from collections import Counter
+from dataclasses import dataclass
+
+from bench.chaos.disasters import Disasters, UnreliableStripe, slack_faults
+from bench.chaos.judge import Judge
+from bench.chaos.people import People, until
+from bench.chaos.shop import model_answer, write_shop
+from bench.chaos.story import plan_stories
+from bot.queue.lanes import LEASE_SECONDS
+from bot.queue.workers import background
+from bot.standin.slack import SlackStandIn
+from tests.processes import Replica
+from tests.redis_servers import DURABLE, redis_server
+from tests.standins.bedrock import MODEL, Bedrock
+
+SKEWS = (0, -3600, 90)  # seconds, replica by replica
+_RETRY_DELAYS = (0, 6, 30)  # a tenth of Slack's
+_STALLED_SECONDS = 90
+
+
+@dataclass(frozen=True)
+class Size:
+    replicas: int = 3
+    messages: int = 5000
+    refunds: int = 500
+    rounds: int = 10  # each has every disaster once
+
+
+@dataclass
+class Report:
+    offences: dict[str, list[str]]
+    happened: Counter
+    resumed_after: list[float]
+    logs: list[str]
+
+
+async def run_chaos(folder, size, *, seed=1, modules=False, progress=lambda line: None):
+    """The seed fixes the stories and the order of disasters; the processes' timing is their own."""
+    dice = random.Random(seed)
+    async with contextlib.AsyncExitStack() as stack:
+        enter = stack.enter_async_context
+        redis = stack.enter_context(redis_server(modules=modules, options=DURABLE))
+        slack = await enter(SlackStandIn(retry_delays=_RETRY_DELAYS, seed=seed))
+        stripe = await enter(UnreliableStripe(dice))
+        bedrock = await enter(Bedrock(model_answer, word_delay=0.02))
+        people = People(slack, dice)
+        stories = plan_stories(slack, people.support, size.messages, size.refunds, dice)
+        orders = [story.order for story in stories if story.order]
+        write_shop(folder, orders)
+        for order in orders:
+            # With room to spare, so that Stripe would not be what stops a second refund.
+            stripe.add_payment(order.payment, 10 * order.cents)
+        settings = stripe.settings | {
+            "slack_bot_token": slack.bot_token,
+            "slack_app_token": slack.app_token,
+            "slack_api_url": slack.api_url,
+            "support_channels": ",".join(channel.name for channel in people.support),
+            "managers_channel": people.managers.name,
+            "redis_url": redis.url,
+        }
+        replicas = [_replica(n, folder, settings, bedrock) for n in range(size.replicas)]
+        for replica in replicas:
+            stack.push_async_callback(replica.kill)
+        await asyncio.gather(*(replica.start() for replica in replicas))
+
+        faults, disasters = slack_faults(), Disasters(slack, redis, replicas, stories, dice)
+        slack.faults += faults.values()
+        await enter(background(stripe.keep_settling()))
+        crowd = _Crowd(slack, people)
+        stack.callback(crowd.leave)
+        plan = disasters.plan(size.rounds)
+        for number, disaster in enumerate(plan):
+            # As if a day had passed: only Deskhand's own care now prevents a second payment.
+            stripe.forget_keys()
+            await crowd.send_in(stories[number :: len(plan)], dice.uniform(0.3, 0.9))
+            progress(f"{number + 1}/{len(plan)} {disaster.__name__}")
+            await disaster()
+        await crowd.see_out()
+
+        happened = people.tally + disasters.tally + stripe.struck + _traffic(slack, stripe, stories)
+        happened.update({name: fault.struck for name, fault in faults.items()})
+        happened["replicas that died unasked"] = sum(not r.is_running for r in replicas)
+        offences = Judge(slack, people.managers, stripe.refunds).verdict(stories)
+        logs = [line for replica in replicas for line in replica.logs]
+        return Report(offences, happened, disasters.resumed_after, logs)
+
+
+def _replica(number, folder, settings, bedrock):
+    """Every other one has a model, and so streams; the rest quote."""
+    model = {} if number % 2 else {"model": MODEL}
+    program = ("-m", "bench.chaos.skewed", str(SKEWS[number % len(SKEWS)]))
+    return Replica(folder, settings | model, env=bedrock.env, program=program)
+
+
+def _traffic(slack, stripe, stories):
+    return Counter(
+        {
+            "messages": sum(len(story.said) for story in stories),
+            "refunds requested": sum(story.order is not None for story in stories),
+            "refunds paid": sum(refund["status"] == "succeeded" for refund in stripe.refunds),
+            "answers streamed": sum(message.streamed for message in slack.messages),
+            "deliveries not acknowledged": sum(not d.acked for d in slack.deliveries),
+        }
+    )
+
+
+class _Crowd:
+    def __init__(self, slack, people):
+        self._people = people
+        self._playing = []
+        self._last_change = time.monotonic()
+        slack.listeners.append(self._note_change)
+
+    async def send_in(self, wave, share):
+        """Returns when a `share` of the wave is well under way, which is when to strike."""
+        await self._until(lambda: sum(not task.done() for task in self._playing) <= len(wave) + 5)
+        self._playing += [asyncio.create_task(self._people.play(story)) for story in wave]
+        await self._until(lambda: sum(bool(story.said) for story in wave) >= share * len(wave))
+
+    async def see_out(self):
+        await self._until(lambda: all(task.done() for task in self._playing))
+        # Long enough for a lease to run out, and whatever it held to be done a second time.
+        await until(lambda: self._quiet_for > LEASE_SECONDS + 3)
+        for task in self._playing:
+            if task.done():
+                task.result()
+
+    def leave(self):
+        for task in self._playing:
+            task.cancel()
+
+    @property
+    def _quiet_for(self):
+        return time.monotonic() - self._last_change
+
+    async def _until(self, condition):
+        await until(lambda: condition() or self._quiet_for > _STALLED_SECONDS)
+
+    def _note_change(self, change, message):
+        # A manager who keeps being told to try again is getting nowhere.
+        if not (message and message.ephemeral):
+            self._last_change = time.monotonic()

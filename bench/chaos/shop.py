@@ -1,0 +1,79 @@
+"""A shop in which every answer and every refund can be told from all others by its amount."""
+
+import json
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+
+NAMES = (
+    *("Amber Lantern", "Birch Stool", "Cobalt Vase", "Dune Blanket", "Ember Kettle"),
+    *("Fjord Mirror", "Garnet Teapot", "Harbor Basket", "Indigo Cushion", "Juniper Candle"),
+    *("Kestrel Clock", "Lagoon Pitcher", "Meadow Apron", "Nimbus Lamp", "Onyx Tray"),
+)
+PRICES = {name: 101 + number for number, name in enumerate(NAMES)}
+_PRODUCT = """# {name}
+
+The {name} is made by hand in small batches.
+
+- Price: ${price}
+"""
+_POLICY = """---
+kind: policy
+returns:
+  window_days: 30
+---
+
+# Returns policy
+
+You can return a product for a full refund within 30 days of your order.
+"""
+
+
+@dataclass(frozen=True)
+class Order:
+    serial: int
+
+    @property
+    def number(self):
+        return f"CH-{10_000 + self.serial}"
+
+    @property
+    def email(self):
+        return f"buyer{self.serial}@example.com"
+
+    @property
+    def payment(self):
+        return f"pi_{self.serial}"
+
+    @property
+    def cents(self):
+        return 1000 + self.serial
+
+    def as_json(self):
+        return {
+            "number": self.number,
+            "name": f"Buyer {self.serial}",
+            "email": self.email,
+            "placed_at": str(datetime.now(UTC).date() - timedelta(days=5)),
+            "status": "delivered",
+            "currency": "USD",
+            "payment_id": self.payment,
+            "items": [{"name": "Linen Napkin", "quantity": 1, "price": f"{self.cents / 100:.2f}"}],
+        }
+
+
+def write_shop(folder, orders):
+    (folder / "docs" / "products").mkdir(parents=True)
+    (folder / "orders").mkdir()
+    for name, price in PRICES.items():
+        page = folder / "docs" / "products" / f"{name.lower().replace(' ', '-')}.md"
+        page.write_text(_PRODUCT.format(name=name, price=price))
+    (folder / "docs" / "returns-policy.md").write_text(_POLICY)
+    (folder / "orders" / "orders.json").write_text(json.dumps([o.as_json() for o in orders]))
+
+
+def model_answer(call):
+    """Two sentences, so that a stream stays open between them."""
+    for name, price in PRICES.items():
+        if name in call.question and not call.system.startswith("Classify"):
+            return f"The {name} costs ${price}. It is made by hand in small batches."
+    return "question"
