@@ -26,6 +26,7 @@ _BROWSES = re.compile(
     r"|(?:any|some)thing|recommend\w*|suggest\w*|looking for|show me|list|on sale|i need an?"
     r"|cheapest|(?:most|least) expensive|best it)\b"
 )
+DO_YOU_SELL = re.compile(r"\bdo you (?:have|sell|carry|stock)\b")
 _NUMBER = (
     r"[^\d\s]{0,3} ?(\d[\d.,]*\d|\d)"
     r"(?![\d.,]*\d| ?(?:%|(?:oz|ml|k?g|cm|in|lb|days?|years?|hours?)\b))"

@@ -67,7 +67,7 @@ def _reply(shelf: Shelf, question: Question, hits: Sequence[Hit]) -> Reply | Non
     if found := quoting.from_lessons(shelf, question, hits[0] if hits else None):
         return found
     if browses:  # no product fits, so a sentence about one would mislead
-        about_one = question.products and "do you" not in question.said
+        about_one = question.products and not question.asks(browsing.DO_YOU_SELL)
         hits = [hit for hit in hits[:1] if about_one or not shelf.entries[hit.row].product]
     return quoting.from_hits(shelf, question, hits)
 

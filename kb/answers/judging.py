@@ -1,5 +1,6 @@
 """Whether a sentence answers a question, or is merely about the same thing."""
 
+import re
 from itertools import pairwise
 
 from kb.answers.question import Question
@@ -59,6 +60,7 @@ def _is_another_sort(question: Question, sentence: str, met: dict[str, float]) -
         for sort, head in pairwise(question.said.split())
         if sort.isalpha() and met.get(term(sort), 1.0) < _UNMET and met.get(term(head), 0.0) == 1.0
     }
-    said = tokens(sentence)
+    # A long sentence puts many words side by side that form no compound.
+    said = tokens(sentence if len(sentence) < 80 else " a ".join(re.findall(r"\w+-\w+", sentence)))
     sorts = [sort for sort, head in pairwise(["the", *said]) if term(head) in heads]
     return bool(sorts) and all(sort not in STOP | VAGUE and term(sort) not in met for sort in sorts)

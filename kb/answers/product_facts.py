@@ -21,7 +21,8 @@ _ON_SALE = re.compile(r"\b(?:sale|discount\w*|deals?|promo\w*|on offer|reduced)\
 _ENDS_ON_PRICE = re.compile(r"\bhow much (?:is it|are they|(?:does it|do they) cost)$")
 _BY_PRICE = re.compile(r"cheap|pric|dearer|expensive|cost")
 _OVERVIEW = re.compile(
-    r"^(?:\w+ ){0,5}(?:about|describe|is|does|are|on|in) it(?: do| for| like| good for)?$|^(?:and )?it$"
+    r"^(?:\w+ ){0,5}(?:about|describe|is|does|are|on|in) it(?: do| for| like| good for)?$"
+    r"|^(?:and )?it$"
 )
 _PRICE_WORDS = (
     "price quantity sale current regular normal usual retail each two three 1 2 3 bottle jar bag "

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 
 from kb.answers.shelf import Shelf
-from kb.catalogue.names import Mention
+from kb.catalogue.names import LONG_NAME, Mention
 from kb.catalogue.products import Product
 from kb.search.english import POINTS_BACK, STOP, VAGUE
 from kb.search.query import Need, needs_of
@@ -87,15 +87,20 @@ def read_question(shelf: Shelf, text: str, focus: Sequence[Product]) -> Question
         )
         mended[start : mention.end] = ["it"]
     products = [p for mention in mentions for p in mention.products] or focus
-    given = terms(products[0].name) if len(products) == 1 else set()
+    given = terms(products[0].name) if len(products) == 1 and not _is_long(products[0]) else set()
     needs = needs_of(mended, shelf.lexicon, given if mentions or points_back else ())
     return Question(text, " ".join(mended), needs, mentions, list(focus), points_back)
 
 
 def _in_passing(mention: Mention, focus: Sequence[Product]) -> bool:
     """A long title lists brands and models, which a question may use for their own sake."""
-    titles = (product.name.split() for product in mention.products if product in focus)
-    return any(len(title) > max(6, 2 * (mention.end - mention.start)) for title in titles)
+    said = mention.end - mention.start
+    own = (product for product in mention.products if product in focus and _is_long(product))
+    return any(len(product.name.split()) > 2 * said for product in own)
+
+
+def _is_long(product: Product) -> bool:
+    return len(product.name.split()) > LONG_NAME
 
 
 def _in_focus(mention: Mention, focus: Sequence[Product]) -> Mention:

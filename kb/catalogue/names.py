@@ -12,7 +12,7 @@ from kb.catalogue.products import Product
 from kb.search.english import STOP, VAGUE
 from kb.search.words import MEASURE, stem, tokens, words
 
-_LONG_NAME = 6
+LONG_NAME = 6
 _DETERMINERS = frozenset({"the", "your", "this", "that", "ur", "these", "those", "my"})
 _FRAME = re.compile(
     r"(?:(?:hi|hello|hey|and|so|please) )*(?:how much (?:is|are|does|do|for|would)|"
@@ -167,7 +167,7 @@ class Names:
         own = run.matched.intersection(name.stems)
         if run.weight < 0.9:
             return False
-        if len(name.stems) > _LONG_NAME or name.product.presumed:
+        if len(name.stems) > LONG_NAME or name.product.presumed:
             leads = name.stems[0] in own and len(own) >= (2 if pointed else 3)
             return len(own) > 1 and (leads or len(own) > len(set(name.stems)) / 2)
         if run.end - run.start > 1:

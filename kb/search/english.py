@@ -30,7 +30,8 @@ VAGUE = _set("""
     items kind kinds type types sort way help helps helpful friendly free look looking see find
     try say mean happen happens recommend recommended option options order orders shop store info
     information details detail explain describe think sure usually normally typically long first
-    new old people person lot bit day time keep handle run support someone policy compatible fit interested
+    new old people person lot bit day time keep handle run support someone policy compatible fit
+    interested
 """)
 
 SYNONYMS = (
@@ -49,6 +50,7 @@ SYNONYMS = (
     "material fabric",
     "size dimensions measurements",
     "weight weigh",
+    "hold capacity",
     "warranty guarantee",
     "discount sale promotion promo deal coupon voucher",
     "international abroad overseas worldwide",

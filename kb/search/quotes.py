@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from kb.catalogue.prices import MONEY
 from kb.search.entries import Entry
 
 _SHORT_REPLY = 320
@@ -44,6 +45,8 @@ def around(entries: Sequence[Entry], row: int) -> list[int]:
     one_paragraph = all(adjoins(entries, row, other) for other in answer)
     if row in answer and (is_faq or (one_paragraph and not entry.product)):
         return answer
+    if entry.product and len(prices := _price_lines(entries, row)) > 1:
+        return prices
     rows = [row]
     # In a product's description "It" is the product, not the sentence before.
     if not entry.product and _LEANS_BACK.match(entry.text) and adjoins(entries, row, row - 1):
@@ -54,6 +57,14 @@ def around(entries: Sequence[Entry], row: int) -> list[int]:
         if (leans or _QUALIFIES.search(text)) and len(entry.text + text) < _SHORT_REPLY:
             rows.append(row + 1)
     return rows
+
+
+def _price_lines(entries: Sequence[Entry], row: int) -> list[int]:
+    """One size's line alone would pass for a recommendation of that size."""
+    near = range(max(row - 3, 0), min(row + 4, len(entries)))
+    own = (at for at in near if _same_section(entries[at], entries[row]))
+    lines = [at for at in own if len(entries[at].text) < 60 and MONEY.search(entries[at].text)]
+    return lines if row in lines else []
 
 
 def wording(entries: Sequence[Entry], rows: Sequence[int], *, as_asked: bool = False) -> str:

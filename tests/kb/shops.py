@@ -1,4 +1,4 @@
-"""Shops for the tests: a folder of files, a clock that can be moved, a count of what is embedded."""
+"""Shops for the tests: a folder, a clock that can be moved, and a count of what is embedded."""
 
 from datetime import UTC, datetime
 from pathlib import Path

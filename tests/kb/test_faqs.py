@@ -9,7 +9,7 @@ also_asked: [can I pay monthly, do you do finance, buy now pay later, split the 
 Orders of $300 or more can be spread over six months.
 """,
     "showroom.md": """---
-also_asked: [where can I try one, is there a shop near me, can I visit, see it in person, any stores]
+also_asked: [where can I try one, is there a shop near me, can I visit, see it myself, any stores]
 ---
 # Showroom
 
