@@ -21,7 +21,7 @@ kb = typer.Typer(help="List and check documents, or put them in Bedrock.", no_ar
 app.add_typer(kb, name="kb")
 
 Shop = Annotated[Path, Option(metavar="DIR", help="The shop's folder.")]
-Words = Annotated[list[str] | None, Argument(metavar="[TEXT]", help="Without it, reads lines.")]
+Words = Annotated[list[str] | None, Argument(metavar="TEXT", help="Without it, reads lines.")]
 Json = Annotated[bool, Option("--json", help="Print a JSON list.")]
 JsonLines = Annotated[bool, Option("--jsonl", help="Read and write one JSON object a line.")]
 Port = Annotated[int, Option(min=0, max=65535, metavar="N", help="0 picks a free one.")]
@@ -61,7 +61,7 @@ def demo(
 
 @app.command()
 def init(
-    folder: Annotated[Path | None, Argument(metavar="[DIR]", help="As --shop.")] = None,
+    folder: Annotated[Path | None, Argument(metavar="DIR", help="As --shop.")] = None,
     shop: Shop = Path(),
     sample: Annotated[bool, Option("--sample", help="Write the sample shop.")] = False,
     name: Annotated[str | None, Option(help="The shop's name.")] = None,
@@ -119,7 +119,7 @@ def search(words: Words = None, shop: Shop = Path(), jsonl: JsonLines = False) -
 
 @app.command()
 def orders(
-    number: Annotated[list[str] | None, Argument(metavar="[NUMBER]", help="One order.")] = None,
+    number: Annotated[list[str] | None, Argument(metavar="NUMBER", help="One order.")] = None,
     shop: Shop = Path(),
     json: Json = False,
 ) -> None:
@@ -131,7 +131,7 @@ def orders(
 
 @app.command()
 def refunds(
-    month: Annotated[list[str] | None, Argument(metavar="[MONTH]", help="As 2027-06.")] = None,
+    month: Annotated[list[str] | None, Argument(metavar="MONTH", help="As 2027-06.")] = None,
     shop: Shop = Path(),
     json: Json = False,
     csv: Annotated[bool, Option("--csv", help="Print finance's CSV.")] = False,

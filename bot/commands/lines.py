@@ -1,5 +1,6 @@
 """Reads standard input a line at a time, as typed text or as JSON objects."""
 
+import asyncio
 import json
 import signal
 import sys
@@ -101,6 +102,8 @@ def _interruptible() -> Iterator[None]:
     if callable(before):
         signal.signal(signal.SIGINT, signal.default_int_handler)
     try:
+        if (task := asyncio.current_task()) and task.cancelling():
+            raise asyncio.CancelledError
         yield
     finally:
         signal.signal(signal.SIGINT, before)

@@ -8,7 +8,9 @@ import pytest
 
 from bot.commands.months import month_of
 from bot.standin.slack import SlackStandIn
+from kb.bedrock import ingestion, stack
 from tests.desk import Shopfloor
+from tests.standins.knowledge_base import KnowledgeBase
 
 
 def test_an_order_is_found_however_it_is_typed(deskhand, sample):
@@ -84,3 +86,15 @@ def test_the_printed_messages_can_be_pasted_and_reworded(deskhand, own_sample):
     assert deskhand("ask", "--shop", own_sample, "thanks").out.startswith("Any time, says Luna")
     spanish = tomllib.loads(deskhand("messages", "--shop", own_sample, "--language", "es").out)
     assert spanish["messages"]["es"]["thanks"] == "¡De nada!"
+
+
+def test_a_knowledge_base_is_made_filled_and_removed(deskhand, environment, sample, monkeypatch):
+    for module in (stack, ingestion):
+        monkeypatch.setattr(module, "POLL_SECONDS", 0.005)
+    with KnowledgeBase() as aws:
+        environment.update(aws.env)
+        made = deskhand("kb", "provision", "--yes", "--shop", sample)
+        environment["DESKHAND_KNOWLEDGE_BASE_ID"] = made.out.strip()
+        assert deskhand("kb", "sync", "--shop", sample).out.startswith("15 uploaded")
+        assert deskhand("kb", "destroy", "--shop", sample, lines=[b"n"]).status == 1
+        assert deskhand("kb", "destroy", "--yes", "--shop", sample).out.startswith("Deleted")
