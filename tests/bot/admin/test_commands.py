@@ -11,6 +11,8 @@ from bot.admin.commands import COMMANDS
 from bot.admin.orders import month_of
 from bot.admin.request import Refusal
 from bot.standin.faults import Fault
+from kb.bedrock import ingestion, stack
+from tests.standins.knowledge_base import ID, KnowledgeBase
 
 QUESTION = "How much is the Define Curl Cream?"
 
@@ -199,6 +201,21 @@ async def test_an_added_file_keeps_to_its_dates_and_a_bad_one_is_refused(shop, a
     assert "$3" not in await shop.chat().say("Do you offer gift wrapping?")
     await admin.run("kb add")
     assert "was not added" in await admin.submit({"File": {"broken.pdf": b"not a PDF"}})
+
+
+async def test_a_sync_reports_on_the_knowledge_base(floor, admin, monkeypatch):
+    for module in (stack, ingestion):
+        monkeypatch.setattr(module, "POLL_SECONDS", 0.005)
+    with KnowledgeBase() as aws:
+        for name, value in aws.env.items():
+            monkeypatch.setenv(name, value)
+        stack.Stack("Test Shop").create()
+        shop = await floor.start(knowledge_base_id=ID)
+        report = re.search(
+            r"(\d+) uploaded, 0 removed, (\d+) unchanged", await admin.run("kb sync")
+        )
+        assert int(report[1]) + int(report[2]) == len(shop.desk.knowledge.library.documents)
+        await shop.stop()
 
 
 async def test_a_form_is_refused_if_its_author_is_no_admin_by_then(shop, admin):
