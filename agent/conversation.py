@@ -1,7 +1,7 @@
 """The conversation graph: classify each message, then hand it to the node for its kind."""
 
 from collections.abc import Awaitable, Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 import orjson
@@ -50,7 +50,7 @@ class Conversations:
         """Reply once to one user's messages. The same message again gives the same reply."""
         memory = blank_memory(caller.epoch, self.services.language)
         ids = [message.id for message in messages]
-        turn = Turn(self.services, caller, ids, _join_fragments(messages), stage, memory)
+        turn = Turn(self.services, caller, ids, _regroup(messages), stage, memory)
         state = await self._threads.run_turn(
             self._graph, thread, {"incoming": 1}, turn, fence=lambda: stage.before_saving(turn)
         )
@@ -85,8 +85,8 @@ async def _specialist(
     return Command(update={"outcome": compose(turn), "memory": turn.memory}, goto="__end__")
 
 
-def _join_fragments(messages: Sequence[Message]) -> list[Message]:
-    """One sentence sent in pieces is one message."""
+def _regroup(messages: Sequence[Message]) -> list[Message]:
+    """One sentence sent in pieces is one message, and a question beside a request is two."""
     joined = [messages[0]]
     for message in messages[1:]:
         before = joined[-1]
@@ -95,7 +95,11 @@ def _join_fragments(messages: Sequence[Message]) -> list[Message]:
             joined[-1] = Message(before.id, f"{before.text} {message.text}".strip(), photos)
         else:
             joined.append(message)
-    return joined
+    return [
+        replace(message, text=part)
+        for message in joined
+        for part in reading.question_then_request(message.text)
+    ]
 
 
 def _copy(memory: Memory) -> Memory:

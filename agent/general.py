@@ -10,6 +10,9 @@ async def make_small_talk(turn: Turn) -> None:
     turn.reply.passing = True
     if topic == "emoji" or turn.caller.bystander:
         return
+    if turn.caller.handed_off and topic in ("greeting", "chatter"):
+        turn.say("already_handed_off")
+        return
     turn.say(topic if topic in _REPLIES else "chatter")
     if topic in ("greeting", "about_bot"):
         library = turn.services.knowledge.library

@@ -31,6 +31,12 @@ def has_email(text: str) -> bool:
     return _EMAIL.search(text) is not None
 
 
+def only_email(text: str) -> str:
+    """The address in the text, if there is just one."""
+    found = set(_EMAIL.findall(text))
+    return found.pop() if len(found) == 1 else ""
+
+
 def without_email(text: str, stand_in: str = "[e-mail]") -> str:
     return _EMAIL.sub(stand_in, text)
 

@@ -94,7 +94,15 @@ _REQUEST = _pattern(
     r"|devolver|devoluci[oó]n|reembolso|cancelar|d[oó]nde|persona)\b"
 )
 _ORDER_WORD = _pattern(r"\b(?:order|pedido|meant)\b|#\w|\b[a-z]{2,}-\d{3}")
+_ABOUT_THE_REQUEST = _pattern(r"\b(?:help|possible|that|this|ok|need|next|do i do|ayudar\w*)\b")
 _THANKS = _pattern(r"^\W*(?:(?:ok\W*)?(?:thanks?|thank you|thx|cheers|(?:muchas )?gracias))\W*$")
+_CANNOT_SAY = _pattern(
+    r"\b(?:(?:don't|do not|can't|cannot|can not) (?:know|have|remember|recall|find)|no idea|forgot"
+    r"|lost (?:it|my|the)|no (?:lo |la )?(?:s[eé]|tengo|recuerdo|encuentro))\b"
+)
+_ASKS_WHY = _pattern(
+    r"\bwhy\b.{0,30}\b(?:need|ask|want|have to)|\b(?:por|para) qu[eé]\b|^\W*why\W*$"
+)
 _ADDING = _pattern(r"\b(?:also|too|as well|add|plus|tambi[eé]n|añade)\b|^\W*(?:and|y)\b")
 _NAME = re.compile(
     r"(?i:my name is|i['’]?m|i am|it['’]?s|me llamo|soy) [A-ZÀ-Ý]\w+"
@@ -169,6 +177,24 @@ def means_same_order(text: str) -> bool:
 
 def asks_for_news(text: str) -> bool:
     return len(text.split()) <= 10 and _NEWS.search(text) is not None
+
+
+def cannot_say(text: str) -> bool:
+    return _CANNOT_SAY.search(text) is not None and not (has_number(text) or has_email(text))
+
+
+def asks_why(text: str) -> bool:
+    return _ASKS_WHY.search(text) is not None
+
+
+def question_then_request(text: str) -> list[str]:
+    """Two parts for "How much is it? And I want to return 1001", in either order; else one."""
+    parts = re.split(r"(?<=[.?!])\s+", text)
+    asked = [part for part in parts if part.endswith("?") and not is_request(part)]
+    rest = " ".join(part for part in parts if part not in asked)
+    question = " ".join(asked)
+    is_own_question = len(question.split()) > 3 and not _ABOUT_THE_REQUEST.search(question)
+    return [question, rest] if is_own_question and is_request(rest) and has_number(rest) else [text]
 
 
 def adds_items(text: str) -> bool:

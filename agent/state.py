@@ -30,6 +30,7 @@ class Person(TypedDict):
 
     errands: list[Errand]  # the last is under way
     order: str  # the last one that they proved to be theirs
+    email: str  # with which they proved it, to try on their next order
     photos: list[Photo]
     request: str  # the last refund that they asked for here
     misses: int  # turns in a row that got them nowhere
@@ -88,7 +89,15 @@ def blank_memory(epoch: int, language: str) -> Memory:
 
 def blank_person() -> Person:
     return Person(
-        errands=[], order="", photos=[], request="", misses=0, offered="", question="", choices=[]
+        errands=[],
+        order="",
+        email="",
+        photos=[],
+        request="",
+        misses=0,
+        offered="",
+        question="",
+        choices=[],
     )
 
 

@@ -12,10 +12,11 @@ from agent.returns.errands import (
     remind,
     start,
 )
-from agent.returns.hearing import hear_click, hear_words, wants_out
+from agent.returns.hearing import hear_click, hear_words, is_stuck, wants_out
 from agent.returns.identify import identify, say_not_found
 from agent.returns.refunding import request_refund
 from agent.returns.statements import describe_order
+from agent.router import Guess
 from agent.state import Errand, ErrandKind
 from agent.turn import Turn
 from tools.orders.model import OrderSourceError
@@ -48,24 +49,54 @@ async def _hear(turn: Turn) -> bool:
     if message.photos and about_last_request and await requests.add_photos(turn):
         return False
     if guess is None and errand:
-        if wants_out(errand, message.text):
-            return _back_out(turn)
-        if message.photos and not message.text:
-            turn.say("photo_kept")
-            remind(turn)
-            return False
-        return await _hear_text(turn, errand)
+        return await _hear_reply(turn, errand)
     if guess is None or guess.topic == "photo":
         turn.say("photo_only")
         turn.reply.asking, turn.reply.passing = "problem", True
         return False
-    if guess.topic == "refund_status" and await requests.report(turn):
+    return await _hear_wish(turn, guess)
+
+
+async def _hear_reply(turn: Turn, errand: Errand) -> bool:
+    text = turn.message.text
+    if wants_out(errand, text):
+        return _back_out(turn)
+    if is_stuck(errand, text):
+        turn.say(f"help_with_{errand['awaiting']}")
+        turn.reply.asking = errand["awaiting"]
+        turn.got_nowhere("stuck")
+        return False
+    if turn.message.photos and not text:
+        turn.say("photo_kept")
         remind(turn)
         return False
+    return await _hear_text(turn, errand)
+
+
+async def _hear_wish(turn: Turn, guess: Guess) -> bool:
+    errand, text = current(turn), turn.message.text
     kind = "status" if guess.topic == "refund_status" else errand_kind(guess) or "return"
-    if kind == "withdraw" and errand and not reading.has_number(message.text):
+    if kind == "withdraw" and errand and not reading.has_number(text):
         return _back_out(turn)
+    reported = guess.topic == "refund_status" and await requests.report(turn)
+    quoted = guess.intent in ("refund", "cancel") and await _quote_the_policy(turn)
+    if reported or (quoted and errand):
+        remind(turn)
+        return False
     return await _hear_text(turn, _errand_for(turn, kind))
+
+
+async def _quote_the_policy(turn: Turn) -> bool:
+    """A question about returning may or may not be a wish to, so it gets its answer first."""
+    text = turn.message.text
+    if not reading.is_question(text) or reading.has_number(text):
+        return False
+    findings = await turn.services.knowledge.library.find(text, tuple(turn.memory["focus"]))
+    if findings.quote:
+        turn.passages += findings.passages
+        turn.reply.public.append(findings.quote)
+        turn.reply.sources += findings.sources
+    return bool(findings.quote)
 
 
 def _errand_for(turn: Turn, kind: ErrandKind) -> Errand:
@@ -73,7 +104,7 @@ def _errand_for(turn: Turn, kind: ErrandKind) -> Errand:
     errand = current(turn)
     if errand and errand["kind"] == kind:
         return errand
-    if errand and not errand["order"] and kind != "status":
+    if errand and not errand["order"]:
         errand["kind"] = kind
         return errand
     if errand and (errand["kind"] == "status" or kind != "status"):

@@ -27,7 +27,7 @@ async def continues_errand(turn: Turn) -> bool:
         return False
     if wants_out(errand, text) or has_email(text) or (turn.message.photos and not text):
         return True
-    if reading.after_yes(text) is not None:
+    if reading.after_yes(text) is not None or is_stuck(errand, text):
         return True
     guess, question = turn.services.router.guess(text), reading.is_question(text)
     if guess.intent == "human" and guess.confidence >= _SURE and not reading.gives_reason(text):
@@ -39,6 +39,11 @@ async def continues_errand(turn: Turn) -> bool:
         asks_something_else = question and len(text.split()) > 4 and not _SUGGESTS.match(text)
         return (gives_details or reading.gives_reason(text)) and not asks_something_else
     return not (question or reading.is_courtesy(text)) and any(map(str.isalnum, text))
+
+
+def is_stuck(errand: Errand, text: str) -> bool:
+    asks_why = errand["awaiting"] == "proof" and reading.asks_why(text)
+    return asks_why or (errand["awaiting"] in ("order", "proof") and reading.cannot_say(text))
 
 
 def wants_out(errand: Errand, text: str) -> bool:
@@ -59,7 +64,7 @@ async def hear_words(turn: Turn, errand: Errand, text: str) -> None:
     if awaiting == "confirm":
         changed = not reading.gives_reason(words) and await _rechoose(turn, errand, words)
         errand["confirmed"] = after_yes is not None and not changed
-        is_reason = not changed and len(words.split()) > 1 and not errand["reason"]
+        is_reason = errand["confirmed"] and len(words.split()) > 1 and not errand["reason"]
     else:
         is_reason = awaiting == "reason" and bool(words)
     if is_reason or reading.gives_reason(words):

@@ -1,6 +1,6 @@
 """Finds out which order an errand is about, and that it is the customer's."""
 
-from agent.privacy import has_email
+from agent.privacy import has_email, only_email
 from agent.returns.errands import ask, errand_button
 from agent.state import Errand
 from agent.turn import Turn
@@ -15,12 +15,14 @@ async def identify(turn: Turn, errand: Errand) -> Order | None:
         await _ask_which_order(turn, errand)
         return None
     access, number, details = turn.services.access, errand["order"], errand["proof"]
-    proof = await access.prove(turn.user, number, details)
+    told_before = "" if details or errand["awaiting"] == "proof" else turn.person["email"]
+    proof = await access.prove(turn.user, number, details or told_before)
     turn.used_tool(f"prove_ownership: {proof.outcome}", number)
     if proof.outcome != "needed":
         errand["proof"] = ""
     if proof.outcome == "proved":
         turn.person["order"], turn.person["misses"] = number, 0
+        turn.person["email"] = only_email(details) or turn.person["email"]
         return await access.order(turn.user, number)
     turn.has_effects = turn.has_effects or bool(details)
     if proof.outcome == "locked":
@@ -58,7 +60,8 @@ async def _ask_which_order(turn: Turn, errand: Errand) -> None:
         for order in recent:
             errand_button(turn, errand, order.number, "order", order.number)
     else:
-        turn.say("ask_order_again" if errand["awaiting"] == "order" else "ask_order")
+        again = "ask_order_again" if errand["awaiting"] == "order" else "ask_order"
+        turn.say("ask_order_if_so" if turn.reply.public else again)
     ask(turn, errand, "order")
 
 

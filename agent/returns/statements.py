@@ -18,8 +18,13 @@ _STANDING = {
 
 
 def describe_quote(voice: Voice, quote: Quote) -> str:
-    parts = [(f"{line.quantity} × {line.name}", line.amount) for line in quote.lines]
-    extras = (("quote_shipping", quote.shipping), ("quote_adjustment", quote.adjustment))
+    parts = [(f"{line.quantity} × {line.name}", line.price) for line in quote.lines]
+    extras = (
+        ("quote_discount", -quote.discount),
+        ("quote_tax", quote.tax),
+        ("quote_shipping", quote.shipping),
+        ("quote_adjustment", quote.adjustment),
+    )
     parts += [(voice(key), amount) for key, amount in extras if amount]
     sums = [
         voice(f"quote_{quote.kind}", order=quote.order),
@@ -79,6 +84,8 @@ def describe_refund(voice: Voice, refund: Refund) -> str:
     if refund.status != "pending" and refund.stands and refund.amount < refund.requested:
         requested = voice.money(refund.requested, refund.currency)
         words += " " + voice("refund_lower", requested=requested)
+    if refund.kind == "cancel" and refund.status != "pending" and refund.stands:
+        words = f"{voice('cancellation_approved', order=refund.order)} {words}"
     note = f"{voice('manager_note')}\n{quoted(refund.note)}" if refund.note else ""
     return _paragraphs(words, note, voice("refund_practice") if refund.practice else "")
 

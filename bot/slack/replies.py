@@ -32,15 +32,17 @@ class ReplyBlocks:
     def private(self) -> Post | None:
         if not (text := self._outcome["private"]):
             return None
-        body = [*blocks.prose(text)[:40], *self._buttons(self._outcome["buttons"])]
+        body = [
+            *blocks.prose(text)[:40],
+            *self._sources(),
+            *self._buttons(self._outcome["buttons"]),
+        ]
         return {**self._post(text, body), "only_for": self._job["user"]}
 
     def footer(self) -> list[Json]:
         """Sources, votes and buttons: all that follows the words."""
-        outcome, footer = self._outcome, []
-        if outcome["sources"]:
-            sources = ", ".join(outcome["sources"])
-            footer.append(blocks.context(escape(self._voice("source", sources=sources))))
+        outcome = self._outcome
+        footer = self._sources() if outcome["question"] or not outcome["private"] else []
         if outcome["question"] and outcome["answered"]:
             value = f"{outcome['language']} {self._reply_id}"
             footer += blocks.actions(
@@ -53,6 +55,10 @@ class ReplyBlocks:
         return footer + self._buttons(
             ([] if outcome["private"] else outcome["buttons"]) + follow_ups
         )
+
+    def _sources(self) -> list[Json]:
+        sources = ", ".join(self._outcome["sources"])
+        return [blocks.context(escape(self._voice("source", sources=sources)))] if sources else []
 
     def _post(self, text: str, body: list[Json]) -> Post:
         job = self._job

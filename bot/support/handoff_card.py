@@ -17,7 +17,7 @@ REASONS = {
     "order_not_found": "Their order could not be found",
     "orders_unavailable": "The order system could not be reached",
     "proof_locked": "Could not prove that an order is theirs",
-    "stuck": "The bot could not tell which items they mean",
+    "stuck": "Could not get through the bot's questions about their order",
     "exchange": "Wants an exchange",
     "address_change": "Wants to change an address",
     "paused": "Wrote while the bot was paused",

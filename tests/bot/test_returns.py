@@ -88,6 +88,27 @@ async def test_a_customer_can_back_out_at_any_step(shop, steps, way_out):
     assert not shop.cards()
 
 
+async def test_a_question_about_returning_is_answered_before_the_order_is_asked_for(shop):
+    chat = shop.chat()
+    reply = await chat.say("Can I return an opened product?")
+    assert "unopened or gently used" in reply and "order number" in reply
+    await chat.say(f"LLM-1001, {EMAIL}")
+    aside = await chat.say("how long will the refund take?")
+    assert "5 to 10 business days" in aside and "waiting for you to confirm" in aside
+
+
+async def test_a_question_and_a_request_in_one_message_both_get_their_reply(shop):
+    reply = await shop.chat().say("How much is the curl cream? Also I want to return LLM-1001.")
+    assert "$24" in reply and "LLM-1001 is yours" in reply
+
+
+async def test_a_customer_without_the_details_is_helped_and_then_gets_a_person(shop):
+    chat = shop.chat()
+    await chat.say("I want a refund")
+    assert "confirmation e-mail" in await chat.say("I don't know my order number")
+    assert "passed this to the team" in await chat.say("I can't find it")
+
+
 async def test_a_question_or_a_hedge_is_no_confirmation(shop):
     chat = shop.chat()
     await chat.say(f"Return LLM-1001 because it smells, {EMAIL}")
@@ -124,6 +145,13 @@ async def test_a_profile_address_lets_a_customer_pick_an_order_without_typing(sh
     status = await chat.click("LLM-1005")
     assert "UPS 1Z999AA10123456784" in status and "order export of" in status
     assert "1Z999" not in chat.public and "Heat Shield" not in chat.public
+
+
+async def test_an_address_given_once_is_tried_on_the_next_order_but_opens_no_other(shop):
+    chat = shop.chat()
+    await chat.say(f"Where is order LLM-1001? {EMAIL}")
+    assert "1Z999AA10123456784" in await chat.say("And where is order LLM-1005?")
+    assert "I need the e-mail address" in await chat.say("And where is order LLM-1010?")
 
 
 async def test_each_parcel_is_listed(shop):
