@@ -33,6 +33,7 @@ def configure_logs(level: int = logging.INFO) -> None:
         )
     )
     logging.basicConfig(level=logging.WARNING, handlers=[libraries], force=True)
+    logging.captureWarnings(True)
 
 
 def _origin_only(logger: WrappedLogger, level: str, event: EventDict) -> EventDict:

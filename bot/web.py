@@ -5,6 +5,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from typing import Any
 
+import structlog
 from aiohttp import web
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
 from prometheus_client.exposition import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
@@ -13,6 +14,8 @@ from slack_bolt.adapter.aiohttp import to_aiohttp_response, to_bolt_request
 from bot.errors import SetupError
 from bot.slack.clicks import STORE_ERRORS
 from bot.slack.service import SlackService
+
+log = structlog.get_logger()
 
 
 class _Health:
@@ -47,6 +50,7 @@ class _Metrics:
         service.office.desk.trace_listeners.append(self._count)
 
     def _count(self, trace: dict[str, Any]) -> None:
+        log.info("turn", intent=trace["intent"], ms=trace["ms"])
         self._turns.labels(trace["intent"]).observe(trace["ms"] / 1000)
         self._dropped.inc(len(trace["dropped"]))
         for call in trace["calls"]:

@@ -117,6 +117,9 @@ class _Delivery:
                 await self._call("chat.stopStream", **stop, **ending)
                 return post["channel"], ts
         post.pop("hush", None)
+        if post["blocks"]:
+            # The id says that a post is complete, so it goes on with the edit.
+            del stop["metadata"]
         with contextlib.suppress(SlackRefused):
             await self._call("chat.stopStream", **stop)
         if post["blocks"]:
