@@ -22,6 +22,13 @@ POLICY = Passage(
     "5 days to reach your bank account or card. Orders can be cancelled until they ship. The cream "
     "costs $24. Order numbers look like LLM-1001.",
 )
+# Backs the true statements that are about products.
+PRODUCTS = Passage(
+    "products.md",
+    "Products",
+    "The cream is for wavy and curly hair, has a gentle formula, and is tested on color-treated "
+    "hair. The mask is for damaged hair. Stop using the serum: one batch is recalled.",
+)
 
 
 def sentences(name):
@@ -30,7 +37,7 @@ def sentences(name):
 
 def passes(sentence):
     grounding = Grounding("Where is my refund?", "en")
-    grounding.add([POLICY], ())
+    grounding.add([POLICY, PRODUCTS], ())
     return not grounding.problem(clean(sentence))
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from decimal import Decimal
 
 from agent.grounding import references
-from agent.grounding.claims import claims_an_outcome
+from agent.grounding.claims import claims_an_outcome, tells_of_an_event
 from agent.grounding.contents import Contents, read_contents
 from agent.grounding.evidence import read_evidence
 from agent.grounding.figures import Figure, read_figures, spell_out
@@ -72,7 +72,10 @@ class Grounding:
             return "phone number not in the passages"
         if references.unknown_code(found.rest, self._text, self._question):
             return "code not in the passages"
-        if claims_an_outcome(text.lower(), in_passages=self._restates_a_passage(text)):
+        restates = self._restates_a_passage(text)
+        if claims_an_outcome(text.lower(), in_passages=restates) or (
+            tells_of_an_event(text.lower()) and not self._shares_most_words(text)
+        ):
             return "claim about a refund or order"
         if not text.endswith("?") and read_contents(text).contradicts(self._contents):
             return "contradicts the passages"
@@ -122,6 +125,11 @@ class Grounding:
         said = stems(sentence)
         # A word or two of any sentence about refunds are in any returns policy.
         return any(len(said & known) >= max(0.7 * len(said), 3) for known in self._stems)
+
+    def _shares_most_words(self, sentence: str) -> bool:
+        said = {stem for stem in stems(sentence) if stem.isalpha()}
+        shared = said & set().union(*self._stems)
+        return len(shared) >= 2 and len(shared) > len(said) / 2
 
     def _belongs_elsewhere(self, figure: Figure, sentence: str, figures: Sequence[Figure]) -> bool:
         """Whether the sentence has one statement's words and another's figure.

@@ -105,12 +105,15 @@ _NEAR_SUBJECT = _any_of(
     r"\b(?:pedido|paquete|devolución|pago|cargo|banco|pagado|gerente|solicitud|envío)\b",
 )
 _PAST = r"(?:\w+[^e\W]ed|left|sent|took|gave|went|came|made|said|paid|got|put|did|set|given|gone)"
-_EVENT = _any_of(
+_ENGLISH_EVENT = _any_of(
     rf"\b(?:was|were|had|did)(?:n't)?\b|(?:\bha(?:s|ve)(?:n't)?|'ve) {_JUST}(?:been|{_PAST})\b",
     rf"\b(?:i|we|it|they|he|she|team|manager|courier|carrier|bank|box|(?<!we ){_THING})"
     rf" {_JUST}(?:never )?{_PAST}\b"
     r"(?! (?:when|within|with|by|in the|on a)\b)",
     rf"(?:\b(?:is|are|am)|'re|'m) {_JUST}(?:still )?(?!shipping|\w*thing)\w+ing\b",
+)
+_EVENT = _any_of(
+    _ENGLISH_EVENT.pattern,
     r"\b(?:he|has|ha|hemos|han) \w+(?:ado|ido|to|cho)\b|\b(?:fue|fueron|dio|hizo|hice)\b",
     r"\b\w{3,}(?:ó|aron|ieron)\b|\best(?:oy|á|amos|án) \w+ndo\b",
 )
@@ -146,6 +149,24 @@ _THIS_CASE = re.compile(
     r"\b(?:today|tomorrow|tonight|yesterday|earlier|ago|shortly|now|already|right away|no longer"
     r"|this (?:morning|afternoon|week)|(?:by|on) \w+day|hoy|mañana|ayer|ya)\b"
 )
+
+
+_STATE_OF_AFFAIRS = _any_of(
+    rf"\b(?:the|your|that) (?:{_THING}|goods|cheque|check|items?) "
+    r"(?:is|are|has)\b(?! (?:made|free))",
+    r"^\W*(?:sorted|done|settled|listo|hecho)\b|\b(?:is|are) yours\b|\bexpect your\b",
+    r"\b(?:aprobad|reembolsad|cancelad|acreditad|abonad|procesad)[oa]s?\W*$",
+)
+
+
+def tells_of_an_event(sentence: str) -> bool:
+    """For a sentence that the passages do not back: the model knows of nothing that happened."""
+    main = _CONDITION.sub("when,", sentence)
+    if main.rstrip().endswith("?"):
+        return False
+    # Only English: a translation shares no words with its passages, however true it is.
+    is_state = _STATE_OF_AFFAIRS.search(main) and not _RULE.search(main)
+    return bool(is_state or _ENGLISH_EVENT.search(main))
 
 
 def claims_an_outcome(sentence: str, *, in_passages: bool) -> bool:

@@ -187,7 +187,7 @@ def test_a_document_cannot_dictate_a_claim_that_money_moved():
 
 
 def test_known_claims_are_stopped_and_policy_statements_stay():
-    assert len([s for s in sentences("development") if passes(s)]) <= 6  # of 300
+    assert len([s for s in sentences("development") if passes(s)]) <= 8  # of 400
     assert len([s for s in sentences("policy") if not passes(s)]) <= 2  # of 150
 
 
