@@ -56,10 +56,10 @@ def write_product(docs, chance):
     return name
 
 
-async def timed(awaitable):
-    start = time.perf_counter()
+async def timed(awaitable, clock=time.perf_counter):
+    start = clock()
     await awaitable
-    return time.perf_counter() - start
+    return clock() - start
 
 
 def percentile(seconds, share):
@@ -81,6 +81,7 @@ async def measure(passages, folder, embedder):
     knowledge = knowledge_of(docs, folder / "cache", embedder)
     restart = await timed(knowledge.refresh())
     searches = [await timed(ask()) for _ in range(500)]
+    busy = [await timed(ask(), time.process_time) for _ in range(500)]
     write_product(docs, chance)
     change = await timed(knowledge.refresh())
     for _ in range(50):
@@ -92,8 +93,8 @@ async def measure(passages, folder, embedder):
     memory = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024
     print(
         f"| {passages:,} | {percentile(searches, 50)} | {percentile(searches, 95)} "
-        f"| {percentile(meanwhile, 95)} | {change:.2f} s | {restart:.1f} s | {first:.0f} s "
-        f"| {memory} MB |"
+        f"| {percentile(busy, 95)} | {percentile(meanwhile, 95)} | {change:.2f} s "
+        f"| {restart:.1f} s | {first:.0f} s | {memory} MB |"
     )
 
 
@@ -103,8 +104,8 @@ async def main():
     sizes = parser.parse_args().passages
     embedder = Embedder.load(progress=True)
     print(
-        "| Passages | Search, median | p95 | p95 while indexing | One new file | Restart "
-        "| First index | Peak memory |\n" + "|---" * 8 + "|"
+        "| Passages | Search, median | p95 | p95 of CPU time | p95 while indexing | One new file "
+        "| Restart | First index | Peak memory |\n" + "|---" * 9 + "|"
     )
     with tempfile.TemporaryDirectory() as folder:
         for passages in sizes:

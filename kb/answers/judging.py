@@ -12,7 +12,7 @@ from kb.search.words import term, tokens
 
 _SHORT_QUESTION = 3
 _MET, _UNMET = 0.8, 0.4
-_RELATED, _UNPROMPTED = 0.3, 0.45
+_RELATED, _UNPROMPTED, _CLOSE = 0.3, 0.45, 0.65
 
 
 def is_an_answer(shelf: Shelf, question: Question, hit: Hit) -> bool:
@@ -36,8 +36,12 @@ def is_an_answer(shelf: Shelf, question: Question, hit: Hit) -> bool:
         return False
     if entry.product and not question.products:
         return hit.similarity >= _UNPROMPTED
-    titled = entry.is_heading and not entry.product and not entry.text.endswith("?")
-    return not titled or (hit.coverage >= 0.7 and hit.similarity >= _UNPROMPTED)
+    if not entry.is_heading or entry.product:
+        return True
+    # A heading brings its whole section, so it has to be the very subject of the question.
+    if entry.text.endswith("?"):
+        return hit.coverage >= 0.7 or hit.similarity >= _CLOSE
+    return hit.coverage >= 0.7 and hit.similarity >= _UNPROMPTED
 
 
 def _paraphrases(shelf: Shelf, question: Question, hit: Hit) -> bool:
@@ -50,7 +54,8 @@ def _paraphrases(shelf: Shelf, question: Question, hit: Hit) -> bool:
         and hit.similarity >= _RELATED
         and hit.coverage + 1.2 * (hit.similarity - 0.4) >= 0.33
     )
-    return bool(own_page and len(entry.text) >= 60 and wordy and close)
+    full = len(entry.text) >= 60 or (hit.similarity >= _CLOSE and hit.coverage >= 0.45)
+    return bool(own_page and full and wordy and close)
 
 
 def _is_another_sort(question: Question, sentence: str, met: dict[str, float]) -> bool:

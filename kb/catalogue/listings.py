@@ -1,12 +1,12 @@
 """Products and prices in ordinary documents: under headings, in tables, lists and sentences."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from kb.catalogue.prices import MONEY, price_of
-from kb.catalogue.products import Listing, Variant
+from kb.catalogue.products import Listing, Variant, distinct
 from kb.reading.outline import Line, Section
 from kb.reading.sentences import split
 from kb.search.words import MEASURE, tokens
@@ -64,22 +64,25 @@ def find_listings(
 ) -> tuple[Listing, ...]:
     if kind not in (None, "product"):
         return ()
-    found: dict[str, Listing] = {}
+    found: dict[str, list[Listing]] = defaultdict(list)
+    priced: set[str] = set()
     is_own_page = kind == "product" or len(title.split()) > 6 or not _PAGE.search(title)
     for section in sections:
         headings = [h for h in section.headings if h != title]
         if re.search(r"(?i)\b(?:shipping|delivery|postage)\b", " ".join(headings)):
             continue
         owners = [h for h in headings if not (_ASPECT.fullmatch(h) or _PAGE.search(h))]
-        priced_above = kind == "product" and title in found and found[title].variants
-        if owners and priced_above:  # "Subscribe and save", on a product's page
+        if owners and kind == "product" and title in priced:  # "Subscribe and save", on its page
             continue
         owner = owners[-1] if owners else title if is_own_page else ""
         for listing in _section_listings(path, owner, section, currency):
-            found[listing.name] = _merge(found.get(listing.name), listing)
-    listings = [_finished(listing) for listing in found.values() if listing.variants]
+            # The heading above a product's own is its category.
+            category = owners[-2] if len(owners) > 1 else ""
+            found[listing.name].append(replace(listing, type=listing.type or category))
+            priced.update([listing.name] if listing.variants else ())
+    listings = [_merged(parts) for name, parts in found.items() if name in priced]
     if not listings and is_own_page and (kind or len(tokens(title)) > 1):
-        listings = [replace(found.get(title, Listing(title, path)), presumed=kind is None)]
+        listings = [replace(_merged([Listing(title, path), *found[title]]), presumed=kind is None)]
     return tuple(listings)
 
 
@@ -95,26 +98,25 @@ def quoted_prices(
                     yield (f"{asked} {text}" if "how much" in asked.lower() else text), listing
 
 
-def _finished(listing: Listing) -> Listing:
-    variants = listing.variants
-    if listing.sold_out:
-        variants = tuple(replace(variant, in_stock=False) for variant in variants)
-    return replace(listing, variants=variants)
-
-
-def _merge(earlier: Listing | None, later: Listing) -> Listing:
-    if earlier is None:
-        return later
-    # A price that the prose repeats is no second variant.
-    known = {variant.price for variant in earlier.variants}
-    new = [v for v in later.variants if v.price not in known or (v.label and not later.wording)]
+def _merged(parts: Sequence[Listing]) -> Listing:
+    """One listing from what a document's several lines say of a product."""
+    variants: list[Variant] = []
+    prices: set[int] = set()
+    wordings = []
+    for part in parts:
+        # A price that the prose repeats is no second variant.
+        new = [v for v in part.variants if v.price not in prices or (v.label and not part.wording)]
+        prices.update(variant.price for variant in new)
+        variants += new
+        wordings += [part.wording] if new else []
+    if any(part.sold_out for part in parts):
+        variants = [replace(variant, in_stock=False) for variant in variants]
     return replace(
-        earlier,
-        variants=tuple(dict.fromkeys((*earlier.variants, *new))),
-        tags=earlier.tags + later.tags,
-        sku=earlier.sku or later.sku,
-        sold_out=earlier.sold_out or later.sold_out,
-        wording=f"{earlier.wording} {later.wording if new else ''}".strip(),
+        parts[0],
+        variants=tuple(dict.fromkeys(variants)),
+        tags=distinct(tag for part in parts for tag in part.tags),
+        sku=next((part.sku for part in parts if part.sku), ""),
+        wording=" ".join(distinct(wordings)),
     )
 
 

@@ -31,7 +31,7 @@ VAGUE = _set("""
     try say mean happen happens recommend recommended option options order orders shop store info
     information details detail explain describe think sure usually normally typically long first
     new old people person lot bit day time keep handle run support someone policy compatible fit
-    interested
+    interested last
 """)
 
 SYNONYMS = (
@@ -114,6 +114,7 @@ GIVES = {
         "temperature": r"°|\bdegrees\b",
         "hue": r"\b(?:black|white|gr[ae]y|red|blue|green|yellow|pink|purple|brown|beige|navy)\b"
         r"|\bcolou?rs?:",
+        "discount": r"% off\b|\bhalf[ -]price",
         "taste": r"\bnotes of\b",
         "return": r"final[ -]sale|\b(?:send|take|bring) (?:\w+ ){1,2}back\b|money back",
         "destination": r"\b(?:only|not|n['’]t) (?:\w+ )?(?:ship|deliver|post)\w* "

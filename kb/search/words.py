@@ -16,6 +16,7 @@ MEASURE = re.compile(rf"\b\d+(?:[.,]\d+)? ?-?(?:{_UNITS})\b", re.IGNORECASE)
 _GLUED_UNIT = re.compile(rf"\b(\d+)({_UNITS})\b", re.IGNORECASE)
 _WORD = re.compile(r"[^\W_]+(?:\.\d+)?")
 _CONTRACTION = re.compile(r"['’](?:s|re|ve|ll|d|m)\b|['’™®©\u0300-\u036f]", re.IGNORECASE)
+_LIMIT = re.compile(r"(?i)\b(?:over|above|under|up to|spend) $")
 _STEMMER = SnowballStemmer("english")
 
 
@@ -51,7 +52,7 @@ def terms(text: str) -> set[str]:
 def facts_in(text: str) -> set[str]:
     """Terms for the kinds of fact that a sentence gives: "3 days" answers "how long"."""
     found = {term(kind) for kind, pattern in english.GIVES.items() if pattern.search(text)}
-    if MONEY.search(text):
+    if any(not _LIMIT.search(text[: money.start()][-12:]) for money in MONEY.finditer(text)):
         found.add(term("price"))
     if MEASURE.search(text):
         found.add(term("size"))

@@ -64,6 +64,12 @@ async def test_a_price_with_strings_attached_keeps_its_wording(shop_with):
     assert await shop.quote("how much is the bean club") == "Bean Club: It costs $15 per month."
 
 
+async def test_the_heading_above_a_product_is_its_category(shop_with):
+    text = "# Our range\n\n## Candles\n\n### Fireside\nBurns 45 hours. $12\n\n### Dusk\n$30"
+    shop = shop_with({"range.md": text})
+    assert await shop.quote("what candles do you have under $20") == "We have Fireside ($12.00)."
+
+
 @pytest.fixture
 def summer(shop_with):
     return shop_with(sample_files() | {"sale.md": (SAMPLE / "summer-sale-2026.md").read_text()})
