@@ -67,6 +67,11 @@ def _plain_case(turn: Turn) -> Guess | None:
         return Guess("refund", 1.0, "refund_status")
     if (person["order"] or person["photos"]) and reading.claim_in(text):
         return Guess("refund", 1.0, "")
+    if (
+        reading.returns_from_an_order(text)
+        and turn.services.router.guess(text).intent == "question"
+    ):
+        return Guess("refund", 1.0, "")
     if _BARE_ORDER_NUMBER.fullmatch(text) and not turn.memory["focus"]:
         return Guess("order_status", 1.0, "")
     return None

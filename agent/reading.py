@@ -93,6 +93,7 @@ _REQUEST = _pattern(
     r"\b(?:refund|return|cancel|exchange|track|where(?:'s| is)|money back|human|person|agent"
     r"|devolver|devoluci[oó]n|reembolso|cancelar|d[oó]nde|persona)\b"
 )
+_WISH_TO_RETURN = _pattern(r"(?<!nt )(?<!n.t )\b(?:like|want|need) to (?:return|send back)\b")
 _ORDER_WORD = _pattern(r"\b(?:order|pedido|meant)\b|#\w|\b[a-z]{2,}-\d{3}")
 _ABOUT_THE_REQUEST = _pattern(r"\b(?:help|possible|that|this|ok|need|next|do i do|ayudar\w*)\b")
 _THANKS = _pattern(r"^\W*(?:(?:ok\W*)?(?:thanks?|thank you|thx|cheers|(?:muchas )?gracias))\W*$")
@@ -216,6 +217,11 @@ def names_an_order(text: str) -> bool:
 
 def is_request(text: str) -> bool:
     return _REQUEST.search(text) is not None
+
+
+def returns_from_an_order(text: str) -> bool:
+    """A long list of products can make even this look like a question to the router."""
+    return _WISH_TO_RETURN.search(text) is not None and has_number(text) and not is_question(text)
 
 
 def is_courtesy(text: str) -> bool:

@@ -43,6 +43,9 @@ def variable(field: str) -> str:
 
 def _as_names(value: object) -> object:
     if isinstance(value, str):
+        if value.rstrip().endswith(","):
+            # In a .env file, " #vip" starts a comment, which would silently drop that channel.
+            raise ValueError("the list ends with a comma; write channel names without #")
         return [name.strip() for name in value.split(",") if name.strip()]
     return value
 

@@ -1,7 +1,6 @@
 """Builds the app from its settings. The server, the playground, `ask` and tests all start here."""
 
 import asyncio
-import secrets
 from collections.abc import AsyncIterator, Callable
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass, field
@@ -62,7 +61,7 @@ class Desk:
         return self.settings.namespace
 
 
-class _Strangers:
+class Strangers:
     """The directory where there is no Slack."""
 
     async def email_of(self, user: str) -> str | None:
@@ -76,7 +75,7 @@ class _Strangers:
 async def open_desk(settings: Settings, *, rehearsal: bool = False) -> AsyncIterator[Desk]:
     """A rehearsal reads the shop's documents and orders, but has no Slack and pays nothing.
 
-    Its conversations are kept apart from the live ones, and its ledger lasts only as long as it.
+    Its conversations and its ledger are kept apart from the live ones.
     """
     wording = _load_wording(settings)
     async with AsyncExitStack() as stack:
@@ -84,7 +83,6 @@ async def open_desk(settings: Settings, *, rehearsal: bool = False) -> AsyncIter
         store = await enter(open_store(settings))
         redis, live = store.redis, settings.namespace
         talks = f"{live}-ask" if rehearsal else live
-        money = await enter(_scratch_namespace(redis, talks)) if rehearsal else live
         workspace = None if rehearsal else await enter(open_workspace(settings))
         threads = await enter(open_threads(store.url, redis, talks))
         await claim_format(redis, talks, threads.kind)
@@ -96,9 +94,9 @@ async def open_desk(settings: Settings, *, rehearsal: bool = False) -> AsyncIter
         # The router is the same for every shop, so it is kept beside the embedding model.
         router = await asyncio.to_thread(Router, embedder, models.router, model_directory())
 
-        directory = workspace or _Strangers()
-        access = OrderAccess(commerce.source, directory, redis, money)
-        ledger = Ledger(redis, money)
+        directory = workspace or Strangers()
+        access = OrderAccess(commerce.source, directory, redis, talks)
+        ledger = Ledger(redis, talks)
         payout = None if rehearsal else commerce.payout
         refunds = Refunds(
             access, ledger, directory, lambda: knowledge.library, payout, settings.timezone
@@ -157,13 +155,3 @@ def _load_models(settings: Settings, allowance: DailyAllowance) -> Models:
         named = zip(("MODEL", "ROUTER_MODEL", "SUGGESTION_MODEL"), names, strict=True)
         setting = next((key for key, name in named if name and name in str(error)), "MODEL")
         raise SetupError(f"DESKHAND_{setting}: {error}") from None
-
-
-@asynccontextmanager
-async def _scratch_namespace(redis: Redis, prefix: str) -> AsyncIterator[str]:
-    namespace = f"{prefix}-{secrets.token_hex(4)}"
-    try:
-        yield namespace
-    finally:
-        async for key in redis.scan_iter(f"{namespace}:*", count=10_000):
-            await redis.unlink(key)

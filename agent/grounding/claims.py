@@ -71,6 +71,7 @@ _REPORT = _any_of(
     r"|cancel|anul|proces|emiti|abon|acredit|tramit|envi|transfer|autoriz|ingres|reintegr|acept)",
     r"\b(?:reembols|aprob|cancel|anul|proces|abon|acredit|tramit|envi|autoriz|reintegr)"
     r"(?:é|ó|aré)\b",
+    r"\b(?:te|le) (?:acredit|abon|reembols|devolvi|reintegr)(?:aron|eron|amos)\b",
     r"\b(?:devolví|emití|transferí|devolvió|emitió|devolveré)\b",
     r"\b(?:reembolso|pedido|dinero|devolución|pago|importe|solicitud|paquete|compra)\b[^,;:]{0,40}"
     r"\b(?:ya|fue|quedó|queda|está|va|viene) (?:\w+ ){0,2}?(?:\w+[ai]d[oa]\b|devuelto|hecho|en )",

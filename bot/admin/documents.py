@@ -134,10 +134,10 @@ async def sync(request: Request) -> None:
 
 
 async def _sync_knowledge_base(desk: Desk) -> str:
-    from kb.bedrock.sync import _sync_alone
+    from kb.bedrock.sync import sync_alone
 
     try:
-        _, report = await _sync_alone(
+        _, report = await sync_alone(
             desk.knowledge, desk.settings.knowledge_base_id, desk.redis, desk.namespace
         )
     except KnowledgeError as error:

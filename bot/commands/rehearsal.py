@@ -19,7 +19,7 @@ from bot.commands.documents import note_unreadable
 from bot.commands.output import note
 from bot.settings import Settings
 from bot.slack.intake import LONGEST_MESSAGE
-from bot.wiring import Desk, _Strangers, open_desk
+from bot.wiring import Desk, Strangers, open_desk
 from tools.access import OrderAccess
 from tools.refunds.ledger import Ledger
 from tools.refunds.service import Refunds
@@ -82,7 +82,7 @@ class Rehearsal:
         return response.outcome
 
     def _with_own_books(self, thread: str) -> Conversations:
-        desk, books, nobody = self.desk, f"{self._books}:{thread}", _Strangers()
+        desk, books, nobody = self.desk, f"{self._books}:{thread}", Strangers()
         access = OrderAccess(desk.commerce.source, nobody, desk.redis, books)
         ledger, timezone = Ledger(desk.redis, books), desk.settings.timezone
         refunds = Refunds(access, ledger, nobody, lambda: desk.knowledge.library, None, timezone)

@@ -50,7 +50,7 @@ async def check_knowledge_base(settings: Settings) -> AsyncIterator[Result]:
     try:
         retriever = BedrockRetriever(settings.knowledge_base_id, settings.model_deadline)
         with aws_errors("search it"):
-            found = await asyncio.to_thread(retriever._search, "What is the returns policy?", 1)
+            found = await asyncio.to_thread(retriever.search_now, "What is the returns policy?", 1)
     except KnowledgeError as error:
         fix = "Check DESKHAND_KNOWLEDGE_BASE_ID, AWS_REGION and the bedrock:Retrieve permission."
         yield Result("FAIL", "Knowledge Base", f"{str(error).rstrip('.')}. {fix}")

@@ -7,7 +7,7 @@ from bot.health.result import Result, contained
 from bot.settings import Settings, variable
 from bot.slack.api import Json, SlackApi, SlackRefused, SlackUnreachable, open_api
 from bot.slack.manifest import SCOPES
-from bot.slack.workspace import Workspace, _is_closed
+from bot.slack.workspace import Workspace, is_closed
 
 _BOT_TOKEN = "Copy the Bot User OAuth Token (xoxb-...) from the app's OAuth & Permissions page."
 _APP_TOKEN = "Make an app-level token (xapp-...) with connections:write under Basic Information."
@@ -112,7 +112,7 @@ def _channel_faults(
         "it is archived. Unarchive it, or name another.": channel.get("is_archived"),
         f"the bot is not in it. Type {invite} there.": not channel.get("is_member", True),
         "its members see orders and approve refunds. Make it private and not shared outside.": (
-            for_managers and not _is_closed(channel)
+            for_managers and not is_closed(channel)
         ),
         "it is the managers channel. Name another.": not for_managers and channel is managers,
         "one customer's orders are shown here. Make it private.": (
@@ -133,7 +133,7 @@ async def _people(api: SlackApi, settings: Settings, me: Json) -> AsyncIterator[
 
 
 async def _person(workspace: Workspace, setting: str, name: str) -> AsyncIterator[Result]:
-    [user] = await workspace._find_users(setting, [name])
+    [user] = await workspace.find_users(setting, [name])
     with suppress(SlackRefused):
         if not (await workspace.profile(user)).get("deleted"):
             yield Result("ok", "People", f"{setting}: {await workspace.name_of(user)} ({user})")

@@ -80,10 +80,9 @@ class Clicks:
         self, ack: AsyncAck, click: Click, lane: str, job: Mapping[str, Any], language: str = "en"
     ) -> None:
         (batch := Batch()).append(lane, click.id, job)
-        stored = await self.store(batch)
-        await ack()
-        if not stored:
-            await self.ask_to_try_again(click, language)
+        # Without an ack, Slack itself shows that the click did not go through.
+        if await self.store(batch) or await self.ask_to_try_again(click, language):
+            await ack()
 
     async def queue_form(
         self, ack: AsyncAck, view: Json, lane: str, job: Mapping[str, Any], language: str = "en"
@@ -110,18 +109,21 @@ class Clicks:
         except SLACK_ERRORS:
             await self.ask_to_try_again(click, language)
 
-    async def ask_to_try_again(self, click: Click, language: str = "en") -> None:
+    async def ask_to_try_again(self, click: Click, language: str = "en") -> bool:
         words = self.office.desk.wording.voice(language)("try_again")
-        await self._tell_without_redis(click, escape(words))
+        return await self._tell_without_redis(click, escape(words))
 
-    async def _tell_without_redis(self, click: Click, words: str) -> None:
+    async def _tell_without_redis(self, click: Click, words: str) -> bool:
+        """Whether Slack took it."""
         api = self.office.workspace.api
         with contextlib.suppress(aiohttp.ClientError, TimeoutError, *SLACK_ERRORS):
             if url := click.body.get("response_url"):
                 answer = {"text": words, "response_type": "ephemeral", "replace_original": False}
-                (await api.session.post(url, json=answer)).release()
+                (await api.session.post(url, json=answer, raise_for_status=True)).release()
             else:
                 await api.call("chat.postMessage", channel=click.user, text=words)
+            return True
+        return False
 
 
 def listen_to_conversations(app: AsyncApp, clicks: Clicks) -> None:

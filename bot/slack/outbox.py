@@ -13,7 +13,7 @@ from slack_sdk.errors import SlackClientError
 
 from bot.queue.lanes import Batch, Lease
 from bot.queue.workers import Later, Workers
-from bot.slack.api import Json, RateLimited, SlackRefused, SlackUnreachable
+from bot.slack.api import STATUS, Json, RateLimited, SlackRefused, SlackUnreachable
 from bot.slack.posts import Post, card_key, link_key
 from bot.slack.workspace import Workspace
 from bot.support.alerts import Alerts
@@ -79,6 +79,8 @@ class _Delivery:
         post = self._post
         if "under" in post and (card := await self._where(post["under"])):
             post["channel"], post["thread_ts"] = card
+        for thread_ts in post.get("elsewhere", ()):
+            await self._tidy(thread_ts)
         if "file" in post:
             await self._copy_file()
         elif "only_for" in post:
@@ -98,8 +100,7 @@ class _Delivery:
             for message in ours:
                 if message.get("metadata", {}).get("event_payload", {}).get("id") == self._id:
                     return post["channel"], message["ts"]
-            # Only a stream starts without metadata.
-            orphans = [m for m in ours if not m.get("metadata") and not m.get("files")]
+            orphans = _orphans(ours)
             if orphans and post.get("maybe_streamed"):
                 return await self._complete_stream(orphans[-1]["ts"])
         if not post["blocks"]:
@@ -125,6 +126,16 @@ class _Delivery:
         if post["blocks"]:
             await self._send("chat.update", ts=ts)
         return post["channel"], ts
+
+    async def _tidy(self, thread_ts: str) -> None:
+        """Remove what a dead worker had begun under a message that this post also answers."""
+        channel = self._post["channel"]
+        with contextlib.suppress(SlackRefused):
+            for orphan in _orphans(await self._own_messages(thread_ts)):
+                with contextlib.suppress(SlackRefused):
+                    await self._call("chat.stopStream", channel=channel, ts=orphan["ts"])
+                await self._call("chat.delete", channel=channel, ts=orphan["ts"])
+            await self._api.call(STATUS, channel_id=channel, thread_ts=thread_ts, status="")
 
     async def _show_card(self, batch: Batch) -> None:
         post, namespace = self._post, self._outbox.namespace
@@ -206,15 +217,15 @@ class _Delivery:
                 with contextlib.suppress(RateLimited):
                     return await self._api.call_once(method, **arguments)
 
-    async def _own_messages(self) -> list[Json]:
+    async def _own_messages(self, thread_ts: str = "") -> list[Json]:
         post = self._post
         if post["channel"].startswith(("U", "W")):
             opened = await self._api.read("conversations.open", users=post["channel"])
             post["channel"] = opened["channel"]["id"]
         place = {"channel": post["channel"], "oldest": post.get("since")}
         method = "conversations.history"
-        if "thread_ts" in post:
-            method, place["ts"] = "conversations.replies", post["thread_ts"]
+        if thread_ts := thread_ts or post.get("thread_ts", ""):
+            method, place["ts"] = "conversations.replies", thread_ts
         seen: list[Json] = []
         async for message in self._api.pages(
             method, "messages", include_all_metadata=True, **place
@@ -232,3 +243,8 @@ class _Delivery:
     def _metadata(self) -> Json:
         payload = {"id": self._id, "answers": self._post.get("answers", "")}
         return {"event_type": EVENT_TYPE, "event_payload": payload}
+
+
+def _orphans(ours: list[Json]) -> list[Json]:
+    """Only a stream starts without metadata."""
+    return [message for message in ours if not (message.get("metadata") or message.get("files"))]

@@ -27,6 +27,7 @@ class Post(TypedDict, total=False):
     hush: str  # the key that says staff have taken over, in which case it is dropped
     stream: Stream
     maybe_streamed: bool  # a worker may have left a stream open after `since`
+    elsewhere: list[str]  # other threads in which that worker may have left a stream or a status
     card: str  # post it the first time, then edit it
     edit_only: bool  # do not post the card if it is not there
     keep: int  # seconds for which to remember where the card is; for good if absent

@@ -15,6 +15,7 @@ from bot.slack.markup import without_pings
 from bot.slack.posts import Post, Stream
 
 _SLACK_ERRORS = (RateLimited, SlackRefused, SlackUnreachable)
+_CLEARING_SECONDS = 4
 
 
 class SlackStage:
@@ -87,7 +88,13 @@ class SlackStage:
         """Slack clears a status when the bot posts, so this is for when that may not do it."""
         if self._status_call:
             await self._status_call
-            await self._set_status("")
+            with contextlib.suppress(TimeoutError, *_SLACK_ERRORS):
+                async with asyncio.timeout(_CLEARING_SECONDS):
+                    place = {
+                        "channel_id": self._job["channel"],
+                        "thread_ts": self._job["thread_ts"],
+                    }
+                    await self._api.read(STATUS, **place, status="")
 
     async def _set_status(self, text: str) -> None:
         with contextlib.suppress(*_SLACK_ERRORS):

@@ -41,9 +41,9 @@ class Workspace:
             self.bot_user, self.bot_id = me["user_id"], me.get("bot_id", "")
             self.team, self.url = me["team_id"], me.get("url", "https://slack.com/")
             await self._find_channels(settings)
-            self._managers = await self._find_users("DESKHAND_MANAGERS", settings.managers)
-            self._admins = await self._find_users("DESKHAND_ADMINS", settings.admins)
-            self._staff = await self._find_users("DESKHAND_STAFF", settings.staff)
+            self._managers = await self.find_users("DESKHAND_MANAGERS", settings.managers)
+            self._admins = await self.find_users("DESKHAND_ADMINS", settings.admins)
+            self._staff = await self.find_users("DESKHAND_STAFF", settings.staff)
         except SlackRefused as refusal:
             fix = "copy the app's Bot User OAuth Token"
             if refusal.error == "missing_scope":
@@ -75,7 +75,7 @@ class Workspace:
         channel, members = await asyncio.gather(
             self._channel(self.managers_channel), self._managers_channel_members(0)
         )
-        return _is_closed(channel) and user in members
+        return is_closed(channel) and user in members
 
     async def is_admin(self, user: str) -> bool:
         if self._admins:
@@ -157,7 +157,7 @@ class Workspace:
             return channel
 
         managers = await find("DESKHAND_MANAGERS_CHANNEL", settings.managers_channel)
-        if not _is_closed(managers):
+        if not is_closed(managers):
             raise SetupError(
                 f"DESKHAND_MANAGERS_CHANNEL: {settings.managers_channel} must be private and not "
                 "shared outside, since its members see orders and approve refunds."
@@ -175,7 +175,7 @@ class Workspace:
         if self.managers_channel in self.support_channels:
             raise SetupError("DESKHAND_MANAGERS_CHANNEL: it cannot also be a support channel.")
 
-    async def _find_users(self, setting: str, names: Sequence[str]) -> frozenset[str]:
+    async def find_users(self, setting: str, names: Sequence[str]) -> frozenset[str]:
         found = {name for name in names if _USER_ID.fullmatch(name)}
         if wanted := [name for name in names if name not in found]:
             everyone = [
@@ -206,6 +206,6 @@ def _names(profile: Json) -> tuple[str, ...]:
     return (details.get("display_name", ""), details.get("real_name", ""))
 
 
-def _is_closed(channel: Json) -> bool:
+def is_closed(channel: Json) -> bool:
     outside = channel.get("is_ext_shared") or channel.get("is_pending_ext_shared")
     return bool(channel.get("is_private")) and not outside

@@ -207,6 +207,9 @@ class BotTurn:
             public = reply.public()
             public["hush"], public["since"] = handoffs.hush_key(sitting), sitting.job["ts"]
             stage.complete(public, outcome["text"], reply.footer())
+            if self._lease.attempt > 1:
+                threads = {each["thread_ts"] for each in self._jobs}
+                public["elsewhere"] = sorted(threads - {public.get("thread_ts", "")})
             plan_better_follow_ups(sitting, public, response, job, reply_id)
             sitting.send("reply", public)
         if private := reply.private():

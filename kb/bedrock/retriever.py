@@ -51,7 +51,7 @@ class BedrockRetriever:
             return []
         if not self.breaker.allows():
             return None
-        search = self._threads.submit(self._search, query, min(limit, MOST_RESULTS))
+        search = self._threads.submit(self.search_now, query, min(limit, MOST_RESULTS))
         try:
             passages = await asyncio.wait_for(asyncio.wrap_future(search), self._deadline)
         except Exception as error:  # Whatever it is, the in-process search can still answer.
@@ -61,7 +61,7 @@ class BedrockRetriever:
         self.breaker.succeeded()
         return passages
 
-    def _search(self, query: str, limit: int) -> list[Passage]:
+    def search_now(self, query: str, limit: int) -> list[Passage]:
         kind = self._search_kind
         settings = {"retrieval_config": {kind: {"numberOfResults": limit}}}
         try:
@@ -71,7 +71,7 @@ class BedrockRetriever:
             if kind == MANAGED_SEARCH or MANAGED_SEARCH not in str(error):
                 raise
             self._search_kind = MANAGED_SEARCH
-            return self._search(query, limit)
+            return self.search_now(query, limit)
         return [
             _passage(result)
             for result in found

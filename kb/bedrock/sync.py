@@ -96,7 +96,7 @@ async def keep_synced(
         while knowledge.library is synced:
             await asyncio.sleep(WATCH_SECONDS)
         try:
-            synced, report = await _sync_alone(knowledge, knowledge_base_id, redis, namespace)
+            synced, report = await sync_alone(knowledge, knowledge_base_id, redis, namespace)
         except NotProvisioned:
             log.info("knowledge_base_is_read_only")
             await asyncio.Event().wait()  # Not a return, which would look like a crash.
@@ -110,7 +110,7 @@ async def keep_synced(
                 await tell(f"The Knowledge Base could not take every document. {causes}")
 
 
-async def _sync_alone(
+async def sync_alone(
     knowledge: "Knowledge", knowledge_base_id: str, redis: Redis, namespace: str
 ) -> tuple["Library", Report]:
     lease = redis.lock(f"{namespace}:bedrock:syncing", timeout=LEASE_SECONDS, sleep=WATCH_SECONDS)

@@ -12,7 +12,7 @@ def test_the_environment_beats_the_env_file_which_beats_the_toml(tmp_path, monke
     (tmp_path / "deskhand.toml").write_text(toml)
     (tmp_path / ".env").write_text("DESKHAND_NAME=b\nDESKHAND_MODEL=b\nREDIS_URL=redis://b\nX=1\n")
     monkeypatch.setenv("DESKHAND_MODEL", "c")
-    monkeypatch.setenv("DESKHAND_SUPPORT_CHANNELS", "#help, C123 ,")
+    monkeypatch.setenv("DESKHAND_SUPPORT_CHANNELS", "#help, C123 ")
     settings = load_settings(tmp_path)
     assert (settings.language, settings.name, settings.model) == ("es", "b", "c")
     assert settings.redis_url.get_secret_value() == "redis://b"
@@ -28,6 +28,7 @@ def test_the_environment_beats_the_env_file_which_beats_the_toml(tmp_path, monke
         ('timzone = "UTC"', "did you mean timezone"),
         ('payout = "stripe"', "STRIPE_API_KEY"),
         ("[orders]\ndate_order = 3", "orders.date_order"),
+        ('support_channels = "help,"', "ends with a comma"),
         ("name = ", "deskhand.toml"),
     ],
 )
