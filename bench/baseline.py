@@ -1,8 +1,8 @@
 """The usual LangGraph support bot, which `bench.compare` measures Deskhand against.
 
 A structured-output classifier, then LangChain's `create_agent` with a search tool, on
-AsyncRedisSaver with its defaults. Its pools are as large as Deskhand's, and it streams a sentence
-at a time as Deskhand does. It takes the arguments and variables of `deskhand serve`.
+AsyncRedisSaver with its defaults. It has Deskhand's event loop and pool sizes, and streams a
+sentence at a time as Deskhand does. It takes the arguments and variables of `deskhand serve`.
 """
 
 import argparse
@@ -16,6 +16,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Literal
 
+import uvloop
 from aiohttp import ClientSession, TCPConnector, web
 from botocore.config import Config
 from langchain.agents import create_agent
@@ -185,7 +186,7 @@ def main():
     parser.add_argument("--shop", type=Path, required=True)
     parser.add_argument("--port", type=int, default=3000)
     arguments = parser.parse_args()
-    asyncio.run(serve(arguments.shop, arguments.port))
+    uvloop.run(serve(arguments.shop, arguments.port))
 
 
 if __name__ == "__main__":

@@ -84,14 +84,12 @@ def serve(
     port: Port = 3000,
 ) -> None:
     """Run the bot."""
-    import asyncio
-
     from bot.commands.serve import serve
     from bot.logs import configure_logs
 
     settings = load_shop(shop, may_be_empty=True)
     configure_logs()
-    asyncio.run(serve(settings, host, port))
+    serve(settings, host, port)
 
 
 @app.command()

@@ -5,11 +5,16 @@ import gc
 import signal
 
 import structlog
+import uvloop
 
 from bot.errors import SetupError
 from bot.settings import Settings
 
 log = structlog.get_logger()
+
+# At Python's defaults, a fifth of the start goes to looking for garbage among the imports.
+_COLLECT_WHILE_STARTING = (50_000, 100)
+_COLLECT_WHILE_SERVING = (5_000, 10)
 
 
 def require_slack(settings: Settings) -> None:
@@ -26,8 +31,13 @@ def require_slack(settings: Settings) -> None:
         raise SetupError(f"--shop: {settings.shop} has no docs folder; `deskhand init` makes one.")
 
 
-async def serve(settings: Settings, host: str, port: int) -> None:
+def serve(settings: Settings, host: str, port: int) -> None:
     require_slack(settings)
+    gc.set_threshold(*_COLLECT_WHILE_STARTING)
+    uvloop.run(_serve(settings, host, port))
+
+
+async def _serve(settings: Settings, host: str, port: int) -> None:
     from bot.slack.service import run_slack
     from bot.storage.connection import redis_cautions
     from bot.web import serve_http
@@ -50,6 +60,7 @@ async def serve(settings: Settings, host: str, port: int) -> None:
             log.warning("an order file has faults; `deskhand orders` lists them", file=path)
         # What start-up made lives for good, so the collector need not keep walking it.
         gc.freeze()
+        gc.set_threshold(*_COLLECT_WHILE_SERVING)
         mode = "Socket Mode" if service.socket else "HTTP"
         log.info("ready", mode=mode, port=bound, saver=desk.threads.kind)
         await stop.wait()
