@@ -117,4 +117,4 @@ async def test_a_crash_at_any_step_ends_in_one_payment_and_one_notice(
         assert ["has been paid" in notice for notice in notices] == [True], step
         assert chat.public.count("There's news") == 1, step
         assert "Paid through Stripe" in card.visible_text and not card.buttons, step
-    assert not floor.told(floor.olu)
+    assert not floor.told(floor.olu) and not floor.told(floor.maya)
