@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any, cast
 
 from langchain_core.messages import AIMessageChunk, BaseMessage
 
+from agent.bedrock_events import join_words
 from agent.streaming import Chunks
 
 if TYPE_CHECKING:
@@ -74,7 +75,9 @@ def _open_bedrock(model_id: str, timeout: float) -> "BaseChatModel":
         retries={"total_max_attempts": 1},  # `Model` retries, within the turn's deadline
         tcp_keepalive=True,
     )
-    return ChatBedrockConverse(model=model_id, config=config, max_tokens=_MOST_TOKENS)
+    chat = ChatBedrockConverse(model=model_id, config=config, max_tokens=_MOST_TOKENS)
+    chat.client.meta.events.register("after-call.bedrock-runtime.ConverseStream", join_words)
+    return chat
 
 
 def _cause(error: Exception) -> str:

@@ -1,0 +1,43 @@
+"""Joining a stream's words changes neither its text nor when a sentence can be shown."""
+
+from hypothesis import given
+from hypothesis import strategies as st
+
+from agent.bedrock_events import join_words
+from agent.sentences import Splitter
+
+STOP = {"contentBlockStop": {"contentBlockIndex": 0}}
+
+
+def delta(index=0, **content):
+    return {"contentBlockDelta": {"delta": content, "contentBlockIndex": index}}
+
+
+def joined(events):
+    response = {"stream": (event for event in events)}
+    join_words(response)
+    return response["stream"]
+
+
+def test_words_are_joined_and_other_events_keep_their_place():
+    tool = delta(1, toolUse={"input": "{}"})
+    words = [delta(text=word) for word in ("It", " costs", " $24.", " Let", " me", " look")]
+    assert list(joined([*words, STOP, tool])) == [
+        delta(text="It costs $24. Let"),
+        delta(text=" me look"),
+        STOP,
+        tool,
+    ]
+
+
+@given(st.lists(st.text("ab1 .!\n", min_size=1, max_size=4), max_size=30))
+def test_each_sentence_is_complete_after_as_many_events_as_before(pieces):
+    def sentences(through):
+        read, splitter, found = [], Splitter(), []
+        events = (read.append(piece) or delta(text=piece) for piece in pieces)
+        for event in through(each for source in (events, [STOP]) for each in source):
+            text = event.get("contentBlockDelta", {}).get("delta", {}).get("text", "")
+            found += [(sentence, len(read)) for sentence in splitter.feed(text)]
+        return found, splitter.rest
+
+    assert sentences(joined) == sentences(iter)
