@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from fastembed import TextEmbedding
 
 Vectors = NDArray[np.float32]
+HalfVectors = NDArray[np.float16]
 
 MODEL = "Xenova/all-MiniLM-L6-v2"
 DIMENSIONS = 384

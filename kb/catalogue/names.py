@@ -39,6 +39,8 @@ class _Name:
     stems: tuple[str, ...]
     labels: frozenset[str]
     kinds: frozenset[str]
+    links: frozenset[str]
+    """Its small words, such as "for", which may stand between the others."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -202,7 +204,13 @@ def _name(product: Product) -> _Name:
         if (found := [word for word in _stems(text) if word.isalpha()])
     }
     labels = {w for each in product.listings for w in _stems(f"{each.vendor} {each.type}")}
-    return _Name(product, tuple(stems), frozenset(labels), frozenset(kinds))
+    return _Name(
+        product,
+        tuple(stems),
+        frozenset(labels),
+        frozenset(kinds),
+        STOP.intersection(tokens(product.name)),
+    )
 
 
 def _stems(text: str) -> list[str]:
@@ -211,19 +219,18 @@ def _stems(text: str) -> list[str]:
 
 def _runs(name: _Name, said: list[str], readings: list[dict[str, float]]) -> Iterator[_Run]:
     own: Collection[str] = name.stems
+    known = name.labels.union(own)
     matched: dict[str, float] = {}
     start = end = 0
     for at, reading in enumerate([*readings, {}]):
-        word = next((s for s in reading if s in own or s in name.labels), None)
+        if not matched and reading.keys().isdisjoint(known):
+            continue
+        word = next((s for s in reading if s in known), None)
         if word is not None and at < len(said) and (said[at] not in STOP or word in own):
             start = start if matched else at
             matched[word], end = reading[word], at + 1
-        elif matched and not (reading and said[at] in STOP and _links(name, said[at])):
+        elif matched and not (reading and said[at] in name.links):
             places = [name.stems.index(word) for word in matched if word in own]
             weight = round(sum(matched.values()), 2)
             yield _Run(name, start, end, frozenset(matched), weight, places == sorted(places))
             matched = {}
-
-
-def _links(name: _Name, word: str) -> bool:
-    return word in tokens(name.product.name)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 
 from kb.money import format_money
 
@@ -55,7 +56,7 @@ class Product:
     def variants(self) -> list[Variant]:
         return [variant for listing in self.listings for variant in listing.variants]
 
-    @property
+    @cached_property
     def presumed(self) -> bool:
         return all(listing.presumed for listing in self.listings)
 

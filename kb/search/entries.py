@@ -5,16 +5,13 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
-from kb.embedding import Vectors
+from kb.embedding import HalfVectors, Vectors
 from kb.reading.documents import Document
 from kb.reading.outline import Section
 from kb.reading.sentences import sentences
 from kb.search.english import STOP
 from kb.search.words import facts_in, heading_terms, terms, tokens
-
-HalfVectors = NDArray[np.float16]
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,12 +49,12 @@ class Prepared:
     vectors: HalfVectors
     phrasings: tuple[str, ...]
     phrasing_vectors: HalfVectors
-    words: dict[str, NDArray[np.float16] | None]
+    words: dict[str, HalfVectors | None]
 
 
 def prepare(
     documents: Sequence[Document],
-    embed: Callable[[Sequence[str]], Vectors],
+    embed: Callable[[Sequence[str]], Vectors | HalfVectors],
     *,
     word_vectors: bool = True,
 ) -> list[Prepared]:
@@ -74,7 +71,7 @@ def prepare(
         for own, asked in zip(entries, phrasings, strict=True)
         for text in (*(entry.meaning for entry in own), *asked)
     ]
-    vectors = embed([*texts, *vocabulary]).astype(np.float16)
+    vectors = embed([*texts, *vocabulary]).astype(np.float16, copy=False)
     # Copies, so that a replaced document's vectors are freed with it.
     meanings = {word: vectors[at].copy() for at, word in enumerate(vocabulary, len(texts))}
     prepared, start = [], 0

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import structlog
 
-from kb.embedding import DIMENSIONS, MODEL, Embedder, Vectors
+from kb.embedding import DIMENSIONS, MODEL, Embedder, HalfVectors
 
 Progress = Callable[[int, int], None]
 _BATCH = 200
@@ -22,7 +22,7 @@ class VectorStore:
         self._embedder = embedder
         self._progress = progress or (lambda done, total: None)
 
-    def vectors(self, texts: Sequence[str]) -> Vectors:
+    def vectors(self, texts: Sequence[str]) -> HalfVectors:
         """Blocks. A damaged or unwritable cache costs time, never an answer."""
         try:
             self._path.parent.mkdir(parents=True, exist_ok=True)
@@ -33,8 +33,8 @@ class VectorStore:
                 self._path.unlink(missing_ok=True)
             return self._through(":memory:", texts)
 
-    def _through(self, path: Path | str, texts: Sequence[str]) -> Vectors:
-        rows = np.empty((len(texts), DIMENSIONS), np.float32)
+    def _through(self, path: Path | str, texts: Sequence[str]) -> HalfVectors:
+        rows = np.empty((len(texts), DIMENSIONS), np.float16)
         places: dict[bytes, list[int]] = {}
         for at, text in enumerate(texts):
             places.setdefault(hashlib.sha256(text.encode()).digest()[:16], []).append(at)
