@@ -102,7 +102,7 @@ async def fill_queue(floor, count):
     [conversation] = await floor.desk.redis.zrange(office.key("handoffs"), 0, -1)
     talk = orjson.loads(await floor.desk.redis.get(office.key("talk", conversation)))
     for number in range(round(count * REFUND_SHARE / 100)):
-        copy = replace(refund, id=f"R{number}", order=f"B-{number}")
+        copy = replace(refund, id=f"R{number}", order=f"B-{number}", told=0)
         await ledger.change(copy.order, lambda refunds, now, copy=copy: (copy, None))
         await ledger.mark_told(copy.id, len(copy.steps))
     batch = Batch()
