@@ -52,6 +52,7 @@ COMMANDS = {
     "orders add": Command(
         "Upload a fresh order export", orders.add, form=orders.upload_form, slow=True
     ),
+    "orders remove": Command("Take back an uploaded export", orders.remove, "CODE", slow=True),
     "try": Command("A practice order, to try a refund from end to end", orders.practise),
     "stats": Command("Conversations, votes, times, money and tokens", stats.show, "[days]"),
     "gaps": Command("Questions that went unanswered or were voted down", lessons.show_gaps),

@@ -1,7 +1,5 @@
-"""`order`, `orders add`, `refunds` and `try`."""
+"""`order`, `orders add`, `orders remove`, `refunds` and `try`."""
 
-import contextlib
-import re
 from datetime import date, datetime, time, timedelta
 
 import aiohttp
@@ -11,6 +9,7 @@ from bot.admin import forms
 from bot.admin.pending import WAITING_FOR
 from bot.admin.phrases import bullets, code, counted
 from bot.admin.request import Refusal, Request
+from bot.commands.months import month_of
 from bot.slack import blocks
 from bot.slack.api import Json, SlackRefused, SlackUnreachable
 from bot.slack.markup import as_typed, escape
@@ -21,7 +20,6 @@ from tools.refunds.export import csv_file
 from tools.refunds.model import Refund
 
 _MOST_REFUNDS = 12
-_MONTH_FORMATS = ("%Y %m", "%m %Y", "%B %Y", "%b %Y", "%Y %B", "%Y %b")
 
 
 async def show(request: Request) -> None:
@@ -62,9 +60,17 @@ async def add(request: Request) -> None:
         raise Refusal(f"No orders were added. {escape(str(error))}") from None
     problems = bullets([escape(blocks.clip(problem, 300)) for problem in added.problems], 10)
     request.say(
-        f"Read {counted(added.count, 'order')} from {code(name)}."
+        f"Read {counted(added.count, 'order')} from {code(name)}. "
+        f"To take it back: `/deskhand orders remove {added.name.partition('/')[0]}`"
         + (f"\n:warning: Not everything in it could be read:\n{problems}" if problems else "")
     )
+
+
+async def remove(request: Request) -> None:
+    upload = as_typed(request.text).strip("`")
+    if not await request.office.desk.commerce.files.remove_export(upload):
+        raise Refusal("There is no such upload. Give the code that `/deskhand orders add` gave.")
+    request.say("That export is no longer used.")
 
 
 async def export(request: Request) -> None:
@@ -73,7 +79,12 @@ async def export(request: Request) -> None:
     if typed == "all":
         entries, period, label = desk.ledger.all(), "all", "the whole ledger"
     else:
-        first = month_of(typed, (await desk.ledger.now()).astimezone(zone).date())
+        today = (await desk.ledger.now()).astimezone(zone).date()
+        if (first := month_of(typed or "this", today)) is None:
+            raise Refusal(
+                f"{code(typed)} is not a month that I can read. Write it as `{today:%Y-%m}`, "
+                f"`{today:%B}`, `last` or `all`."
+            )
         after = (first + timedelta(days=31)).replace(day=1)
         entries = desk.ledger.all(*(datetime.combine(day, time(), zone) for day in (first, after)))
         period, label = f"{first:%Y-%m}", f"{first:%B %Y}"
@@ -90,27 +101,6 @@ async def export(request: Request) -> None:
     summary = f"*Refunds requested in {label}*\n{bullets(lines, 100)}"
     await _send_file(request, f"refunds-{period}.csv", content, summary)
     request.say(f"{summary}\nThe CSV file is in my direct messages with you.")
-
-
-def month_of(typed: str, today: date) -> date:
-    """The first day of the month that is meant. One without a year is its latest occurrence."""
-    this, words = today.replace(day=1), " ".join(re.findall(r"[^\W_]+", typed.lower()))
-    if words in ("", "this", "this month"):
-        return this
-    if words in ("last", "last month"):
-        return (this - timedelta(days=1)).replace(day=1)
-    words = re.sub(r"\bsept\b", "sep", words)
-    for text in (words, f"{words} {today.year}"):
-        for form in _MONTH_FORMATS:
-            with contextlib.suppress(ValueError):
-                month = datetime.strptime(text, form).date()  # noqa: DTZ007
-                if 2000 <= month.year <= today.year + 1:
-                    to_come = text != words and month > this
-                    return month.replace(year=month.year - 1) if to_come else month
-    raise Refusal(
-        f"{code(typed)} is not a month that I can read. Write it as `{this:%Y-%m}`, "
-        f"`{this:%B}`, `last` or `all`."
-    )
 
 
 async def practise(request: Request) -> None:

@@ -12,7 +12,8 @@ _MONTHS_AGO = {"this": 0, "last": 1}
 
 def month_of(typed: str, today: date) -> date | None:
     """Its first day. A month without a year is the latest of that name."""
-    words, this = " ".join(re.findall(r"\w+", typed.lower())), today.replace(day=1)
+    words, this = " ".join(re.findall(r"[^\W_]+", typed.lower())), today.replace(day=1)
+    words = re.sub(r"\bsept\b", "sep", words)
     if (ago := _MONTHS_AGO.get(words.removesuffix(" month"))) is not None:
         return this - relativedelta(months=ago)
     if month := _parsed(words):

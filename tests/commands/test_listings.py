@@ -63,9 +63,24 @@ def test_a_refund_is_listed_and_survives_a_backup(
     assert json.loads(refunds("--json").out) == [entry]
 
 
-@pytest.mark.parametrize("typed", ["2026-12", "12/2026", "Dec", "december 2026", "last month"])
-def test_a_month_is_read_as_people_type_it(typed):
-    assert month_of(typed, date(2027, 1, 31)) == date(2026, 12, 1)
+@pytest.mark.parametrize(
+    ("typed", "month"),
+    [
+        *(
+            (t, date(2026, 12, 1))
+            for t in ("2026-12", "12/2026", "Dec", "december 2026", "last", "last month")
+        ),
+        *((t, date(2027, 1, 1)) for t in ("this", "january", "2027/1")),
+        ("sept", date(2026, 9, 1)),
+    ],
+)
+def test_a_month_is_read_as_people_type_it(typed, month):
+    assert month_of(typed, date(2027, 1, 31)) == month
+
+
+@pytest.mark.parametrize("typed", ["2026", "13", "2026-13", "01/02", "9999-12", "soon"])
+def test_an_unclear_month_is_refused(typed):
+    assert month_of(typed, date(2027, 1, 31)) is None
 
 
 def test_documents_are_listed_and_checked(deskhand, own_sample):

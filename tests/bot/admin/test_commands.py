@@ -2,14 +2,10 @@ import csv
 import io
 import json
 import re
-from datetime import date
 
-import pytest
 from redis.exceptions import ConnectionError as RedisConnectionError
 
 from bot.admin.commands import COMMANDS
-from bot.admin.orders import month_of
-from bot.admin.request import Refusal
 from bot.standin.faults import Fault
 from kb.bedrock import ingestion, stack
 from tests.standins.knowledge_base import ID, KnowledgeBase
@@ -134,31 +130,16 @@ async def test_a_command_that_keeps_failing_gets_a_reference_that_status_lists(s
     assert re.search(r"reference \*(\w+)\*", failure)[1] in await admin.run("status")
 
 
-@pytest.mark.parametrize(
-    ("typed", "month"),
-    [
-        *((t, date(2026, 12, 1)) for t in ("2026-12", "12/2026", "Dec", "december 2026", "last")),
-        *((t, date(2027, 1, 1)) for t in ("", "january", "2027/1")),
-        ("sept", date(2026, 9, 1)),
-    ],
-)
-def test_a_month_is_read_as_people_type_it(typed, month):
-    assert month_of(typed, date(2027, 1, 31)) == month
-
-
-@pytest.mark.parametrize("typed", ["2026", "13", "2026-13", "01/02", "9999-12", "soon"])
-def test_an_unclear_month_is_refused(typed):
-    with pytest.raises(Refusal, match="not a month"):
-        month_of(typed, date(2027, 1, 31))
-
-
 async def test_an_uploaded_export_is_searched_and_a_bad_one_names_its_fault(shop, admin):
     order = {"number": "NEW-77", "name": "Ana <!channel>", "email": "ana@example.com"}
     order |= {"placed_at": "2026-12-20", "status": "delivered", "currency": "USD"}
     order["items"] = [{"name": "Comb", "quantity": 2, "price": "4.50"}]
     await admin.run("orders add")
-    assert "Read 1 order" in await admin.submit({"File": {"o.json": json.dumps([order]).encode()}})
+    added = await admin.submit({"File": {"o.json": json.dumps([order]).encode()}})
+    assert "Read 1 order" in added
     assert "2 × Comb at $4.50" in await admin.run("order NEW-77")
+    assert "no longer used" in await admin.run(re.search(r"orders remove \w+", added)[0])
+    assert "I know no order" in await admin.run("order NEW-77")
     await admin.run("orders add")
     assert "No orders were added" in await admin.submit({"File": {"o.csv": b"a,b\n1,2\n"}})
 

@@ -148,8 +148,12 @@ class FileOrders:
         return AddedExport(name, read.orders, read.problems)
 
     async def remove_export(self, name: str) -> bool:
-        """Take back an upload, by the name that `add_export` gave it."""
-        removed = self._uploads is not None and await self._uploads.remove(name)
+        """Take back an upload, by the name that `add_export` gave it or the code before its /."""
+        removed = False
+        if self._uploads is not None:
+            for known in await self._uploads.listing():
+                if name in (known, known.partition("/")[0]):
+                    removed = await self._uploads.remove(known)
         await self.refresh()
         return removed
 
