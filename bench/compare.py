@@ -3,11 +3,12 @@
 python -m bench.compare [--chart FILE] [PART ...]
 
 Both run as processes of their own on one Redis with modules, and get the same questions as signed
-Slack events. The model is simulated. A reply that is not the model's whole answer stops the run.
+Slack events. The model is simulated. A reply that is not the model's counts as never sent.
 """
 
 import argparse
 import asyncio
+import math
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -164,6 +165,7 @@ async def _costs_of(site, program, count):
         costs["eager"] = costs["calls"] + declined / len(turns)
         costs["prompts"] = sum(call.size for call in rig.model.calls) / count
         costs["suggested"] = mean(any("?" in b.label for b in t.reply.buttons) for t in turns)
+        costs["faithful"] = mean(math.isfinite(turn.whole) for turn in turns)
         costs["invented"] = await _shows_an_invented_price(rig, next(talks)[0])
         costs["refund"] = await _calls_per_refund_step(rig) if program == DESKHAND else None
     return costs
@@ -199,6 +201,7 @@ async def costs(site, count=20):
         cost("CPU per turn, bot and Redis", "{:.1f} ms", "cpu", 1e3, "less", times=2.5),
         cost("CPU per turn when both stream every answer", "{:.0f} ms", "streaming", 1e3, "less"),
         cost(f"Redis memory per {talk}", "{:,.1f} KiB", "stored", 1 / 1024, "less", times=100),
+        cost("Replies that are the model's whole answer", "{:.1%}", "faithful"),
         cost("Answers with suggested questions", "{:.0%}", "suggested"),
         cost("Invented prices shown, of one", "{:d}", "invented"),
     ]

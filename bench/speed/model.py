@@ -21,7 +21,7 @@ class SimulatedModel(Bedrock):
     def __init__(self):
         super().__init__(self._reply)
         self.questions = {}
-        """The open ones by their text, with what a real model would understand of them."""
+        """By their text, with what a real model would understand of them."""
         self.answers = {}
         self.searches = 0
         self.afterthought = ""

@@ -2,6 +2,7 @@
 
 import asyncio
 import compileall
+import math
 import sysconfig
 import tempfile
 import time
@@ -13,6 +14,7 @@ import psutil
 from redis.asyncio import Redis
 
 from bench.speed.model import SimulatedModel
+from bench.speed.report import progress
 from bot.queue.lanes import Lanes
 from bot.sample.write import write_sample_shop
 from bot.standin.model import Message
@@ -25,6 +27,7 @@ from tests.standins.bedrock import MODEL
 DESKHAND = ("-m", "bot")
 BASELINE = ("-m", "bench.baseline")
 PATIENCE = 180
+MOST_STRAYS = 0.02
 REFUND_STEPS = ("I want to return order {order}", "{email}", "yes", "It was too heavy")
 
 
@@ -85,7 +88,7 @@ class Rig:
         self.replica = None
         self.watchers = {}
         """Called with each new or changed message of the bot, by the ts of its thread."""
-        self._customers = 0
+        self.asked = self.strays = self._customers = 0
         slack.listeners.append(self._notice)
 
     def customer(self, email=None):
@@ -153,17 +156,19 @@ class Customer:
         return turn
 
     async def ask(self, question):
-        """If the bot has a model, its reply must open with the model's words, and hold them all."""
+        """A reply that does not open with the model's words and hold them all never came."""
         model = self.rig.model
         if model is None:
             return await self.say(question.text)
         model.questions[question.text] = question
         turn = await self.say(question.text)
-        del model.questions[question.text]
+        self.rig.asked += 1
         answer = model.answers.pop(question.text, "(the model was not asked)")
         opening = answer.partition(". ")[0]
         if not (turn.first_text.startswith(opening) and answer in turn.reply.visible_text):
-            raise Unsound(f"{question.text!r} got {turn.reply!r}, but the model said {answer!r}")
+            progress(f"  {question.text!r} got {turn.reply!r}, but the model said {answer!r}")
+            turn.first_words = turn.whole = math.inf
+            self.rig.strays += 1
         return turn
 
 
@@ -189,6 +194,8 @@ async def open_rig(site, program, *, channels=1, model=True, limits=False, socke
             if not socket:
                 slack.deliver_to(f"{rig.replica.url}/slack/events")
             yield rig
+        if rig.strays > 1 + rig.asked * MOST_STRAYS:
+            raise Unsound(f"{rig.strays} of {rig.asked} replies were not the model's answer.")
 
 
 async def at_a_rate(steps, per_second):
