@@ -11,6 +11,7 @@ from bot.support import handoffs
 from bot.support.office import Office
 from bot.support.talk import Sitting
 from bot.support.turns import BotTurn, hear, is_staff_reply
+from bot.support.turnstile import Turnstile
 
 
 class Inbox:
@@ -18,11 +19,13 @@ class Inbox:
 
     def __init__(self, office: Office) -> None:
         self._office = office
+        self._turnstile = Turnstile()
 
     async def handle(self, lease: Lease) -> None:
         if other := self._office.inbox_jobs.get(lease.entries[0].payload["kind"]):
             await other(lease)
             return
+        await self._turnstile.wait()
         sitting = await Sitting.begin(self._office, lease)
         job = sitting.job
         handoffs.close_if_idle(sitting)
