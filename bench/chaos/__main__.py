@@ -26,7 +26,8 @@ def main():
     def progress(line):
         print(f"{time.monotonic() - began:5.0f} s  {line}", file=sys.stderr)
 
-    with tempfile.TemporaryDirectory() as folder:
+    # A child that a killed Redis had forked may still be writing there.
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         report = asyncio.run(
             run_chaos(
                 Path(folder), size, seed=options.seed, modules=options.modules, progress=progress

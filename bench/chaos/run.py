@@ -16,7 +16,7 @@ from bot.queue.lanes import LEASE_SECONDS
 from bot.queue.workers import background
 from bot.standin.slack import SlackStandIn
 from tests.processes import Replica
-from tests.redis_servers import DURABLE, redis_server
+from tests.redis_servers import DURABLE, RedisServer
 from tests.standins.bedrock import MODEL, Bedrock
 
 SKEWS = (0, -3600, 90)  # seconds, replica by replica
@@ -45,14 +45,16 @@ async def run_chaos(folder, size, *, seed=1, modules=False, progress=lambda line
     dice = random.Random(seed)
     async with contextlib.AsyncExitStack() as stack:
         enter = stack.enter_async_context
-        redis = stack.enter_context(redis_server(modules=modules, options=DURABLE))
+        redis = RedisServer(str(folder), modules=modules, options=DURABLE)
+        redis.start()
+        stack.callback(redis.kill)
         slack = await enter(SlackStandIn(retry_delays=_RETRY_DELAYS, seed=seed))
         stripe = await enter(UnreliableStripe(dice))
         bedrock = await enter(Bedrock(model_answer, word_delay=0.02))
         people = People(slack, dice)
         stories = plan_stories(slack, people.support, size.messages, size.refunds, dice)
         orders = [story.order for story in stories if story.order]
-        write_shop(folder, orders)
+        write_shop(shop := folder / "shop", orders)
         for order in orders:
             # With room to spare, so that Stripe would not be what stops a second refund.
             stripe.add_payment(order.payment, 10 * order.cents)
@@ -64,7 +66,7 @@ async def run_chaos(folder, size, *, seed=1, modules=False, progress=lambda line
             "managers_channel": people.managers.name,
             "redis_url": redis.url,
         }
-        replicas = [_replica(n, folder, settings, bedrock) for n in range(size.replicas)]
+        replicas = [_replica(n, shop, settings, bedrock) for n in range(size.replicas)]
         for replica in replicas:
             stack.push_async_callback(replica.kill)
         await asyncio.gather(*(replica.start() for replica in replicas))
@@ -91,11 +93,11 @@ async def run_chaos(folder, size, *, seed=1, modules=False, progress=lambda line
         return Report(offences, happened, disasters.resumed_after, logs)
 
 
-def _replica(number, folder, settings, bedrock):
+def _replica(number, shop, settings, bedrock):
     """Every other one has a model, and so streams; the rest quote."""
     model = {} if number % 2 else {"model": MODEL}
     program = ("-m", "bench.chaos.skewed", str(SKEWS[number % len(SKEWS)]))
-    return Replica(folder, settings | model, env=bedrock.env, program=program)
+    return Replica(shop, settings | model, env=bedrock.env, program=program)
 
 
 def _traffic(slack, stripe, stories):

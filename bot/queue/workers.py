@@ -9,7 +9,9 @@ from typing import Any, Protocol
 
 import structlog
 from docket import Docket, Perpetual, Retry, Worker
+from redis.exceptions import ConnectionError as RedisGone
 from redis.exceptions import RedisError
+from redis.exceptions import TimeoutError as RedisSlow
 
 from bot.queue.lanes import HELD, LEASE_SECONDS, Batch, Lanes, Lease, LeaseLost, Payload
 
@@ -141,6 +143,9 @@ class Workers:
             except (LeaseLost, RedisError):
                 raise
             except Exception as error:
+                # The search library wraps a lost connection, which is no fault of the entry's.
+                if isinstance(error.__cause__, RedisGone | RedisSlow):
+                    raise error.__cause__ from None
                 log.exception("entry failed")
                 cause = getattr(error, "error", "") or type(error).__name__
                 lease.attempt += 1

@@ -67,6 +67,8 @@ class SlackApi:
         )
         self.scopes: frozenset[str] = frozenset()
         self._limits: dict[tuple[str, str], _Limit] = {}
+        # Set once the call that puts up a thread's status has ended.
+        self._statuses_on_the_way: dict[tuple[str, str], asyncio.Event] = {}
         self._optional: defaultdict[str, deque[float]] = defaultdict(deque)
 
     @contextlib.asynccontextmanager
@@ -130,6 +132,27 @@ class SlackApi:
                 return await self.call_once(method, **arguments)
         except TimeoutError:
             raise SlackUnreachable(f"{method}: TimeoutError") from None
+
+    async def set_status(self, channel: str, thread_ts: str, text: str) -> None:
+        ended = self._statuses_on_the_way[channel, thread_ts] = asyncio.Event()
+        place = {"channel_id": channel, "thread_ts": thread_ts}
+        try:
+            with contextlib.suppress(RateLimited, SlackRefused, SlackUnreachable):
+                await self.call_briefly(STATUS, **place, status=text, loading_messages=[text[:50]])
+        finally:
+            ended.set()
+            self._statuses_on_the_way.pop((channel, thread_ts), None)
+
+    def is_setting_status(self, channel: str, thread_ts: str) -> bool:
+        return (channel, thread_ts) in self._statuses_on_the_way
+
+    async def clear_status(self, channel: str, thread_ts: str) -> None:
+        """Also one that is still on its way. It gives up rather than hold up replies."""
+        if ended := self._statuses_on_the_way.get((channel, thread_ts)):
+            await ended.wait()
+        with contextlib.suppress(TimeoutError, SlackRefused, SlackUnreachable):
+            async with asyncio.timeout(_OPTIONAL_TIMEOUT_SECONDS):
+                await self.read(STATUS, channel_id=channel, thread_ts=thread_ts, status="")
 
     async def call_once(self, method: str, **arguments: Any) -> Json:
         try:

@@ -13,7 +13,7 @@ from slack_sdk.errors import SlackClientError
 
 from bot.queue.lanes import Batch, Lease
 from bot.queue.workers import Later, Workers
-from bot.slack.api import STATUS, Json, RateLimited, SlackRefused, SlackUnreachable
+from bot.slack.api import Json, RateLimited, SlackRefused, SlackUnreachable
 from bot.slack.posts import Post, card_key, link_key
 from bot.slack.workspace import Workspace
 from bot.support.alerts import Alerts
@@ -89,6 +89,7 @@ class _Delivery:
             await self._show_card(batch)
         else:
             await self._post_once()
+        await self._outlast_status()
 
     async def _post_once(self) -> tuple[str, str]:
         post = self._post
@@ -135,7 +136,14 @@ class _Delivery:
                 with contextlib.suppress(SlackRefused):
                     await self._call("chat.stopStream", channel=channel, ts=orphan["ts"])
                 await self._call("chat.delete", channel=channel, ts=orphan["ts"])
-            await self._api.call(STATUS, channel_id=channel, thread_ts=thread_ts, status="")
+        await self._api.clear_status(channel, thread_ts)
+
+    async def _outlast_status(self) -> None:
+        """A status may land after the reply. Under this lease, even a crash leaves none up."""
+        place = self._post["channel"], self._post.get("thread_ts", "")
+        is_reply = "answers" in self._post and "thread_ts" in self._post
+        if is_reply and (self._lease.attempt > 1 or self._api.is_setting_status(*place)):
+            await self._api.clear_status(*place)
 
     async def _show_card(self, batch: Batch) -> None:
         post, namespace = self._post, self._outbox.namespace

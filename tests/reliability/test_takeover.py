@@ -160,6 +160,16 @@ async def test_a_status_that_lands_after_the_reply_is_cleared_despite_a_failure(
     await slack.until(lambda: not slack.statuses)
 
 
+async def test_a_status_that_lands_in_the_middle_of_a_stream_is_cleared(floor, monkeypatch):
+    floor.slack.faults.append(Fault(STATUS, delay=0.7))
+    async with Bedrock(lambda call: ANSWER, word_delay=0.08) as bedrock:
+        for name, value in bedrock.env.items():
+            monkeypatch.setenv(name, value)
+        await floor.start(model=MODEL)
+        assert ANSWER in await floor.chat().say(PRICE)
+    await floor.slack.until(lambda: not floor.slack.statuses)
+
+
 async def test_a_click_that_is_neither_stored_nor_answered_is_not_acknowledged(floor, monkeypatch):
     async def down(*_, **__):
         raise RedisGone
