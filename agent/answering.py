@@ -139,4 +139,6 @@ async def _best_answer(
     if written.outcome == "unavailable":
         return findings, written.reason != "blocked"
     answered = replace(findings, quote=written.text, sources=written.sources)
-    return replace(answered, focus=written.focus, recalls=written.recalls), True
+    # The model may bring up a recalled product that the question did not.
+    recalls = tuple(dict.fromkeys((*written.recalls, *library.recalls_in(written.text))))
+    return replace(answered, focus=written.focus, recalls=recalls), True

@@ -196,3 +196,8 @@ async def test_a_model_helps_to_read_item_names_in_another_language(shop, bedroc
     await chat.say("Hola, quiero devolver mi pedido LLM-1007, sam@example.com")
     bedrock.queue("the two conditioners")
     assert "2 × Silk Conditioner: 38,00" in await chat.say("los dos suavizantes")
+
+
+async def test_a_recalled_product_that_the_model_brings_up_gets_its_notice(shop, bedrock):
+    bedrock.queue("The Define Curl Cream costs $24. It goes well with the Scalp Soothe Serum.")
+    assert "Recall:" in await shop.chat().say(PRICE)
