@@ -4,7 +4,9 @@ import asyncio
 import contextlib
 import logging
 
+import orjson
 import structlog
+from aiohttp import ClientWebSocketResponse, WSMessage
 from slack_bolt.adapter.socket_mode.aiohttp import AsyncSocketModeHandler
 from slack_bolt.async_app import AsyncApp
 
@@ -25,9 +27,12 @@ class Socket:
         self._api = api
         self._token = app_token
         self._handler: AsyncSocketModeHandler | None = None
+        self._dismissed: ClientWebSocketResponse | None = None
 
     async def is_connected(self) -> bool:
-        return self._handler is not None and await self._handler.client.is_connected()
+        if self._handler is None or self._handler.client.current_session is self._dismissed:
+            return False
+        return await self._handler.client.is_connected()
 
     async def open(self) -> None:
         """The first connection. A wrong token stops the start."""
@@ -66,5 +71,12 @@ class Socket:
         silent = logging.Logger("slack_socket", logging.CRITICAL)
         self._handler = AsyncSocketModeHandler(self._app, self._token, silent, self._api.client)
         self._handler.client.wss_uri = opened["url"]
+        self._handler.client.on_message_listeners.append(self._note_dismissal)
         async with asyncio.timeout(_CONNECT_SECONDS):
             await self._handler.connect_async()  # type: ignore[no-untyped-call]
+
+    async def _note_dismissal(self, frame: WSMessage) -> None:
+        """If its successor fails to open, the SDK goes on calling a dismissed socket connected."""
+        maybe = '"disconnect"' in frame.data
+        if maybe and self._handler and orjson.loads(frame.data).get("type") == "disconnect":
+            self._dismissed = self._handler.client.current_session
