@@ -1,6 +1,6 @@
 """Conversations of ten different product questions about the sample shop, half of them follow-ups.
 
-No wording comes twice in the first 200 conversations, so no cache can help.
+No wording comes twice within 2,000 questions, which is more than any cache here holds.
 """
 
 import random
@@ -61,10 +61,10 @@ class Question:
 def conversations():
     """Endless, and the same on every run."""
     chance = random.Random(0)
+    wordings = [list(product([step[0]], OPENERS, step[1:], CLOSERS)) for step in STEPS]
+    for choices in wordings:
+        chance.shuffle(choices)
     while True:
-        wordings = [list(product([step[0]], OPENERS, step[1:], CLOSERS)) for step in STEPS]
-        for choices in wordings:
-            chance.shuffle(choices)
         for steps in zip(*wordings, strict=True):
             names, name, questions = iter(chance.sample(PRODUCTS, len(PRODUCTS))), "", []
             for answer, opener, phrasing, closer in steps:
