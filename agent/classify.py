@@ -14,6 +14,7 @@ from agent.turn import Turn
 
 Route = Literal["product_advisor", "returns_agent", "general", "hand_off"]
 
+_MOST_PHOTOS = 10
 _EMOJI = re.compile(r":[\w+'-]+:")
 _BARE_ORDER_NUMBER = re.compile(
     r"\W*(?:(?:my|mi) )?(?:(?:order|pedido)(?: (?:number|no\.?))?(?: is)?\W*)?"
@@ -33,10 +34,14 @@ async def choose_route(turn: Turn) -> Route:
         return "product_advisor" if message.action in ("ask", "choose") else "returns_agent"
 
     text = message.text
+    person["photos"] = [*person["photos"], *message.photos][-_MOST_PHOTOS:]
     turn.memory["language"] = detect_language(text, turn.memory["language"])
     if offered and reading.after_yes(text) == "":
         person["offered"] = offered
         return "hand_off"
+    if offered and reading.says_no(text):
+        turn.guess = Guess("smalltalk", 1.0, "okay")
+        return "general"
     if picks_a_product(turn):
         return "product_advisor"
     if await continues_errand(turn):
@@ -44,6 +49,8 @@ async def choose_route(turn: Turn) -> Route:
     # An address says nothing of what they want, and no model should see it.
     words = without_email(text, "")
     turn.guess = _plain_case(turn) or await turn.services.router.classify(words, turn.meter)
+    if message.photos and turn.guess.intent == "smalltalk":
+        turn.guess = Guess("refund", 1.0, "photo")
     return await _route_for(turn, turn.guess)
 
 
@@ -55,13 +62,15 @@ def _plain_case(turn: Turn) -> Guess | None:
         return Guess("refund", 1.0, "" if has_words else "photo")
     if not has_words:
         return Guess("smalltalk", 1.0, "emoji" if text.strip(" ?") else "greeting")
+    if reading.is_thanks(text):
+        return Guess("smalltalk", 1.0, "thanks")
     if reading.after_yes(text) == "":
         return Guess("smalltalk", 1.0, "emoji")
     if reading.says_no(text):
         return Guess("smalltalk", 1.0, "okay")
     if reading.is_opener(text) and len(text) < 80:
         return Guess("smalltalk", 1.0, "greeting")
-    if person["request"] and reading.backs_out(text):
+    if person["request"] and reading.backs_out(text) and not reading.is_question(text):
         return Guess("refund", 1.0, "withdraw")
     if person["request"] and reading.asks_for_news(text):
         return Guess("refund", 1.0, "refund_status")
@@ -72,7 +81,8 @@ def _plain_case(turn: Turn) -> Guess | None:
         and turn.services.router.guess(text).intent == "question"
     ):
         return Guess("refund", 1.0, "")
-    if _BARE_ORDER_NUMBER.fullmatch(text) and not turn.memory["focus"]:
+    is_bare_number = _BARE_ORDER_NUMBER.fullmatch(text) and not turn.memory["focus"]
+    if is_bare_number or (reading.asks_where_number_is(text) and len(text.split()) <= 5):
         return Guess("order_status", 1.0, "")
     return None
 

@@ -1,5 +1,6 @@
 """The general node, for small talk, and the hand-off node."""
 
+from agent.returns.errands import remind
 from agent.turn import Turn
 
 _REPLIES = ("greeting", "about_bot", "thanks", "goodbye", "okay")
@@ -18,6 +19,8 @@ async def make_small_talk(turn: Turn) -> None:
         library = turn.services.knowledge.library
         turn.reply.suggestions = library.suggest((), (), turn.memory["asked"])
         turn.reply.asking = "problem"
+    if topic != "goodbye":
+        remind(turn)
 
 
 async def fetch_a_person(turn: Turn) -> None:

@@ -11,29 +11,53 @@ def _pattern(source: str) -> re.Pattern[str]:
 
 
 _YES = _pattern(
-    r"^\W*(?:(?:yes|yeah|yep|yup|y|sure|ok(?:ay)?|confirm(?:ed)?|i confirm|correct|that's (?:right|"
-    r"correct|fine)|go ahead|go for it|(?:please )?(?:do it|send it|proceed|continue)|please do|"
-    r"sounds good|looks good|absolutely|definitely|of course|sí"
-    r"|si(?= *(?:[,.!]|por favor|$))|claro|vale|de acuerdo|confirmo|"
-    r"confirmar|adelante|correcto|env[ií]al[ao])\b|please\W*$|por favor\W*$|:\+1:|:thumbsup:)"
-    r"(?:\W*(?:please|thanks|thank you|por favor|gracias)\b)?\W*"
+    r"\W*?(?:(?:(?:yes+|yeah?|yep|yup|(?:i )?confirm(?:ed)?|go ahead|go for it|please do"
+    r"|(?:please )?(?:do it|send it(?! (?:back|to me))|proceed|continue)"
+    r"|s[ií] quiero(?=\W*$)|sí|sip|si(?= *(?:[,.!]|por ?fa|claro|gracias|$))"
+    r"|confirmo|confirmar|adelante|env[ií]al[ao])\b"
+    r"|please\W*$|por favor\W*$|:\+1:(?::skin-tone-\d:)?|:thumbsup:)"
+    # These begin all sorts of sentences: "ok, let me see", "absolutely not", "y la taza".
+    r"|(?P<loose>(?:y|ya|sure|k|ok(?:ay)?|correct|that's (?:right|correct|fine)|sounds good"
+    r"|looks good|absolutely|definitely|of course|claro(?: que(?= s[ií]\b))?|vale|dale|de acuerdo"
+    r"|correcto)\b))"
+    r"(?:\W+(?:please|pls|plz|thanks|thank you|then|por favor|porfa|gracias)\b)?[^\w:]*"
 )
-_NO = _pattern(r"^\W*(?:no|nope|nah|n|not now|not yet)\b(?:\W*(?:thanks|thank you|gracias))?\W*$")
-_HEDGE = _pattern(r"\b(?:but|wait|don't|not yet|hold on|unless|if|pero|espera)\b")
-_BACK_OUT = _pattern(
+_NO = _pattern(
+    r"^\W*(?:no|nope|nah|n|not now|not yet|(?:absolutely|definitely|of course) not|claro que no)\b"
+    r"(?:\W*(?:thanks|thank you|gracias))?\W*$"
+)
+_HEDGE = _pattern(r"\W*(?:but|don't(?! like| need)|unless|if|pero)\b")
+_NOT_YET = _pattern(
+    r"\b(?:(?<!t )(?<!to )wait(?! for|ing)|(?:hold|hang) on|not (?:yet|now|sure)|let me (?!down)\w+"
+    r"|think (?:about it|it over)|(?:one|a) (?:sec|second|moment)|(?:maybe|do it|you) later"
+    r"|espera|un momento|(?:todav[ií]a|a[uú]n) no\W*$|pensarlo|lo pienso|m[aá]s tarde)\b"
+    r"|^\W*(?:h+m+|u+m+|later|maybe|tomorrow|luego)\W*$"
+)
+_LET_IT_GO = _pattern(
     r"\b(?:never ?mind|nvm|forget (?:about )?(?:it|that|the \w+)|scratch that|don't bother"
-    r"|don't send|(?:i'll|i will|decided to|going to|want to|rather|just) keep (?:it|them|the)"
-    r"|(?:cancel|stop|drop) (?:that|(?:the|this|my) (?:return|refund|request))"
+    r"|don't send|(?:cancel|stop|drop) that|d[eé]jalo|olv[ií]dalo|no importa|mejor no)"
+    r"|^\W*(?:stop|cancel|abort|quit|leave it|cancela|cancelar)\W*$"
+)
+_CALL_OFF = _pattern(
+    r"\b(?:(?:i'll|i will|decided to|going to|want to|rather|just) keep (?:it|them|the)"
+    r"|(?:cancel|stop|drop|forget|call off|take back) (?:the|this|that|my) "
+    r"(?:return|refund|request)"
     r"|(?:don't|do not|no longer) (?:want|need) "
     r"(?:to (?:return|cancel)|(?:a|the) (?:refund|return)\b)"
-    r"|d[eé]jalo|olv[ií]dalo|no importa|mejor no|me lo quedo|me la quedo"
+    r"|withdraw\b|retirar?\b|(?:cancelar?|anular?) (?:la|mi|el) (?:solicitud|devoluci|reembolso)"
+    r"|me l[oa]s? quedo|qued[aá]rmel[oa]"
     r"|ya no quiero (?:devolver|cancelar|el reembolso|la devoluci[oó]n))"
-    r"|^\W*(?:stop|cancel|abort|quit|leave it|cancela|cancelar)\W*$"
+)
+_NOT_CALLED_OFF = _pattern(
+    r"\b(?:don't|not|never|didn't|no) (?:(?:want|mean|going) to |quiero |lo |la )?"
+    r"(?:keep|cancel (?:the|this|that|my) re|stop|drop|forget|withdraw|retir|anul|me l[oa]s? quedo)"
+    r"|\bkeep the\b.{0,60}\b(?:but|and) (?:return|send|refund)"
+    r"|\b(?:return|send|refund) (?:the|my|\w+ of)\b.{0,80}\bkeep the\b"
 )
 _SECOND_THOUGHTS = _pattern(r"\b(?:changed my mind|cambiad[oa] de (?:opini[oó]n|idea))")
 _QUESTION = _pattern(
     r"[?¿]|^\W*(?:(?:what|how|when|where|which|who|why|is|are|do|does|can|could|will|would|should)\b"
-    r"(?! ?(?:n't|not)\b)|(?:qué|cómo|cuándo|dónde|cuál|cuánt[oa]s?)\b)"
+    r"(?! ?(?:n't|not)\b)|(?:tell me|dime|qué|cómo|cuándo|dónde|cuál|cuánt[oa]s?)\b)"
 )
 _OPENER = _pattern(
     r"^\W*(?:(?:hi|hello|hey|hiya|hola|good (?:morning|afternoon|evening)|buen[oa]s \w+)"
@@ -47,7 +71,7 @@ _TRAILING_OFF = _pattern(
 )
 _HARM = (
     r"(?:damaged|broken(?! out)|cracked|smashed|crushed|shattered|leak(?:ed|ing)|defective|faulty"
-    r"|torn|ripped|dented|spilled|scratched|mou?ldy|expired)"
+    r"|torn|ripped|dented|spilled|scratched|mou?ldy|expired|chipped|bent|rust(?:y|ed)|snapped)"
 )
 _DAMAGED = _pattern(
     rf"\b(?:arrived|came|received|delivered|got here|turned up|showed up)\b"
@@ -83,11 +107,13 @@ _REASON = _pattern(
 _SAME_ORDER = _pattern(
     r"\b(?:it|that|this|them|those|the rest|the order|my order|the other|too|also|as well|instead"
     r"|eso|ese|este|el resto|tambi[eé]n|mi pedido|\w+[ae]rl[oa]s?)\b"
+    r"|\bcancel(?: please| pls)?\W{0,3}$"
 )
 _OTHER_ORDER = _pattern(r"\b(?:(?:an)?other|different|second|otro) (?:order|pedido)\b")
 _NEWS = _pattern(
     r"\b(?:any (?:news|update|word|progress|decision|answer)s?|heard (?:back|anything)|approved?"
-    r"|decided|still waiting|novedad(?:es)?|noticias|aprobad[oa])\b|^\W*(?:status|updates?)\W*$"
+    r"|decided|still waiting|novedad(?:es)?|noticias|aprobad[oa])\b|"
+    r"^\W*(?:status|updates?|why(?: not)?|por qu[eé])\W*$"
 )
 _REQUEST = _pattern(
     r"\b(?:refund|return|cancel|exchange|track|where(?:'s| is)|money back|human|person|agent"
@@ -95,6 +121,13 @@ _REQUEST = _pattern(
 )
 _WISH_TO_RETURN = _pattern(r"(?<!nt )(?<!n.t )\b(?:like|want|need) to (?:return|send back)\b")
 _ORDER_WORD = _pattern(r"\b(?:order|pedido|meant)\b|#\w|\b[a-z]{2,}-\d{3}")
+_CORRECTION = _pattern(
+    r"\b(?:meant|wrong (?:order|number)|actually|oops|sorry|instead|perd[oó]n|en realidad"
+    r"|quer[ií]a decir)\b|^\W*no\b"
+)
+_WHERE_IS = _pattern(
+    r"\b(?:where(?:'s| is)|track|status of|d[oó]nde est[aá]) (?:el )?(?:#|[a-z]{1,5}-)?\d{3}"
+)
 _ABOUT_THE_REQUEST = _pattern(r"\b(?:help|possible|that|this|ok|need|next|do i do|ayudar\w*)\b")
 _THANKS = _pattern(r"^\W*(?:(?:ok\W*)?(?:thanks?|thank you|thx|cheers|(?:muchas )?gracias))\W*$")
 _CANNOT_SAY = _pattern(
@@ -104,7 +137,21 @@ _CANNOT_SAY = _pattern(
 _ASKS_WHY = _pattern(
     r"\bwhy\b.{0,30}\b(?:need|ask|want|have to)|\b(?:por|para) qu[eé]\b|^\W*why\W*$"
 )
-_ADDING = _pattern(r"\b(?:also|too|as well|add|plus|tambi[eé]n|añade)\b|^\W*(?:and|y)\b")
+_ADDING = _pattern(r"\b(?:also|too(?! \w)|as well|add|plus|tambi[eé]n|añade)\b|^\W*(?:and|y)\b")
+_CLAUSE = r"(?:^|[,.;!-] |\b(?:actually|but|no|wait|sorry|pero|mejor) )"
+_NARROWING = _pattern(
+    rf"{_CLAUSE}(?:only|just|s[oó]lo|solamente) "
+    r"(?:the(?! wrong)|my|one|two|three|\d+|el|l[ao]s?|un[ao]?|dos)\b"
+    r"|\b(?:only|instead)\W*$"
+)
+_REMOVING = _pattern(
+    rf"{_CLAUSE}(?:not(?= the| my)|without|except|remove|take off|leave out|sin|menos|quita)\b"
+    r"(?! the (?:right|same))"
+)
+_COUNT = _pattern(
+    r"(?:(?:no|actually|sorry|only|just|make it|s[oó]lo)\W+){0,3}"
+    r"(\d{1,5}|one|two|three|four|five|un[oa]|dos|tres|cuatro|cinco)(?: of them| please)?\W*"
+)
 _NAME = re.compile(
     r"(?i:my name is|i['’]?m|i am|it['’]?s|me llamo|soy) [A-ZÀ-Ý]\w+"
     r"|^\W*(?:[A-ZÀ-Ý][\w'’-]+ ){1,3}[A-ZÀ-Ý][\w'’-]+\W*$"
@@ -113,13 +160,14 @@ _NAME = re.compile(
 
 def after_yes(text: str) -> str | None:
     """What follows a plain yes, or None if the text is not one."""
-    if not (found := _YES.match(text)):
+    end, plain = 0, False
+    while found := _YES.match(text, end):
+        end, plain = found.end(), plain or not found["loose"]
+    rest = text[end:].lstrip(": ") if any(map(str.isalnum, text[end:])) else ""
+    doubts = _HEDGE.match(rest) or _NOT_YET.search(rest) or backs_out(rest) or says_no(rest)
+    if not end or doubts or is_question(rest):
         return None
-    rest = text[found.end() :]
-    if _HEDGE.match(rest) or backs_out(rest) or is_question(rest) or _NO.match(rest):
-        return None
-    more = after_yes(rest) if rest else None
-    return rest if more is None else more
+    return rest if plain or not rest or gives_reason(rest) else None
 
 
 def says_no(text: str) -> bool:
@@ -127,7 +175,20 @@ def says_no(text: str) -> bool:
 
 
 def backs_out(text: str) -> bool:
-    return _BACK_OUT.search(text) is not None
+    return bool(_LET_IT_GO.search(text)) or _calls_off(text)
+
+
+def withdraws(text: str) -> bool:
+    """Plain enough to undo a request already sent, which "never mind" is not."""
+    return _calls_off(text) and not is_question(text)
+
+
+def _calls_off(text: str) -> bool:
+    return bool(_CALL_OFF.search(text)) and not _NOT_CALLED_OFF.search(text)
+
+
+def hesitates(text: str) -> bool:
+    return bool(_NOT_YET.search(text)) and not (gives_reason(text) or changes_items(text))
 
 
 def has_second_thoughts(text: str) -> bool:
@@ -192,7 +253,7 @@ def question_then_request(text: str) -> list[str]:
     """Two parts for "How much is it? And I want to return 1001", in either order; else one."""
     parts = re.split(r"(?<=[.?!])\s+", text)
     asked = [part for part in parts if part.endswith("?") and not is_request(part)]
-    rest = " ".join(part for part in parts if part not in asked)
+    rest = " ".join(part for part in parts if not part.endswith("?") or is_request(part))
     question = " ".join(asked)
     is_own_question = len(question.split()) > 3 and not _ABOUT_THE_REQUEST.search(question)
     return [question, rest] if is_own_question and is_request(rest) and has_number(rest) else [text]
@@ -202,8 +263,32 @@ def adds_items(text: str) -> bool:
     return _ADDING.search(text) is not None
 
 
+def narrows_items(text: str) -> bool:
+    return _NARROWING.search(text) is not None
+
+
+def items_removed(text: str) -> str:
+    """What follows "not" in "no, not the mugs"; "" if nothing is taken off."""
+    return text[found.end() :].strip() if (found := _REMOVING.search(text)) else ""
+
+
+def changes_items(text: str) -> bool:
+    """Whether it says outright that the list should change, rather than just naming an item."""
+    return narrows_items(text) or bool(items_removed(text)) or adds_items(text)
+
+
+def bare_count(text: str) -> str:
+    return found[1] if (found := _COUNT.fullmatch(text)) else ""
+
+
 def gives_name(text: str) -> bool:
     return _NAME.search(text) is not None
+
+
+def could_be_a_name(text: str) -> bool:
+    """As typed in haste, without capitals."""
+    wordy = re.fullmatch(r"[^\W\d]+(?:[ '’-][^\W\d]+){1,3}\.?", text) is not None
+    return wordy and not (is_question(text) or is_request(text) or is_courtesy(text))
 
 
 def has_number(text: str) -> bool:
@@ -215,6 +300,14 @@ def names_an_order(text: str) -> bool:
     return is_request(text) or _ORDER_WORD.search(text) is not None
 
 
+def corrects(text: str) -> bool:
+    return _CORRECTION.search(text) is not None
+
+
+def asks_where_number_is(text: str) -> bool:
+    return _WHERE_IS.search(text) is not None
+
+
 def is_request(text: str) -> bool:
     return _REQUEST.search(text) is not None
 
@@ -224,8 +317,12 @@ def returns_from_an_order(text: str) -> bool:
     return _WISH_TO_RETURN.search(text) is not None and has_number(text) and not is_question(text)
 
 
+def is_thanks(text: str) -> bool:
+    return _THANKS.match(text) is not None
+
+
 def is_courtesy(text: str) -> bool:
-    return is_opener(text) or _THANKS.match(text) is not None
+    return is_opener(text) or is_thanks(text)
 
 
 def could_answer(text: str) -> list[str]:
@@ -237,6 +334,8 @@ def could_answer(text: str) -> list[str]:
         kinds += ["order", "proof", "confirm", "offer"]
     elif is_request(text):
         return kinds  # a new wish starts its own conversation
+    if could_be_a_name(text):
+        kinds.append("proof")
     if has_number(text) or has_email(text) or gives_name(text):
         kinds += ["order", "proof"]
     if not is_question(text):

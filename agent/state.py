@@ -1,6 +1,6 @@
 """What a conversation remembers. Only strings, integers, lists and dicts survive every saver."""
 
-from typing import Any, Literal, TypedDict
+from typing import Any, Literal, NotRequired, TypedDict
 
 from tools.refunds.model import Claim
 
@@ -22,6 +22,8 @@ class Errand(TypedDict):
     counting: str  # the line whose quantity was asked for
     claim: Claim | None
     reason: str
+    shown: NotRequired[str]  # stands for the last list or summary: all that a yes can confirm
+    shown_at: NotRequired[int]
     confirmed: bool
 
 

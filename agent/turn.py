@@ -61,6 +61,7 @@ class Caller:
     handed_off: bool = False  # the team has been asked already
     closed_hours: str = ""  # the shop's hours, if it is closed now
     epoch: int = 0
+    now: int = 0  # in seconds
 
 
 @dataclass
@@ -154,7 +155,7 @@ class Turn:
         else:
             self.reply.public.append(announce_handoff(self.voice, self.caller.closed_hours))
 
-    def got_nowhere(self, reason: str) -> None:
+    def got_nowhere(self, reason: str, *, offer: bool = True) -> None:
         """Offer a person, or fetch one if the last turn got nowhere too."""
         self.reply.answered = False
         if self.message is not self.messages[-1]:
@@ -162,7 +163,7 @@ class Turn:
         self.person["misses"] += 1
         if self.person["misses"] >= MISSES_BEFORE_A_PERSON or self.caller.handed_off:
             self.hand_off(reason)
-        else:
+        elif offer:
             self.offer_person(reason)
 
     def offer_person(self, reason: str) -> None:

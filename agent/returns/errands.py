@@ -37,6 +37,8 @@ def current(turn: Turn) -> Errand | None:
 def start(turn: Turn, kind: ErrandKind) -> Errand:
     errands = turn.person["errands"]
     errand = blank_errand(f"{turn.message.id}/{len(errands)}", kind)
+    for earlier in errands:
+        earlier["confirmed"] = False  # when its turn comes again, it must say what it is about
     errands[:] = [*errands, errand][-MOST_ERRANDS:]
     return errand
 

@@ -12,28 +12,49 @@ from agent.returns.errands import (
     remind,
     start,
 )
-from agent.returns.hearing import hear_click, hear_words, is_stuck, wants_out
+from agent.returns.hearing import asks_for_time, hear_click, hear_words, is_stuck, wants_out
 from agent.returns.identify import identify, say_not_found
 from agent.returns.refunding import request_refund
 from agent.returns.statements import describe_order
 from agent.router import Guess
-from agent.state import Errand, ErrandKind
+from agent.state import Errand, ErrandKind, blank_errand
 from agent.turn import Turn
 from tools.orders.model import OrderSourceError
-
-_MOST_PHOTOS = 10
 
 
 async def carry_on(turn: Turn) -> None:
     turn.reply.intent = "refund"
     turn.stage.status(turn.voice("status_order"))
+    before = _standing(turn)
     try:
         if await _hear(turn):
             await _advance(turn)
+            _notice_a_loop(turn, before)
     except OrderSourceError:
         turn.reply.answered = False
         turn.say("orders_unavailable")
         turn.hand_off("orders_unavailable")
+
+
+def _standing(turn: Turn) -> str:
+    """Changes whenever the errand gets further."""
+    errands = turn.person["errands"]
+    return repr([{**errand, "said": "", "proof": "", "shown_at": 0} for errand in errands])
+
+
+def _notice_a_loop(turn: Turn, before: str) -> None:
+    """A typed reply that only brings the same question back has got nowhere."""
+    if not turn.reply.answered or turn.handoff:
+        return
+    message, errand = turn.message, current(turn)
+    if message.action or errand is None or _standing(turn) != before:
+        turn.person["misses"] = 0
+        return
+    another_wish = turn.guess is not None and errand_kind(turn.guess) != errand["kind"]
+    aside = another_wish or message.photos or reading.is_question(message.text)
+    if len(turn.messages) == 1 and not aside:
+        # An offer would make a "yes" to the summary ambiguous, and proof may come in two halves.
+        turn.got_nowhere("stuck", offer=turn.reply.asking not in ("confirm", "proof"))
 
 
 async def _hear(turn: Turn) -> bool:
@@ -43,8 +64,6 @@ async def _hear(turn: Turn) -> bool:
         turn.reply.intent = INTENT_OF_KIND[errand["kind"]]
     if message.action:
         return await _hear_button(turn, errand)
-    person = turn.person
-    person["photos"] = [*person["photos"], *message.photos][-_MOST_PHOTOS:]
     about_last_request = errand is None and not reading.has_number(message.text)
     if message.photos and about_last_request and await requests.add_photos(turn):
         return False
@@ -66,6 +85,9 @@ async def _hear_reply(turn: Turn, errand: Errand) -> bool:
         turn.reply.asking = errand["awaiting"]
         turn.got_nowhere("stuck")
         return False
+    if asks_for_time(text):
+        remind(turn)
+        return False
     if turn.message.photos and not text:
         turn.say("photo_kept")
         remind(turn)
@@ -78,11 +100,17 @@ async def _hear_wish(turn: Turn, guess: Guess) -> bool:
     kind = "status" if guess.topic == "refund_status" else errand_kind(guess) or "return"
     if kind == "withdraw" and errand and not reading.has_number(text):
         return _back_out(turn)
+    if kind == "withdraw" and not reading.withdraws(text) and await requests.report(turn):
+        return False  # with a button to withdraw it, if that is what they meant
     reported = guess.topic == "refund_status" and await requests.report(turn)
     quoted = guess.intent in ("refund", "cancel") and await _quote_the_policy(turn)
     if reported or (quoted and errand):
         remind(turn)
         return False
+    about_the_sum = guess.topic == "refund_status" and not reading.has_number(text)
+    if about_the_sum and errand and errand["awaiting"] in ("confirm", "reason"):
+        errand["confirmed"] = False
+        return True
     return await _hear_text(turn, _errand_for(turn, kind))
 
 
@@ -120,7 +148,8 @@ async def _hear_text(turn: Turn, errand: Errand) -> bool:
     text, awaiting = turn.message.text, errand["awaiting"]
     turn.reply.intent = INTENT_OF_KIND[errand["kind"]]
     if turn.guess is None and awaiting not in ("order", "proof"):
-        await hear_words(turn, errand, text)
+        if not await _switch_order(turn, errand):
+            await hear_words(turn, errand, text)
         return True
     located = await turn.services.access.locate(text, expecting=awaiting == "order")
     numbers = list(located.numbers[:MOST_ERRANDS])
@@ -128,7 +157,7 @@ async def _hear_text(turn: Turn, errand: Errand) -> bool:
         # A postcode may well be another order's number.
         numbers = []
     if numbers and errand["order"] not in ("", *numbers):
-        if awaiting in ("", "proof"):
+        if awaiting in ("", "proof") or reading.corrects(text):
             finish(turn, errand)
         errand = start(turn, errand["kind"])
     if turn.guess is not None and awaiting in ("confirm", "reason", "quantity"):
@@ -149,12 +178,35 @@ async def _hear_text(turn: Turn, errand: Errand) -> bool:
     return True
 
 
+async def _switch_order(turn: Turn, errand: Errand) -> bool:
+    """Take "sorry, I meant 1043" or "order 1043 too". A reason may name an order in passing."""
+    text = turn.message.text
+    corrects = reading.corrects(text)
+    if not (corrects or (reading.names_an_order(text) and errand["awaiting"] != "reason")):
+        return False
+    others = [n for n in (await turn.services.access.locate(text)).numbers if n != errand["order"]]
+    if not others:
+        return False
+    if corrects or not reading.adds_items(text):
+        finish(turn, errand)
+        fresh = start(turn, errand["kind"])
+        fresh["order"], fresh["claim"] = others[0], errand["claim"]
+        fresh["reason"] = errand["reason"]
+    else:
+        _queue_behind(turn, errand, others)
+    return True
+
+
 def _queue_behind(turn: Turn, errand: Errand, numbers: list[str]) -> None:
     """Each further order that was named gets an errand of its own, taken in turn."""
     errands = turn.person["errands"]
     for number in numbers:
         if all(other["order"] != number for other in errands):
-            errands.insert(0, {**errand, "id": f"{errand['id']}/{number}", "order": number})
+            queued = blank_errand(f"{errand['id']}/{number}", errand["kind"])
+            queued["order"], queued["claim"] = number, errand["claim"]
+            for told in ("proof", "said", "reason"):
+                queued[told] = errand[told]
+            errands.insert(0, queued)
     del errands[:-MOST_ERRANDS]
 
 

@@ -13,6 +13,7 @@ from agent.turn import Turn
 from tools.access import NotProved, offers_proof
 from tools.items import Match, match_items
 from tools.orders.model import OrderSourceError
+from tools.refunds.model import Quote
 
 _LONGEST_REASON = 1000
 _SURE = 0.6
@@ -27,13 +28,18 @@ async def continues_errand(turn: Turn) -> bool:
         return False
     if wants_out(errand, text) or has_email(text) or (turn.message.photos and not text):
         return True
-    if reading.after_yes(text) is not None or is_stuck(errand, text):
+    if reading.is_thanks(text):
+        return False  # "ok thanks" may be for an answer given on the side
+    if reading.after_yes(text) is not None or is_stuck(errand, text) or asks_for_time(text):
         return True
     guess, question = turn.services.router.guess(text), reading.is_question(text)
     if guess.intent == "human" and guess.confidence >= _SURE and not reading.gives_reason(text):
         return False
     if reading.is_request(text) and reading.has_number(text):
         return False  # a request of its own, which the router reads
+    if awaiting == "proof" and reading.could_be_a_name(text):
+        library = turn.services.knowledge.library
+        return reading.gives_name(text) or not (await library.find(text)).answerable
     if awaiting in ("order", "proof"):
         gives_details = reading.has_number(text) or offers_proof(text) or reading.gives_name(text)
         asks_something_else = question and len(text.split()) > 4 and not _SUGGESTS.match(text)
@@ -46,6 +52,11 @@ def is_stuck(errand: Errand, text: str) -> bool:
     return asks_why or (errand["awaiting"] in ("order", "proof") and reading.cannot_say(text))
 
 
+def asks_for_time(text: str) -> bool:
+    more = reading.has_number(text) or has_email(text) or reading.is_request(text)
+    return reading.hesitates(text) and not (more or reading.is_question(text))
+
+
 def wants_out(errand: Errand, text: str) -> bool:
     if errand["awaiting"] == "reason":
         return reading.backs_out(text)
@@ -55,18 +66,26 @@ def wants_out(errand: Errand, text: str) -> bool:
 
 async def hear_words(turn: Turn, errand: Errand, text: str) -> None:
     awaiting = errand["awaiting"]
-    if offers_proof(text) or (awaiting == "proof" and reading.gives_name(text)):
+    named = reading.gives_name(text) or reading.could_be_a_name(text)
+    if offers_proof(text) or (awaiting == "proof" and named):
         errand["proof"] = f"{errand['proof']}\n{text}"[-1000:]
     errand["claim"] = reading.claim_in(text) or errand["claim"]
     after_yes = reading.after_yes(text) if awaiting in ("confirm", "reason") else None
     words = without_contact_details(text if after_yes is None else after_yes).strip()
 
     if awaiting == "confirm":
-        changed = not reading.gives_reason(words) and await _rechoose(turn, errand, words)
-        errand["confirmed"] = after_yes is not None and not changed
+        may_change = reading.changes_items(words) or not reading.gives_reason(words)
+        changed = may_change and await _rechoose(turn, errand, words)
+        # A yes that arrived together with the message before it was typed before the summary.
+        unseen = any(reply.asking == "confirm" for reply in turn.replies)
+        errand["confirmed"] = after_yes is not None and not (changed or unseen)
         is_reason = errand["confirmed"] and len(words.split()) > 1 and not errand["reason"]
+    elif awaiting == "reason":
+        changed = reading.changes_items(words) and await _rechoose(turn, errand, words)
+        errand["confirmed"] = not (changed or reading.says_no(words))
+        is_reason = errand["confirmed"] and bool(words)
     else:
-        is_reason = awaiting == "reason" and bool(words)
+        is_reason = False
     if is_reason or reading.gives_reason(words):
         errand["reason"] = f"{errand['reason']} {words}".strip()[:_LONGEST_REASON]
 
@@ -92,7 +111,7 @@ async def hear_click(turn: Turn, errand: Errand, action: str, value: str) -> boo
     elif action == "more_items" and awaiting == "confirm":
         errand["awaiting"] = "items"
         errand["said"] = ""
-    elif action == "confirm" and awaiting == "confirm" and value == selection(errand):
+    elif action == "confirm" and awaiting == "confirm" and value == errand.get("shown"):
         errand["confirmed"] = True
     elif action == "reason" and awaiting == "reason" and value.startswith("reason_"):
         errand["reason"] = turn.voice(value)
@@ -102,16 +121,11 @@ async def hear_click(turn: Turn, errand: Errand, action: str, value: str) -> boo
     return True
 
 
-def selection(errand: Errand) -> str:
-    """Names what a Confirm button was shown for, so that an older one confirms nothing else."""
-    return f"{errand['order']}:{sorted((errand['lines'] or {}).items())}"[:500]
-
-
 async def items_named(turn: Turn, errand: Errand, text: str) -> Match:
     lines = await turn.services.refunds.returnable(turn.user, errand["order"])
     # The order's own number is no quantity.
     digits = re.sub(r"\D", "", errand["order"])
-    words = re.sub(rf"\S*{digits}\S*", " ", text) if len(digits) > 2 else text
+    words = " ".join(word for word in text.split() if len(digits) < 3 or digits not in word)
     match = match_items(words, lines)
     if match == Match() and words and errand["awaiting"] == "items":
         return match_items(await _in_english(turn, words), lines)
@@ -132,16 +146,36 @@ async def _in_english(turn: Turn, words: str) -> str:
 
 async def _rechoose(turn: Turn, errand: Errand, words: str) -> bool:
     """At the summary, "only the mask" or "the comb too" changes the items."""
-    if errand["kind"] != "return" or not words:
+    if errand["kind"] != "return":
+        if partly := reading.narrows_items(words) or bool(reading.items_removed(words)):
+            turn.confide(
+                turn.voice("whole_order_only", order=errand["order"]), "confirm_in_private"
+            )
+        return partly
+    refunds, order, before = turn.services.refunds, errand["order"], errand["lines"] or None
+    if not words:
         return False
     try:
-        chosen = (await items_named(turn, errand, words)).chosen
+        left = await refunds.returnable(turn.user, order)
+        quote = await refunds.quote(turn.user, order, "return", before, errand["claim"])
+        shown = quote.lines if isinstance(quote, Quote) else ()
+        if removed := reading.items_removed(words):
+            match = match_items(f"everything except {removed}", shown)
+        elif len(shown) == 1 and (count := reading.bare_count(words)):
+            match = match_items(f"{count} {shown[0].name}", left)
+        else:
+            match = await items_named(turn, errand, words)
     except (NotProved, OrderSourceError):
         return False
-    before = errand["lines"] or {}
-    if reading.adds_items(words):
-        chosen = {**before, **chosen} if before else {}
-    if not chosen or chosen == before:
+    chosen, listed = match.chosen, {line.id: line.quantity for line in shown}
+    if reading.adds_items(words) and not removed:
+        chosen = {**chosen, **listed} if reading.gives_reason(words) else {**listed, **chosen}
+    elif len(left) > 1 and (match.candidates or not chosen) and reading.changes_items(words):
+        # They want other items, and it is not clear which.
+        errand["lines"], errand["awaiting"] = None, "items"
+        errand["said"] = "" if removed else words
+        return True
+    if not chosen or chosen == listed:
         return False
     errand["lines"] = chosen
     return True

@@ -15,13 +15,15 @@ async def identify(turn: Turn, errand: Errand) -> Order | None:
         await _ask_which_order(turn, errand)
         return None
     access, number, details = turn.services.access, errand["order"], errand["proof"]
-    told_before = "" if details or errand["awaiting"] == "proof" else turn.person["email"]
-    proof = await access.prove(turn.user, number, details or told_before)
+    told_before = (
+        "" if has_email(details) or errand["awaiting"] == "proof" else turn.person["email"]
+    )
+    proof = await access.prove(turn.user, number, f"{details}\n{told_before}".strip())
     turn.used_tool(f"prove_ownership: {proof.outcome}", number)
     if proof.outcome != "needed":
         errand["proof"] = ""
     if proof.outcome == "proved":
-        turn.person["order"], turn.person["misses"] = number, 0
+        turn.person["order"] = number
         turn.person["email"] = only_email(details) or turn.person["email"]
         return await access.order(turn.user, number)
     turn.has_effects = turn.has_effects or bool(details)
@@ -66,12 +68,15 @@ async def _ask_which_order(turn: Turn, errand: Errand) -> None:
 
 
 def _ask_for_proof(turn: Turn, errand: Errand, *, wrong: bool) -> None:
-    words = turn.voice("proof_wrong" if wrong else "ask_proof", order=errand["order"])
+    half = errand["awaiting"] == "proof" and errand["proof"]
+    key = "proof_wrong" if wrong else "proof_incomplete" if half else "ask_proof"
+    words = turn.voice(key, order=errand["order"])
     if not turn.caller.confidential:
         words += " " + turn.voice("proof_privately")
         errand_button(turn, errand, turn.voice("button_form"), "proof")
     turn.reply.public.append(words)
     if wrong:
+        turn.reply.answered = False
         turn.button(turn.voice("button_person"), "person")
     errand_button(turn, errand, turn.voice("button_back_out"), "back_out")
     ask(turn, errand, "proof")

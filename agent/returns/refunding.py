@@ -3,12 +3,14 @@
 import hashlib
 
 from agent.returns.errands import ask, errand_button
-from agent.returns.hearing import items_named, selection
+from agent.returns.hearing import items_named
 from agent.returns.statements import describe_quote, describe_refusal
 from agent.state import Errand
 from agent.turn import Turn
 from tools.refunds.model import Kind, Line, Quote, Refusal
 
+# A direct message is one conversation for weeks, and a later message may be about anything.
+SUMMARY_SECONDS = 24 * 3600
 _MOST_ITEM_BUTTONS = 20
 _MOST_QUANTITY_BUTTONS = 5
 _REASONS: dict[Kind, tuple[str, ...]] = {
@@ -19,7 +21,7 @@ _REASONS: dict[Kind, tuple[str, ...]] = {
 
 async def request_refund(turn: Turn, errand: Errand) -> bool:
     """True when the errand is over; False when it has asked the customer for something."""
-    if errand["confirmed"] and errand["reason"]:
+    if errand["confirmed"] and errand["reason"] and await _was_filed(turn, errand):
         await _file(turn, errand)
         return True
     quote = await _quote(turn, errand)
@@ -31,16 +33,44 @@ async def request_refund(turn: Turn, errand: Errand) -> bool:
         chosen = errand["lines"]
         if not await _settle_items(turn, errand):
             return False
-        if errand["lines"] not in (chosen, {}):
+        if (errand["lines"] or None) != (chosen or None):
             quote = await _quote(turn, errand)
     if isinstance(quote, Refusal):
         await _refuse(turn, quote)
-        return True
-    if errand["confirmed"]:
+        return not await _offer_the_rest(turn, errand, quote)
+    if not (errand["confirmed"] and _is_as_shown(turn, errand, quote)):
+        await _ask_to_confirm(turn, errand, quote)
+    elif not errand["reason"]:
         _ask_for_reason(turn, errand)
     else:
-        await _ask_to_confirm(turn, errand, quote)
+        await _file(turn, errand)
+        return True
     return False
+
+
+def _is_as_shown(turn: Turn, errand: Errand, quote: Quote) -> bool:
+    """A reason, or a request made elsewhere, can change the sum after it was confirmed."""
+    digest, now = _digest(quote), turn.caller.now
+    is_fresh = now - errand.get("shown_at", now) < SUMMARY_SECONDS
+    return is_fresh and errand.get("shown", digest) == digest
+
+
+def _digest(quote: Quote) -> str:
+    lines = sorted((line.id, line.quantity) for line in quote.lines)
+    summary = f"{quote.order} {quote.kind} {lines} {quote.amount}"
+    return hashlib.sha256(summary.encode()).hexdigest()[:16]
+
+
+async def _offer_the_rest(turn: Turn, errand: Errand, refusal: Refusal) -> bool:
+    """One item that is final sale does not end the return of the others."""
+    if refusal.reason != "final_sale" or not errand["lines"]:
+        return False
+    errand["lines"], errand["said"], errand["confirmed"] = None, "", False
+    rest = await _quote(turn, errand)
+    if isinstance(rest, Refusal):
+        return False
+    _ask_which_items(turn, errand, list(rest.lines), everything=True)
+    return True
 
 
 def _kind(errand: Errand) -> Kind:
@@ -69,16 +99,15 @@ async def _settle_items(turn: Turn, errand: Errand) -> bool:
     if picked is None:
         match = await items_named(turn, errand, errand["said"])
         if not match.candidates and match.chosen:
-            errand["lines"], errand["awaiting"] = {**chosen, **match.chosen}, ""
-            turn.person["misses"] = 0
+            chosen = {**chosen, **match.chosen}
+            # As "everything", it leaves out what the policy does not cover.
+            whole = len(lines) > 1 and chosen == {line.id: line.quantity for line in lines}
+            errand["lines"], errand["awaiting"] = {} if whole else chosen, ""
             return True
         if len(lines) != 1:
             errand["lines"] = {**chosen, **match.chosen} or None
             unsure = [line for line in lines if line.id in match.candidates]
-            puzzled = errand["awaiting"] == "items" and errand["said"] and not unsure
             _ask_which_items(turn, errand, unsure or lines, everything=not unsure)
-            if puzzled:
-                turn.got_nowhere("stuck")
             return False
         picked = lines[0]
     if picked.quantity > 1:
@@ -96,6 +125,7 @@ def _ask_which_items(turn: Turn, errand: Errand, lines: list[Line], *, everythin
     if everything:
         errand_button(turn, errand, turn.voice("button_everything"), "item")
     errand_button(turn, errand, turn.voice("button_back_out"), "back_out")
+    errand["shown"] = " ".join(line.id for line in lines)
     ask(turn, errand, "items")
 
 
@@ -114,14 +144,16 @@ async def _ask_to_confirm(turn: Turn, errand: Errand, quote: Quote) -> None:
         parts.append(voice("ask_photo"))
     turn.confide("\n\n".join([*parts, voice("ask_confirm")]), neutral="confirm_in_private")
     turn.reply.sources += filter(None, [quote.rule.source if quote.rule.passage else ""])
-    errand_button(turn, errand, voice("button_confirm"), "confirm", selection(errand))
+    errand["shown"], errand["confirmed"] = _digest(quote), False
+    errand["shown_at"] = turn.caller.now
+    errand_button(turn, errand, voice("button_confirm"), "confirm", errand["shown"])
     if errand["lines"] and errand["kind"] == "return":
         left = await turn.services.refunds.returnable(turn.user, errand["order"])
         if any(line.id not in errand["lines"] for line in left):
             errand_button(turn, errand, voice("button_more_items"), "more_items")
     errand_button(turn, errand, voice("button_back_out"), "back_out")
     ask(turn, errand, "confirm")
-    # A "yes" typed before the summary was shown must not make it look confirmed unseen.
+    # A "yes" typed before the summary was shown confirms nothing, so it must still be shown.
     turn.reply.passing = False
 
 
@@ -141,12 +173,21 @@ async def _refuse(turn: Turn, refusal: Refusal) -> None:
     turn.button(turn.voice("button_person"), "person")
 
 
-async def _file(turn: Turn, errand: Errand) -> None:
-    # From the errand's first message, so that a turn which is run again files nothing new.
+def _refund_id(turn: Turn, errand: Errand) -> str:
+    """From the errand's first message, so that a turn which is run again files nothing new."""
     seed = f"{turn.user} {errand['id']} {errand['order']}"
-    refund_id = "R-" + hashlib.sha256(seed.encode()).hexdigest()[:10].upper()
+    return "R-" + hashlib.sha256(seed.encode()).hexdigest()[:10].upper()
+
+
+async def _was_filed(turn: Turn, errand: Errand) -> bool:
+    """By a worker that died before it could say so."""
+    mine = await turn.services.refunds.of_user(turn.user)
+    return any(refund.id == _refund_id(turn, errand) for refund in mine)
+
+
+async def _file(turn: Turn, errand: Errand) -> None:
     refund = await turn.services.refunds.request(
-        refund_id,
+        _refund_id(turn, errand),
         turn.user,
         errand["order"],
         _kind(errand),

@@ -146,8 +146,8 @@ def listen_to_conversations(app: AsyncApp, clicks: Clicks) -> None:
             value=button["value"],
         )
         if button["owner"] not in ("", click.user):
-            await ack()
             await clicks.tell(click, escape(voice("not_your_button")), button["thread_ts"])
+            await ack()
         elif click.action == "proof":
             await ack()
             field = blocks.text_input(

@@ -7,7 +7,7 @@ from typing import Literal
 from agent.privacy import without_contact_details
 from agent.state import Photo
 from bot.slack import blocks
-from bot.slack.intake import is_direct, question_key
+from bot.slack.intake import LONGEST_MESSAGE, is_direct, question_key
 from bot.slack.markup import escape
 from bot.slack.posts import Post, card_key, post, send, whisper
 from bot.support.handoff_card import handoff_card
@@ -117,6 +117,8 @@ async def relay_to_customer(sitting: Sitting) -> None:
         refusal = "This hand-off is closed, so that was not sent to the customer."
     elif not await office.workspace.is_staff(job["user"]):
         refusal = "Only staff can write to customers, so that was not sent."
+    elif len(job["text"]) > LONGEST_MESSAGE:
+        refusal = f"That was not sent. Please keep a message under {LONGEST_MESSAGE:,} characters."
     if refusal:
         place = (job["channel"], job["thread_ts"])
         whisper(sitting.batch, sitting.entry_id, job["user"], refusal, *place)

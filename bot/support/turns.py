@@ -178,6 +178,7 @@ class BotTurn:
             handed_off=sitting.handoff is not None,
             closed_hours=self._office.closed_hours(sitting.now),
             epoch=sitting.talk["epoch"],
+            now=int(sitting.now),
         )
 
     def _keep(self, outcome: Outcome) -> None:
@@ -189,7 +190,11 @@ class BotTurn:
         talk["language"] = outcome["language"]
         talk["question"] = outcome["question"] or talk["question"]
         if outcome["handoff"]:
-            handoffs.open_handoff(sitting, **outcome["handoff"])
+            # The card must not pair one person with an order that another has proved.
+            if not sitting.handoff:
+                talk["customer"], talk["thread_ts"] = job["user"], job["thread_ts"]
+            if job["user"] == talk["customer"]:
+                handoffs.open_handoff(sitting, **outcome["handoff"])
         if not is_direct(job["channel"]):
             asked = question_key(self._office.desk.namespace, job["channel"], job["user"])
             question = f"{outcome['asking']} {self._lease.lane}"

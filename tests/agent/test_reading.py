@@ -22,10 +22,39 @@ from agent.privacy import mask_cards, without_contact_details
         ("yesterday it came", None),
         ("please tell me the price", None),
         ("si no llega mañana lo devuelvo", None),
+        ("yea", ""),
+        ("claro que sí", ""),
+        ("ok, it leaked", "it leaked"),
+        ("yes, I had to wait a month", "I had to wait a month"),
+        ("absolutely not", None),
+        ("claro que no", None),
+        ("ok let me think about it", None),
+        ("yes, hold on", None),
+        ("y una taza", None),
+        ("correct the quantity", None),
+        pytest.param("ok " * 1333, "", id="as long as a message can be"),
     ],
 )
 def test_only_a_plain_yes_confirms(text, rest):
     assert reading.after_yes(text) == rest
+
+
+@pytest.mark.parametrize(
+    ("text", "withdraws"),
+    [
+        ("cancel my refund request", True),
+        ("I've decided to keep it", True),
+        ("ya no quiero el reembolso", True),
+        ("quiero retirar mi solicitud", True),
+        ("never mind", False),
+        ("don't cancel my refund please", False),
+        ("no quiero retirar la solicitud", False),
+        ("I don't want to return it by post, can you collect?", False),
+        ("return the mugs from 1042, I'll keep the skillet", False),
+    ],
+)
+def test_only_plain_words_withdraw_a_request(text, withdraws):
+    assert reading.withdraws(text) is withdraws
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,179 @@
+"""What reaches a manager is what the customer saw and agreed to, however they put it."""
+
+import json
+from datetime import UTC, datetime, timedelta
+
+import pytest
+
+from agent.returns import refunding
+from agent.turn import Caller, Message
+
+EMAIL = "ana@correo.es"
+POLICY = """---
+returns: {window_days: 14, final_sale: [sourdough starter]}
+---
+You may return cookware within 14 days. Sourdough starter cannot be returned.
+"""
+ORDERS = [
+    ("#1042", "delivered", [("Skillet", 1, 59), ("Mug", 4, 12), ("Sourdough Starter", 1, 9)]),
+    ("#1043", "delivered", [("Bread Knife", 1, 35)]),
+    ("#1044", "unfulfilled", [("Whisk", 2, 8), ("Apron", 1, 20)]),
+]
+
+
+@pytest.fixture(scope="module")
+def sample_shop(tmp_path_factory):
+    """A kitchen shop in place of the usual one."""
+    shop = tmp_path_factory.mktemp("kitchen")
+    orders = [
+        {
+            "number": number,
+            "name": "Ana Ruiz",
+            "email": EMAIL,
+            "postcode": "28010",
+            "placed_at": str(datetime.now(UTC).date() - timedelta(3)),
+            "status": status,
+            "currency": "EUR",
+            "items": [{"name": n, "quantity": q, "price": str(p)} for n, q, p in items],
+        }
+        for number, status, items in ORDERS
+    ]
+    for name, text in {
+        "docs/returns-policy.md": POLICY,
+        "docs/mug.md": "# Mug\nThe Mug holds 350 ml and is dishwasher safe.",
+        "orders/orders.json": json.dumps(orders),
+    }.items():
+        (shop / name).parent.mkdir(exist_ok=True)
+        (shop / name).write_text(text)
+    return shop
+
+
+class Unwatched:
+    def status(self, text): ...
+
+    async def before_saving(self, turn): ...
+
+
+async def filed(shop):
+    refunds = await shop.desk.refunds.of_user(shop.jordan.id)
+    return [{line.name: line.quantity for line in refund.lines} for refund in refunds]
+
+
+async def test_doubt_or_thanks_sends_nothing(shop):
+    chat = shop.chat()
+    await chat.say(f"return #1043 because it's too heavy, {EMAIL}")
+    for words in ("ok let me think about it", "ok thanks", "no wait"):
+        assert "still waiting for you to confirm" in await chat.say(words)
+    assert "Nothing was requested" in await chat.say("absolutely not")
+    assert await filed(shop) == []
+
+
+async def test_a_yes_typed_before_the_summary_confirms_nothing(shop):
+    together = [Message("1", f"return #1043 because it's too heavy, {EMAIL}"), Message("2", "ok")]
+    caller = Caller(shop.jordan.id, confidential=True)
+    response = await shop.desk.conversations.respond("thread", caller, together, Unwatched())
+    assert "€35.00" in response.outcome["text"]
+    assert await filed(shop) == []
+
+
+async def test_the_items_can_be_changed_until_the_request_is_sent(shop):
+    chat = shop.chat()
+    everything = await chat.say(f"return everything in #1042, {EMAIL}")
+    assert "€107.00" in everything and "Left out" in everything
+    assert "Total: €59.00" in await chat.say("not the mugs")
+    assert "Total: €71.00" in await chat.say("and one mug")
+    await chat.say("yes")
+    assert "tell me the reason" in await chat.say("wait")
+    assert "Total: €24.00" in await chat.say("actually only 2 mugs")
+    assert "Total: €36.00" in await chat.say("3")
+    assert "Which items" in await chat.say("yes, just the pan")
+    assert "Total: €48.00" in await chat.say("I'll keep the skillet but return the mugs")
+    await chat.say("yes")
+    await chat.say("the mug is too small")
+    assert await filed(shop) == [{"Mug": 4}]
+
+
+async def test_a_reason_that_changes_the_sum_needs_a_new_yes(shop):
+    chat = shop.chat()
+    await chat.say(f"return everything in #1042, {EMAIL}")
+    await chat.say("yes")
+    assert "Total: €116.00" in await chat.click("It arrived damaged")
+    assert await filed(shop) == []
+    await chat.say("yes")
+    assert await filed(shop) == [{"Skillet": 1, "Mug": 4, "Sourdough Starter": 1}]
+
+
+async def test_an_old_yes_is_asked_for_again(shop, monkeypatch):
+    chat = shop.chat(channel=shop.slack.dm(shop.jordan))
+    await chat.say(f"return #1043, {EMAIL}")
+    await chat.say("yes")
+    monkeypatch.setattr(refunding, "SUMMARY_SECONDS", 0)
+    assert "Please confirm" in await chat.say("lovely weather this week")
+    assert await filed(shop) == []
+
+
+async def test_a_yes_to_part_of_a_cancellation_cancels_nothing(shop):
+    chat = shop.chat()
+    await chat.say(f"where is 1044? {EMAIL}")
+    await chat.say("can you cancel")
+    assert "only be cancelled as a whole" in await chat.say("yes just the whisks")
+    assert await filed(shop) == []
+
+
+async def test_a_corrected_order_number_is_not_taken_for_a_reason(shop):
+    chat = shop.chat()
+    await chat.say(f"return #1043, {EMAIL}")
+    await chat.say("yes")
+    assert "items from order #1042" in await chat.say("oops wrong order, it's 1042")
+    final_sale = await chat.say("the skillet and the starter")
+    assert "final sale" in final_sale and "Which items" in final_sale
+    await chat.say("the skillet")
+    assert "€59.00" in await chat.say("how much will I get back?")
+    assert "hasn't shipped" in await chat.say("where is 1044?")
+    await chat.say("yes")
+    await chat.say("duplicate of order 1043")
+    assert await filed(shop) == [{"Skillet": 1}]
+    assert len(shop.cards()) == 1
+
+
+async def test_a_request_takes_photos_and_survives_loose_words(shop):
+    chat, card = await shop.request_refund("#1043", EMAIL)
+    assert "added that" in await chat.say("look", files={"a.png": b"blunt"})
+    for words in ("never mind", "don't cancel my refund please"):
+        assert "waiting for a manager" in await chat.say(words)
+    assert card.buttons and "Withdraw #1043" in chat.buttons
+
+
+async def test_a_name_and_postcode_may_come_apart_and_without_capitals(shop):
+    chat = shop.chat()
+    await chat.say("I want to return order 1043")
+    await chat.say("why do you need that")
+    assert "e-mail address on order #1043" in await chat.say("no")
+    await chat.say("is the mug dishwasher safe?")
+    assert "both the full name and the postcode" in await shop.chat().say("ana ruiz")
+    assert "€35.00" in await shop.chat().say("28010")
+
+
+@pytest.mark.parametrize("order", ["#1042", "#1043"], ids=["which items", "the summary"])
+async def test_the_same_question_is_not_asked_for_ever(shop, order):
+    chat = shop.chat()
+    await chat.say(f"return {order}, {EMAIL}")
+    assert "passed this to the team" not in await chat.say("the pan")
+    assert "passed this to the team" in await chat.say("the frying pan")
+
+
+async def test_a_card_names_the_person_who_proved_its_order(shop):
+    chat = shop.chat(shop.sam)
+    await chat.say("is the mug dishwasher safe?")
+    await chat.joined_by(shop.jordan).say(f"I want to exchange the knife in order 1043, {EMAIL}")
+    card = shop.cards()[0].visible_text
+    assert "#1043" in card and shop.jordan.mention in card and shop.sam.mention not in card
+
+
+async def test_a_staff_reply_too_long_to_relay_is_refused_rather_than_cut(shop):
+    await shop.chat(channel=shop.slack.dm(shop.jordan)).say("I want to talk to a person")
+    [card] = shop.cards()
+    await shop.slack.say(shop.maya, shop.managers, "word " * 1000, card.ts)
+    await shop.idle()
+    assert "word" not in shop.told(shop.jordan)
+    assert "not sent" in shop.slack.thread(shop.managers, card.ts, shop.maya)[-1].visible_text
