@@ -76,9 +76,9 @@ def _plain_case(turn: Turn) -> Guess | None:
         return Guess("refund", 1.0, "refund_status")
     if (person["order"] or person["photos"]) and reading.claim_in(text):
         return Guess("refund", 1.0, "")
-    if (
-        reading.returns_from_an_order(text)
-        and turn.services.router.guess(text).intent == "question"
+    if reading.returns_from_an_order(text) and turn.services.router.guess(text).intent in (
+        "question",
+        "smalltalk",
     ):
         return Guess("refund", 1.0, "")
     is_bare_number = _BARE_ORDER_NUMBER.fullmatch(text) and not turn.memory["focus"]

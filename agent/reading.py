@@ -6,11 +6,12 @@ from agent.privacy import has_email
 from tools.refunds.model import Claim
 
 
-def _pattern(source: str) -> re.Pattern[str]:
+def pattern(source: str) -> re.Pattern[str]:
+    """Ignores case, and takes an apostrophe in either shape or left out."""
     return re.compile(source.replace("'", "['’]?"), re.IGNORECASE)
 
 
-_YES = _pattern(
+_YES = pattern(
     r"\W*?(?:(?:(?:yes+|yeah?|yep|yup|(?:i )?confirm(?:ed)?|go ahead|go for it|please do"
     r"|(?:please )?(?:do it|send it(?! (?:back|to me))|proceed|continue)"
     r"|s[ií] quiero(?=\W*$)|sí|sip|si(?= *(?:[,.!]|por ?fa|claro|gracias|$))"
@@ -22,50 +23,56 @@ _YES = _pattern(
     r"|correcto)\b))"
     r"(?:\W+(?:please|pls|plz|thanks|thank you|then|por favor|porfa|gracias)\b)?[^\w:]*"
 )
-_NO = _pattern(
+_NO = pattern(
     r"^\W*(?:no|nope|nah|n|not now|not yet|(?:absolutely|definitely|of course) not|claro que no)\b"
     r"(?:\W*(?:thanks|thank you|gracias))?\W*$"
 )
-_HEDGE = _pattern(r"\W*(?:but|don't(?! like| need)|unless|if|pero)\b")
-_NOT_YET = _pattern(
-    r"\b(?:(?<!t )(?<!to )wait(?! for|ing)|(?:hold|hang) on|not (?:yet|now|sure)|let me (?!down)\w+"
+_HEDGE = pattern(
+    r"^\W*(?:don't(?! like| need)|unless|if)\b|\b(?:but|pero|wrong (?:amount|total|sum))\b"
+    r"|\bnot?\W{0,3}$"
+)
+_NOT_YET = pattern(
+    r"\b(?:(?<!n.t )(?<!nt )(?<!to )wait(?! for|ing)|(?:hold|hang) on"
+    r"|not (?:yet|now|sure)|let me (?!down)\w+"
     r"|think (?:about it|it over)|(?:one|a) (?:sec|second|moment)|(?:maybe|do it|you) later"
     r"|espera|un momento|(?:todav[ií]a|a[uú]n) no\W*$|pensarlo|lo pienso|m[aá]s tarde)\b"
     r"|^\W*(?:h+m+|u+m+|later|maybe|tomorrow|luego)\W*$"
 )
-_LET_IT_GO = _pattern(
+_LET_IT_GO = pattern(
     r"\b(?:never ?mind|nvm|forget (?:about )?(?:it|that|the \w+)|scratch that|don't bother"
     r"|don't send|(?:cancel|stop|drop) that|d[eé]jalo|olv[ií]dalo|no importa|mejor no)"
     r"|^\W*(?:stop|cancel|abort|quit|leave it|cancela|cancelar)\W*$"
 )
-_CALL_OFF = _pattern(
-    r"\b(?:(?:i'll|i will|decided to|going to|want to|rather|just) keep (?:it|them|the)"
+_CALL_OFF = pattern(
+    r"\b(?:(?:i'll|i will|decided to|going to|want to|rather|^just)(?: just)? keep"
+    r" (?:it|them|the)"
     r"|(?:cancel|stop|drop|forget|call off|take back) (?:the|this|that|my) "
     r"(?:return|refund|request)"
     r"|(?:don't|do not|no longer) (?:want|need) "
     r"(?:to (?:return|cancel)|(?:a|the) (?:refund|return)\b)"
-    r"|withdraw\b|retirar?\b|(?:cancelar?|anular?) (?:la|mi|el) (?:solicitud|devoluci|reembolso)"
+    r"|withdraw(?:\W{0,3}$| (?:it|that|order|\S*\d|(?:the|my|this) (?:return|refund|request)))"
+    r"|(?:retirar?|cancelar?|anular?) (?:la|mi|el) (?:solicitud|devoluci|reembolso)|ret[ií]ral[ao]"
     r"|me l[oa]s? quedo|qued[aá]rmel[oa]"
     r"|ya no quiero (?:devolver|cancelar|el reembolso|la devoluci[oó]n))"
 )
-_NOT_CALLED_OFF = _pattern(
+_NOT_CALLED_OFF = pattern(
     r"\b(?:don't|not|never|didn't|no) (?:(?:want|mean|going) to |quiero |lo |la )?"
     r"(?:keep|cancel (?:the|this|that|my) re|stop|drop|forget|withdraw|retir|anul|me l[oa]s? quedo)"
     r"|\bkeep the\b.{0,60}\b(?:but|and) (?:return|send|refund)"
     r"|\b(?:return|send|refund) (?:the|my|\w+ of)\b.{0,80}\bkeep the\b"
 )
-_SECOND_THOUGHTS = _pattern(r"\b(?:changed my mind|cambiad[oa] de (?:opini[oó]n|idea))")
-_QUESTION = _pattern(
+_SECOND_THOUGHTS = pattern(r"\b(?:changed my mind|cambiad[oa] de (?:opini[oó]n|idea))")
+_QUESTION = pattern(
     r"[?¿]|^\W*(?:(?:what|how|when|where|which|who|why|is|are|do|does|can|could|will|would|should)\b"
     r"(?! ?(?:n't|not)\b)|(?:tell me|dime|qué|cómo|cuándo|dónde|cuál|cuánt[oa]s?)\b)"
 )
-_OPENER = _pattern(
+_OPENER = pattern(
     r"^\W*(?:(?:hi|hello|hey|hiya|hola|good (?:morning|afternoon|evening)|buen[oa]s \w+)"
     r"(?: there| team| all)?\W*)?"
     r"(?:(?:i have|i've got|got|just|tengo)? ?(?:an?|one|una)? ?(?:quick )?"
     r"(?:question|problem|issue|pregunta|duda)|i need (?:some )?help|sorry|excuse me|so|um+)?\W*$"
 )
-_TRAILING_OFF = _pattern(
+_TRAILING_OFF = pattern(
     r"(?:[,:…]|\.\.\.|\b(?:the|an|my|and|or|but|about|because|of|how much is|wondering|pero"
     r"|porque|sobre))\s*$"
 )
@@ -73,7 +80,7 @@ _HARM = (
     r"(?:damaged|broken(?! out)|cracked|smashed|crushed|shattered|leak(?:ed|ing)|defective|faulty"
     r"|torn|ripped|dented|spilled|scratched|mou?ldy|expired|chipped|bent|rust(?:y|ed)|snapped)"
 )
-_DAMAGED = _pattern(
+_DAMAGED = pattern(
     rf"\b(?:arrived|came|received|delivered|got here|turned up|showed up)\b"
     rf"[^.!?]{{0,30}}\b{_HARM}\b"
     rf"|(?<!hair )(?<!skin )(?<!ends )"
@@ -83,18 +90,18 @@ _DAMAGED = _pattern(
     r"|\b(?:lleg[oó]|llegaron|vino|vinieron|est[aá]n?|estaban?|recib[ií])\b[^.!?]{0,30}"
     r"\b(?:rot|dañad|defectuos|estropead|derramad)[oa]s?\b"
 )
-_WRONG = _pattern(
+_WRONG = pattern(
     r"\b(?:sent|got|received|delivered|shipped|came|arrived|is|was|it's)\b[^.!?]{0,20}\bwrong "
     r"(?!order number|number|e-?mail|address|for\b)|^\W*(?:the )?wrong (?:item|product)"
     r"|\bnot what i ordered|\b(?:art[ií]culo|producto) (?:equivocado|incorrecto)"
     r"|\bno es lo que ped[ií]"
 )
-_DENIAL = _pattern(
+_DENIAL = pattern(
     rf"\b(?:not|isn't|wasn't|nothing(?: is|'s)?|never) (?:\w+ )?(?:{_HARM}|wrong)\b"
     r"|\b(?:if|in case) |\bi (?:ordered|chose|picked|bought) the wrong"
     r"|\bno (?:est[aá]|lleg[oó]) (?:rot|dañad)"
 )
-_REASON = _pattern(
+_REASON = pattern(
     r"\b(?:because|since it|as it|reason"
     r"|(?:does|did|do)(?:n't| not) (?:fit|work|suit|like|need|match)"
     r"|too (?:small|big|large|tight|loose|heavy|strong|short|long|greasy|late|expensive)"
@@ -104,53 +111,37 @@ _REASON = _pattern(
     r"|porque|ya que|motivo|no me (?:gust|qued|sirv|funcion)\w+|por error|alergia"
     r"|cambiad[oa] de opini[oó]n)\b"
 )
-_SAME_ORDER = _pattern(
+_SAME_ORDER = pattern(
     r"\b(?:it|that|this|them|those|the rest|the order|my order|the other|too|also|as well|instead"
     r"|eso|ese|este|el resto|tambi[eé]n|mi pedido|\w+[ae]rl[oa]s?)\b"
     r"|\bcancel(?: please| pls)?\W{0,3}$"
 )
-_OTHER_ORDER = _pattern(r"\b(?:(?:an)?other|different|second|otro) (?:order|pedido)\b")
-_NEWS = _pattern(
+_OTHER_ORDER = pattern(r"\b(?:(?:an)?other|different|second|otro) (?:order|pedido)\b")
+_NEWS = pattern(
     r"\b(?:any (?:news|update|word|progress|decision|answer)s?|heard (?:back|anything)|approved?"
     r"|decided|still waiting|novedad(?:es)?|noticias|aprobad[oa])\b|"
     r"^\W*(?:status|updates?|why(?: not)?|por qu[eé])\W*$"
 )
-_REQUEST = _pattern(
+_REQUEST = pattern(
     r"\b(?:refund|return|cancel|exchange|track|where(?:'s| is)|money back|human|person|agent"
     r"|devolver|devoluci[oó]n|reembolso|cancelar|d[oó]nde|persona)\b"
 )
-_WISH_TO_RETURN = _pattern(r"(?<!nt )(?<!n.t )\b(?:like|want|need) to (?:return|send back)\b")
-_ORDER_WORD = _pattern(r"\b(?:order|pedido|meant)\b|#\w|\b[a-z]{2,}-\d{3}")
-_CORRECTION = _pattern(
-    r"\b(?:meant|wrong (?:order|number)|actually|oops|sorry|instead|perd[oó]n|en realidad"
-    r"|quer[ií]a decir)\b|^\W*no\b"
+_WISH_TO_RETURN = pattern(
+    r"(?<!nt )(?<!n.t )\b(?:(?:like|want|need) to (?:return|send back)\b"
+    r"|(?:return|refund|devolver) (?:order |el pedido )?(?:#|[a-z]{1,5}-)?\d{3,}(?! ?[a-z]{2,}s\b))"
 )
-_WHERE_IS = _pattern(
+_ORDER_WORD = pattern(r"\b(?:order|pedido|meant)\b|#\w|\b[a-z]{2,}-\d{3}")
+_WHERE_IS = pattern(
     r"\b(?:where(?:'s| is)|track|status of|d[oó]nde est[aá]) (?:el )?(?:#|[a-z]{1,5}-)?\d{3}"
 )
-_ABOUT_THE_REQUEST = _pattern(r"\b(?:help|possible|that|this|ok|need|next|do i do|ayudar\w*)\b")
-_THANKS = _pattern(r"^\W*(?:(?:ok\W*)?(?:thanks?|thank you|thx|cheers|(?:muchas )?gracias))\W*$")
-_CANNOT_SAY = _pattern(
+_ABOUT_THE_REQUEST = pattern(r"\b(?:help|possible|that|this|ok|need|next|do i do|ayudar\w*)\b")
+_THANKS = pattern(r"^\W*(?:(?:ok\W*)?(?:thanks?|thank you|thx|cheers|(?:muchas )?gracias))\W*$")
+_CANNOT_SAY = pattern(
     r"\b(?:(?:don't|do not|can't|cannot|can not) (?:know|have|remember|recall|find)|no idea|forgot"
     r"|lost (?:it|my|the)|no (?:lo |la )?(?:s[eé]|tengo|recuerdo|encuentro))\b"
 )
-_ASKS_WHY = _pattern(
+_ASKS_WHY = pattern(
     r"\bwhy\b.{0,30}\b(?:need|ask|want|have to)|\b(?:por|para) qu[eé]\b|^\W*why\W*$"
-)
-_ADDING = _pattern(r"\b(?:also|too(?! \w)|as well|add|plus|tambi[eé]n|añade)\b|^\W*(?:and|y)\b")
-_CLAUSE = r"(?:^|[,.;!-] |\b(?:actually|but|no|wait|sorry|pero|mejor) )"
-_NARROWING = _pattern(
-    rf"{_CLAUSE}(?:only|just|s[oó]lo|solamente) "
-    r"(?:the(?! wrong)|my|one|two|three|\d+|el|l[ao]s?|un[ao]?|dos)\b"
-    r"|\b(?:only|instead)\W*$"
-)
-_REMOVING = _pattern(
-    rf"{_CLAUSE}(?:not(?= the| my)|without|except|remove|take off|leave out|sin|menos|quita)\b"
-    r"(?! the (?:right|same))"
-)
-_COUNT = _pattern(
-    r"(?:(?:no|actually|sorry|only|just|make it|s[oó]lo)\W+){0,3}"
-    r"(\d{1,5}|one|two|three|four|five|un[oa]|dos|tres|cuatro|cinco)(?: of them| please)?\W*"
 )
 _NAME = re.compile(
     r"(?i:my name is|i['’]?m|i am|it['’]?s|me llamo|soy) [A-ZÀ-Ý]\w+"
@@ -164,7 +155,7 @@ def after_yes(text: str) -> str | None:
     while found := _YES.match(text, end):
         end, plain = found.end(), plain or not found["loose"]
     rest = text[end:].lstrip(": ") if any(map(str.isalnum, text[end:])) else ""
-    doubts = _HEDGE.match(rest) or _NOT_YET.search(rest) or backs_out(rest) or says_no(rest)
+    doubts = _HEDGE.search(rest) or _NOT_YET.search(rest) or backs_out(rest) or says_no(rest)
     if not end or doubts or is_question(rest):
         return None
     return rest if plain or not rest or gives_reason(rest) else None
@@ -188,7 +179,7 @@ def _calls_off(text: str) -> bool:
 
 
 def hesitates(text: str) -> bool:
-    return bool(_NOT_YET.search(text)) and not (gives_reason(text) or changes_items(text))
+    return bool(_NOT_YET.search(text)) and not gives_reason(text)
 
 
 def has_second_thoughts(text: str) -> bool:
@@ -259,28 +250,6 @@ def question_then_request(text: str) -> list[str]:
     return [question, rest] if is_own_question and is_request(rest) and has_number(rest) else [text]
 
 
-def adds_items(text: str) -> bool:
-    return _ADDING.search(text) is not None
-
-
-def narrows_items(text: str) -> bool:
-    return _NARROWING.search(text) is not None
-
-
-def items_removed(text: str) -> str:
-    """What follows "not" in "no, not the mugs"; "" if nothing is taken off."""
-    return text[found.end() :].strip() if (found := _REMOVING.search(text)) else ""
-
-
-def changes_items(text: str) -> bool:
-    """Whether it says outright that the list should change, rather than just naming an item."""
-    return narrows_items(text) or bool(items_removed(text)) or adds_items(text)
-
-
-def bare_count(text: str) -> str:
-    return found[1] if (found := _COUNT.fullmatch(text)) else ""
-
-
 def gives_name(text: str) -> bool:
     return _NAME.search(text) is not None
 
@@ -298,10 +267,6 @@ def has_number(text: str) -> bool:
 def names_an_order(text: str) -> bool:
     """Whether a number in the text is meant as an order's, rather than as a postcode."""
     return is_request(text) or _ORDER_WORD.search(text) is not None
-
-
-def corrects(text: str) -> bool:
-    return _CORRECTION.search(text) is not None
 
 
 def asks_where_number_is(text: str) -> bool:

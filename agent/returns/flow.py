@@ -2,7 +2,7 @@
 
 from agent import reading
 from agent.privacy import has_email
-from agent.returns import requests
+from agent.returns import amendments, requests
 from agent.returns.errands import (
     INTENT_OF_KIND,
     MOST_ERRANDS,
@@ -157,7 +157,7 @@ async def _hear_text(turn: Turn, errand: Errand) -> bool:
         # A postcode may well be another order's number.
         numbers = []
     if numbers and errand["order"] not in ("", *numbers):
-        if awaiting in ("", "proof") or reading.corrects(text):
+        if awaiting in ("", "proof") or amendments.corrects(text):
             finish(turn, errand)
         errand = start(turn, errand["kind"])
     if turn.guess is not None and awaiting in ("confirm", "reason", "quantity"):
@@ -181,13 +181,13 @@ async def _hear_text(turn: Turn, errand: Errand) -> bool:
 async def _switch_order(turn: Turn, errand: Errand) -> bool:
     """Take "sorry, I meant 1043" or "order 1043 too". A reason may name an order in passing."""
     text = turn.message.text
-    corrects = reading.corrects(text)
+    corrects = amendments.corrects(text)
     if not (corrects or (reading.names_an_order(text) and errand["awaiting"] != "reason")):
         return False
     others = [n for n in (await turn.services.access.locate(text)).numbers if n != errand["order"]]
     if not others:
         return False
-    if corrects or not reading.adds_items(text):
+    if corrects or not amendments.adds_items(text):
         finish(turn, errand)
         fresh = start(turn, errand["kind"])
         fresh["order"], fresh["claim"] = others[0], errand["claim"]

@@ -7,6 +7,7 @@ from langchain_core.messages import HumanMessage, SystemMessage
 from agent import reading
 from agent.models import ModelUnavailable
 from agent.privacy import has_email, without_contact_details
+from agent.returns import amendments
 from agent.returns.errands import current
 from agent.state import Errand
 from agent.turn import Turn
@@ -54,18 +55,30 @@ def is_stuck(errand: Errand, text: str) -> bool:
 
 def asks_for_time(text: str) -> bool:
     more = reading.has_number(text) or has_email(text) or reading.is_request(text)
-    return reading.hesitates(text) and not (more or reading.is_question(text))
+    return reading.hesitates(text) and not (
+        more or amendments.changes_items(text) or reading.is_question(text)
+    )
 
 
 def wants_out(errand: Errand, text: str) -> bool:
+    several = errand["kind"] == "return" and len(errand["lines"] or ()) != 1
+    choosing = errand["awaiting"] == "items" or (errand["awaiting"] == "confirm" and several)
+    if (choosing and amendments.keeps_an_item(text)) or _agrees_to_cancel(errand, text):
+        return False
     if errand["awaiting"] == "reason":
         return reading.backs_out(text)
     second_thoughts = reading.has_second_thoughts(text) and reading.after_yes(text) is None
     return reading.backs_out(text) or reading.says_no(text) or second_thoughts
 
 
+def _agrees_to_cancel(errand: Errand, text: str) -> bool:
+    asked = (errand["kind"], errand["awaiting"]) == ("cancel", "confirm")
+    return asked and amendments.agrees_to_cancel(text)
+
+
 async def hear_words(turn: Turn, errand: Errand, text: str) -> None:
     awaiting = errand["awaiting"]
+    text = "yes" if _agrees_to_cancel(errand, text) else text
     named = reading.gives_name(text) or reading.could_be_a_name(text)
     if offers_proof(text) or (awaiting == "proof" and named):
         errand["proof"] = f"{errand['proof']}\n{text}"[-1000:]
@@ -74,14 +87,14 @@ async def hear_words(turn: Turn, errand: Errand, text: str) -> None:
     words = without_contact_details(text if after_yes is None else after_yes).strip()
 
     if awaiting == "confirm":
-        may_change = reading.changes_items(words) or not reading.gives_reason(words)
+        may_change = amendments.changes_items(words) or not reading.gives_reason(words)
         changed = may_change and await _rechoose(turn, errand, words)
         # A yes that arrived together with the message before it was typed before the summary.
         unseen = any(reply.asking == "confirm" for reply in turn.replies)
         errand["confirmed"] = after_yes is not None and not (changed or unseen)
         is_reason = errand["confirmed"] and len(words.split()) > 1 and not errand["reason"]
     elif awaiting == "reason":
-        changed = reading.changes_items(words) and await _rechoose(turn, errand, words)
+        changed = amendments.changes_items(words) and await _rechoose(turn, errand, words)
         errand["confirmed"] = not (changed or reading.says_no(words))
         is_reason = errand["confirmed"] and bool(words)
     else:
@@ -147,7 +160,7 @@ async def _in_english(turn: Turn, words: str) -> str:
 async def _rechoose(turn: Turn, errand: Errand, words: str) -> bool:
     """At the summary, "only the mask" or "the comb too" changes the items."""
     if errand["kind"] != "return":
-        if partly := reading.narrows_items(words) or bool(reading.items_removed(words)):
+        if partly := amendments.narrows_items(words) or bool(amendments.items_removed(words)):
             turn.confide(
                 turn.voice("whole_order_only", order=errand["order"]), "confirm_in_private"
             )
@@ -159,18 +172,18 @@ async def _rechoose(turn: Turn, errand: Errand, words: str) -> bool:
         left = await refunds.returnable(turn.user, order)
         quote = await refunds.quote(turn.user, order, "return", before, errand["claim"])
         shown = quote.lines if isinstance(quote, Quote) else ()
-        if removed := reading.items_removed(words):
+        if removed := amendments.items_removed(words):
             match = match_items(f"everything except {removed}", shown)
-        elif len(shown) == 1 and (count := reading.bare_count(words)):
+        elif len(shown) == 1 and (count := amendments.bare_count(words)):
             match = match_items(f"{count} {shown[0].name}", left)
         else:
             match = await items_named(turn, errand, words)
     except (NotProved, OrderSourceError):
         return False
     chosen, listed = match.chosen, {line.id: line.quantity for line in shown}
-    if reading.adds_items(words) and not removed:
+    if amendments.adds_items(words) and not removed:
         chosen = {**chosen, **listed} if reading.gives_reason(words) else {**listed, **chosen}
-    elif len(left) > 1 and (match.candidates or not chosen) and reading.changes_items(words):
+    elif len(left) > 1 and (match.candidates or not chosen) and amendments.changes_items(words):
         # They want other items, and it is not clear which.
         errand["lines"], errand["awaiting"] = None, "items"
         errand["said"] = "" if removed else words

@@ -80,7 +80,7 @@ async def test_the_items_can_be_changed_until_the_request_is_sent(shop):
     chat = shop.chat()
     everything = await chat.say(f"return everything in #1042, {EMAIL}")
     assert "€107.00" in everything and "Left out" in everything
-    assert "Total: €59.00" in await chat.say("not the mugs")
+    assert "Total: €59.00" in await chat.say("I'll keep the mugs")
     assert "Total: €71.00" in await chat.say("and one mug")
     await chat.say("yes")
     assert "tell me the reason" in await chat.say("wait")
@@ -118,6 +118,7 @@ async def test_a_yes_to_part_of_a_cancellation_cancels_nothing(shop):
     await chat.say("can you cancel")
     assert "only be cancelled as a whole" in await chat.say("yes just the whisks")
     assert await filed(shop) == []
+    assert "reason" in await chat.say("yes, cancel that")
 
 
 async def test_a_corrected_order_number_is_not_taken_for_a_reason(shop):
@@ -142,6 +143,7 @@ async def test_a_request_takes_photos_and_survives_loose_words(shop):
     for words in ("never mind", "don't cancel my refund please"):
         assert "waiting for a manager" in await chat.say(words)
     assert card.buttons and "Withdraw #1043" in chat.buttons
+    assert "items from order #1042" in await chat.say("thanks, and return 1042 too")
 
 
 async def test_a_name_and_postcode_may_come_apart_and_without_capitals(shop):
