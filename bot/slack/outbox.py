@@ -142,7 +142,9 @@ class _Delivery:
         """A status may land after the reply. Under this lease, even a crash leaves none up."""
         place = self._post["channel"], self._post.get("thread_ts", "")
         is_reply = "answers" in self._post and "thread_ts" in self._post
-        if is_reply and (self._lease.attempt > 1 or self._api.is_setting_status(*place)):
+        # Completing a stream that is already there does not clear a status, as a post does.
+        taken_over = self._lease.attempt > 1 or self._post.get("maybe_streamed")
+        if is_reply and (taken_over or self._api.is_setting_status(*place)):
             await self._api.clear_status(*place)
 
     async def _show_card(self, batch: Batch) -> None:

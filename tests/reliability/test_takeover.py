@@ -119,10 +119,11 @@ async def dying_mid_stream(floor, monkeypatch):
         yield died
 
 
-async def test_a_dead_workers_stream_is_completed_although_the_edit_fails_at_first(
-    floor, dying_mid_stream, expire_leases
+@pytest.mark.parametrize("failures", [0, 1])
+async def test_a_dead_workers_stream_is_completed_even_if_the_edit_fails_at_first(
+    floor, dying_mid_stream, expire_leases, failures
 ):
-    floor.slack.faults.append(Fault("chat.update", status=500))
+    floor.slack.faults.append(Fault("chat.update", status=500, times=failures))
     chat = floor.chat()
     await chat.send(PRICE)
     await dying_mid_stream.wait()
@@ -131,6 +132,7 @@ async def test_a_dead_workers_stream_is_completed_although_the_edit_fails_at_fir
     [reply] = chat.seen
     assert reply.streamed and not reply.streaming
     assert ANSWER in reply.visible_text and "define-curl-cream.md" in reply.visible_text
+    assert not floor.slack.statuses
 
 
 async def test_a_dead_workers_stream_goes_when_the_reply_moves_to_a_later_message(
