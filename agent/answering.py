@@ -6,9 +6,9 @@ from dataclasses import replace
 from rapidfuzz import fuzz, process
 from rapidfuzz.utils import default_process
 
-from agent import reading
 from agent.advisor import write_answer
 from agent.privacy import without_contact_details
+from agent.reading.phrasing import is_question
 from agent.returns.errands import remind
 from agent.turn import Turn
 from kb.findings import Findings
@@ -55,7 +55,7 @@ async def answer(turn: Turn) -> None:
         return
     else:
         turn.say("unknown")
-        reply.passing = not reading.is_question(question)
+        reply.passing = not is_question(question)
     for recall in findings.recalls:
         if recall.text not in text:
             turn.say("recall", notice=recall.text)
@@ -86,7 +86,7 @@ def _chosen(turn: Turn) -> str | None:
     if turn.message.action:
         picked = turn.message.action == "choose" and turn.message.value in choices
         return turn.message.value if picked else None
-    if not choices or reading.is_question(text):
+    if not choices or is_question(text):
         return None
     for choice, ordinal in zip(choices, _ORDINALS, strict=False):
         if re.search(rf"\b(?:{ordinal})\b", text, re.IGNORECASE):

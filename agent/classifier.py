@@ -101,7 +101,8 @@ def _fit(embedder: Embedder) -> dict[str, Vectors]:
 
 
 def _alike(cosines: Vectors) -> Vectors:
-    return np.exp(_SHARPNESS * (cosines - 1), dtype=np.float32)
+    alike: Vectors = np.exp(_SHARPNESS * (cosines - 1), dtype=np.float32)
+    return alike
 
 
 def _unit(weights: Vectors) -> Vectors:

@@ -3,10 +3,13 @@
 import re
 from typing import Literal
 
-from agent import reading
 from agent.answering import picks_a_product
 from agent.language import detect_language
 from agent.privacy import without_email
+from agent.reading.consent import after_yes, backs_out, says_no
+from agent.reading.grounds import claim_in
+from agent.reading.phrasing import is_opener, is_question, is_thanks
+from agent.reading.wishes import asks_for_news, asks_where_number_is, returns_from_an_order
 from agent.returns.errands import errand_kind
 from agent.returns.hearing import continues_errand
 from agent.router import Guess
@@ -36,10 +39,10 @@ async def choose_route(turn: Turn) -> Route:
     text = message.text
     person["photos"] = [*person["photos"], *message.photos][-_MOST_PHOTOS:]
     turn.memory["language"] = detect_language(text, turn.memory["language"])
-    if offered and reading.after_yes(text) == "":
+    if offered and after_yes(text) == "":
         person["offered"] = offered
         return "hand_off"
-    if offered and reading.says_no(text):
+    if offered and says_no(text):
         turn.guess = Guess("smalltalk", 1.0, "okay")
         return "general"
     if picks_a_product(turn):
@@ -58,31 +61,31 @@ def _plain_case(turn: Turn) -> Guess | None:
     """Messages that need no router."""
     text, person = turn.message.text, turn.person
     has_words = any(character.isalnum() for character in _EMOJI.sub("", text))
-    if turn.message.photos and (not has_words or reading.claim_in(text)):
+    if turn.message.photos and (not has_words or claim_in(text)):
         return Guess("refund", 1.0, "" if has_words else "photo")
     if not has_words:
         return Guess("smalltalk", 1.0, "emoji" if text.strip(" ?") else "greeting")
-    if reading.is_thanks(text):
+    if is_thanks(text):
         return Guess("smalltalk", 1.0, "thanks")
-    if reading.after_yes(text) == "":
+    if after_yes(text) == "":
         return Guess("smalltalk", 1.0, "emoji")
-    if reading.says_no(text):
+    if says_no(text):
         return Guess("smalltalk", 1.0, "okay")
-    if reading.is_opener(text) and len(text) < 80:
+    if is_opener(text) and len(text) < 80:
         return Guess("smalltalk", 1.0, "greeting")
-    if person["request"] and reading.backs_out(text) and not reading.is_question(text):
+    if person["request"] and backs_out(text) and not is_question(text):
         return Guess("refund", 1.0, "withdraw")
-    if person["request"] and reading.asks_for_news(text):
+    if person["request"] and asks_for_news(text):
         return Guess("refund", 1.0, "refund_status")
-    if (person["order"] or person["photos"]) and reading.claim_in(text):
+    if (person["order"] or person["photos"]) and claim_in(text):
         return Guess("refund", 1.0, "")
-    if reading.returns_from_an_order(text) and turn.services.router.guess(text).intent in (
+    if returns_from_an_order(text) and turn.services.router.guess(text).intent in (
         "question",
         "smalltalk",
     ):
         return Guess("refund", 1.0, "")
     is_bare_number = _BARE_ORDER_NUMBER.fullmatch(text) and not turn.memory["focus"]
-    if is_bare_number or (reading.asks_where_number_is(text) and len(text.split()) <= 5):
+    if is_bare_number or (asks_where_number_is(text) and len(text.split()) <= 5):
         return Guess("order_status", 1.0, "")
     return None
 
@@ -95,7 +98,7 @@ async def _route_for(turn: Turn, guess: Guess) -> Route:
             # The router knows no shop, so one's own subjects can look like idle talk to it.
             library = turn.services.knowledge.library
             findings = await library.find(turn.message.text)
-            asks = guess.topic != "about_bot" and reading.is_question(turn.message.text)
+            asks = guess.topic != "about_bot" and is_question(turn.message.text)
             if findings.taught or asks or (findings.answerable and guess.topic != "about_bot"):
                 return "product_advisor"
         return "general"

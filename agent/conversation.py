@@ -9,10 +9,12 @@ from langgraph.graph import END, START, StateGraph
 from langgraph.runtime import Runtime
 from langgraph.types import Command
 
-from agent import answering, general, reading
+from agent import answering, general
 from agent.checkpoints.threads import Threads
 from agent.classify import Route, choose_route
 from agent.outcome import compose
+from agent.reading.phrasing import runs_on
+from agent.reading.wishes import question_then_request
 from agent.returns import flow
 from agent.state import Memory, Outcome, State, blank_memory
 from agent.turn import Caller, Message, Reply, Services, Stage, Turn
@@ -90,7 +92,7 @@ def _regroup(messages: Sequence[Message]) -> list[Message]:
     joined = [messages[0]]
     for message in messages[1:]:
         before = joined[-1]
-        if reading.runs_on(before.text, message.text):
+        if runs_on(before.text, message.text):
             photos = [*before.photos, *message.photos]
             joined[-1] = Message(before.id, f"{before.text} {message.text}".strip(), photos)
         else:
@@ -98,7 +100,7 @@ def _regroup(messages: Sequence[Message]) -> list[Message]:
     return [
         replace(message, text=part)
         for message in joined
-        for part in reading.question_then_request(message.text)
+        for part in question_then_request(message.text)
     ]
 
 

@@ -51,7 +51,16 @@ _WORD = re.compile(r"[^\W\d_]+(?:'[^\W\d_]+)?")
 _ADDRESS_OR_NAME = re.compile(
     r"\S*(?:@|://)\S*|(?<=[a-z]) (?:(?:de|del|la|los|da|dos|di|van|von|der) )+(?=[A-Z])"
 )
-_OPENERS = {"hola": "es", "bonjour": "fr", "olá": "pt", "reembolso": "es", "devolución": "es"}
+_OPENERS = {
+    "hola": "es",
+    "bonjour": "fr",
+    "olá": "pt",
+    "reembolso": "es",
+    "devolución": "es",
+    "devolver": "es",
+    "pedido": "es",
+    "cancelar": "es",
+}
 
 
 def detect_language(text: str, previous: str = "en") -> str:

@@ -81,7 +81,9 @@ def init(
 def serve(
     shop: Shop = Path(),
     host: Annotated[str, Option(help="For health checks, metrics and HTTP mode.")] = "127.0.0.1",
-    port: Port = 3000,
+    port: Annotated[
+        int | None, Option(min=0, max=65535, metavar="N", help="3000, if not given.")
+    ] = None,
 ) -> None:
     """Run the bot."""
     from bot.commands.serve import serve

@@ -55,7 +55,9 @@ class RedisServer:
 @contextmanager
 def redis_server(*, modules=False, options=()):
     """Runs a server with empty files. `options=DURABLE` makes its data outlive a kill."""
-    with tempfile.TemporaryDirectory(prefix="deskhand-redis-") as folder:
+    with tempfile.TemporaryDirectory(
+        prefix="deskhand-redis-", ignore_cleanup_errors=True
+    ) as folder:
         server = RedisServer(folder, modules=modules, options=options)
         server.start()
         try:

@@ -1,6 +1,7 @@
 """Reads how a customer changes a request that is not sent yet: its items, or its order."""
 
-from agent.reading import after_yes, pattern
+from agent.reading.consent import after_yes
+from agent.reading.patterns import pattern
 
 _ADDING = pattern(r"\b(?:also|too(?! \w)|as well|add|plus|tambi[eé]n|añade)\b|^\W*(?:and|y)\b")
 _CLAUSE = r"(?:^|[,.;!-] |\b(?:actually|but|no|wait|sorry|pero|mejor) )"

@@ -4,9 +4,13 @@ import re
 
 from langchain_core.messages import HumanMessage, SystemMessage
 
-from agent import reading
 from agent.models import ModelUnavailable
 from agent.privacy import has_email, without_contact_details
+from agent.reading.consent import after_yes, backs_out, has_second_thoughts, hesitates, says_no
+from agent.reading.details import asks_why, cannot_say, could_be_a_name, gives_name
+from agent.reading.grounds import claim_in, gives_reason
+from agent.reading.phrasing import is_courtesy, is_question, is_thanks
+from agent.reading.wishes import has_number, is_request
 from agent.returns import amendments
 from agent.returns.errands import current
 from agent.state import Errand
@@ -29,35 +33,33 @@ async def continues_errand(turn: Turn) -> bool:
         return False
     if wants_out(errand, text) or has_email(text) or (turn.message.photos and not text):
         return True
-    if reading.is_thanks(text):
+    if is_thanks(text):
         return False  # "ok thanks" may be for an answer given on the side
-    if reading.after_yes(text) is not None or is_stuck(errand, text) or asks_for_time(text):
+    if after_yes(text) is not None or is_stuck(errand, text) or asks_for_time(text):
         return True
-    guess, question = turn.services.router.guess(text), reading.is_question(text)
-    if guess.intent == "human" and guess.confidence >= _SURE and not reading.gives_reason(text):
+    guess, question = turn.services.router.guess(text), is_question(text)
+    if guess.intent == "human" and guess.confidence >= _SURE and not gives_reason(text):
         return False
-    if reading.is_request(text) and reading.has_number(text):
+    if is_request(text) and has_number(text):
         return False  # a request of its own, which the router reads
-    if awaiting == "proof" and reading.could_be_a_name(text):
+    if awaiting == "proof" and could_be_a_name(text):
         library = turn.services.knowledge.library
-        return reading.gives_name(text) or not (await library.find(text)).answerable
+        return gives_name(text) or not (await library.find(text)).answerable
     if awaiting in ("order", "proof"):
-        gives_details = reading.has_number(text) or offers_proof(text) or reading.gives_name(text)
+        gives_details = has_number(text) or offers_proof(text) or gives_name(text)
         asks_something_else = question and len(text.split()) > 4 and not _SUGGESTS.match(text)
-        return (gives_details or reading.gives_reason(text)) and not asks_something_else
-    return not (question or reading.is_courtesy(text)) and any(map(str.isalnum, text))
+        return (gives_details or gives_reason(text)) and not asks_something_else
+    return not (question or is_courtesy(text)) and any(map(str.isalnum, text))
 
 
 def is_stuck(errand: Errand, text: str) -> bool:
-    asks_why = errand["awaiting"] == "proof" and reading.asks_why(text)
-    return asks_why or (errand["awaiting"] in ("order", "proof") and reading.cannot_say(text))
+    wary = errand["awaiting"] == "proof" and asks_why(text)
+    return wary or (errand["awaiting"] in ("order", "proof") and cannot_say(text))
 
 
 def asks_for_time(text: str) -> bool:
-    more = reading.has_number(text) or has_email(text) or reading.is_request(text)
-    return reading.hesitates(text) and not (
-        more or amendments.changes_items(text) or reading.is_question(text)
-    )
+    more = has_number(text) or has_email(text) or is_request(text)
+    return hesitates(text) and not (more or amendments.changes_items(text) or is_question(text))
 
 
 def wants_out(errand: Errand, text: str) -> bool:
@@ -66,9 +68,9 @@ def wants_out(errand: Errand, text: str) -> bool:
     if (choosing and amendments.keeps_an_item(text)) or _agrees_to_cancel(errand, text):
         return False
     if errand["awaiting"] == "reason":
-        return reading.backs_out(text)
-    second_thoughts = reading.has_second_thoughts(text) and reading.after_yes(text) is None
-    return reading.backs_out(text) or reading.says_no(text) or second_thoughts
+        return backs_out(text)
+    second_thoughts = has_second_thoughts(text) and after_yes(text) is None
+    return backs_out(text) or says_no(text) or second_thoughts
 
 
 def _agrees_to_cancel(errand: Errand, text: str) -> bool:
@@ -79,27 +81,27 @@ def _agrees_to_cancel(errand: Errand, text: str) -> bool:
 async def hear_words(turn: Turn, errand: Errand, text: str) -> None:
     awaiting = errand["awaiting"]
     text = "yes" if _agrees_to_cancel(errand, text) else text
-    named = reading.gives_name(text) or reading.could_be_a_name(text)
+    named = gives_name(text) or could_be_a_name(text)
     if offers_proof(text) or (awaiting == "proof" and named):
         errand["proof"] = f"{errand['proof']}\n{text}"[-1000:]
-    errand["claim"] = reading.claim_in(text) or errand["claim"]
-    after_yes = reading.after_yes(text) if awaiting in ("confirm", "reason") else None
-    words = without_contact_details(text if after_yes is None else after_yes).strip()
+    errand["claim"] = claim_in(text) or errand["claim"]
+    rest = after_yes(text) if awaiting in ("confirm", "reason") else None
+    words = without_contact_details(text if rest is None else rest).strip()
 
     if awaiting == "confirm":
-        may_change = amendments.changes_items(words) or not reading.gives_reason(words)
+        may_change = amendments.changes_items(words) or not gives_reason(words)
         changed = may_change and await _rechoose(turn, errand, words)
         # A yes that arrived together with the message before it was typed before the summary.
         unseen = any(reply.asking == "confirm" for reply in turn.replies)
-        errand["confirmed"] = after_yes is not None and not (changed or unseen)
+        errand["confirmed"] = rest is not None and not (changed or unseen)
         is_reason = errand["confirmed"] and len(words.split()) > 1 and not errand["reason"]
     elif awaiting == "reason":
         changed = amendments.changes_items(words) and await _rechoose(turn, errand, words)
-        errand["confirmed"] = not (changed or reading.says_no(words))
+        errand["confirmed"] = not (changed or says_no(words))
         is_reason = errand["confirmed"] and bool(words)
     else:
         is_reason = False
-    if is_reason or reading.gives_reason(words):
+    if is_reason or gives_reason(words):
         errand["reason"] = f"{errand['reason']} {words}".strip()[:_LONGEST_REASON]
 
     if awaiting == "quantity":
@@ -182,7 +184,7 @@ async def _rechoose(turn: Turn, errand: Errand, words: str) -> bool:
         return False
     chosen, listed = match.chosen, {line.id: line.quantity for line in shown}
     if amendments.adds_items(words) and not removed:
-        chosen = {**chosen, **listed} if reading.gives_reason(words) else {**listed, **chosen}
+        chosen = {**chosen, **listed} if gives_reason(words) else {**listed, **chosen}
     elif len(left) > 1 and (match.candidates or not chosen) and amendments.changes_items(words):
         # They want other items, and it is not clear which.
         errand["lines"], errand["awaiting"] = None, "items"

@@ -3,6 +3,7 @@
 import asyncio
 import gc
 import signal
+import socket
 
 import structlog
 import uvloop
@@ -12,6 +13,7 @@ from bot.settings import Settings
 
 log = structlog.get_logger()
 
+DEFAULT_PORT = 3000
 # At Python's defaults, a fifth of the start goes to looking for garbage among the imports.
 _COLLECT_WHILE_STARTING = (50_000, 100)
 _COLLECT_WHILE_SERVING = (5_000, 10)
@@ -31,13 +33,26 @@ def require_slack(settings: Settings) -> None:
         raise SetupError(f"--shop: {settings.shop} has no docs folder; `deskhand init` makes one.")
 
 
-def serve(settings: Settings, host: str, port: int) -> None:
+def serve(settings: Settings, host: str, port: int | None) -> None:
     require_slack(settings)
     gc.set_threshold(*_COLLECT_WHILE_STARTING)
     uvloop.run(_serve(settings, host, port))
 
 
-async def _serve(settings: Settings, host: str, port: int) -> None:
+def _port(settings: Settings, host: str, chosen: int | None) -> int:
+    """Socket Mode needs no particular port, so a second replica on one machine takes any."""
+    if chosen is not None:
+        return chosen
+    if not settings.slack_app_token:
+        return DEFAULT_PORT
+    try:
+        socket.create_server((host, DEFAULT_PORT)).close()
+    except OSError:
+        return 0
+    return DEFAULT_PORT
+
+
+async def _serve(settings: Settings, host: str, port: int | None) -> None:
     from bot.slack.service import run_slack
     from bot.storage.connection import redis_cautions
     from bot.web import serve_http
@@ -46,7 +61,7 @@ async def _serve(settings: Settings, host: str, port: int) -> None:
     async with (
         open_desk(settings) as desk,
         run_slack(desk) as service,
-        serve_http(service, host, port) as bound,
+        serve_http(service, host, _port(settings, host, port)) as bound,
     ):
         stop = asyncio.Event()
         for number in (signal.SIGTERM, signal.SIGINT):

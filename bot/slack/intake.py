@@ -7,8 +7,9 @@ from weakref import WeakValueDictionary
 
 import orjson
 
-from agent import reading
 from agent.privacy import mask_cards
+from agent.reading.expected import could_answer
+from agent.reading.phrasing import looks_unfinished
 from agent.state import Photo
 from bot.queue.workers import Workers
 from bot.slack.api import Json
@@ -124,7 +125,7 @@ class Intake:
             return None
         conversation = channel if direct else f"{channel}:{job['thread_ts']}"
         may_continue = top_level and not direct and not job["to_others"]
-        unfinished = may_continue and reading.looks_unfinished(text)
+        unfinished = may_continue and looks_unfinished(text)
         return {
             "id": f"{channel}:{event['ts']}",
             "payload": orjson.dumps(job).decode(),
@@ -133,6 +134,6 @@ class Intake:
             "link": link_key(self._namespace, channel, "" if direct else job["thread_ts"]),
             "link_seconds": LINK_SECONDS,
             "question": question_key(self._namespace, channel, job["user"]) if may_continue else "",
-            "answers": dict.fromkeys(reading.could_answer(text) if may_continue else (), True),
+            "answers": dict.fromkeys(could_answer(text) if may_continue else (), True),
             "more_to_come": _MORE_TO_COME_SECONDS if unfinished else 0,
         }

@@ -4,7 +4,6 @@ Both are optional. When Slack's budget for them is spent, the answer is simply p
 """
 
 import asyncio
-import contextlib
 from collections.abc import Awaitable, Callable
 
 from agent.turn import Turn
@@ -15,7 +14,6 @@ from bot.slack.markup import without_pings
 from bot.slack.posts import Post, Stream
 
 _SLACK_ERRORS = (RateLimited, SlackRefused, SlackUnreachable)
-_CLEARING_SECONDS = 4
 
 
 class SlackStage:
@@ -36,6 +34,7 @@ class SlackStage:
         self._may_stream = may_stream and lease.attempt == 1
         self._status = ""
         self._status_call: asyncio.Task[None] | None = None
+        self._status_overtaken = False  # the stream began while it was on its way
         self._stream_ts = ""
         self._shown = ""
         self._unsure = False  # a call's outcome is unknown
@@ -45,7 +44,8 @@ class SlackStage:
             STATUS, self._job["channel"]
         ):
             self._status = text
-            self._status_call = asyncio.create_task(self._set_status(text))
+            place = self._job["channel"], self._job["thread_ts"]
+            self._status_call = asyncio.create_task(self._api.set_status(*place, text))
 
     async def stream(self, text: str) -> None:
         method = "chat.appendStream" if self._stream_ts else "chat.startStream"
@@ -53,6 +53,7 @@ class SlackStage:
         if not self._may_stream:
             return
         await self._look_ahead(not self._stream_ts)
+        self._status_overtaken = self.status_may_outlast_reply
         try:
             sent = await self._api.call_briefly(
                 method, markdown_text=without_pings(text), **self._stream_address()
@@ -82,29 +83,14 @@ class SlackStage:
 
     @property
     def status_may_outlast_reply(self) -> bool:
-        return self._status_call is not None and not self._status_call.done()
+        on_its_way = self._status_call is not None and not self._status_call.done()
+        return on_its_way or self._status_overtaken
 
     async def clear_status(self) -> None:
         """Slack clears a status when the bot posts, so this is for when that may not do it."""
         if self._status_call:
             await self._status_call
-            with contextlib.suppress(TimeoutError, *_SLACK_ERRORS):
-                async with asyncio.timeout(_CLEARING_SECONDS):
-                    place = {
-                        "channel_id": self._job["channel"],
-                        "thread_ts": self._job["thread_ts"],
-                    }
-                    await self._api.read(STATUS, **place, status="")
-
-    async def _set_status(self, text: str) -> None:
-        with contextlib.suppress(*_SLACK_ERRORS):
-            await self._api.call_briefly(
-                STATUS,
-                channel_id=self._job["channel"],
-                thread_ts=self._job["thread_ts"],
-                status=text,
-                loading_messages=[text[:50]] if text else None,
-            )
+            await self._api.clear_status(self._job["channel"], self._job["thread_ts"])
 
     def _stream_address(self) -> dict[str, str]:
         job = self._job

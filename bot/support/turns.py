@@ -5,8 +5,8 @@ import time
 from itertools import takewhile
 from typing import cast
 
-from agent import reading
 from agent.conversation import Response
+from agent.reading.phrasing import looks_unfinished
 from agent.state import Outcome
 from agent.turn import Caller, Message
 from bot.queue.lanes import Entry
@@ -112,7 +112,7 @@ class BotTurn:
             last = self._together()[-1]
             if last is not self._lease.entries[-1] or last.payload["kind"] != "message":
                 return
-            if not reading.looks_unfinished(last.payload["text"]):
+            if not looks_unfinished(last.payload["text"]):
                 return
             if last.id != waited_for:
                 waited_for, until = last.id, time.monotonic() + _WAIT_FOR_MORE_SECONDS

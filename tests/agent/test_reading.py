@@ -4,8 +4,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from agent import reading
 from agent.privacy import mask_cards, without_contact_details
+from agent.reading.consent import after_yes
+from agent.reading.expected import could_answer
+from agent.reading.grounds import claim_in
 
 
 @pytest.mark.parametrize(
@@ -39,11 +41,11 @@ from agent.privacy import mask_cards, without_contact_details
     ],
 )
 def test_only_a_plain_yes_confirms(text, rest):
-    assert reading.after_yes(text) == rest
+    assert after_yes(text) == rest
 
 
 @pytest.mark.parametrize(
-    ("text", "withdraws"),
+    ("text", "expected"),
     [
         ("cancel my refund request", True),
         ("I've decided to keep it", True),
@@ -59,8 +61,8 @@ def test_only_a_plain_yes_confirms(text, rest):
         ("return the mugs from 1042, I'll keep the skillet", False),
     ],
 )
-def test_only_plain_words_withdraw_a_request(text, withdraws):
-    assert reading.withdraws(text) is withdraws
+def test_only_plain_words_withdraw_a_request(text, expected):
+    assert withdraws(text) is expected
 
 
 @pytest.mark.parametrize(
@@ -81,7 +83,7 @@ def test_only_plain_words_withdraw_a_request(text, withdraws):
     ],
 )
 def test_damage_is_told_from_talk_of_damage(text, claim):
-    assert reading.claim_in(text) == claim
+    assert claim_in(text) == claim
 
 
 @pytest.mark.parametrize(
@@ -105,4 +107,4 @@ def test_contact_details_are_removed_and_prices_stay():
 
 @given(st.text())
 def test_any_text_may_follow_a_greeting(text):
-    assert "anything" in reading.could_answer(text)
+    assert "anything" in could_answer(text)
