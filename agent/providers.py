@@ -75,7 +75,7 @@ def _open_bedrock(model_id: str, timeout: float) -> "BaseChatModel":
         retries={"total_max_attempts": 1},  # `Model` retries, within the turn's deadline
         tcp_keepalive=True,
     )
-    chat = ChatBedrockConverse(model=model_id, config=config, max_tokens=_MOST_TOKENS)
+    chat = ChatBedrockConverse(model_id=model_id, config=config, max_tokens=_MOST_TOKENS)
     chat.client.meta.events.register("after-call.bedrock-runtime.ConverseStream", join_words)
     return chat
 
