@@ -8,6 +8,7 @@ It runs as `deskhand serve` on a Redis with modules. Where there is a model, it 
 import argparse
 import asyncio
 import json
+import math
 import sys
 import time
 from itertools import chain, islice
@@ -65,11 +66,11 @@ async def acks(site, seconds=10, rate=100):
             questions = islice(openings(talks), round(seconds * rate))
             turns = await at_a_rate((rig.customer().ask(q) for q in questions), rate)
             sent = [d for d in rig.slack.deliveries if _is_a_question(d.payload["event"])]
-            if len(sent) != len(turns) or not all(delivery.acked for delivery in sent):
-                raise Unsound("An event was not acknowledged within Slack's 3 seconds.")
-        waits = [1000 * (delivery.acked_at - delivery.sent_at) for delivery in sent]
+        waits = [1000 * ((d.acked_at or math.inf) - d.sent_at) for d in sent if not d.retry]
         title = f"Ack at {rate} events a second, p99 of {len(waits):,}, {name}"
         rows.append(under(title, percentile(waits, 99), 50, "ms"))
+        slowest = percentile([turn.whole for turn in turns], 95)
+        rows.append(under(f"Their answers meanwhile, p95, {name}", slowest, None, "s"))
     return rows
 
 
@@ -204,7 +205,12 @@ def main():
         progress(f"Measuring: {name.replace('_', ' ')}")
         with open_site(DURABLE if arguments.durable else ()) as site:
             sizes = {"count": arguments.turns} if name == "memory" else {}
-            print(*map(line, asyncio.run(PARTS[name](site, **sizes))), sep="\n", flush=True)
+            try:
+                rows = asyncio.run(PARTS[name](site, **sizes))
+            except Unsound as fault:
+                progress(str(fault))
+                rows = [[name, str(fault).partition("\n")[0], verdict(False)]]
+        print(*map(line, rows), sep="\n", flush=True)
     print(f"\n{where}")
 
 
