@@ -13,23 +13,24 @@ from kb.catalogue.names import key
 from kb.catalogue.products import Listing, Product, Variant
 from kb.money import format_money
 from kb.reading.documents import Document, Problem
-from kb.search.words import terms
+from kb.reading.sentences import sentences
+from kb.search.english import DISCOUNT, END_DATE
+from kb.search.words import terms, tokens
 
-_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
-_END_DATE = re.compile(
-    rf"(?i)(?:\b(?:until|till|through|thru|ends?|ending|expires?|to|by|before)\b|[–-])[^.\n]{{0,25}}?"
-    rf"(?:\b{_MONTH}\.? \d|\d(?:st|nd|rd|th)? (?:of )?{_MONTH}\b|\d[/.-]\d\d?[/.-]\d|\d/\d|"
-    rf"\b(?:mon|tues|wednes|thurs|fri|satur|sun)day\b)"
-)
 _NUMBERS = {"a": 1, "one": 1, "two": 2, "three": 3, "four": 4, "six": 6, "seven": 7, "ten": 10}
 _NUMBERS |= {"fourteen": 14, "fifteen": 15, "thirty": 30, "sixty": 60, "ninety": 90}
+_NUMBERS |= {"five": 5, "twenty": 20, "twenty-one": 21, "twenty-eight": 28, "forty-five": 45}
 _DAYS = {"day": 1, "night": 1, "week": 7, "month": 30, "year": 365}
 _PERIOD = re.compile(
     rf"(?i)\b(\d+|{'|'.join(_NUMBERS)})\)?[ -](?:calendar )?({'|'.join(_DAYS)})s?\b([^.]{{0,45}})"
 )
 _NOT_THE_WINDOW = re.compile(
-    r"(?i)\b(?:takes?|process\w*|appear|issued|reach|damaged|faulty|defect\w*|warranty|guarantee)\b"
+    r"(?i)\b(?:takes?(?! (?:\w+ )?back)|process\w*|appear|issued|reach|"
+    r"damaged|faulty|defect\w*|warranty|guarantee)\b"
 )
+_PAYING_OUT = re.compile(r"(?<=days) and (?:we )?(?:process|issue|refund)\b.*")
+_OF_ANOTHER_THING = re.compile(r"(?<!price )(?<!cost )\b(?:on|for|of|with|to|from|in)(?: \w+)?$")
+_BUYING = re.compile(r"\b(?:get|buy|sell|offer|try|grab|order|pick up|have)\b")
 _FINAL_SALE = re.compile(
     r"(?i)final sale|non-?(?:returnable|refundable)|(?:cannot|can't) be returned"
 )
@@ -57,6 +58,8 @@ def check(
     findings = [Finding(each.path, f"It cannot be read: {each.cause}") for each in problems]
     findings += _price_conflicts(current, catalogue)
     findings += _notices(catalogue)
+    message = "Its text gives an end date, but without `valid_until` the sale never ends."
+    findings += (Finding(each.path, message) for each in current if _is_endless_sale(each))
     for document in documents:
         if document.valid_until and document.valid_until < today:
             message = f"It expired on {document.valid_until}, so it is no longer used."
@@ -90,8 +93,29 @@ def _quoted(document: Document, catalogue: Catalogue) -> Iterator[tuple[Product,
     """Prices that a document gives in passing, as an FAQ might."""
     for sentence, listing in quoted_prices(document.path, document.sections, catalogue.currency):
         named = catalogue.names.in_document(sentence)
-        if len(named) == 1 and all(each.source != document.path for each in named[0].listings):
+        elsewhere = len(named) == 1 and all(o.source != document.path for o in named[0].listings)
+        if elsewhere and _is_its_own_price(sentence, catalogue):
             yield named[0], listing
+
+
+def _is_its_own_price(sentence: str, catalogue: Catalogue) -> bool:
+    """Not so in "a shade for the lamp is $15" or "we assemble the desk for $25"."""
+    said, mentions = tokens(sentence), catalogue.names.in_question(sentence)
+    if not mentions or DISCOUNT.search(sentence):
+        return False
+    before, after = " ".join(said[: mentions[0].start]), said[mentions[0].end :]
+    if after[:1] == ["for"] and before and not _BUYING.search(before):
+        return False
+    return not _OF_ANOTHER_THING.search(before)
+
+
+def _is_endless_sale(document: Document) -> bool:
+    if document.valid_until:
+        return False
+    if document.kind == "promotion":
+        return bool(END_DATE.search(document.text))
+    lines = (line.text for section in document.sections for line in section.lines)
+    return any(DISCOUNT.search(text) and END_DATE.search(text) for text in lines)
 
 
 def _disagreement(one: Listing, other: Listing) -> tuple[Variant, Variant] | None:
@@ -107,9 +131,6 @@ def _disagreement(one: Listing, other: Listing) -> tuple[Variant, Variant] | Non
 def _notices(catalogue: Catalogue) -> Iterator[Finding]:
     for notice in catalogue.promotions:
         document, settings = notice.document, notice.document.settings
-        if not document.valid_until and _END_DATE.search(document.text):
-            message = "Its text gives an end date, but without `valid_until` the sale never ends."
-            yield Finding(document.path, message)
         if (settings.percent_off or settings.prices) and not notice.products:
             yield Finding(document.path, "It changes no price: name its products in `products`.")
     for notice in (*catalogue.promotions, *catalogue.recalls):
@@ -122,15 +143,7 @@ def _policy(document: Document) -> Iterator[str]:
     if not rules:
         yield "It has no `returns` rules, so every refund goes to a manager unchecked."
         return
-    lines = [line.text for section in document.sections for line in section.lines]
-    sentences = [text for line in lines for text in re.split(r"(?<=[.!?]) ", line)]
-    windows = [
-        found
-        for text in sentences
-        if re.search(r"(?i)return|refund|money back|send .* back", text)
-        and not _NOT_THE_WINDOW.search(text)
-        for found in _PERIOD.finditer(text)
-    ]
+    windows = _windows(document)
     days = str(rules.get("window_days", ""))
     agreeing = [found for found in windows if str(_days(found)) == days]
     if windows and not agreeing:
@@ -147,6 +160,21 @@ def _policy(document: Document) -> Iterator[str]:
     if final and not _FINAL_SALE.search(document.text):
         for item in (item for item in final if not terms(str(item)) <= terms(document.text)):
             yield f"`final_sale` lists “{item}”, which its text does not mention."
+
+
+def _windows(document: Document) -> list[re.Match[str]]:
+    """The periods that the text gives for sending something back."""
+    clauses = [
+        clause
+        for section in document.sections
+        for _, text in sentences(section)
+        for clause in _PAYING_OUT.sub("", text).split(";")
+        if not _NOT_THE_WINDOW.search(clause)
+    ]
+    returning = (
+        r"(?i)return|refund|money back|\b(?:send|take)\b.* back|your mind|(?:tell|contact) us"
+    )
+    return [f for text in clauses if re.search(returning, text) for f in _PERIOD.finditer(text)]
 
 
 def _days(period: re.Match[str]) -> int:

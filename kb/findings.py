@@ -1,6 +1,8 @@
 """What a search hands back."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import accumulate
 
 
 @dataclass(frozen=True)
@@ -14,6 +16,12 @@ class Passage:
     score: float = 0.0
     version: str = ""
     """From a retriever: the document's hash as uploaded, or "" if Deskhand did not upload it."""
+
+
+def ranked(passages: Sequence[Passage]) -> tuple[Passage, ...]:
+    """Facts and search hits are scored apart, so none may score above one that is put before it."""
+    scores = accumulate((passage.score for passage in passages), min)
+    return tuple(replace(p, score=score) for p, score in zip(passages, scores, strict=True))
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,7 @@ from kb.catalogue.products import distinct
 from kb.checks import Finding
 from kb.embedding import Embedder
 from kb.errors import KnowledgeError
-from kb.findings import Findings, Passage
+from kb.findings import Findings, Passage, ranked
 from kb.reading.documents import Problem, read_document
 from kb.retriever import Retriever
 from kb.search.entries import Prepared, prepare
@@ -131,7 +131,7 @@ class Library:
         own = [
             p for p in findings.passages if p.source in findings.sources and p.source not in seen
         ]
-        findings = replace(findings, passages=tuple(dict.fromkeys((*kept, *cards, *own))))
+        findings = replace(findings, passages=ranked([*dict.fromkeys((*kept, *cards, *own))]))
         foreign = [passage for passage in kept if passage.source not in self._current]
         if findings.answerable or not foreign:
             return findings

@@ -12,6 +12,8 @@ from decimal import Decimal
 from itertools import chain, islice
 from typing import BinaryIO, Literal, NamedTuple
 
+from kb.encoding import encoding_of
+
 DecimalMark = Literal[".", ","]
 IsHeader = Callable[[set[str]], bool]
 _Lines = Iterator[tuple[int, list[str]]]
@@ -117,13 +119,9 @@ def _readings(text: str) -> dict[str, Decimal]:
 def _text_rows(
     stream: BinaryIO, is_header: IsHeader | None, wanted: Collection[str] | None
 ) -> Iterator[Row]:
-    import chardet
-
     # Exports can be too large to hold, so the encoding is told from one block that can show it.
     sample = next((b for b in iter(lambda: stream.read(_BLOCK), b"") if not b.isascii()), b"")
-    era = chardet.EncodingEra.MODERN_WEB
-    encoding = chardet.detect(sample, encoding_era=era, max_bytes=_BLOCK)["encoding"]
-    if encoding is None:
+    if (encoding := encoding_of(sample)) is None:
         raise TableError("this is neither text nor an Excel workbook")
     stream.seek(0)
     csv.field_size_limit(_MAX_CELL)

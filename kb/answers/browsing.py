@@ -2,19 +2,19 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 
-from kb.answers.product_facts import reply_about
+from kb.answers.budget import Budget, budget_in, sets_a_budget
+from kb.answers.product_facts import offers_meant, reply_about
 from kb.answers.question import Question
 from kb.answers.reply import Reply
 from kb.answers.shelf import Shelf
 from kb.catalogue import facts
 from kb.catalogue.catalogue import Offer
-from kb.catalogue.prices import MONEY, amount_of, currency_of
+from kb.catalogue.prices import MONEY
 from kb.catalogue.products import Product
-from kb.money import to_minor
 from kb.search.english import GIVES, NEGATION
 from kb.search.query import Need
+from kb.search.quotes import wording
 from kb.search.words import term, terms, tokens
 
 _BROWSES = re.compile(
@@ -26,37 +26,15 @@ _BROWSES = re.compile(
     r"|(?:any|some)thing|recommend\w*|suggest\w*|looking for|show me|list|on sale|i need an?"
     r"|cheapest|(?:most|least) expensive|best it)\b"
 )
+_OPTIONS_OF_IT = re.compile(r"^wh(?:at|ich) (?:other )?(?:size|colou?r|flavou?r|length|option)s? ")
 DO_YOU_SELL = re.compile(r"\bdo you (?:have|sell|carry|stock)\b")
-_NUMBER = (
-    r"[^\d\s]{0,3} ?(\d[\d.,]*\d|\d)"
-    r"(?![\d.,]*\d| ?(?:%|(?:oz|ml|k?g|cm|in|lb|days?|years?|hours?)\b))"
-)
-_BETWEEN = re.compile(rf"(?i)\bbetween {_NUMBER}\D{{0,9}}? (?:and|to|-) {_NUMBER}")
-_AT_MOST = re.compile(
-    rf"(?i)(?:\b(under|below|less than|cheaper than)|\b(?:up to|at most|no more than|max|within|"
-    rf"budget(?: is| of)?)) {_NUMBER}|{_NUMBER}\D{{0,9}}? or (?:less|under)"
-)
-_AT_LEAST = re.compile(rf"(?i)\b(?:over|above|(?<!no )more than) {_NUMBER}")
 _FRAME = (
     "under below less cheaper cheapest cheap least price budget between over above max within "
     "dollars bucks euros pounds quid kr show list suggest suggestions recommendations range sale "
     "affordable stock"
 )
-_SHOWN = 5
+_SHOWN, _EXPLAINED = 5, 2
 _MET = 0.6
-
-
-@dataclass(frozen=True)
-class _Budget:
-    low: int = 0
-    high: float = float("inf")
-    currency: str = ""
-    words: str = ""
-
-    def allows(self, offer: Offer) -> bool:
-        return (
-            self.currency in ("", offer.variant.currency) and self.low <= offer.price <= self.high
-        )
 
 
 def is_browsing(question: Question) -> bool:
@@ -64,13 +42,14 @@ def is_browsing(question: Question) -> bool:
         not m.by_kind and len(m.products) < 3 for m in question.mentions
     ):
         return False
+    if question.focus and question.asks(_OPTIONS_OF_IT):
+        return False
     several = len(question.unclear) > 1 and re.search(r"\b(?:how much are|prices)\b", question.said)
-    limited = any(pattern.search(question.text) for pattern in (_BETWEEN, _AT_MOST, _AT_LEAST))
-    return bool(question.asks(_BROWSES) or several or limited)
+    return bool(question.asks(_BROWSES) or several or sets_a_budget(question.text))
 
 
 def browse(shelf: Shelf, question: Question) -> Reply | None:
-    budget = _budget(question.text, shelf.currency)
+    budget = budget_in(question.text, shelf.currency)
     needs = question.beyond(f"{_FRAME} {budget.words}")
     on_sale = "sale" in question.said.split()
     # "Which coffee is best for filter?" asks for coffee, not for a page that says "coffee".
@@ -81,7 +60,7 @@ def browse(shelf: Shelf, question: Question) -> Reply | None:
         return None
     fitting = _fitting(shelf, question, needs)
     offers = {
-        product: [o for o in shelf.catalogue.offers(product) if _wanted(question, o)]
+        product: [o for o in offers_meant(shelf, question, product) if _wanted(question, o)]
         for product in fitting
     }
     within = {p: [offer for offer in offers[p] if budget.allows(offer)] for p in fitting}
@@ -96,7 +75,24 @@ def browse(shelf: Shelf, question: Question) -> Reply | None:
         return reply_about(shelf, found[:1], text)
     shown = [facts.brief(product, within[product]) for product in found[:_SHOWN]]
     more = [f"{len(found) - _SHOWN} more"] if len(found) > _SHOWN else []
-    return reply_about(shelf, found[:_SHOWN], f"We have {facts.listed(shown + more)}.")
+    reasons = [_reason(shelf, question, p, needs) for p in found if len(found) <= _EXPLAINED]
+    text = " ".join((f"We have {facts.listed(shown + more)}.", *filter(None, reasons)))
+    return reply_about(shelf, found[:_SHOWN], text)
+
+
+def _reason(shelf: Shelf, question: Question, product: Product, needs: Sequence[Need]) -> str:
+    """The sentence of its own page that best shows why it fits."""
+    lacked = _lacked(question, needs)
+    rows = [row for row in shelf.describing(product) if not MONEY.search(shelf.entries[row].text)]
+    fit = dict.fromkeys(rows, 0.0)
+    for need in needs:
+        met = shelf.index.meets(need, alone=True)
+        for row in rows:
+            if met[row] >= _MET and _claims(shelf, row, need, need is lacked):
+                fit[row] += float(met[row])
+    if not any(fit.values()):
+        return ""
+    return facts.attributed(product.name, wording(shelf.entries, [max(rows, key=fit.__getitem__)]))
 
 
 def _asks_for_range(question: Question) -> bool:
@@ -106,7 +102,7 @@ def _asks_for_range(question: Question) -> bool:
 
 
 def _nothing_within(
-    shelf: Shelf, budget: _Budget, offers: dict[Product, list[Offer]]
+    shelf: Shelf, budget: Budget, offers: dict[Product, list[Offer]]
 ) -> Reply | None:
     priced = [
         p for p, each in offers.items() if any(o.variant.currency == budget.currency for o in each)
@@ -118,23 +114,6 @@ def _nothing_within(
     return reply_about(
         shelf, [cheapest], f"I found nothing in that price range. The cheapest is {brief}."
     )
-
-
-def _budget(text: str, usual: str) -> _Budget:
-    money = MONEY.search(text)
-    currency = currency_of(money, usual) if money else usual
-
-    def minor(number: str) -> int:
-        amount = amount_of(number[:15])
-        return 0 if amount is None else to_minor(amount, currency)
-
-    if found := _BETWEEN.search(text):
-        return _Budget(minor(found[1]), minor(found[2]), currency, found[0])
-    if found := _AT_MOST.search(text):
-        return _Budget(0, minor(found[2] or found[3]) - bool(found[1]), currency, found[0])
-    if found := _AT_LEAST.search(text):
-        return _Budget(minor(found[1]) + 1, currency=currency, words=found[0])
-    return _Budget()
 
 
 def _wanted(question: Question, offer: Offer) -> bool:

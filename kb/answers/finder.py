@@ -1,14 +1,14 @@
 """Tries the catalogue, the taught FAQs and the search in turn, and reports what they found."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
-from kb.answers import browsing, product_facts, quoting
+from kb.answers import announcements, browsing, product_facts, quoting
 from kb.answers.question import LONGEST_QUESTION, Question, parts_of, read_question
 from kb.answers.reply import Reply
 from kb.answers.shelf import Shelf
-from kb.catalogue.prices import MONEY
 from kb.catalogue.products import Product
-from kb.findings import Findings, Passage
+from kb.findings import Findings, Passage, ranked
 from kb.search.index import Hit
 from kb.search.quotes import around, opening, wording
 
@@ -17,6 +17,7 @@ _MOST_CHOICES = 5
 _MOST_IN_FOCUS = 3
 _WORTH_SHOWING = 0.3
 _PASSAGE_LENGTH = 360
+_TOP_SCORE = 2.0
 
 
 def find(shelf: Shelf, text: str, focus: Sequence[str]) -> Findings:
@@ -57,7 +58,11 @@ def look_up(shelf: Shelf, text: str, focus: Sequence[str]) -> tuple[Passage, ...
 
 
 def _reply(shelf: Shelf, question: Question, hits: Sequence[Hit]) -> Reply | None:
+    if found := announcements.answer(shelf, question):
+        return found
     browses = browsing.is_browsing(question)
+    if browses and (found := quoting.from_lessons(shelf, question, None, surely=True)):
+        return found
     # "Do you have free samples?" only looks like a search for products.
     general = hits and hits[0].answers and not shelf.about[hits[0].row] and hits[0].coverage > 0.9
     if browses and (question.named or not general) and (found := browsing.browse(shelf, question)):
@@ -74,15 +79,20 @@ def _reply(shelf: Shelf, question: Question, hits: Sequence[Hit]) -> Reply | Non
 
 def _in_parts(shelf: Shelf, whole: Question) -> Reply | None:
     parts = parts_of(whole.text)
-    replies, focus = [], whole.focus
+    replies, unknown, focus = [], [], whole.focus
     for part in parts if len(parts) > 1 else ():
         question = read_question(shelf, part, focus)
         reply = _reply(shelf, question, quoting.search(shelf, question))
         if reply and reply.choices:
             return reply
         replies += [reply] if reply else []
-        focus = question.products
-    return quoting.joined(replies, " ") if replies else None
+        unknown += [part] if not reply and question.beyond("") else []
+        focus = list(reply.products if reply else ()) or question.products
+    if not replies:
+        return None
+    both = quoting.joined(replies, " ")
+    # Silence on one question would pass for an answer to it.
+    return replace(both, text=f"{both.text} I don't know about the rest.") if unknown else both
 
 
 def _passages(
@@ -104,7 +114,7 @@ def _passages(
             shown.update([hit.row, *rows])
             found += [_passage(shelf, rows, hit.score)] if rows else []
     found = [p for p in found if not any(p.text in other.text for other in passages)]
-    return tuple(passages + found if reply.text else found + passages)
+    return ranked(passages + found if reply.text else found + passages)
 
 
 def _context(shelf: Shelf, row: int) -> list[int]:
@@ -122,12 +132,9 @@ def _context(shelf: Shelf, row: int) -> list[int]:
 def _passage(shelf: Shelf, rows: list[int], score: float) -> Passage:
     entry = shelf.entries[rows[0]]
     text = wording(shelf.entries, rows, as_asked=True)
-    # The page's price is not today's during a sale.
-    for product in shelf.about[rows[0]] if MONEY.search(text) else ():
-        if any(offer.promotion for offer in shelf.catalogue.offers(product)):
-            text += f" {product_facts.card(shelf, product).text}"
+    text = product_facts.at_todays_prices(shelf, shelf.about[rows[0]], text)
     title = " › ".join(dict.fromkeys((entry.product or entry.headings[0], entry.headings[-1])))
-    return Passage(entry.document.path, title, text, round(score, 3))
+    return Passage(entry.document.path, title, text, round(max(score, 0) / _TOP_SCORE, 3))
 
 
 def _names(products: Sequence[Product]) -> tuple[str, ...]:

@@ -12,6 +12,9 @@ from kb.search.words import term, tokens
 
 _SHORT_QUESTION = 3
 _MET, _UNMET = 0.8, 0.4
+_REASON = re.compile(
+    r"(?i)\b(?:why|because|so|since|due to|in order to|reason|(?:use|need|ask)\w* .{0,40}to \w+)\b"
+)
 _RELATED, _UNPROMPTED, _CLOSE = 0.3, 0.45, 0.65
 
 
@@ -21,9 +24,16 @@ def is_an_answer(shelf: Shelf, question: Question, hit: Hit) -> bool:
         shelf.entries, hit.row
     ):
         return False
+    if question.said.startswith("why ") and not (
+        hit.similarity >= _CLOSE or _REASON.search(f"{entry.headings[-1]} {entry.text}")
+    ):
+        return False
     needs = question.beyond("")
     met = {need.term: float(shelf.index.meets(need)[hit.row]) for need in needs}
     if hit.similarity < _RELATED and min(met.values(), default=1.0) < _UNMET:
+        return False
+    # A page of the shop's that shares a word with a question about one product says nothing of it.
+    if question.named and not shelf.about[hit.row] and hit.similarity < _RELATED:
         return False
     # The price of something else is the worst of guesses.
     if term("price") in met and len(needs) <= _SHORT_QUESTION + 1:
@@ -60,6 +70,11 @@ def _paraphrases(shelf: Shelf, question: Question, hit: Hit) -> bool:
 
 def _is_another_sort(question: Question, sentence: str, met: dict[str, float]) -> bool:
     """The question says "keratin-treated" where the sentence says "color-treated"."""
+    # The rest of a compound means nothing without its first half.
+    compounds = re.findall(r"(\w+)[- ](\w+ed)\b", question.text.casefold())
+    halves = (head for sort, head in compounds if met.get(term(sort), 1.0) < _UNMET)
+    if any(met.get(term(head), 0.0) >= _UNMET and head not in tokens(sentence) for head in halves):
+        return True
     heads = {
         term(head)
         for sort, head in pairwise(question.said.split())

@@ -9,14 +9,17 @@ from kb.answers.shelf import Shelf
 from kb.catalogue import facts
 from kb.catalogue.catalogue import Offer
 from kb.catalogue.listings import is_size
+from kb.catalogue.prices import MONEY
 from kb.catalogue.products import Product, distinct
 from kb.findings import Passage
 from kb.money import format_money
-from kb.search.quotes import opening, wording
-from kb.search.words import term, tokens
+from kb.search.quotes import wording
+from kb.search.words import term, terms, tokens
 
-_STOCK = re.compile(r"\b(?:stock|sold out|availab\w+|left|do you (?:still )?(?:have|sell|carry))\b")
-_OPTIONS = re.compile(r"\b(?:sizes?|colou?rs?|options|variants|lengths|comes? in|it in)\b")
+_STOCK = re.compile(
+    r"\b(?:stock|sold out|availab\w+|left|do you (?:still )?(?:have|sell|carry|offer))\b"
+)
+_OPTIONS = re.compile(r"\b(?:sizes?|colou?rs?|options|variants|lengths|comes? in|(?:it|them) in)\b")
 _ON_SALE = re.compile(r"\b(?:sale|discount\w*|deals?|promo\w*|on offer|reduced)\b")
 _ENDS_ON_PRICE = re.compile(r"\bhow much (?:is it|are they|(?:does it|do they) cost)$")
 _BY_PRICE = re.compile(r"cheap|pric|dearer|expensive|cost")
@@ -24,9 +27,10 @@ _OVERVIEW = re.compile(
     r"^(?:\w+ ){0,5}(?:about|describe|is|does|are|on|in) it(?: do| for| like| good for)?$"
     r"|^(?:and )?it$"
 )
+_FOLLOWS_UP = re.compile(r"^(?:and|what about|how about|the|in)\b(?!.*\b(?:stock|availab))")
 _PRICE_WORDS = (
     "price quantity sale current regular normal usual retail each two three 1 2 3 bottle jar bag "
-    "pair size"
+    "pair size original right moment"
 )
 _STOCK_WORDS = "stock sold availability left back size color variants lengths different moment"
 _COMPARE_WORDS = (
@@ -75,24 +79,53 @@ def card(shelf: Shelf, product: Product) -> Passage:
     return Passage(product.source, product.name, text or _description(shelf, product), 1.0)
 
 
+def at_todays_prices(shelf: Shelf, products: Sequence[Product], text: str) -> str:
+    """A page's price is not today's during a sale, so the sale comes first."""
+    offers = {p: shelf.catalogue.offers(p) for p in (products if MONEY.search(text) else ())}
+    sales = (facts.price(p, own) for p, own in offers.items() if any(o.promotion for o in own))
+    return " ".join((*sales, text))
+
+
+def offers_meant(shelf: Shelf, question: Question, product: Product) -> list[Offer]:
+    """Where a beanie and a goggle share a name, those of the type or brand that was asked for."""
+    offers = shelf.catalogue.offers(product)
+    if len(product.listings) == 1:
+        return offers
+    said = terms(question.text) - terms(product.name)
+    return _best(
+        offers, [len(said & terms(f"{o.listing.vendor} {o.listing.type}")) for o in offers]
+    )
+
+
 def _sources(product: Product) -> list[str]:
     return [each.source for each in product.listings if each.variants] or [product.source]
 
 
 def _fact(shelf: Shelf, question: Question, product: Product) -> str:
-    every = shelf.catalogue.offers(product)
+    every = offers_meant(shelf, question, product)
     labels = " ".join((*product.labels, *(offer.variant.label for offer in every)))
     offers = _asked_for(question, every)
     # "How much is shipping?" and "any discounts?" are not about the product in focus.
-    pointed = bool(question.mentions or question.points_back)
+    picks = len(offers) < len(shelf.catalogue.offers(product))
+    pointed = bool(question.mentions or question.points_back or picks)
     asks_price = any(need.term == term("price") for need in question.needs)
-    on_sale = question.asks(_ON_SALE) and pointed and any(offer.promotion for offer in offers)
-    only_price = not question.beyond(f"{_PRICE_WORDS} {labels}") or question.asks(_ENDS_ON_PRICE)
-    if (asks_price or on_sale) and only_price:
-        return _price(shelf, product, offers)
+    on_sale = question.asks(_ON_SALE) and pointed
+    sales = [each.document.title for each in shelf.catalogue.promotions if product in each.products]
+    known = " ".join((_PRICE_WORDS, labels, *sales, "reduced end until" * on_sale))
+    # Every size is given with its price, so "the big one" need not be worked out.
+    known += " big bigger biggest large larger small smaller" * (len(every) > 1)
+    only_price = not question.beyond(known) or question.asks(_ENDS_ON_PRICE)
+    if (asks_price or on_sale) and only_price and offers:
+        none = " I know of no promotion on it today." if on_sale and not sales else ""
+        return _price(shelf, product, offers) + none
+    if picks and question.asks(_FOLLOWS_UP) and not question.beyond(f"{_PRICE_WORDS} {labels}"):
+        there = all(offer.variant.in_stock for offer in offers)
+        return _price(shelf, product, offers) + " It is in stock." * there
     unmet = question.beyond(f"{_STOCK_WORDS} {labels}")
     # "Do you have it in purple?" is answered by the colours that there are.
-    if unmet and not re.search(r"\bit (?:\w+ )?in (?:a |size )?\w+$", question.said):
+    if unmet and not re.search(
+        r"\b(?:it|them) (?:\w+ )?in (?:a |size )?(?:[\d.]+ )?[\w.]+$", question.said
+    ):
         return ""
     if question.asks(_STOCK) and (pointed or "stock" in question.said):
         exists = "do you" in question.said and "stock" not in question.said and not unmet
@@ -116,6 +149,10 @@ def _asked_for(question: Question, offers: list[Offer]) -> list[Offer]:
     """The variants that best fit the size or colour in the question."""
     said = {term(token) for token in question.said.split()} - {"it", "in", "a", "for"}
     fits = [len(said & {term(token) for token in tokens(o.variant.label)}) for o in offers]
+    return _best(offers, fits)
+
+
+def _best(offers: list[Offer], fits: list[int]) -> list[Offer]:
     best = max(fits, default=0)
     return [offer for offer, fit in zip(offers, fits, strict=True) if fit == best]
 
@@ -125,7 +162,7 @@ def _price(shelf: Shelf, product: Product, offers: list[Offer]) -> str:
         return ""
     # A promotion that only words describe is quoted: its terms cannot be computed.
     worded = (
-        each.passage(product.name).text
+        facts.promotion(each, product.name).text
         for each in shelf.catalogue.promotions
         if product in each.products and not (each.prices or each.document.settings.percent_off)
     )
@@ -133,10 +170,17 @@ def _price(shelf: Shelf, product: Product, offers: list[Offer]) -> str:
 
 
 def _description(shelf: Shelf, product: Product) -> str:
-    own = shelf.describing(product)
-    rows = [row for row in opening(shelf.entries, own[0], 200) if row in own] if own else []
-    prose = [row for row in rows if not re.match(r"[\w ]{1,20}: ", shelf.entries[row].text)]
-    return wording(shelf.entries, prose) if prose else ""
+    """Its first few sentences, without labels and without prices, which a sale would outdate."""
+    entries, rows, room = shelf.entries, list[int](), 200
+    for row in shelf.describing(product)[:12]:
+        text = entries[row].text
+        if rows and (entries[row].section != entries[rows[0]].section or len(text) > room):
+            break
+        priced = product.variants and MONEY.search(text)
+        if not (entries[row].is_heading or priced or re.match(r"[\w ]{1,20}: ", text)):
+            rows.append(row)
+            room -= len(text)
+    return wording(entries, rows) if rows else ""
 
 
 def _overview(shelf: Shelf, product: Product) -> str:
@@ -144,7 +188,7 @@ def _overview(shelf: Shelf, product: Product) -> str:
     description = _description(shelf, product)
     if not price:
         return f"{product.name}: {description}" if description else ""
-    return price if description in price else f"{price} {description}"
+    return f"{price} {description}".strip()
 
 
 def _comparison(shelf: Shelf, question: Question, products: list[Product]) -> Reply | None:

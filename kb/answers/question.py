@@ -23,8 +23,9 @@ _BEFORE_A_KIND = frozenset(
 )
 _NOT_A_MODIFIER = STOP | VAGUE | {"cheap", "cheaper", "cheapest", "expensive", "return", "show"}
 _ASKING = re.compile(r"(?i)\?|\b(?:how|what|when|where|which)\b|^(?:is|are|do|does|can|will)\b")
+_OPENS = r"(?:how|wh\w+|(?:is|are|do|does|can|will) (?:it|i|you|your|they|the|there)) "
 _NEXT_QUESTION = re.compile(
-    r"(?i)(?<=\?)\s+(?=.*\?)|,? (?:and|also) (?=(?:how|wh\w+|is it|does it|can i|do you) )"
+    rf"(?i)(?<=\?)\s+(?=.*\?)|(?:(?<=\?) |[,.]? (?:and also|and|also),? )(?={_OPENS})"
 )
 
 

@@ -1,20 +1,27 @@
 """Replies that quote a document."""
 
+import re
 from collections.abc import Sequence
 
 from kb.answers.judging import is_an_answer
+from kb.answers.product_facts import at_todays_prices
 from kb.answers.question import Question
 from kb.answers.reply import Reply
 from kb.answers.shelf import Shelf
+from kb.catalogue import facts
 from kb.catalogue.products import Product
 from kb.embedding import Vectors
+from kb.search.chat import essence, mended
+from kb.search.english import GIVES
 from kb.search.index import Hit
+from kb.search.query import needs_of
 from kb.search.quotes import adjoins, around, opening, wording
 from kb.search.words import terms, tokens
 
 _SAME_QUESTION = 0.8
 _EQUALLY_GOOD = 0.06
 _WHOLE_FAQ = 600
+_SUITS = re.compile(r"^(?!how\b).*\b(?:can i use|good|suitable|suits?|work|ok|okay|right)\b")
 
 
 def search(shelf: Shelf, question: Question, bias: Vectors | None = None) -> list[Hit]:
@@ -25,20 +32,22 @@ def search(shelf: Shelf, question: Question, bias: Vectors | None = None) -> lis
     return shelf.index.search(_vector(shelf, question), question.needs, bias)
 
 
-def from_lessons(shelf: Shelf, question: Question, rival: Hit | None) -> Reply | None:
+def from_lessons(
+    shelf: Shelf, question: Question, rival: Hit | None, *, surely: bool = False
+) -> Reply | None:
     """The FAQ that `also_asked` points to, unless a product's own page answers better."""
     if not shelf.taught.documents:
         return None
-    vector = (
-        shelf.embedder.embed_query(question.text) if question.named else _vector(shelf, question)
-    )
-    lesson = shelf.taught.match(vector, tokens(question.text), question.needs)
-    if not lesson.answers:
+    words = mended(essence(question.text), shelf.taught.vocabulary, shelf.lexicon)
+    needs = question.needs if question.products else needs_of(words, shelf.lexicon)
+    lesson = shelf.taught.match(shelf.embedder.embed_query(" ".join(words)), words, needs)
+    if not (lesson.is_sure if surely else lesson.answers):
         return None
     untaught = rival and not shelf.entries[rival.row].document.settings.also_asked
-    if rival and untaught and rival.answers and rival.coverage > lesson.coverage:
+    closer = rival and untaught and rival.answers and rival.coverage > lesson.coverage
+    if rival and closer and not lesson.verbatim and is_an_answer(shelf, question, rival):
         return None
-    if question.named and lesson.coverage < 0.5:
+    if question.named and lesson.coverage < 0.5 and not lesson.verbatim:
         return None
     span = shelf.spans[lesson.document.path]
     rows = opening(shelf.entries, span.start, _WHOLE_FAQ)
@@ -52,10 +61,21 @@ def from_lessons(shelf: Shelf, question: Question, rival: Hit | None) -> Reply |
 
 
 def from_hits(shelf: Shelf, question: Question, hits: Sequence[Hit]) -> Reply | None:
-    close = (hit for hit in hits[:3] if hit.score >= hits[0].score - 2 * _EQUALLY_GOOD)
+    hits = [hit for hit in hits if not _is_for_lessons(shelf, question, hit)]
+    close = (
+        hit
+        for hit in hits[:3]
+        if hit.score >= hits[0].score - 2 * _EQUALLY_GOOD
+        or (hit.coverage > 0.95 and adjoins(shelf.entries, hits[0].row, hit.row))
+    )
     best = next((hit for hit in close if is_an_answer(shelf, question, hit)), None)
     if best is None:
         return None
+    if question.asks(_SUITS) and _is_advice(shelf, best):
+        # Whether it suits is answered by what it is for, rather than by a tip on using it.
+        claims = (h for h in hits if h.coverage >= best.coverage - 0.2 and not _is_advice(shelf, h))
+        own = (hit for hit in claims if shelf.about[hit.row] == shelf.about[best.row])
+        best = next((hit for hit in own if is_an_answer(shelf, question, hit)), best)
     about = shelf.about[best.row]
     if about and question.unclear:
         return Reply(choices=question.unclear)
@@ -64,6 +84,20 @@ def from_hits(shelf: Shelf, question: Question, hits: Sequence[Hit]) -> Reply | 
     if about and len(question.products) > 1:
         return _each_product(shelf, question)
     return _quote(shelf, question, best)
+
+
+def _is_for_lessons(shelf: Shelf, question: Question, hit: Hit) -> bool:
+    """A taught FAQ's title is one of its phrasings, and was judged with them."""
+    entry = shelf.entries[hit.row]
+    if not entry.document.settings.also_asked or entry.product or len(entry.headings) > 1:
+        return False
+    own = () if entry.is_heading else entry.terms
+    return not any(t in own for need in question.beyond("") for t in need.matches)
+
+
+def _is_advice(shelf: Shelf, hit: Hit) -> bool:
+    entry = shelf.entries[hit.row]
+    return bool(GIVES["directions"].search(entry.headings[-1]))
 
 
 def _vector(shelf: Shelf, question: Question) -> Vectors:
@@ -104,8 +138,11 @@ def _quote(shelf: Shelf, question: Question, hit: Hit) -> Reply:
     text = wording(shelf.entries, rows, as_asked=same and asked <= terms(entry.text))
     about = list(dict.fromkeys(product for row in rows for product in shelf.about[row]))
     # Whose page this is must be plain, unless the customer is already talking about it.
-    if entry.product and about and about != question.focus and entry.product not in text:
-        text = f"{entry.product}: {text}" if not about[0].presumed or question.named else text
+    if entry.product and about and about != question.focus:
+        plain = about[0].presumed and not question.named
+        text = text if plain else facts.attributed(entry.product, text)
+    if entry.document.kind != "promotion":
+        text = at_todays_prices(shelf, about, text)
     products = [product for product in about if not product.presumed] or question.named
     return Reply(text, (entry.document.path,), tuple(products), taught=same)
 

@@ -24,9 +24,7 @@ class Shelf:
         self.lexicon = Lexicon(documents, embedder)
         self.index = Index(documents)
         self.taught = Taught(documents)
-        self.catalogue = Catalogue(
-            [each.document for each in documents], currency, self.lexicon.is_word
-        )
+        self.catalogue = Catalogue([each.document for each in documents], currency, self.lexicon)
         self.entries = self.index.entries
         self.spans: dict[str, range] = {}
         start = 0
@@ -55,7 +53,7 @@ class Shelf:
 
     def is_shop_word(self, word: str) -> bool:
         """The shop's own pages use the word, not only those of its products."""
-        return bool((self._general[self.index.rows_with(term(word))] == 0).sum() > 1)
+        return bool((self._general[self.index.rows_with(term(word))] == 0).any())
 
     def scope(self, products: Sequence[Product], *, alone: bool = False) -> Vectors:
         """A bias that admits what is about these products or about none."""

@@ -1,17 +1,20 @@
 """Follow-up questions that fit the conversation and that the documents answer."""
 
+import re
 from collections.abc import Iterator, Sequence
 from itertools import chain, islice
 
 from kb.answers.finder import find
 from kb.answers.question import read_question
 from kb.answers.shelf import Shelf
+from kb.catalogue.prices import MONEY
 from kb.catalogue.products import Product
 from kb.search.memo import remembered
 from kb.search.words import term, terms
 
 LONGEST = 75
 _MOST_TRIED = 24
+_TELLING = 24
 # Each is tried only if the documents have its word.
 _OF_A_PRODUCT = {
     "price": "How much is the {}?",
@@ -47,7 +50,7 @@ class Suggester:
             own = own or sorted(taught, key=lambda text: not text.endswith("?"))[:1]
             if own:
                 self._questions[path] = own
-        self._answered_from = remembered(self._sources)
+        self._answer = remembered(self._quote)
         self._gist = remembered(self._read)
 
     def suggest(
@@ -55,6 +58,9 @@ class Suggester:
     ) -> list[str]:
         products = self._shelf.catalogue.named(focus)
         earlier = [self._gist(text[:300]) for text in asked[-12:]]
+        said = find(self._shelf, asked[-1], focus).quote if asked else ""
+        if products and MONEY.search(said) and any(p.source in sources for p in products):
+            earlier += [({term("price")}, set(products))]
         groups = (
             chain.from_iterable(map(self._about_product, products)),
             self._near(sources),
@@ -66,7 +72,8 @@ class Suggester:
         chosen: list[str] = []
         fresh = (q for q in chain(*ordered) if len(q) <= LONGEST and not self._repeats(q, earlier))
         for question in islice(fresh, _MOST_TRIED):
-            if len(chosen) < limit and self._answered_from(question):
+            # An answer's end is compared, since its start may be reworded to name the product.
+            if len(chosen) < limit and self._answer(question)[-_TELLING:] not in said:
                 chosen.append(question)
                 earlier.append(self._gist(question))
             if len(chosen) == limit:
@@ -76,8 +83,8 @@ class Suggester:
     def _about_product(self, product: Product) -> Iterator[str]:
         entries = [self._shelf.entries[row] for row in self._shelf.describing(product)]
         known = {found for entry in entries for found in entry.terms}
-        if term("ingredient") in known:
-            known.discard(term("material"))
+        has_recipe = any(re.search(r"(?i)ingredient|made with", entry.text) for entry in entries)
+        known.discard(term("material" if has_recipe else "ingredient"))
         if any(variant.in_stock is not None for variant in product.variants):
             known.add(term("stock"))
         known |= {term("price")} if product.variants else set()
@@ -110,5 +117,5 @@ class Suggester:
         question = read_question(self._shelf, text, ())
         return {need.term for need in question.beyond("")}, set(question.named)
 
-    def _sources(self, question: str) -> tuple[str, ...]:
-        return find(self._shelf, question, ()).sources
+    def _quote(self, question: str) -> str:
+        return find(self._shelf, question, ()).quote

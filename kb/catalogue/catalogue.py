@@ -1,9 +1,9 @@
 """The products of the current documents, at today's prices."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from kb.catalogue.names import Names, key
+from kb.catalogue.names import Names, Vocabulary, key
 from kb.catalogue.notices import Notice, read_notice
 from kb.catalogue.products import Listing, Product, Variant
 from kb.findings import Passage
@@ -21,9 +21,7 @@ class Offer:
 
 
 class Catalogue:
-    def __init__(
-        self, documents: Sequence[Document], currency: str, is_word: Callable[[str], bool]
-    ) -> None:
+    def __init__(self, documents: Sequence[Document], currency: str, words: Vocabulary) -> None:
         self.currency = currency
         grouped: dict[str, list[Listing]] = {}
         for document in documents:
@@ -31,7 +29,7 @@ class Catalogue:
                 grouped.setdefault(key(listing.name), []).append(listing)
         self._by_key = {k: Product(each[0].name, tuple(each)) for k, each in grouped.items() if k}
         self.products = list(self._by_key.values())
-        self.names = Names(self.products, is_word)
+        self.names = Names(self.products, words)
         self.promotions, self.recalls = (
             [read_notice(d, self.products, self.names) for d in documents if d.kind == kind]
             for kind in ("promotion", "recall")

@@ -1,9 +1,13 @@
 """Prices, options and stock as sentences."""
 
+import re
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 from kb.catalogue.catalogue import Offer
+from kb.catalogue.notices import Notice
 from kb.catalogue.products import Product, distinct
+from kb.findings import Passage
 from kb.money import format_money
 from kb.search.words import tokens
 
@@ -25,7 +29,8 @@ def stock(product: Product, offers: Sequence[Offer]) -> str:
 
 
 def options(product: Product, offers: Sequence[Offer]) -> str:
-    return f"{the(product.name)} comes in {labels}." if (labels := _labels(offers)) else ""
+    comes = "come" if _is_plural(product.name) else "comes"
+    return f"{the(product.name)} {comes} in {labels}." if (labels := _labels(offers)) else ""
 
 
 def brief(product: Product, offers: Sequence[Offer]) -> str:
@@ -36,10 +41,28 @@ def brief(product: Product, offers: Sequence[Offer]) -> str:
     start = "from " if len({offer.price for offer in offers}) > 1 else ""
     notes = [
         f"{start}{money(lowest)}",
-        f"on sale{_ends(lowest)}" if lowest.promotion else "",
+        f"on sale{_ends(lowest.promotion)}" if lowest.promotion else "",
         "out of stock" if all(offer.variant.in_stock is False for offer in offers) else "",
     ]
     return f"{product.name} ({', '.join(distinct(notes))})"
+
+
+def promotion(notice: Notice, about: str = "") -> Passage:
+    """In its own words, with its last day."""
+    passage, ends = notice.passage(about), _ends(notice)
+    return replace(passage, text=f"{passage.text} The offer runs{ends}.") if ends else passage
+
+
+def attributed(name: str, text: str) -> str:
+    """A sentence from a product's page, made to say whose it is."""
+    if name.casefold() in text.casefold():
+        return text
+    subject, _, rest = text.partition(" ")
+    return (
+        f"{the(name)} {rest}"
+        if subject == ("They" if _is_plural(name) else "It")
+        else f"{name}: {text}"
+    )
 
 
 def money(offer: Offer) -> str:
@@ -83,8 +106,9 @@ def _price(subject: str, offers: Sequence[Offer]) -> str:
     elif len(by_price) == 1 and not one_form:
         amounts = list(by_price)
     sale = next((offer for offer in offers if offer.promotion), None)
-    during = f"is on sale{_ends(sale)} at" if sale else "costs"
-    gone = " It is out of stock." if all(o.variant.in_stock is False for o in offers) else ""
+    it, is_, costs = ("They", "are", "cost") if _is_plural(subject) else ("It", "is", "costs")
+    during = f"{is_} on sale{_ends(sale.promotion)} at" if sale else costs
+    gone = f" {it} {is_} out of stock." if all(o.variant.in_stock is False for o in offers) else ""
     return f"{subject} {during} {', or '.join(amounts)}.{gone}"
 
 
@@ -96,7 +120,12 @@ def _stock(subject: str, offers: Sequence[Offer]) -> str:
         for state, group in (("in stock", there), ("out of stock", gone))
         if group
     ]
-    return f"{subject} is {', and '.join(parts)}."
+    return f"{subject} {'are' if _is_plural(subject) else 'is'} {', and '.join(parts)}."
+
+
+def _is_plural(name: str) -> bool:
+    head = re.split(r",| [(–-]| (?:for|with|of|in) ", name)[0]
+    return bool(re.search(r"(?:[a-z][^\Waiosu]s|[Ss]kis)$", head))
 
 
 def _labels(offers: Sequence[Offer], most: int = _MOST_OPTIONS) -> str:
@@ -109,6 +138,6 @@ def _usually(offer: Offer) -> str:
     return f" (usually {usual})" if offer.promotion else ""
 
 
-def _ends(offer: Offer) -> str:
-    day = offer.promotion.document.valid_until if offer.promotion else None
+def _ends(promotion: Notice | None) -> str:
+    day = promotion.document.valid_until if promotion else None
     return f" through {day.day} {day:%B %Y}" if day else ""

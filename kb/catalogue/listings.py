@@ -48,6 +48,9 @@ _NAMED_PRICE = re.compile(
     r"(?:(?:The|Our|An?) )?([A-Z\d][^:–—(|]{1,70}?) ?(?:\(([^)]{1,30})\))?"
     r"(?: (?:costs?|is|are|sells for|retails for|is priced at)(?: only| just)?|[\s:–—.|(,-]*) ?"
 )
+_WE_DO = re.compile(
+    r"(?i)\bwe (?:\w+ )?(?:offer|provide|charge|run|host|can)\b(?! (?:it|this|these|them)\b)"
+)
 _SOLD_OUT = re.compile(r"(?i)\b(?:sold out|out of stock)\b")
 _ALL_SOLD_OUT = re.compile(
     r"(?i)(?:(?:it|this|is|currently|temporarily|sorry|stock|availability|status)\W+)*"
@@ -75,6 +78,9 @@ def find_listings(
         if owners and kind == "product" and title in priced:  # "Subscribe and save", on its page
             continue
         owner = owners[-1] if owners else title if is_own_page else ""
+        if kind is None and _is_service(section, currency):
+            is_own_page = is_own_page and owner != title
+            owner = ""
         for listing in _section_listings(path, owner, section, currency):
             # The heading above a product's own is its category.
             category = owners[-2] if len(owners) > 1 else ""
@@ -98,12 +104,28 @@ def quoted_prices(
                     yield (f"{asked} {text}" if "how much" in asked.lower() else text), listing
 
 
+def _is_service(section: Section, currency: str) -> bool:
+    """What the shop does, as in "we offer gift wrapping for $3", is not one of its goods."""
+    priced = [line.text for line in section.lines if MONEY.search(line.text)]
+    return bool(priced) and all(
+        _WE_DO.search(text)
+        and all(
+            _priced(Listing("", ""), s, currency).wording for s in split(text) if MONEY.search(s)
+        )
+        for text in priced
+    )
+
+
 def _merged(parts: Sequence[Listing]) -> Listing:
     """One listing from what a document's several lines say of a product."""
     variants: list[Variant] = []
     prices: set[int] = set()
     wordings = []
+    # Beside a plain price, an amount in passing is the price of something else.
+    plain = any(part.variants and not part.wording for part in parts)
     for part in parts:
+        if plain and part.wording and not any(variant.label for variant in part.variants):
+            continue
         # A price that the prose repeats is no second variant.
         new = [v for v in part.variants if v.price not in prices or (v.label and not part.wording)]
         prices.update(variant.price for variant in new)
@@ -132,7 +154,11 @@ def _section_listings(path: str, owner: str, section: Section, currency: str) ->
             yield from _row_listings(path, owner, line, currency, repeated=repeated)
         for text in split(line.text) if line.kind != "row" and MONEY.search(line.text) else ():
             named = _named_listing(path, text, currency)
-            if named and " " not in named.name and " " in owner and not owner.endswith("s"):
+            if named and owner and named.name[0].islower():
+                # "Our pouring kettle" is the page's kettle, and "a spare lid" is not.
+                if tokens(named.name)[-1] in tokens(owner):
+                    yield replace(named, name=owner)
+            elif named and " " not in named.name and " " in owner and not owner.endswith("s"):
                 # Under "Drift Sleeping Bag", "Long: $269" is a variant.
                 variants = tuple(replace(v, label=named.name) for v in named.variants)
                 yield replace(named, name=owner, variants=variants)
@@ -163,6 +189,7 @@ def _named_listing(path: str, text: str, currency: str) -> Listing | None:
     if not money or not named:
         return None
     name = re.sub(rf",? (?:{MEASURE.pattern})$", "", named[1].strip(" ,.-"))
+    name = re.sub(r"^(?:The|Our|An?) (?=[a-z])", "", name)
     prose = re.search(r"(?i)\b(?:it|this|they|these|we|you|is|are|for|at|costs?|each|from)\b", name)
     if prose or is_size(name) or _NOT_A_PRICE.search(name) or len(name.split()) > 7:
         return None
@@ -174,7 +201,7 @@ def _named_listing(path: str, text: str, currency: str) -> Listing | None:
         and not MEASURE.search(after[:20])
         and not _STRINGS.search(after[:8])
     ):
-        after = ""
+        after = " sold out" if _SOLD_OUT.search(text[money.end() :][:24]) else ""
     listing = _priced(Listing(name, path), text[: money.end()] + after, currency)
     return listing if listing.variants else None
 

@@ -1,9 +1,10 @@
 """Finds the products that a text names: in full, in part, or misspelt."""
 
 import re
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
+from typing import Protocol
 
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
@@ -14,12 +15,19 @@ from kb.search.words import MEASURE, stem, tokens, words
 
 LONG_NAME = 6
 _DETERMINERS = frozenset({"the", "your", "this", "that", "ur", "these", "those", "my"})
+_BEFORE_A_NOUN = _DETERMINERS | {"a", "an", "is", "of", "for", "or", "have", "sell", "about"}
 _FRAME = re.compile(
     r"(?:(?:hi|hello|hey|and|so|please) )*(?:how much (?:is|are|does|do|for|would)|"
     r"(?:what (?:is |are )?)?(?:the )?(?:price|cost)s? (?:of|for)|what (?:does|do|is|are)|"
     r"(?:tell me |what |how )?about|do you (?:have|sell))? ?"
     r"(.+?)(?: (?:cost|costs|price|in stock|please))*"
 )
+
+
+class Vocabulary(Protocol):
+    def is_word(self, token: str) -> bool: ...
+
+    def is_english(self, token: str) -> bool: ...
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,8 +72,8 @@ class _Run:
 
 
 class Names:
-    def __init__(self, products: Sequence[Product], is_word: Callable[[str], bool]) -> None:
-        self._is_word = is_word
+    def __init__(self, products: Sequence[Product], vocabulary: Vocabulary) -> None:
+        self._is_word, self._is_english = vocabulary.is_word, vocabulary.is_english
         self._exact: dict[str, list[Product]] = {}
         self._by_stem: dict[str, list[_Name]] = {}
         self._skus = {key(sku): product for product in products for sku in product.skus}
@@ -179,6 +187,14 @@ class Names:
         if run.matched & name.kinds and not run.is_full:
             return True
         rare = not self._is_word(first.casefold()) or first[0].isupper()
+        # "A monstera" can only be the Monstera Deliciosa.
+        as_noun = run.start > 0 and written[run.start - 1].casefold() in _BEFORE_A_NOUN
+        unique = (
+            as_noun
+            and first.isalpha()
+            and len(first) > 4
+            and not self._is_english(first.casefold())
+        )
         return (
             bool(own)
             and first.casefold() not in VAGUE
@@ -186,6 +202,7 @@ class Names:
             and (
                 (run.is_full and (pointed or rare or len(first) > 4))
                 or (pointed and name.stems[0] in own)
+                or (unique and name.stems[0] in own)
             )
         )
 

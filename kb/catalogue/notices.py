@@ -22,6 +22,8 @@ _SPARED = re.compile(
     r"(?i)(?:\bnot|n['’]t) (?:\w+ )?(?:affect|includ|appl|part of|cover|on sale|discount|recall)"
     r"|\bunaffected|\bexcluded|\bno other\b"
 )
+_DATELINE = re.compile(r"(?i)(?:\w+ )?(?:date|issued|posted|published|updated)(?: on)?:")
+_WARNING = re.compile(r"(?i)\b(?:stop|do not|don['’]t|discontinue) (?:us|eat|drink|wear|rid|feed)")
 
 
 @dataclass(frozen=True)
@@ -55,17 +57,25 @@ class Notice:
         return any(len(name) > 5 and name in key(text) for text in affected for name in wanted)
 
     def passage(self, about: str = "") -> Passage:
-        """Its first sentences, and the first that names the product."""
+        """Its first sentences, the first that names the product, and the first that warns."""
         naming = [text for text in self.sentences if about and key(about) in key(text)]
-        text = " ".join(dict.fromkeys([*self.sentences[:2], *naming[:1]]))
+        opening = [text for text in self.sentences if not _DATELINE.match(text)]
+        warning = [text for text in self.sentences if _WARNING.search(text)]
+        text = " ".join(dict.fromkeys([*opening[:2], *naming[:1], *warning[:1]]))
         return Passage(self.document.path, self.document.title, text, 1.0)
 
 
 def read_notice(document: Document, products: Sequence[Product], names: Names) -> Notice:
     settings = document.settings
     said = tuple(text for section in document.sections for _, text in sentences(section))
-    meant = {name: _meant(name, products, names) for name in (*settings.products, *settings.prices)}
-    prices = {p: price for name, price in settings.prices.items() for p in meant[name]}
+    # People type a list without its brackets.
+    listed = (
+        part.strip()
+        for name in settings.products
+        for part in ([name] if names.called(name) else name.split(","))
+    )
+    meant = {name: _meant(name, products, names) for name in (*listed, *settings.prices) if name}
+    prices = {p: price for name, price in settings.prices.items() for p in meant.get(name, ())}
     covered = {product for found in meant.values() for product in found}
     if not settings.products and (settings.percent_off or not settings.prices):
         headings = [section.headings[-1] for section in document.sections if section.headings]

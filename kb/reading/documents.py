@@ -4,25 +4,20 @@ import hashlib
 import re
 from dataclasses import dataclass
 from datetime import date
-from difflib import get_close_matches
 from pathlib import PurePosixPath
 from typing import Any
-
-import yaml
-from pydantic import ValidationError
 
 from kb.catalogue.listings import find_listings
 from kb.catalogue.products import Listing
 from kb.errors import KnowledgeError
 from kb.reading.exports import read_export
 from kb.reading.formats import MAX_FILE_BYTES, to_markdown
+from kb.reading.front_matter import settings_of, split_front_matter
 from kb.reading.outline import Section, outline
+from kb.search.english import DISCOUNT, END_DATE
 from kb.settings import DocumentSettings, Kind
 from kb.tables import TABLE_SUFFIXES
 
-_FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(?=\s*(?:#.*\n\s*)*[\w -]+:)")
-_FRONT_MATTER_END = re.compile(r"^[ \t]*(?:---|\.\.\.)[ \t]*$", re.MULTILINE)
-_MAX_FRONT_MATTER = 200_000
 _COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
 _KINDS: dict[Kind, str] = {
     "recall": r"recalls?|recalled|safety notice",
@@ -30,6 +25,9 @@ _KINDS: dict[Kind, str] = {
     "faq": r"faqs?|questions",
     "promotion": r"(?<!for )(?<!final )sale|promos?|promotions?|black friday",
 }
+_RECALLING = re.compile(
+    r"(?i)\b(?:(?:are|['’]re|is) (?:\w+ )?recalling|(?:have|['’]ve|being|been) (?:\w+ )?recalled)\b"
+)
 
 
 @dataclass(frozen=True)
@@ -89,8 +87,8 @@ def read_document(
         settings, kind = overrides or DocumentSettings(), "product"
         text, sections, listings = _read_table(path, content, currency)
     else:
-        keys, text = _split_front_matter(to_markdown(suffix, content))
-        settings = _settings(keys, overrides)
+        keys, text = split_front_matter(to_markdown(suffix, content))
+        settings = settings_of(keys, overrides)
         text = _with_listed_facts(_COMMENT.sub("", text).strip(), keys, currency)
         sections = outline(text)
         if not any(section.lines for section in sections):
@@ -98,6 +96,8 @@ def read_document(
         title = settings.title or _title(sections) or title
         kind = settings.kind or _kind(settings, path, title)
         listings = find_listings(path, title, kind, sections, currency)
+        if kind is None and (kind := _announces(settings, sections, listings)):
+            listings = ()
     if added:
         settings = settings.model_copy(update={"returns": None})
     version = hashlib.sha256(f"{settings!r}{text}".encode()).hexdigest()[:16]
@@ -120,46 +120,6 @@ def _read_table(
     return text, sections, tuple(each.listing for each in exported)
 
 
-def _split_front_matter(text: str) -> tuple[dict[str, Any], str]:
-    if not (start := _FRONT_MATTER.match(text)):
-        return {}, text
-    if not (end := _FRONT_MATTER_END.search(text, start.end(), _MAX_FRONT_MATTER)):
-        raise KnowledgeError("its front matter has no closing --- line")
-    source = text[start.end() : end.start()].expandtabs(2)
-    try:
-        # Aliases can make a few lines unfold into gigabytes.
-        if any(isinstance(token, yaml.AliasToken) for token in yaml.scan(source)):
-            raise KnowledgeError("its front matter uses a YAML alias; write the value out")
-        keys = yaml.safe_load(source)
-    except (yaml.YAMLError, ValueError, RecursionError) as error:
-        cause = " ".join(str(error).split())[:200]
-        raise KnowledgeError(f"its front matter is not valid YAML: {cause}") from error
-    if not isinstance(keys, dict):
-        raise KnowledgeError("its front matter must be lines of `key: value`")
-    tidy = {re.sub(r"[- ]", "_", str(key).lower()): value for key, value in keys.items()}
-    return tidy, text[end.end() :]
-
-
-def _settings(keys: dict[str, Any], overrides: DocumentSettings | None) -> DocumentSettings:
-    known = DocumentSettings.model_fields
-    # A site generator's own keys are harmless; a misspelt end date would keep a sale alive.
-    for key in keys.keys() - known.keys() - {"price"}:
-        if close := get_close_matches(key, known, 1, cutoff=0.8):
-            raise KnowledgeError(f"its front matter has `{key}`; did you mean `{close[0]}`?")
-    if keys.get("draft") is True or keys.get("published") is False:
-        raise KnowledgeError("its front matter marks it as a draft")
-    values = {key: value for key, value in keys.items() if key in known}
-    try:
-        return DocumentSettings.model_validate(
-            values | (overrides.model_dump(exclude_defaults=True) if overrides else {})
-        )
-    except ValidationError as error:
-        first = error.errors()[0]
-        where = ".".join(map(str, first["loc"])) or "its dates"
-        cause = "write the date as 2027-07-04" if "date" in first["type"] else first["msg"]
-        raise KnowledgeError(f"{where}: {cause}") from error
-
-
 def _with_listed_facts(text: str, keys: dict[str, Any], currency: str) -> str:
     """Site generators keep a product's price in its front matter."""
     facts = {"Price": keys.get("price"), "SKU": keys.get("sku")}
@@ -173,6 +133,20 @@ def _title(sections: tuple[Section, ...]) -> str:
     """The first heading, if all the others are under it."""
     tops = {section.headings[0] for section in sections if section.headings}
     return tops.pop() if len(tops) == 1 and sections[0].headings else ""
+
+
+def _announces(
+    settings: DocumentSettings, sections: tuple[Section, ...], listings: tuple[Listing, ...]
+) -> Kind | None:
+    """A page whose name does not tell may open by announcing a recall or a sale."""
+    lines = [line.text for section in sections for line in section.lines]
+    opening = " ".join(lines[:2])[:600]
+    if any(listing.variants and not listing.wording for listing in listings) or len(sections) > 4:
+        return None
+    if _RECALLING.search(opening):
+        return "recall"
+    ends = settings.valid_until or END_DATE.search(opening)
+    return "promotion" if ends and DISCOUNT.search(opening) else None
 
 
 def _kind(settings: DocumentSettings, path: str, title: str) -> Kind | None:

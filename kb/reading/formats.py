@@ -6,8 +6,9 @@ import re
 import zipfile
 from collections.abc import Callable
 
-from bs4 import BeautifulSoup, UnicodeDammit
+from bs4 import BeautifulSoup
 
+from kb.encoding import ENGLISH, encoding_of
 from kb.errors import KnowledgeError
 
 MAX_FILE_BYTES = 20 * 1024**2
@@ -63,8 +64,9 @@ def _limit_length(text: str) -> None:
 
 
 def _text(content: bytes) -> str:
-    # A statistical guess takes a short UTF-8 file with a pound sign for Chinese.
-    return UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
+    if (encoding := encoding_of(content, ENGLISH)) is None:
+        raise KnowledgeError("it is not text; save it as UTF-8")
+    return content.decode(encoding)
 
 
 def _html(content: bytes) -> str:

@@ -21,6 +21,7 @@ _ASKS = re.compile(
 )
 _ANSWER_MARK = re.compile(r"^(?:A\d*|Answer)[:)]\s*")
 _BULLET = re.compile(r"[•●▪◦·\x7f]\s*")
+_NUMBERED_HEADING = re.compile(r"[A-Z][\w &/'-]{2,40}\n\s*[A-Z]")
 _LABEL = re.compile(r"[A-Z][\w /&'-]{0,30}:(?:\s|$)")
 
 
@@ -81,7 +82,11 @@ def _lines(markdown: str) -> Iterator[Line]:
                 " ".join(_plain(token).split())
             )
         elif token.type == "inline":
-            yield from _prose(token, tokens[at - 1].tag, tokens[at - 2].type == "list_item_open")
+            item = tokens[at - 2]
+            in_list = item.type == "list_item_open"
+            # "1. Delivery" above a paragraph is a numbered heading, as in terms of sale.
+            heads = item.markup == "." and _NUMBERED_HEADING.match(token.content)
+            yield from _prose(token, tokens[at - 1].tag, in_list and not heads)
 
 
 def _prose(token: Token, tag: str, in_list: bool) -> Iterator[Line]:

@@ -8,7 +8,7 @@ from itertools import groupby
 from kb.reading.outline import Line, Section
 
 LONGEST = 500
-_BREAK = re.compile(r"(?<=[.!?])\s+(?=[A-Z\d\"“($£€¥₹])")
+_BREAK = re.compile(r"(?<=[.!?])\s+(?=[A-Z\d\"“($£€¥₹])|\s[|·]\s(?=[A-Z][\w ]{1,20}: )")
 _ABBREVIATION = re.compile(
     r"(?:\b(?:e\.g|i\.e|vs|Mrs?|Ms|Dr|St|No|Rs|approx|incl|excl|fl|[A-Z]|U\.S|U\.K)|^\d+)\.$"
 )

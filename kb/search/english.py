@@ -31,7 +31,7 @@ VAGUE = _set("""
     try say mean happen happens recommend recommended option options order orders shop store info
     information details detail explain describe think sure usually normally typically long first
     new old people person lot bit day time keep handle run support someone policy compatible fit
-    interested last
+    interested last method methods program programme scheme
 """)
 
 SYNONYMS = (
@@ -74,11 +74,18 @@ SYNONYMS = (
     "wavy waves",
     "oily greasy",
     "dispatch despatch",
+    "tax vat gst",
+    "loyalty rewards",
+    "noise noisy loud quiet silent",
+    "personalise customise engrave monogram embroider embroidery",
 )
 
 # Slips and shorthand that are too short, or too like other words, to be mended by spelling.
 SHORTHAND = {
     "hw": "how",
+    "whats": "what",
+    "personalize": "personalise",
+    "customize": "customise",
     "wat": "what",
     "wht": "what",
     "dose": "does",
@@ -94,6 +101,7 @@ NEARLY = {
     "arrive": "shipping",
     "expire": "keep",
     "weekend": "hours",
+    "waterproof": "rain",
 }
 
 _NUMBER = r"(?:\d+|an?|one|two|three|four|five|six|seven|eight|ten|twelve|few|same|next)"
@@ -106,7 +114,11 @@ GIVES = {
         "duration": rf"(?<!once )(?<!times )\b{_NUMBER}[ -](?:\w+ )?{_PERIOD}\b|lifetime|overnight",
         "frequency": rf"\b(?:once|twice|times|every|each) (?:\w+ ){{0,2}}(?:{_PERIOD}|wash)|daily",
         "price": r"(?<![-\w])free\b(?! (?:of|from))|free of charge|no charge|\bwaive|"
-        r"\bno\b[^.]{0,30} to pay",
+        r"\b(?:is|are) on us\b|\bno\b[^.]{0,30} to pay",
+        "payment": r"\b(?:prepaid|visa|mastercard|amex|american express|paypal|bank transfer)\b",
+        "shipping": r"\b(?:prepaid|returns?) label|"
+        r"\b(?:take to|will \w+ \w+) (?:arrive|come|get (?:here|to))|\barrives? (?:with)?in\b",
+        "loyalty": r"\bearn (?:\w+ ){0,2}points?\b",
         "weight": r"\d ?(?:g|grams?|kg|lbs?|pounds?)\b",
         "ingredient": r"\bmade (?:with|of|from)\b",
         "material": r"\bmade (?:of|from)\b|\d% (?!off)\w|\b(?:cotton|wool|leather|steel|wood|"
@@ -128,7 +140,8 @@ GIVES = {
         "address": r"\b\d+ (?:\w+ ){1,3}(?:street|st|road|rd|avenue|ave|lane|way)\b|\bbased in\b",
         "origin": r"\b(?:\w*made|grown|manufactured|produced|sourced|built)\b"
         r"[^.]{0,30}\b(?:in|from)\b|\bfrom (?-i:[A-Z][a-z]+)(?<!day)\b",
-        "directions": r"^(?:how to|directions|instructions|usage)\b",
+        "directions": r"^(?:how to|directions|instructions|usage|apply|dilute|mix|massage|rub|"
+        r"steep|stir|dissolve|sprinkle)\b",
         "audience": r"\b(?:suits|suitable for|ideal for|best for|designed for|good for)\b",
     }.items()
 }
@@ -144,13 +157,15 @@ ASKS = tuple(
         (r"how (?:big|large|small|tall|wide|deep)|how many (?:ounces|oz|ml|grams)", "size"),
         (r"how much(?=.* (?:hold|in (?:a|the|each|one) (?:bottle|jar|bag|tube)))", "size"),
         (
-            r"how much(?= (?:is|are|for|to)\b|.* (?:cost|charge|pay|be)\b|$)|(?<=you )charge",
+            r"how much(?= (?:is|are|for|to)\b|.* (?:cost|charge|pay|be)\b|$)"
+            r"|(?<=you )charge(?! (?:it|them|the|my)\b)",
             "price",
         ),
         (r"how (?:much|many)", "quantity"),
         (r"what(?: is)? (?:in|inside)|what(?= does .* contain$)", "ingredient"),
         (r"made (?:out )?(?:of|from|with)$", "material"),
         (r"where(?=.* (?:made|from|grown|manufactured|produced|sourced)$)", "origin"),
+        (r"(?:made|grown|manufactured)(?= in )", "origin"),
         (r"where (?:are you|is your \w+)(?: located| based)?$|located|location", "address"),
         (r"how (?:(?:do|should|can) (?:i|you) |to )(?:use|apply)|directions", "directions"),
         (r"opening (?:hours|times)|what time|(?:when )?are you (?:open|available)", "hours"),
@@ -166,7 +181,10 @@ PHRASES = tuple(
     for pattern, word in (
         (r"when (?:will|do|would|can)(?= .*\b(?:get|arrive|receive|expect)\b)", "how long take"),
         (r"refunds? policy", "return policy"),
+        (r"(?<=how much )\w+ (?=(?:does|can|will) it hold)", ""),
         (r"(?:(?<=returns )|(?<=shipping )|(?<=delivery ))free", "free cost"),
+        (r"(?<=keep )(?:\w+ ){1,2}(?=hot|cold|warm|fresh)", ""),
+        (r"(?<=to the )us", "usa"),
         (r"money back", "refund"),
         (r"(?:send|take|give|bring)(?= (?:\w+ ){0,2}back)|change my mind", "return"),
         (r"(?:tele)?phone (?:number|no)", "phone"),
@@ -182,5 +200,20 @@ PHRASES = tuple(
 NEGATION = re.compile(
     r"(?i)\b(?:not|no|never|avoid|except|without|free (?:of|from)|unsuitable|"
     r"too|(?<!non-)toxic|harmful|unsafe)\b|n['’]t"
+)
+COUNTRIES = {
+    re.compile(
+        r"\b(?:(?i:united states(?: of america)?)\b|U\.S\.(?:A\.?)?|(?<=the )US\b(?!\$))"
+    ): "USA",
+    re.compile(r"(?i)\b(?:united kingdom\b|(?:great )?britain\b|U\.K\.)"): "UK",
+    re.compile(r"(?i)\bnew zealand\b"): "NZ",
+}
+DISCOUNT = re.compile(r"(?i)(?:%|percent|[$£€]\d+) off\b|\bhalf[ -]price|\bon sale\b|\bsale price")
+_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
+END_DATE = re.compile(
+    rf"(?i)(?:\b(?:until|till|through|thru|ends?|ending|expires?|to|by|before)\b|[–-])[^.\n]{{0,25}}?"
+    rf"(?:\b{_MONTH}\.? \d|\d(?:st|nd|rd|th)? (?:of )?{_MONTH}\b|\d[/.-]\d\d?[/.-]\d|\d/\d)"
+    rf"|\b(?:until|till|ends?|expires?)\b[^.\n]{{0,15}}?"
+    rf"\b(?:(?:mon|tues|wednes|thurs|fri|satur|sun)day|end of {_MONTH})\b"
 )
 POINTS_BACK = re.compile(r"\b(?:it|its|this|these|they|them|those|that one|is that|does that)\b")

@@ -36,8 +36,10 @@ class Lexicon:
 
     def is_word(self, token: str) -> bool:
         """It is spelt right: the documents use it, or it is ordinary English."""
-        forms = (token, token.removesuffix("s"), stem(token))
-        return stem(token) in self._stems or any(self._embedder.knows(form) for form in forms)
+        return stem(token) in self._stems or self.is_english(token)
+
+    def is_english(self, token: str) -> bool:
+        return any(map(self._embedder.knows, (token, token.removesuffix("s"), stem(token))))
 
     def _mend(self, token: str) -> str:
         if len(token) < 3 or not token.isalpha() or self.is_word(token) or token in SHORTHAND:

@@ -63,8 +63,13 @@ def _price_lines(entries: Sequence[Entry], row: int) -> list[int]:
     """One size's line alone would pass for a recommendation of that size."""
     near = range(max(row - 3, 0), min(row + 4, len(entries)))
     own = (at for at in near if _same_section(entries[at], entries[row]))
-    lines = [at for at in own if len(entries[at].text) < 60 and MONEY.search(entries[at].text)]
+    short = (at for at in own if len(entries[at].text) < 60)
+    lines = [at for at in short if (m := MONEY.search(entries[at].text)) and _is_label(m)]
     return lines if row in lines else []
+
+
+def _is_label(money: re.Match[str]) -> bool:
+    return not re.search(r"\b(?:is|are|costs?) $", money.string[: money.start()])
 
 
 def wording(entries: Sequence[Entry], rows: Sequence[int], *, as_asked: bool = False) -> str:

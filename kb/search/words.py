@@ -25,6 +25,10 @@ def words(text: str) -> list[str]:
     plain = unicodedata.normalize("NFKD", _CONTRACTION.sub("", text).replace("&", " and "))
     plain = re.sub(r"(?i)\be-mail", "email", _CONTRACTION.sub("", plain))
     plain = re.sub(r"(?i)\bfinal[ -]sale", "finalsale", plain)  # no sale at all
+    # "14 days from delivery" says nothing of how long delivery takes.
+    plain = re.sub(r"(?i)(?<=days )(from|of|after) delivery", r"\1 receipt", plain)
+    for spellings, country in english.COUNTRIES.items():
+        plain = spellings.sub(country, plain)
     return _WORD.findall(_GLUED_UNIT.sub(r"\1 \2", plain))
 
 
@@ -61,7 +65,9 @@ def facts_in(text: str) -> set[str]:
 
 def heading_terms(heading: str) -> set[str]:
     """A heading gives no fact itself, but "How to use" announces directions."""
-    return terms(heading) | facts_in(heading) & {term("directions"), term("audience")}
+    return terms(heading) | facts_in(heading) & set(
+        map(term, ("directions", "audience", "shipping"))
+    )
 
 
 @lru_cache(maxsize=1)

@@ -59,3 +59,31 @@ async def test_a_finding_keeps_its_key_through_other_changes(shop_with):
     (before,) = (await shop.library()).check()
     shop.write("faq.md", "We like oak.\n\nThe Oak Desk costs $199.")
     assert [finding.key for finding in (await shop.library()).check()] == [before.key]
+
+
+@pytest.mark.parametrize(
+    ("files", "message"),
+    [
+        ({"june.md": "# June\n\nTake 20% off the Oak Desk until June 30."}, "`valid_until`"),
+        ({"faq.md": "Any deals? Desks are half price through 4 July."}, "`valid_until`"),
+        ({"blog.md": "We love the Oak Desk, a steal at $180."}, "$180.00"),
+        (policy("window_days: 30", "You have forty-five days to return it."), "45 days"),
+        (policy("window_days: 30", "We will take back anything within 60 days."), "60 days"),
+        (policy("window_days: 30", "Return it in 14 days and we refund in 30 days."), "14 days"),
+    ],
+)
+async def test_a_fault_is_reported_however_it_is_worded(shop_with, files, message):
+    (finding,) = (await shop_with(SOUND | files).library()).check()
+    assert message in finding.message
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"faq.md": "We assemble the Oak Desk for $25. A spare key for the Oak Desk is $5."},
+        {"sale.md": "# Student sale\n\nStudents get 10% off. Write to us Monday to Friday."},
+        {"news.md": "---\nvalid_until: 2026-07-04\n---\nThe Oak Desk is half price: $120."},
+    ],
+)
+async def test_other_amounts_and_days_raise_no_false_alarm(shop_with, files):
+    assert (await shop_with(SOUND | files).library()).check() == []

@@ -99,6 +99,9 @@ def zip_bomb():
         ("a.md", lambda: "---\na: &x [1]\nb: *x\n---\nText", "alias"),
         ("a.md", lambda: "---\nvalid_untill: 2027-01-01\n---\nText", "did you mean `valid_until`"),
         ("a.md", lambda: "---\nvalid_until: 04/07/2027\n---\nText", "write the date as"),
+        ("a.md", lambda: "---\nvalid_until: 4 July\n---\nText", "write the date as"),
+        ("a.md", lambda: "---\npercent_off: 0.5\n---\nText", "half price as 50"),
+        ("a.md", lambda: b"\x00\x01\xff\xfe" * 99, "not text"),
         ("a.md", lambda: "---\npercent_off: 150\n---\nText", "percent_off"),
         ("a.md", lambda: "---\ndraft: true\n---\nText", "draft"),
         ("a.csv", lambda: "Name,Email,Price\n#1001,jo@example.com,5\n", "not a product export"),
@@ -150,6 +153,55 @@ def prices(document):
 )
 def test_prices_are_found_however_a_shop_writes_them(text, expected):
     assert prices(read("shop.md", text, "CAD")) == {"Oak Desk": expected}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "# Oak Desk\n\nOur writing desk is £240. It has two drawers.",
+        "# Oak Desk\n\nPrice: £240\n\nA spare key costs £5. Have it oiled for £20.",
+        "# Oak Desk\n\nSKU: OD-1 | Price: £240 | Colours: red, navy",
+    ],
+)
+def test_a_page_lists_only_its_own_product_at_its_own_price(text):
+    (listing,) = read("desk.md", text).listings
+    assert (listing.name, listing.wording) == ("Oak Desk", "")
+    assert [variant.price for variant in listing.variants] == [24000]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("text", ["Price: £5", "¥2400 each", "It’s £240 – 120 cm."])
+def test_a_short_file_keeps_its_currency_sign(text, encoding):
+    assert read("a.txt", text.encode(encoding)).text == text
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "valid_until: 24 July 2027",
+        "Valid Until: July 24th, 2027",
+        "valid_until: 24.07.2027",
+        "valid_until: 7/24/2027",
+        "valid_until: 2027/7/24",
+        "valid_to: 2027-07-24",
+        "expires: 2027-07-24",
+        "end_date: 2027-07-24",
+        "title: Sale: desks\nkind: Sale\nvalid_from:\nvalid_until: 2027-07-24",
+    ],
+)
+def test_a_sales_front_matter_is_read_as_people_type_it(line):
+    document = read("a.md", f"---\n{line}\nprices:\n  Oak Desk: $1,100\n---\nText")
+    assert (document.kind, document.valid_until) == ("promotion", date(2027, 7, 24))
+    assert document.settings.prices == {"Oak Desk": 1100}
+
+
+def test_an_events_start_does_not_hide_its_page():
+    assert read("a.md", "---\nstart: 2099-01-01\n---\nCome along.").valid_from is None
+
+
+def test_a_numbered_heading_is_no_part_of_the_sentence_under_it():
+    (section,) = read("terms.txt", "1. Delivery\nWe deliver to Denmark.").sections
+    assert (section.headings, section.lines[0].text) == (("Delivery",), "We deliver to Denmark.")
 
 
 def test_a_policys_fees_are_not_products():

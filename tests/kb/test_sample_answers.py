@@ -38,6 +38,14 @@ async def test_a_thread_keeps_its_product_in_focus(sample_library):
         ("Which is cheaper, the curl cream or the repair mask?", "Curl Cream is $8.00 cheaper"),
         ("how much is the mask and is it safe for colored hair?", "$32.00. It is safe"),
         ("what is the cheapest shampoo", "Hydrate Shampoo ($18.00)"),
+        ("Is the curl cream safe for dyed hair?", "The Define Curl Cream is safe for color"),
+        ("Is the Define Curl Cream on sale?", "$24.00. I know of no promotion"),
+        ("which product is best for frizzy hair?", "tames frizz"),
+        ("is the scalp serum ok?", "stop using it"),
+        ("any recalls?", "SS-2291"),
+        ("whats in the curl cream", "shea butter"),
+        ("how much is the mask? do you ship to Canada", "$32.00. Outside the United States"),
+        ("how much is the mask and is it flammable?", "$32.00. I don't know about the rest."),
         ("anything under $5 for dry hair?", "nothing in that price range"),
     ],
 )
@@ -58,7 +66,7 @@ async def test_what_the_documents_say_is_answered(sample_library, question, fact
         "Does the curl cream help with hair loss?",
         "What color is the curl cream?",
         "Is the curl cream in stock?",
-        "Is the Define Curl Cream on sale?",
+        "why do you need my email?",
         "does it contain gluten?",
     ],
 )
@@ -90,12 +98,12 @@ async def test_a_choice_settles_the_question_that_raised_it(sample_library, ques
 
 async def test_a_filter_lists_what_meets_every_condition(sample_library):
     found = await sample_library.find("what do you have under $20 for dry hair?")
-    assert found.quote == "We have Hydrate Shampoo ($18.00) and Silk Conditioner ($19.00)."
+    assert found.quote.startswith("We have Hydrate Shampoo ($18.00) and Silk Conditioner ($19.00).")
 
 
 async def test_a_filter_does_not_take_a_warning_for_a_recommendation(sample_library):
     quote = (await sample_library.find("which shampoo is safe for colored hair?")).quote
-    assert quote == "We have Hydrate Shampoo ($18.00)."
+    assert quote.startswith("We have Hydrate Shampoo ($18.00). The Hydrate Shampoo is safe")
     quote = (await sample_library.find("which products are sulfate free?")).quote
     assert "Hydrate" in quote and "Clarifying" not in quote
 
@@ -129,6 +137,19 @@ async def test_suggestions_are_answerable_and_never_repeat(sample_library):
     assert CREAM in asked[1]
 
 
+def test_a_comb_has_a_material_and_no_ingredients(sample_library):
+    suggested = " ".join(sample_library.suggest(["Wide-Tooth Comb"], (), ()))
+    assert "Comb made of" in suggested and "ingredients" not in suggested
+
+
+async def test_what_the_last_answer_gave_is_not_suggested(sample_library):
+    question = "Tell me about the curl cream"
+    found = await sample_library.find(question)
+    suggested = sample_library.suggest(found.focus, found.sources, [question], 9)
+    assert "$24" in found.quote and "vanilla" in found.quote
+    assert not [text for text in suggested if CREAM in text and ("much" in text or "smell" in text)]
+
+
 def test_the_catalogue_gives_a_model_the_facts(sample_library):
     (card,) = sample_library.catalogue("price", [CREAM])
     assert card.text == "The Define Curl Cream costs $24.00."
@@ -147,4 +168,6 @@ async def test_any_text_gets_consistent_findings(sample_library, text):
     found = await sample_library.find(text, [CREAM, "No Such Product"])
     assert found.answerable == bool(found.quote) == bool(found.sources)
     assert not (found.answerable and found.choices)
+    scores = [passage.score for passage in found.passages]
+    assert scores == sorted(scores, reverse=True)
     assert set(found.sources) <= {document.path for document in sample_library.documents}
