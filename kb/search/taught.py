@@ -20,7 +20,7 @@ from kb.search.words import term, terms, tokens
 _BUCKETS = 2048
 _SPELLING, _RIDGE = 0.15, 0.2
 _GIST, _KEYWORD, _RUNNER_UP = 0.4, 0.15, 0.2
-_THRESHOLD, _CERTAIN = 0.55, 1.0
+_THRESHOLD, _CERTAIN = 0.6, 1.0
 _NO_SUBJECT, _UNCONTESTED, _SWAPPED = 0.2, 0.45, 0.4
 _ENOUGH_FAQS = 15
 _MET = 0.6

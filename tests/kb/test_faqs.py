@@ -1,4 +1,11 @@
+import json
+
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from kb.search.chat import essence
+from tests.kb.shops import sample_files
 
 FILES = {
     "instalments.md": """---
@@ -71,3 +78,68 @@ async def test_a_bare_yes_is_given_only_to_the_question_that_it_answers(shop_wit
         "",
         "On “Do you take Visa cards?”: Yes.",
     )
+
+
+def faq(title, *phrasings):
+    return f"---\nalso_asked: {json.dumps(phrasings)}\n---\n# {title}\n\nYes, for $3 an order.\n"
+
+
+WRAPPING = ("Is gift wrapping available?", "can you gift wrap it?")
+MORE_WRAPPING = ("can you wrap it as a present", "gift packaging", "do you do gift boxes")
+
+
+@pytest.mark.parametrize("others", [{}, FILES], ids=["alone", "among others"])
+@pytest.mark.parametrize("phrasings", [WRAPPING[:1], WRAPPING, WRAPPING + MORE_WRAPPING])
+async def test_an_faq_does_not_answer_for_a_neighbouring_subject(shop_with, phrasings, others):
+    shop = shop_with(others | {"wrap.md": faq("Do you offer gift wrapping?", *phrasings)})
+    for question in ("Do you offer gift receipts?", "do you sell gift cards", "Do you offer jobs?"):
+        assert await shop.quote(question) == ""
+    for question in ("can it be wrapped", "gift wraping pls"):
+        assert "$3" in await shop.quote(question)
+
+
+@pytest.mark.parametrize(
+    ("message", "source"),
+    [
+        ("Hello sir, good evening. 4471902 any finance? kindly let me know", "instalments.md"),
+        ("instlmnts?", "instalments.md"),
+        ("paymonthly", "instalments.md"),
+        ("showroom", "showroom.md"),
+    ],
+)
+async def test_a_sloppy_message_reaches_its_faq(shop_with, message, source):
+    found = await shop_with(FILES).find(message)
+    assert (found.sources, found.taught) == ((source,), True)
+
+
+@pytest.mark.parametrize("message", ["hi", "ok thank you so much", "can I", "560034", "??", ""])
+async def test_a_message_about_nothing_reaches_no_faq(shop_with, message):
+    assert not (await shop_with(FILES).find(message)).taught
+
+
+@pytest.mark.parametrize("phrasing", ["Which cards do you accept", "When will I get my order"])
+async def test_a_taught_phrasing_is_not_lost_to_the_catalogue_or_a_policy(shop_with, phrasing):
+    shop = shop_with(sample_files() | {"taught.md": faq("Good to know", phrasing)})
+    assert (await shop.find(f"Hi, {phrasing.lower()}?")).sources == ("taught.md",)
+
+
+async def test_an_faq_on_prices_leaves_a_products_price_to_the_catalogue(shop_with):
+    prices = faq("Prices", "how much is it", "price list", "what do you have that is cheap")
+    shop = shop_with(sample_files() | {"prices.md": prices})
+    for question in ("How much is the Define Curl Cream?", "what do you have under $20?"):
+        found = await shop.find(question)
+        assert found.answerable and "prices.md" not in found.sources
+
+
+async def test_the_text_of_a_taught_document_still_answers_other_questions(shop_with):
+    text = faq("Gift wrapping", *WRAPPING) + "\nHandwritten cards hold up to 200 characters.\n"
+    assert "200" in await shop_with({"wrap.md": text}).quote("how many characters fit on a card?")
+
+
+@settings(derandomize=True, max_examples=50, deadline=None)
+@given(st.lists(st.sampled_from(["Hi,", "sir", "pls", "thank you", "#4471902", "OK."])), st.data())
+def test_courtesies_anywhere_leave_the_essence_unchanged(courtesies, data):
+    words = ["spare", "hinge", "2026"]
+    for courtesy in courtesies:
+        words.insert(data.draw(st.integers(0, len(words))), courtesy)
+    assert essence(" ".join(words)) == ["spare", "hinge", "2026"]
