@@ -23,7 +23,7 @@ _ORDINALS = ("first|1st|primer[oa]?", "second|2nd|segund[oa]", "third|3rd|tercer
 
 async def answer(turn: Turn) -> None:
     reply, memory = turn.reply, turn.memory
-    reply.intent = "question"
+    reply.intent = "question" if reply.intent == "smalltalk" else reply.intent
     turn.stage.status(turn.voice("status_searching"))
     # Held for the whole answer, so that it never mixes two versions of the documents.
     library = turn.services.knowledge.library

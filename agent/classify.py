@@ -8,11 +8,17 @@ from agent.language import detect_language
 from agent.privacy import without_email
 from agent.reading.consent import after_yes, backs_out, says_no
 from agent.reading.grounds import claim_in
-from agent.reading.phrasing import is_opener, is_question, is_thanks
-from agent.reading.wishes import asks_for_news, asks_where_number_is, returns_from_an_order
+from agent.reading.phrasing import is_courtesy, is_opener, is_question, is_thanks
+from agent.reading.wishes import (
+    asks_for_news,
+    asks_where_number_is,
+    has_number,
+    is_request,
+    returns_from_an_order,
+)
 from agent.returns.errands import errand_kind
 from agent.returns.hearing import continues_errand
-from agent.router import Guess
+from agent.router import SURE, Guess
 from agent.turn import Turn
 
 Route = Literal["product_advisor", "returns_agent", "general", "hand_off"]
@@ -91,15 +97,24 @@ def _plain_case(turn: Turn) -> Guess | None:
 
 
 async def _route_for(turn: Turn, guess: Guess) -> Route:
-    if guess.intent == "question":
+    if guess.intent == "question" or await _documents_know_better(turn, guess):
         return "product_advisor"
     if guess.intent == "smalltalk":
-        if guess.topic in ("chatter", "about_bot", ""):
-            # The router knows no shop, so one's own subjects can look like idle talk to it.
-            library = turn.services.knowledge.library
-            findings = await library.find(turn.message.text)
-            asks = guess.topic != "about_bot" and is_question(turn.message.text)
-            if findings.taught or asks or (findings.answerable and guess.topic != "about_bot"):
-                return "product_advisor"
         return "general"
     return "hand_off" if errand_kind(guess) is None else "returns_agent"
+
+
+async def _documents_know_better(turn: Turn, guess: Guess) -> bool:
+    """The router knows no shop, so a shop's own subjects can look like something else to it."""
+    text, library = turn.message.text, turn.services.knowledge.library
+    if guess.intent == "smalltalk":
+        if guess.topic in ("emoji", "okay") or is_courtesy(text):
+            return False
+        findings, idle = await library.find(text), guess.topic in ("chatter", "")
+        return findings.taught or (idle and (findings.answerable or is_question(text)))
+    if errand_kind(guess) and not turn.services.has_orders():
+        # With no order to look up, what the shop has taught is all the help there is.
+        turn.reply.intent = guess.intent
+    elif guess.confidence >= SURE or has_number(text) or is_request(text):
+        return False
+    return (await library.find(text)).taught

@@ -8,8 +8,9 @@ _CARD = re.compile(
     r"|[2-6][0-9]{15}(?:[0-9]{3})?|3[0-9]{13,14}|4[0-9]{12})(?![0-9])"
 )
 _PHONE = re.compile(r"(?<![\w$€£#-])\+?\(?\d(?:[ ().-]{0,2}\d){8,14}(?!\w)")
+_NO_STREET_WORD = r"(?:i|s?he|we|you|they|it|can|to|is|for|and|or|on|of|off|in|an?|[gt]b|hard|inch)"
 _STREET = re.compile(
-    r"\b\d{1,5}[a-z]?,? (?:[\w'.]+ ){1,3}"
+    rf"\b\d{{1,5}}[a-z]?,? (?:(?!{_NO_STREET_WORD} )[\w'.]+ ){{1,3}}"
     r"(?:street|st|avenue|ave|road|rd|lane|ln|drive|dr|boulevard|blvd|court|ct|terrace)\b\.?"
     r"|\b(?:calle|avenida|avda\.?|plaza|paseo) (?:[\w'.]+,? ){1,4}\d{1,4}\b",
     re.IGNORECASE,

@@ -1,6 +1,6 @@
 """One turn of a conversation: who is asking, what the nodes may use, and the reply so far."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
 
@@ -25,6 +25,7 @@ class Services:
     access: OrderAccess
     refunds: Refunds
     wording: Wording
+    has_orders: Callable[[], bool]
     orders_are_exports: bool  # rather than a live store
     language: str  # assumed until a customer's words show theirs
 

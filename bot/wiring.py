@@ -108,6 +108,7 @@ async def open_desk(settings: Settings, *, rehearsal: bool = False) -> AsyncIter
             access=access,
             refunds=refunds,
             wording=wording,
+            has_orders=lambda: commerce.source is not commerce.files or commerce.files.count > 0,
             orders_are_exports=commerce.source is commerce.files,
             language=settings.language,
         )

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from agent.privacy import mask_cards, without_contact_details
-from agent.reading.consent import after_yes
+from agent.reading.consent import after_yes, withdraws
 from agent.reading.expected import could_answer
 from agent.reading.grounds import claim_in
 
@@ -98,6 +98,13 @@ def test_card_numbers_are_masked(card, before):
 @pytest.mark.parametrize("number", ["112-3456789-0123456", "9400100000000000000017", "LLM-1001"])
 def test_order_and_tracking_numbers_are_not_cards(number):
     assert mask_cards(number) == number
+
+
+@pytest.mark.parametrize(
+    "said", ["my son is 15 can he drive", "a 2 TB hard drive", "29 for the road"]
+)
+def test_a_number_before_drive_or_road_is_not_always_an_address(said):
+    assert without_contact_details(said) == said
 
 
 def test_contact_details_are_removed_and_prices_stay():
