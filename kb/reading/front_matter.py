@@ -14,6 +14,7 @@ from kb.settings import DocumentSettings
 _FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(?=\s*(?:#.*\n\s*)*[\w -]+:)")
 _FRONT_MATTER_END = re.compile(r"^[ \t]*(?:---|\.\.\.)[ \t]*$", re.MULTILINE)
 _MAX_FRONT_MATTER = 200_000
+_MAX_DEPTH = 20
 _OTHER_KEYS = {
     "valid_until": r"valid_(?:to|till?|through)|until|(?:ends?|expir\w+)(?:_(?:on|at|date))?",
     "valid_from": r"(?:starts?|begins?)(?:_(?:on|at|date))?",
@@ -29,16 +30,27 @@ def split_front_matter(text: str) -> tuple[dict[str, Any], str]:
     source = text[start.end() : end.start()].expandtabs(2)
     source = _PLAIN_TITLE.sub(lambda title: title[1] + json.dumps(title[2].strip()), source)
     try:
-        # Aliases can make a few lines unfold into gigabytes.
-        if any(isinstance(token, yaml.AliasToken) for token in yaml.scan(source)):
-            raise KnowledgeError("its front matter uses a YAML alias; write the value out")
-        keys = yaml.safe_load(source)
-    except (yaml.YAMLError, ValueError, RecursionError) as error:
+        _refuse_excess(source)
+        # The pure-Python loader refuses a question mark in a list: [Where is it?].
+        keys = yaml.load(source, yaml.CSafeLoader)
+    except (yaml.YAMLError, ValueError) as error:
         cause = " ".join(str(error).split())[:200]
         raise KnowledgeError(f"its front matter is not valid YAML: {cause}") from error
     if not isinstance(keys, dict):
         raise KnowledgeError("its front matter must be lines of `key: value`")
     return _tidy(keys), text[end.end() :]
+
+
+def _refuse_excess(source: str) -> None:
+    """Aliases can unfold a few lines into gigabytes, and deep nesting overflows the C stack."""
+    depth = 0
+    for event in yaml.parse(source, yaml.CSafeLoader):
+        if isinstance(event, yaml.AliasEvent):
+            raise KnowledgeError("its front matter uses a YAML alias; write the value out")
+        depth += isinstance(event, yaml.CollectionStartEvent)
+        depth -= isinstance(event, yaml.CollectionEndEvent)
+        if depth > _MAX_DEPTH:
+            raise KnowledgeError(f"its front matter is nested more than {_MAX_DEPTH} deep")
 
 
 def _tidy(typed: dict[Any, Any]) -> dict[str, Any]:

@@ -100,9 +100,7 @@ def test_order_and_tracking_numbers_are_not_cards(number):
     assert mask_cards(number) == number
 
 
-@pytest.mark.parametrize(
-    "said", ["my son is 15 can he drive", "a 2 TB hard drive", "29 for the road"]
-)
+@pytest.mark.parametrize("said", ["at 15 can he drive", "a 2 TB hard drive", "2 for the road"])
 def test_a_number_before_drive_or_road_is_not_always_an_address(said):
     assert without_contact_details(said) == said
 

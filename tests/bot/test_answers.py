@@ -167,9 +167,7 @@ async def test_a_changed_document_is_in_the_next_answers_and_a_conflict_is_told_
 async def test_a_shop_without_orders_answers_order_questions_from_its_faq(floor, tmp_path):
     shop = floor.own_shop(tmp_path)
     (shop / "orders" / "orders.json").unlink()
-    faq = (
-        "---\nalso_asked: [Where is my order?]\n---\n# Tracking\n\nUse the link that we sent you.\n"
-    )
+    faq = "---\nalso_asked: [Where is my order?]\n---\n# Tracking\n\nUse the link we sent.\n"
     (shop / "docs" / "tracking.md").write_text(faq)
     await floor.start()
-    assert "Use the link that we sent you." in await floor.chat().say("where is my order")
+    assert "Use the link we sent." in await floor.chat().say("where is my order")
