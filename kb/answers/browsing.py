@@ -27,6 +27,7 @@ _BROWSES = re.compile(
     r"|cheapest|(?:most|least) expensive|best it)\b"
 )
 _OPTIONS_OF_IT = re.compile(r"^wh(?:at|ich) (?:other )?(?:size|colou?r|flavou?r|length|option)s? ")
+_CALLS_ITSELF = re.compile(r"An? (?:[\w-]+ ){0,3}?(\w+)(?=[.,]| (?:for|with|that|in|of|to)\b)")
 DO_YOU_SELL = re.compile(r"\bdo you (?:have|sell|carry|stock)\b")
 _FRAME = (
     "under below less cheaper cheapest cheap least price budget between over above max within "
@@ -126,15 +127,27 @@ def _fitting(shelf: Shelf, question: Question, needs: Sequence[Need]) -> list[Pr
     """The products whose own words meet every need, best first."""
     every = [product for product in shelf.catalogue.products if not product.presumed]
     if question.named:
-        found = _meeting(shelf, question, needs, question.named)
-        # In a plant shop "plants" means them all, though only the Snake Plant has it in its name.
         kind = tokens(question.text)[question.mentions[0].end - 1]
+        bare = question.mentions[0].end - question.mentions[0].start == 1
+        alike = _calling_themselves(shelf, kind) if bare else []
+        found = _meeting(shelf, question, needs, [*question.named, *alike])
+        # In a plant shop "plants" means them all, though only the Snake Plant has it in its name.
         if found or len(question.named) > 1 or not shelf.is_shop_word(kind):
             return found
     elif needs and re.search(r"\bdo you \w+ (?:(?!for|with|that|thing|to\b).)*$", question.said):
         # Protecting hair from dryers does not make a spray a hair dryer.
         every = [product for product in every if _is_a(shelf, product, needs[-1])]
     return _meeting(shelf, question, needs, every)
+
+
+def _calling_themselves(shelf: Shelf, kind: str) -> list[Product]:
+    """A rollerball whose page says "A good first pen for students" is one of the pens."""
+    entries = (shelf.entries[row] for row in shelf.index.rows_with(term(kind)).tolist())
+    return shelf.catalogue.named(
+        entry.product
+        for entry in entries
+        if (said := _CALLS_ITSELF.match(entry.text)) and term(said[1].lower()) == term(kind)
+    )
 
 
 def _is_a(shelf: Shelf, product: Product, need: Need) -> bool:

@@ -75,6 +75,7 @@ def read_question(shelf: Shelf, text: str, focus: Sequence[Product]) -> Question
     found = [
         m for each in shelf.catalogue.names.in_question(text) if (m := _meant(shelf, each, mended))
     ]
+    found = [m for m in found if not _is_part_of_its_page(shelf, m, mended, focus)]
     outside = [w for at, w in enumerate(mended) if not any(m.start <= at < m.end for m in found)]
     compares = bool(COMPARES.search(" ".join(outside)))
     lead = mended[: max(found[0].start - 1, 0)] if found else mended
@@ -91,6 +92,17 @@ def read_question(shelf: Shelf, text: str, focus: Sequence[Product]) -> Question
     given = terms(products[0].name) if len(products) == 1 and not _is_long(products[0]) else set()
     needs = needs_of(mended, shelf.lexicon, given if mentions or points_back else ())
     return Question(text, " ".join(mended), needs, mentions, list(focus), points_back)
+
+
+def _is_part_of_its_page(
+    shelf: Shelf, mention: Mention, said: list[str], focus: Sequence[Product]
+) -> bool:
+    """Of a notebook, "does ink bleed through?" is not about the ink that the shop also sells."""
+    if not mention.by_kind or said[mention.start - 1] not in ("does", "do", "is", "are"):
+        return False
+    kind = term(said[mention.end - 1])
+    others = (product for product in focus if product not in mention.products)
+    return any(kind in shelf.entries[row].terms for p in others for row in shelf.describing(p))
 
 
 def _in_passing(mention: Mention, focus: Sequence[Product]) -> bool:

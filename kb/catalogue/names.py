@@ -183,7 +183,8 @@ class Names:
         if run.end - run.start > 1:
             # A name keeps its order: "oily hair" is not the Hair Oil.
             sure = run.weight == len(run.matched) or run.in_order
-            return run.is_full or (sure and (pointed or bool(run.matched & name.kinds)))
+            whole = run.is_full and (sure or run.weight > len(run.matched) - 0.5)
+            return whole or (sure and (pointed or bool(run.matched & name.kinds)))
         if run.matched & name.kinds and not run.is_full:
             return True
         rare = not self._is_word(first.casefold()) or first[0].isupper()

@@ -31,7 +31,7 @@ VAGUE = _set("""
     try say mean happen happens recommend recommended option options order orders shop store info
     information details detail explain describe think sure usually normally typically long first
     new old people person lot bit day time keep handle run support someone policy compatible fit
-    interested last method methods program programme scheme
+    interested last method methods program programme scheme version
 """)
 
 SYNONYMS = (

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from kb.catalogue.prices import MONEY
 from kb.embedding import HalfVectors, Vectors
 from kb.reading.documents import Document
 from kb.reading.outline import Section
@@ -107,6 +108,13 @@ def _entries(document: Document) -> Iterator[Entry]:
 
 
 def _headings(document: Document, section: Section, names: set[str]) -> tuple[str, ...]:
-    if section.headings and section.headings[0] in (document.title, *names):
-        return section.headings
-    return (document.title, *section.headings)
+    headings = tuple(_without_price(heading, names) for heading in section.headings)
+    if headings and headings[0] in (document.title, *names):
+        return headings
+    return (document.title, *headings)
+
+
+def _without_price(heading: str, names: set[str]) -> str:
+    """What stands under "Oak Desk: £240" describes the Oak Desk."""
+    starts = (heading[:end] for end in range(80, 0, -1)) if MONEY.search(heading) else ()
+    return next((start for start in starts if start in names), heading)

@@ -109,6 +109,22 @@ async def test_a_sale_is_told_with_its_end_and_only_while_it_lasts(shop_with, qu
     assert await shop.quote(question) == ""
 
 
+STATIONERY = {
+    "range.md": "## Fountain Pen: $68\nBrass.\n## Scout Rollerball: $22\nA good first pen.\n"
+    "## Blue Ink: $14\nSafe for all pens.\n## Atlas Notebook: $26\nInk will not bleed through."
+}
+
+
+async def test_a_product_is_of_the_kind_that_its_page_calls_it(shop_with):
+    quote = await shop_with(STATIONERY).quote("what pens do you have under $30")
+    assert quote == "We have Scout Rollerball ($22.00)."
+
+
+async def test_a_word_from_its_own_page_keeps_a_product_in_focus(shop_with):
+    quote = await shop_with(STATIONERY).quote("does ink bleed through", "Atlas Notebook")
+    assert quote == "Ink will not bleed through."
+
+
 async def test_a_list_of_products_needs_no_brackets(shop_with):
     sale = "---\npercent_off: 50\nproducts: Curl Cream, Repair Mask\n---\nHalf price."
     assert "$16.00" in await shop_with(FILES | {"sale.md": sale}).quote("how much is the mask")

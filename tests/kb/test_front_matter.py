@@ -9,6 +9,8 @@ def test_questions_may_stand_unquoted_in_a_list():
     assert keys == {"also_asked": ["Where is it?", "has it left?"]}
 
 
-def test_deep_nesting_is_refused():
-    with pytest.raises(KnowledgeError, match="nested more than 20 deep"):
-        split_front_matter(f"---\nproducts: {'[' * 50_000}{']' * 50_000}\n---\nText")
+@pytest.mark.parametrize("depth", [30, 50_000])
+def test_deep_nesting_is_refused(depth):
+    # Some builds of libyaml stop at a depth of their own.
+    with pytest.raises(KnowledgeError, match=r"nested more than 20 deep|maximum nesting depth"):
+        split_front_matter(f"---\nproducts: {'[' * depth}{']' * depth}\n---\nText")
