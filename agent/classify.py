@@ -10,6 +10,7 @@ from agent.reading.consent import after_yes, backs_out, says_no
 from agent.reading.grounds import claim_in
 from agent.reading.phrasing import is_courtesy, is_opener, is_question, is_thanks
 from agent.reading.wishes import (
+    asks_for_contact_details,
     asks_for_news,
     asks_where_number_is,
     has_number,
@@ -112,6 +113,9 @@ async def _documents_know_better(turn: Turn, guess: Guess) -> bool:
             return False
         findings, idle = await library.find(text), guess.topic in ("chatter", "")
         return findings.taught or (idle and (findings.answerable or is_question(text)))
+    if guess.intent == "human" and not errand_kind(guess) and asks_for_contact_details(text):
+        turn.reply.intent = guess.intent
+        return True
     if errand_kind(guess) and not turn.services.has_orders():
         # With no order to look up, what the shop has taught is all the help there is.
         turn.reply.intent = guess.intent

@@ -25,6 +25,8 @@ _WISH_TO_RETURN = pattern(
     r"(?<!nt )(?<!n.t )\b(?:(?:like|want|need) to (?:return|send back)\b"
     r"|(?:return|refund|devolver) (?:order |el pedido )?(?:#|[a-z]{1,5}-)?\d{3,}(?! ?[a-z]{2,}s\b))"
 )
+_HOW_LONG = pattern(r"\bhow (?:long|many days|soon|fast)\b|\bcu[aá]nto tard")
+_CONTACT_DETAILS = pattern(r"\b(?:your|a) (?:\w+ ){0,2}(?:phone|number|e-?mail|address|hours)\b")
 _ORDER_WORD = pattern(r"\b(?:order|pedido|meant)\b|#\w|\b[a-z]{2,}-\d{3}")
 _WHERE_IS = pattern(
     r"\b(?:where(?:'s| is)|track|status of|d[oó]nde est[aá]) (?:el )?(?:#|[a-z]{1,5}-)?\d{3}"
@@ -63,6 +65,14 @@ def names_an_order(text: str) -> bool:
 
 def asks_where_number_is(text: str) -> bool:
     return _WHERE_IS.search(text) is not None
+
+
+def asks_how_long(text: str) -> bool:
+    return _HOW_LONG.search(text) is not None
+
+
+def asks_for_contact_details(text: str) -> bool:
+    return _CONTACT_DETAILS.search(text) is not None and is_question(text)
 
 
 def is_request(text: str) -> bool:

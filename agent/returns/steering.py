@@ -3,7 +3,7 @@
 from agent.privacy import has_email
 from agent.reading.consent import says_no, withdraws
 from agent.reading.phrasing import is_question
-from agent.reading.wishes import has_number, means_same_order, names_an_order
+from agent.reading.wishes import asks_how_long, has_number, means_same_order, names_an_order
 from agent.returns import amendments, requests
 from agent.returns.errands import (
     INTENT_OF_KIND,
@@ -67,7 +67,8 @@ async def _hear_wish(turn: Turn, guess: Guess) -> bool:
     if kind == "withdraw" and not withdraws(text) and await requests.report(turn):
         return False  # with a button to withdraw it, if that is what they meant
     reported = guess.topic == "refund_status" and await requests.report(turn)
-    quoted = guess.intent in ("refund", "cancel") and await _quote_the_policy(turn)
+    may_be_general = guess.intent in ("refund", "cancel") or asks_how_long(text)
+    quoted = may_be_general and await _quote_the_policy(turn)
     if reported or (quoted and errand):
         remind(turn)
         return False

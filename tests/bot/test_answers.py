@@ -171,3 +171,9 @@ async def test_a_shop_without_orders_answers_order_questions_from_its_faq(floor,
     (shop / "docs" / "tracking.md").write_text(faq)
     await floor.start()
     assert "Use the link we sent." in await floor.chat().say("where is my order")
+
+
+async def test_questions_that_only_sound_like_errands_are_put_to_the_documents(shop):
+    assert "business days" in await shop.chat().say("how long will my order take to arrive")
+    assert "I don't know" in await shop.chat(shop.sam).say("what's your phone number")
+    assert not shop.cards()
