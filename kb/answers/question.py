@@ -24,6 +24,7 @@ _BEFORE_A_KIND = frozenset(
 _NOT_A_MODIFIER = STOP | VAGUE | {"cheap", "cheaper", "cheapest", "expensive", "return", "show"}
 _ASKING = re.compile(r"(?i)\?|\b(?:how|what|when|where|which)\b|^(?:is|are|do|does|can|will)\b")
 _OPENS = r"(?:how|wh\w+|(?:is|are|do|does|can|will) (?:it|i|you|your|they|the|there)) "
+_SIGN_OFF = re.compile(r"(?: (?:please|pls|thanks|thank you|exactly|again)){1,3}$")
 _NEXT_QUESTION = re.compile(
     rf"(?i)(?<=\?)\s+(?=.*\?)|(?:(?<=\?) |[,.]? (?:and also|and|also),? )(?={_OPENS})"
 )
@@ -91,7 +92,9 @@ def read_question(shelf: Shelf, text: str, focus: Sequence[Product]) -> Question
     products = [p for mention in mentions for p in mention.products] or focus
     given = terms(products[0].name) if len(products) == 1 and not _is_long(products[0]) else set()
     needs = needs_of(mended, shelf.lexicon, given if mentions or points_back else ())
-    return Question(text, " ".join(mended), needs, mentions, list(focus), points_back)
+    return Question(
+        text, _SIGN_OFF.sub("", " ".join(mended)), needs, mentions, list(focus), points_back
+    )
 
 
 def _is_part_of_its_page(

@@ -15,7 +15,7 @@ STOP = _set("""
     at by for from with about into onto up out off per via what whats which who whom whose when
     where why how hows any some all each both either other another such very really just also too
     only even still ever much many more most please pls plz thanks thank hi hello hey ok okay oh
-    um well tell know let wondering wonder wanted want wanna like question ask asking curious
+    um hmm well tell know let wondering wonder wanted want wanna like question ask asking curious
     anyone someone anything something one ones thing things stuff guys exactly actually currently
     now today again get got while during because whether though already sorry quick yet s t myself
     yourself before after away
