@@ -1,6 +1,7 @@
 """The real ledger pays through the real clients, and the stand-ins count what moved."""
 
 import json
+import time
 from decimal import Decimal
 from zoneinfo import ZoneInfo
 
@@ -79,6 +80,21 @@ async def test_an_unknown_outcome_pays_once_even_after_the_key_is_forgotten(shop
     shop.service.script = [fault]
     refund = await shop.paid(MASK)
     shop.service.forget_keys()
+    assert ((await shop.refunds.settle(refund.id)).status, shop.cents_moved) == ("paid", 3200)
+
+
+async def test_a_payer_that_stalls_past_its_lease_sends_nothing(shop, monkeypatch):
+    pay = shop.bank.pay
+
+    async def stall_then_pay(instruction):
+        time.sleep(1.1)  # the whole process, as under SIGSTOP
+        return await pay(instruction)
+
+    with monkeypatch.context() as patch:
+        patch.setattr("tools.refunds.durability.LEASE_SECONDS", 1)
+        patch.setattr(shop.bank, "pay", stall_then_pay)
+        refund = await shop.paid(MASK)
+    assert (refund.waiting_for, shop.cents_moved) == ("payout", 0)
     assert ((await shop.refunds.settle(refund.id)).status, shop.cents_moved) == ("paid", 3200)
 
 

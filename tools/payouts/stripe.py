@@ -1,6 +1,7 @@
 """Refunds of Stripe payments, for orders whose `payment_id` is a PaymentIntent or a charge."""
 
 import re
+import ssl
 from typing import Any
 
 import aiohttp
@@ -10,6 +11,7 @@ from kb.money import from_minor
 from tools.orders.model import Order, OrderSourceError
 from tools.orders.settings import ServiceSettings
 from tools.payouts.base import Instruction, OutcomeUnknown, PayoutResult
+from tools.payouts.fence import fence
 
 # Stripe's units are not always ISO 4217's: it counts ISK and UGX in hundredths.
 _NO_DECIMALS = "BIF CLP DJF GNF JPY KMF KRW MGA PYG RWF VND VUV XAF XOF XPF"
@@ -33,16 +35,19 @@ class StripePayout:
     def __init__(self, settings: ServiceSettings, timeout: float) -> None:
         key = settings.stripe_api_key.get_secret_value()
         self._test_mode = "_test_" in key
-        self._http = stripe.AIOHTTPClient(aiohttp.ClientTimeout(total=timeout))
+        trusted = aiohttp.TCPConnector(ssl=ssl.create_default_context(cafile=stripe.ca_bundle_path))
+        self._session = aiohttp.ClientSession(connector=trusted, trace_configs=[fence()])
         self._api = stripe.StripeClient(
             key,
             base_addresses={"api": settings.stripe_api_url} if settings.stripe_api_url else {},
-            http_client=self._http,
+            http_client=stripe.AIOHTTPClient(
+                aiohttp.ClientTimeout(total=timeout), session=self._session
+            ),
             max_network_retries=0,  # the ledger retries, after asking what happened
         ).v1
 
     async def close(self) -> None:
-        await self._http.close_async()  # type: ignore[no-untyped-call]
+        await self._session.close()
 
     def covers(self, order: Order) -> bool:
         return bool(_PAYMENT.fullmatch(order.payment_id))

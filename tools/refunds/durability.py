@@ -1,12 +1,15 @@
 """What Redis guarantees around a payout: one payer at a time, and the entry on disk first."""
 
 import asyncio
+import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 
 from redis.asyncio import Redis
 from redis.asyncio.lock import Lock
 from redis.exceptions import RedisError, ResponseError
+
+from tools.payouts.fence import HOLD, Hold
 
 LEASE_SECONDS = 6
 FSYNC_WAIT_MS = 1500
@@ -16,23 +19,32 @@ FSYNC_WAIT_MS = 1500
 async def lease(redis: Redis, key: str) -> AsyncIterator[bool]:
     """Whether this replica got it. It is renewed while held, so it outlives only a short death."""
     lock = redis.lock(key, timeout=LEASE_SECONDS, blocking=False, thread_local=False)
+    hold = Hold(_safe_until())
     if not await lock.acquire():
         yield False
         return
-    renewing = asyncio.create_task(_renew(lock))
+    renewing, before = asyncio.create_task(_renew(lock, hold)), HOLD.set(hold)
     try:
         yield True
     finally:
+        HOLD.reset(before)
         renewing.cancel()
         with suppress(RedisError):
             await lock.release()
 
 
-async def _renew(lock: Lock) -> None:
+async def _renew(lock: Lock, hold: Hold) -> None:
     while True:
         await asyncio.sleep(LEASE_SECONDS / 3)
         with suppress(RedisError):
+            until = _safe_until()
             await lock.reacquire()
+            hold.until = until
+
+
+def _safe_until() -> float:
+    """Taken before Redis is asked, so that it ends well ahead of the lease there."""
+    return time.monotonic() + LEASE_SECONDS * 0.8
 
 
 async def on_disk(redis: Redis, scratch_key: str) -> bool:

@@ -10,6 +10,7 @@ import orjson
 
 from tools.orders.model import OrderSourceError
 from tools.orders.settings import ServiceSettings
+from tools.payouts.fence import fence
 from tools.shopify.queries import API_VERSION
 
 Json = dict[str, Any]
@@ -33,7 +34,9 @@ class ShopifyClient:
     def __init__(self, settings: ServiceSettings, timeout: float) -> None:
         self._settings, self._timeout = settings, timeout
         self._url = settings.shopify_api_url or f"https://{settings.shopify_shop}"
-        self._session = aiohttp.ClientSession(trust_env=not settings.shopify_api_url)
+        self._session = aiohttp.ClientSession(
+            trust_env=not settings.shopify_api_url, trace_configs=[fence()]
+        )
         self._renews = bool(settings.shopify_client_id and settings.shopify_client_secret)
         self._token, self._renew_at = settings.shopify_access_token.get_secret_value(), 0.0
         self._renewing = asyncio.Lock()
