@@ -7,7 +7,7 @@ from agent.answering import picks_a_product
 from agent.language import detect_language
 from agent.privacy import without_email
 from agent.reading.consent import after_yes, backs_out, says_no
-from agent.reading.grounds import claim_in
+from agent.reading.grounds import claim_in, gives_reason
 from agent.reading.phrasing import is_courtesy, is_opener, is_question, is_thanks
 from agent.reading.wishes import (
     asks_for_contact_details,
@@ -119,6 +119,18 @@ async def _documents_know_better(turn: Turn, guess: Guess) -> bool:
     if errand_kind(guess) and not turn.services.has_orders():
         # With no order to look up, what the shop has taught is all the help there is.
         turn.reply.intent = guess.intent
-    elif guess.confidence >= SURE or has_number(text) or is_request(text):
+    elif has_number(text) or is_request(text):
         return False
+    elif guess.confidence >= SURE:
+        return guess.intent == "refund" and await _asks_more_of_the_product(turn)
     return (await library.find(text)).taught
+
+
+async def _asks_more_of_the_product(turn: Turn) -> bool:
+    """A question that the page of the product under discussion answers, and not the policy."""
+    text, focus = turn.message.text, tuple(turn.memory["focus"])
+    if not (focus and is_question(text)) or gives_reason(text):
+        return False
+    library = turn.services.knowledge.library
+    findings, policy = await library.find(text, focus), library.policy()
+    return findings.answerable and not (policy and policy.source in findings.sources)

@@ -173,6 +173,13 @@ async def test_a_shop_without_orders_answers_order_questions_from_its_faq(floor,
     assert "Use the link we sent." in await floor.chat().say("where is my order")
 
 
+async def test_a_follow_up_that_the_product_page_answers_starts_no_return(shop):
+    chat = shop.chat()
+    await chat.say("How much is the curl cream?")
+    assert "order number" not in await chat.say("Quick question: how do I apply it again?")
+    assert "order number" in await chat.say("Can I send it back?")
+
+
 async def test_questions_that_only_sound_like_errands_are_put_to_the_documents(shop):
     assert "business days" in await shop.chat().say("how long will my order take to arrive")
     assert "I don't know" in await shop.chat(shop.sam).say("what's your phone number")
