@@ -111,7 +111,7 @@ def _errand_for(turn: Turn, kind: ErrandKind) -> Errand:
 
 async def _hear_text(turn: Turn, errand: Errand) -> bool:
     text, awaiting = turn.message.text, errand["awaiting"]
-    turn.reply.intent = INTENT_OF_KIND[errand["kind"]]
+    turn.reply.intent = turn.guess.intent if turn.guess else INTENT_OF_KIND[errand["kind"]]
     if turn.guess is None and awaiting not in ("order", "proof"):
         if not await _switch_order(turn, errand):
             await hear_words(turn, errand, text)

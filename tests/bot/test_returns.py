@@ -278,3 +278,10 @@ async def test_the_whole_refund_works_in_spanish(shop):
     assert "un responsable, que decidirá" in await chat.say("No me gusta cómo huele")
     await shop.click(shop.maya, shop.cards()[0], "Approve")
     assert "ha aprobado tu reembolso de 32,00" in shop.told(shop.jordan)
+
+
+async def test_asking_after_a_refund_made_elsewhere_is_about_a_refund(shop):
+    traces = []
+    shop.desk.trace_listeners.append(traces.append)
+    assert "order number" in await shop.chat().say("where is my refund")
+    assert [trace["intent"] for trace in traces] == ["refund"]
