@@ -21,10 +21,10 @@ from agent.returns.errands import errand_kind
 from agent.returns.hearing import continues_errand
 from agent.router import SURE, Guess
 from agent.turn import Turn
+from tools.refunds.model import MAX_PHOTOS
 
 Route = Literal["product_advisor", "returns_agent", "general", "hand_off"]
 
-_MOST_PHOTOS = 10
 _EMOJI = re.compile(r":[\w+'-]+:")
 _BARE_ORDER_NUMBER = re.compile(
     r"\W*(?:(?:my|mi) )?(?:(?:order|pedido)(?: (?:number|no\.?))?(?: is)?\W*)?"
@@ -44,7 +44,7 @@ async def choose_route(turn: Turn) -> Route:
         return "product_advisor" if message.action in ("ask", "choose") else "returns_agent"
 
     text = message.text
-    person["photos"] = [*person["photos"], *message.photos][-_MOST_PHOTOS:]
+    person["photos"] = [*person["photos"], *message.photos][-MAX_PHOTOS:]
     turn.memory["language"] = detect_language(text, turn.memory["language"])
     if offered and after_yes(text) == "":
         person["offered"] = offered

@@ -4,7 +4,6 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
-import orjson
 from langgraph.graph import END, START, StateGraph
 from langgraph.runtime import Runtime
 from langgraph.types import Command
@@ -16,7 +15,7 @@ from agent.outcome import compose
 from agent.reading.phrasing import runs_on
 from agent.reading.wishes import question_then_request
 from agent.returns import flow
-from agent.state import Memory, Outcome, State, blank_memory
+from agent.state import Outcome, State, blank_memory
 from agent.turn import Caller, Message, Reply, Services, Stage, Turn
 
 _SPECIALISTS: dict[Route, Callable[[Turn], Awaitable[None]]] = {
@@ -70,7 +69,8 @@ async def _classify(state: State, runtime: Runtime[Turn]) -> Command[str]:
         if "outcome" in state and turn.messages[0].id in state["outcome"]["handled"]:
             return Command(goto=END)
         if "memory" in state and state["memory"]["epoch"] == turn.caller.epoch:
-            turn.memory = _copy(state["memory"])
+            # Read afresh for each turn and saved only on success, so it may be changed in place.
+            turn.memory = state["memory"]
     turn.replies.append(Reply())
     route = await choose_route(turn)
     turn.path += ["classify", route]
@@ -102,8 +102,3 @@ def _regroup(messages: Sequence[Message]) -> list[Message]:
         for message in joined
         for part in question_then_request(message.text)
     ]
-
-
-def _copy(memory: Memory) -> Memory:
-    copied: Memory = orjson.loads(orjson.dumps(memory))
-    return copied

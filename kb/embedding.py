@@ -1,6 +1,5 @@
 """Sentences as vectors, from a small model that runs in-process."""
 
-import os
 from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import Path
@@ -8,9 +7,9 @@ from typing import TYPE_CHECKING, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from platformdirs import user_cache_path
 from threadpoolctl import threadpool_limits
 
+from kb.cache import cache_directory
 from kb.errors import KnowledgeError
 
 if TYPE_CHECKING:
@@ -25,7 +24,7 @@ _LONGEST_TEXT = 1000
 
 
 def model_directory() -> Path:
-    return Path(os.environ.get("DESKHAND_CACHE_DIR") or user_cache_path("deskhand")) / "models"
+    return cache_directory() / "models"
 
 
 class Embedder:

@@ -13,8 +13,8 @@ from bot.admin.request import ADMINS_ONLY, Refusal
 from bot.insights.learning import LEARNING_LANE, Insights
 from bot.insights.votes import Vote
 from bot.queue.lanes import Batch
-from bot.slack.api import Json
-from bot.slack.clicks import SLACK_ERRORS, STORE_ERRORS, Click, Clicks
+from bot.slack.api import SLACK_ERRORS, Json
+from bot.slack.clicks import STORE_ERRORS, Click, Clicks
 from bot.slack.replies import VOTE_ACTION
 from bot.support.handoff_card import LESSON_ACTION
 from bot.support.home_refresh import refresh_home

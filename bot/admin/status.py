@@ -8,7 +8,7 @@ import orjson
 from bot.admin.phrases import bullets, code, counted, duration
 from bot.admin.request import Request
 from bot.slack import blocks
-from bot.slack.clicks import SLACK_ERRORS
+from bot.slack.api import SLACK_ERRORS
 from bot.slack.markup import escape
 from bot.storage.connection import check_redis, redis_cautions
 from bot.support.office import Office

@@ -49,6 +49,9 @@ class RateLimited(Exception):
     """A call that should not wait would have had to."""
 
 
+SLACK_ERRORS = (RateLimited, SlackRefused, SlackUnreachable)
+
+
 @dataclass
 class _Limit:
     """Callers that met a 429 queue here, so that one at a time tries again."""
@@ -137,7 +140,7 @@ class SlackApi:
         ended = self._statuses_on_the_way[channel, thread_ts] = asyncio.Event()
         place = {"channel_id": channel, "thread_ts": thread_ts}
         try:
-            with contextlib.suppress(RateLimited, SlackRefused, SlackUnreachable):
+            with contextlib.suppress(*SLACK_ERRORS):
                 await self.call_briefly(STATUS, **place, status=text, loading_messages=[text[:50]])
         finally:
             ended.set()

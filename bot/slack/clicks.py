@@ -15,7 +15,7 @@ from slack_bolt.async_app import AsyncAck, AsyncApp
 from agent.privacy import mask_cards
 from bot.queue.lanes import Batch
 from bot.slack import blocks
-from bot.slack.api import Json, RateLimited, SlackRefused, SlackUnreachable
+from bot.slack.api import SLACK_ERRORS, Json
 from bot.slack.intake import Job
 from bot.slack.markup import escape
 from bot.slack.posts import whisper
@@ -25,7 +25,6 @@ from bot.support.office import Office
 
 STORE_SECONDS = 2.0
 STORE_ERRORS = (RedisError, TimeoutError, OSError)
-SLACK_ERRORS = (SlackRefused, SlackUnreachable, RateLimited)
 
 
 @dataclass(frozen=True)

@@ -8,8 +8,8 @@ import orjson
 from slack_bolt.async_app import AsyncAck, AsyncApp
 
 from bot.slack import blocks
-from bot.slack.api import Json
-from bot.slack.clicks import SLACK_ERRORS, STORE_ERRORS, STORE_SECONDS, Click, Clicks
+from bot.slack.api import SLACK_ERRORS, Json
+from bot.slack.clicks import STORE_ERRORS, STORE_SECONDS, Click, Clicks
 from bot.support.refund_card import REFUND_ACTION, refund_title
 from bot.support.refund_work import Decision, explain
 from kb.money import format_money, from_minor, to_minor

@@ -8,12 +8,15 @@ from collections.abc import Awaitable, Callable
 
 from agent.turn import Turn
 from bot.queue.lanes import Lease
-from bot.slack.api import STATUS, RateLimited, SlackApi, SlackRefused, SlackUnreachable
+from bot.slack.api import (
+    SLACK_ERRORS,
+    STATUS,
+    SlackApi,
+    SlackUnreachable,
+)
 from bot.slack.intake import Job, is_direct
 from bot.slack.markup import without_pings
 from bot.slack.posts import Post, Stream
-
-_SLACK_ERRORS = (RateLimited, SlackRefused, SlackUnreachable)
 
 
 class SlackStage:
@@ -32,7 +35,6 @@ class SlackStage:
         self._job = job
         self._look_ahead = look_ahead
         self._may_stream = may_stream and lease.attempt == 1
-        self._status = ""
         self._status_call: asyncio.Task[None] | None = None
         self._status_overtaken = False  # the stream began while it was on its way
         self._stream_ts = ""
@@ -40,10 +42,9 @@ class SlackStage:
         self._unsure = False  # a call's outcome is unknown
 
     def status(self, text: str) -> None:
-        if not (self._status or self._stream_ts) and self._api.can_spare(
+        if not (self._status_call or self._stream_ts) and self._api.can_spare(
             STATUS, self._job["channel"]
         ):
-            self._status = text
             place = self._job["channel"], self._job["thread_ts"]
             self._status_call = asyncio.create_task(self._api.set_status(*place, text))
 
@@ -58,7 +59,7 @@ class SlackStage:
             sent = await self._api.call_briefly(
                 method, markdown_text=without_pings(text), **self._stream_address()
             )
-        except _SLACK_ERRORS as error:
+        except SLACK_ERRORS as error:
             self._may_stream, self._unsure = False, isinstance(error, SlackUnreachable)
         else:
             self._stream_ts, self._shown = self._stream_ts or sent["ts"], self._shown + text

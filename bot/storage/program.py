@@ -1,7 +1,6 @@
 """Finds `redis-server`, or fetches conda-forge's build once per user."""
 
 import asyncio
-import os
 import re
 import shutil
 import subprocess
@@ -9,10 +8,10 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-import platformdirs
 from filelock import FileLock
 
 from bot.errors import SetupError
+from kb.cache import cache_directory
 
 OLDEST_MAJOR_VERSION = 7
 CONDA_PACKAGE = "redis-server 8.*"
@@ -28,7 +27,7 @@ def redis_program() -> Path:
 
 def fetched_redis_program() -> Path:
     """conda-forge's Redis 8, downloaded into the user's cache on first use."""
-    cache = Path(os.environ.get("DESKHAND_CACHE_DIR") or platformdirs.user_cache_dir("deskhand"))
+    cache = cache_directory()
     prefix = cache.absolute() / "redis-8"
     complete = prefix / ".complete"
     if not complete.exists():

@@ -17,12 +17,12 @@ from bot.slack.stage import SlackStage
 from bot.support import handoffs
 from bot.support.follow_ups import plan_better_follow_ups
 from bot.support.talk import Sitting
+from tools.refunds.model import MAX_PHOTOS
 
 # How long a top-level message may still be the reply to the bot's question.
 _QUESTION_SECONDS = 15 * 60
 _WAIT_FOR_MORE_SECONDS = 1.5
 _MOST_AT_ONCE = 8
-_MOST_PHOTOS = 10
 
 
 class _MoreHasCome(Exception):
@@ -51,7 +51,7 @@ def hear(sitting: Sitting, job: Job) -> None:
         sitting.note(job["user"], job["text"])
         handoffs.relay_to_staff(sitting, job["text"], job["photos"], job["ts"])
         if is_direct(job["channel"]) and not sitting.handoff:
-            talk["photos"] = [*talk["photos"], *job["photos"]][-_MOST_PHOTOS:]
+            talk["photos"] = [*talk["photos"], *job["photos"]][-MAX_PHOTOS:]
     elif job["action"] == "ask":
         sitting.note(job["user"], job["value"])
 

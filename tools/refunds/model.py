@@ -56,6 +56,7 @@ Result = Literal[
     "unknown",
 ]
 
+MAX_PHOTOS = 10
 PEOPLE: frozenset[WaitingFor] = frozenset({"manager", "goods", "staff_payment", "retry"})
 
 

@@ -11,11 +11,20 @@ from tools.payouts.base import Payout
 from tools.refunds.balance import Balance
 from tools.refunds.decisions import MAX_NOTE, Decisions
 from tools.refunds.ledger import Ledger
-from tools.refunds.model import Claim, Earlier, Kind, Line, Outcome, Quote, Refund, Refusal
+from tools.refunds.model import (
+    MAX_PHOTOS,
+    Claim,
+    Earlier,
+    Kind,
+    Line,
+    Outcome,
+    Quote,
+    Refund,
+    Refusal,
+)
 from tools.refunds.policy import ShopKnowledge
 from tools.refunds.quotes import Ask, make_quote
 
-MAX_PHOTOS = 10
 MAX_EARLIER = 10
 
 
