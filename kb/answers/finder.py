@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from kb.answers import announcements, browsing, product_facts, quoting
+from kb.answers.lessons import from_lessons
 from kb.answers.question import LONGEST_QUESTION, Question, parts_of, read_question
 from kb.answers.reply import Reply
 from kb.answers.shelf import Shelf
@@ -61,7 +62,7 @@ def _reply(shelf: Shelf, question: Question, hits: Sequence[Hit]) -> Reply | Non
     if found := announcements.answer(shelf, question):
         return found
     browses = browsing.is_browsing(question)
-    if browses and (found := quoting.from_lessons(shelf, question, None, surely=True)):
+    if browses and (found := from_lessons(shelf, question, None, surely=True)):
         return found
     # "Do you have free samples?" only looks like a search for products.
     general = hits and hits[0].answers and not shelf.about[hits[0].row] and hits[0].coverage > 0.9
@@ -69,7 +70,7 @@ def _reply(shelf: Shelf, question: Question, hits: Sequence[Hit]) -> Reply | Non
         return found
     if found := product_facts.answer(shelf, question):
         return found
-    if found := quoting.from_lessons(shelf, question, hits[0] if hits else None):
+    if found := from_lessons(shelf, question, hits[0] if hits else None):
         return found
     if browses:  # no product fits, so a sentence about one would mislead
         about_one = question.products and not question.asks(browsing.DO_YOU_SELL)
