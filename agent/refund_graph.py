@@ -72,18 +72,13 @@ class RefundGraph:
 
     async def drive(self, refund_id: str, notifier: Notifier) -> None:
         """Take a refund as far as the ledger allows: to the end, or until someone must click."""
-        thread = f"refund-{refund_id}"
-        config = self._threads.config(thread)
-        context = _Context(*self._parts, notifier)
-        waiting = (await self._graph.aget_state(config)).interrupts
-        if not waiting:
-            await self._threads.delete(thread)
-        wake: Command[str] | RefundState = (
-            Command(resume=refund_id) if waiting else RefundState(refund=refund_id)
+        await self._threads.resume_or_start(
+            self._graph,
+            f"refund-{refund_id}",
+            RefundState(refund=refund_id),
+            _Context(*self._parts, notifier),
+            resume=refund_id,
         )
-        state = await self._graph.ainvoke(wake, config, context=context, durability="sync")
-        if "__interrupt__" not in state:
-            await self._threads.delete(thread)
 
 
 async def _ask_managers(state: RefundState, runtime: Runtime[_Context]) -> Command[str]:

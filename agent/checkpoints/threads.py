@@ -1,24 +1,19 @@
 """Runs graphs on Redis: conversations a turn at a time, refunds with their whole history."""
 
-from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 from datetime import timedelta
 from typing import Any
 
 from langchain_core.runnables import RunnableConfig
-from langgraph.checkpoint.base import (
-    BaseCheckpointSaver,
-    ChannelVersions,
-    Checkpoint,
-    CheckpointMetadata,
-    CheckpointTuple,
-)
 from langgraph.constants import CONFIG_KEY_CHECKPOINTER
 from langgraph.pregel import Pregel
+from langgraph.types import Command
 from redis.asyncio import Redis
 from redis.exceptions import ResponseError
 
-from agent.checkpoints.base import CONVERSATION_CHECKPOINT, Saver
+from agent.checkpoints.base import Saver
+from agent.checkpoints.lent import HeldTurn, WrittenThrough
 from agent.checkpoints.plain import PlainSaver
 from agent.checkpoints.pool import connection_pool
 from agent.checkpoints.record import SaverKind, record_key
@@ -45,7 +40,7 @@ class Threads:
 
         `fence` is awaited just before the write. The graph must not interrupt.
         """
-        turn = _HeldTurn(self.saver, await self.saver.load_conversation(thread_id))
+        turn = HeldTurn(self.saver, await self.saver.load_conversation(thread_id))
         config: RunnableConfig = {
             "configurable": {"thread_id": thread_id, CONFIG_KEY_CHECKPOINTER: turn}
         }
@@ -58,6 +53,30 @@ class Threads:
         if turn.result:
             await self.saver.save_conversation(thread_id, *turn.result, self._idle_seconds)
         return state
+
+    async def resume_or_start(
+        self,
+        graph: Pregel[Any, Any, Any, Any],
+        thread_id: str,
+        input: Any,
+        context: Any,
+        *,
+        resume: str,
+    ) -> None:
+        """Resumes an interrupted thread, or else starts it anew. One that ends is deleted."""
+        config = self.config(thread_id)
+        saved = await self.saver.aget_tuple(config)
+        if saved and any(write[1] == "__interrupt__" for write in saved.pending_writes or ()):
+            input = Command(resume=resume)
+        else:
+            saved = None
+            await self.delete(thread_id)
+        # A stalled worker may delete or replace the checkpoint before LangGraph could read it
+        # again, and a resume that finds none enters the graph with an empty state.
+        config["configurable"][CONFIG_KEY_CHECKPOINTER] = WrittenThrough(self.saver, saved)
+        state = await graph.ainvoke(input, config, context=context, durability="sync")
+        if "__interrupt__" not in state:
+            await self.delete(thread_id)
 
     def config(self, thread_id: str) -> RunnableConfig:
         """For a thread that may interrupt, and lasts until it is deleted."""
@@ -103,43 +122,3 @@ async def _modules_saver(redis: Redis, namespace: str) -> Saver | None:
 
     saver = ModulesSaver(redis, namespace)
     return saver if await saver.try_setup() else None
-
-
-class _HeldTurn(BaseCheckpointSaver[str]):
-    """Lent to the graph for one turn, because LangGraph saves even a turn that fails."""
-
-    def __init__(self, saver: Saver, previous: CheckpointTuple | None) -> None:
-        super().__init__()
-        self._saver = saver
-        self._previous = previous
-        self.result: tuple[Checkpoint, CheckpointMetadata] | None = None
-
-    def get_next_version(self, current: str | None, channel: None) -> str:
-        return self._saver.get_next_version(current, channel)
-
-    async def aget_tuple(self, config: RunnableConfig) -> CheckpointTuple | None:
-        return None if _in_subgraph(config) else self._previous
-
-    async def aput(
-        self,
-        config: RunnableConfig,
-        checkpoint: Checkpoint,
-        metadata: CheckpointMetadata,
-        new_versions: ChannelVersions,
-    ) -> RunnableConfig:
-        if not _in_subgraph(config):
-            self.result = ({**checkpoint, "id": CONVERSATION_CHECKPOINT}, metadata)
-        return config
-
-    async def aput_writes(
-        self,
-        config: RunnableConfig,
-        writes: Sequence[tuple[str, Any]],
-        task_id: str,
-        task_path: str = "",
-    ) -> None:
-        """Only a turn that failed or interrupted has pending writes, and neither is saved."""
-
-
-def _in_subgraph(config: RunnableConfig) -> bool:
-    return bool(config["configurable"].get("checkpoint_ns"))
