@@ -106,7 +106,7 @@ function operations.renew()
 end
 
 function operations.stranded()
-  for _, lane in ipairs(redis.call('ZRANGEBYSCORE', due, '-inf', now, 'LIMIT', 0, 500)) do
+  for _, lane in ipairs(redis.call('ZRANGEBYSCORE', due, '-inf', now)) do
     taken[#taken + 1] = {lane, 0, {}}
   end
 end

@@ -115,7 +115,7 @@ class Lanes:
             held[renewed.lane].valid_until = renewed.valid_until
 
     async def stranded(self) -> list[str]:
-        """Lanes with work that nobody holds."""
+        """Lanes with work that nobody holds, the longest waiting first."""
         return [lease.lane for lease in await self._call("stranded", "")]
 
     async def busy(self) -> int:

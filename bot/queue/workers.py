@@ -14,10 +14,10 @@ from redis.exceptions import RedisError
 from redis.exceptions import TimeoutError as RedisSlow
 
 from bot.queue.lanes import HELD, LEASE_SECONDS, Batch, Lanes, Lease, LeaseLost, Payload
+from bot.queue.room import Room
 
 log = structlog.get_logger()
 
-LANES_AT_ONCE = 512
 _FAILURES_BEFORE_GIVING_UP = 3
 _SWEEP_SECONDS = 1.0
 _SHUTDOWN_SECONDS = 25.0
@@ -48,6 +48,7 @@ class Workers:
         self._handlers: dict[str, Handler] = {}
         self._sweeps: list[Callable[[], Awaitable[None]]] = [self._wake_stranded]
         self._held: dict[asyncio.Task[None], Lease] = {}
+        self._room = Room()
         self._stopping = False
 
     def serve(self, kind: str, handler: Handler) -> None:
@@ -69,10 +70,11 @@ class Workers:
         self._docket.register(task)
 
     async def push(self, batch: Batch, *, under: Lease | None = None) -> None:
-        self._start(await self.lanes.push(batch, claim=self._has_room, under=under))
+        claim = all(self._takes(lane) for lane, _, _ in batch.entries)
+        self._start(await self.lanes.push(batch, claim=claim, under=under))
 
     async def route(self, route: Payload, *, at_once: bool = True) -> None:
-        self._start(await self.lanes.route(route, claim=at_once and self._has_room))
+        self._start(await self.lanes.route(route, claim=at_once and self._takes(route["lane"])))
 
     async def commit(self, lease: Lease, batch: Batch, count: int = 1) -> None:
         self._start(await self.lanes.commit(lease, count, batch))
@@ -83,7 +85,7 @@ class Workers:
         retry = Retry(attempts=3, delay=timedelta(seconds=1))
 
         async def wake(lane: str, _retry: Retry = retry) -> None:
-            if self._has_room:
+            if self._takes(lane):
                 self._start(await self.lanes.claim(lane))
 
         self._docket.register(wake)
@@ -108,15 +110,15 @@ class Workers:
         ) as worker:
             await worker.run_forever()
 
-    @property
-    def _has_room(self) -> bool:
-        return not self._stopping and len(self._held) < LANES_AT_ONCE
+    def _takes(self, lane: str) -> bool:
+        return not self._stopping and self._room.fits(lane)
 
     def _start(self, leases: list[Lease]) -> None:
         for lease in leases:
             task = asyncio.create_task(self._drain(lease))
             self._held[task] = lease
-            task.add_done_callback(self._held.pop)
+            self._room.enter(lease.lane)
+            task.add_done_callback(lambda done: self._room.leave(self._held.pop(done).lane))
 
     async def _drain(self, lease: Lease) -> None:
         HELD.set(lease)
@@ -124,7 +126,8 @@ class Workers:
         handler = self._handlers[lease.lane.partition(":")[0]]
         try:
             while lease.entries:
-                await self._do_first(handler, lease)
+                async with self._room.turn(lease):
+                    await self._do_first(handler, lease)
         except (LeaseLost, RedisError) as error:
             # The lease runs out, and a sweep hands the lane to the next worker.
             log.warning("lane left for another worker", cause=type(error).__name__)
@@ -160,7 +163,7 @@ class Workers:
 
     async def _wake_stranded(self) -> None:
         # No task key: a wake that died with its replica must not block the next one.
-        for lane in await self.lanes.stranded() if self._has_room else ():
+        for lane in () if self._stopping else self._room.choose(await self.lanes.stranded()):
             await self._docket.add("wake")(lane)
 
     async def _finish(self) -> None:
