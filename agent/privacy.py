@@ -2,7 +2,9 @@
 
 import re
 
-_EMAIL = re.compile(r"(?<![\w.+'-])[\w.+'-]+@[\w-]+(?:\.[\w-]+)+")
+from tools.wording import EMAIL
+from tools.wording import without_email as without_email
+
 _CARD = re.compile(
     r"(?<![0-9])(?:[2-6][0-9]{3}(?:[ .-]{1,3}[0-9]{4}){3}|3[0-9]{3}[ .-][0-9]{6}[ .-][0-9]{4,5}"
     r"|[2-6][0-9]{15}(?:[0-9]{3})?|3[0-9]{13,14}|4[0-9]{12})(?![0-9])"
@@ -29,17 +31,13 @@ def mask_cards(text: str) -> str:
 
 
 def has_email(text: str) -> bool:
-    return _EMAIL.search(text) is not None
+    return EMAIL.search(text) is not None
 
 
 def only_email(text: str) -> str:
     """The address in the text, if there is just one."""
-    found = set(_EMAIL.findall(text))
+    found = set(EMAIL.findall(text))
     return found.pop() if len(found) == 1 else ""
-
-
-def without_email(text: str, stand_in: str = "[e-mail]") -> str:
-    return _EMAIL.sub(stand_in, text)
 
 
 def without_contact_details(text: str) -> str:

@@ -3,7 +3,17 @@
 import re
 import unicodedata
 
-EMAIL = re.compile(r"(?<![\w.+%'-])[\w.+%'-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63}){1,8}")
+# `\w` lacks the accents and vowel signs that are written as characters of their own.
+_LABEL = r"\w\u0300-\u036f\u064b-\u065f\u0900-\u0963\u0966-\u0e4e\u3099\u309a\-"
+_MAILBOX = rf"{_LABEL}.+%'’"
+_AT_DOMAIN = rf"@[{_LABEL}]+(?:\.[{_LABEL}]+)+"
+# A match begins only where a run of these characters does, so time is linear at any length.
+EMAIL = re.compile(rf"(?<![{_MAILBOX}])[{_MAILBOX}]+{_AT_DOMAIN}")
+# These are legal in a mailbox too, but more often join it to an order number or a label.
+_JOINED = rf"{_MAILBOX}!#$&*/=?^`{{|}}~@"
+_EMAIL_AND_JOINED = re.compile(
+    rf"""(?<![{_JOINED}])(?P<markup>[*`~]*+)(?:[{_JOINED}]+|"[^"\n]{{1,64}}"){_AT_DOMAIN}"""
+)
 
 _MONTH = (
     r"(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
@@ -39,6 +49,11 @@ def plain(text: str) -> str:
 
 def words(text: str) -> list[str]:
     return re.findall(r"[^\W_]+", re.sub(r"['’]", "", plain(text)))
+
+
+def without_email(text: str, stand_in: str = "[e-mail]") -> str:
+    """Hide each address, with anything joined to it that might be a part of it."""
+    return _EMAIL_AND_JOINED.sub(lambda found: found["markup"] + stand_in, text)
 
 
 def without_other_numbers(text: str) -> str:

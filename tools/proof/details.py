@@ -21,7 +21,7 @@ _NAMED_ORDER = re.compile(r"\b(?:order|pedido)\s(?:(?:number|no\.?|numero)\s)?\d
 
 
 def emails_in(text: str) -> set[str]:
-    return {found.casefold().lstrip("'._") for found in EMAIL.findall(text)}
+    return {found.casefold().replace("’", "'").lstrip("'._") for found in EMAIL.findall(text)}
 
 
 def postcodes_in(text: str) -> set[str]:
