@@ -7,6 +7,8 @@ import orjson
 
 from bot.admin.phrases import bullets, code, counted, duration
 from bot.admin.request import Request
+from bot.health.models import check_knowledge_base
+from bot.health.result import contained
 from bot.slack import blocks
 from bot.slack.api import SLACK_ERRORS
 from bot.slack.markup import escape
@@ -117,6 +119,8 @@ async def _knowledge(office: Office) -> Health:
     valid = sum(document.is_valid(library.today) for document in library.documents)
     where = f"in the Bedrock Knowledge Base {code(base)}" if base else "in-process"
     troubles = [] if valid or base else ["There is nothing to answer from: `/deskhand kb add`."]
+    searched = await contained("Knowledge Base", check_knowledge_base(office.desk.settings))
+    troubles += [escape(result.detail) for result in searched if result.verdict != "ok"]
     if findings := library.check():
         troubles.append(f"{counted(len(findings), 'finding')}: see `/deskhand kb check`.")
     return f"{counted(valid, 'document')} valid today, searched {where}.", troubles

@@ -48,7 +48,9 @@ async def check_knowledge_base(settings: Settings) -> AsyncIterator[Result]:
     from kb.bedrock.retriever import BedrockRetriever
 
     try:
-        retriever = BedrockRetriever(settings.knowledge_base_id, settings.model_deadline)
+        retriever = await asyncio.to_thread(
+            BedrockRetriever, settings.knowledge_base_id, settings.model_deadline
+        )
         with aws_errors("search it"):
             found = await asyncio.to_thread(retriever.search_now, "What is the returns policy?", 1)
     except KnowledgeError as error:

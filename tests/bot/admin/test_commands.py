@@ -8,6 +8,7 @@ from redis.exceptions import ConnectionError as RedisConnectionError
 from bot.admin.commands import COMMANDS
 from bot.standin.faults import Fault
 from kb.bedrock import ingestion, stack
+from tests.standins.aws_wire import Refusal
 from tests.standins.knowledge_base import ID, KnowledgeBase
 
 QUESTION = "How much is the Define Curl Cream?"
@@ -196,6 +197,20 @@ async def test_a_sync_reports_on_the_knowledge_base(floor, admin, monkeypatch):
             r"(\d+) uploaded, 0 removed, (\d+) unchanged", await admin.run("kb sync")
         )
         assert int(report[1]) + int(report[2]) == len(shop.desk.knowledge.library.documents)
+        await shop.stop()
+
+
+async def test_status_shows_a_knowledge_base_that_cannot_be_searched(floor, admin, monkeypatch):
+    with KnowledgeBase() as aws:
+        for name, value in aws.env.items():
+            monkeypatch.setenv(name, value)
+        aws.index("s3://shop/returns.md", "The returns policy allows 30 days.")
+        shop = await floor.start(knowledge_base_id=ID)
+        aws.faults["Retrieve"] = Refusal(403, "AccessDeniedException", "No.")
+        failing = await admin.run("status")
+        assert ":warning: *Knowledge:*" in failing and "bedrock:Retrieve permission" in failing
+        aws.faults.clear()
+        assert ":white_check_mark: *Knowledge:*" in await admin.run("status")
         await shop.stop()
 
 
