@@ -4,6 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate
 
+PHRASES = {
+    "unknown_rest": "I don't know about the rest.",
+    "no_promotion": "I know of no promotion on it today.",
+    "nothing_in_range": "I found nothing in that price range.",
+}
+"""What a quote may say in the bot's own voice, by its name among the messages that shops reword."""
+
 
 @dataclass(frozen=True)
 class Passage:

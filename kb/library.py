@@ -7,7 +7,7 @@ from datetime import date
 from typing import Any
 
 from kb import checks
-from kb.answers import finder
+from kb.answers import finder, follow_ups
 from kb.answers.product_facts import card
 from kb.answers.shelf import Shelf
 from kb.answers.suggestions import Suggester
@@ -71,6 +71,10 @@ class Library:
         if retrieved is None:
             return findings
         return await self._with_retrieved(findings, question, retrieved)
+
+    def spelt_out(self, text: str, asked: Sequence[str], focus: Sequence[str]) -> str:
+        """After "Is the cream vegan?", "And the mask?" is "Is the mask vegan?"."""
+        return follow_ups.spelt_out(self._shelf, text, asked, focus)
 
     def catalogue(self, query: str, focus: Sequence[str] = ()) -> tuple[Passage, ...]:
         """Today's prices, options and stock of the products that the query names or describes."""

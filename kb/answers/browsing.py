@@ -12,6 +12,7 @@ from kb.catalogue import facts
 from kb.catalogue.catalogue import Offer
 from kb.catalogue.prices import MONEY
 from kb.catalogue.products import Product
+from kb.findings import PHRASES
 from kb.search.english import GIVES, NEGATION
 from kb.search.query import Need
 from kb.search.quotes import wording
@@ -27,12 +28,13 @@ _BROWSES = re.compile(
     r"|cheapest|(?:most|least) expensive|best it)\b"
 )
 _OPTIONS_OF_IT = re.compile(r"^wh(?:at|ich) (?:other )?(?:size|colou?r|flavou?r|length|option)s? ")
+_HAVE_IT_IN = re.compile(r"\bdo you (?:have|sell|carry|stock) it in\b")
 _CALLS_ITSELF = re.compile(r"An? (?:[\w-]+ ){0,3}?(\w+)(?=[.,]| (?:for|with|that|in|of|to)\b)")
 DO_YOU_SELL = re.compile(r"\bdo you (?:have|sell|carry|stock)\b")
 _FRAME = (
     "under below less cheaper cheapest cheap least price budget between over above max within "
     "dollars bucks euros pounds quid kr show list suggest suggestions recommendations range sale "
-    "affordable stock"
+    "affordable stock ideas"
 )
 _SHOWN, _EXPLAINED = 5, 2
 _MET = 0.6
@@ -42,6 +44,8 @@ def is_browsing(question: Question) -> bool:
     if question.points_back or any(
         not m.by_kind and len(m.products) < 3 for m in question.mentions
     ):
+        return False
+    if len(question.named) == 1 and question.asks(_HAVE_IT_IN):
         return False
     if question.focus and question.asks(_OPTIONS_OF_IT):
         return False
@@ -53,6 +57,8 @@ def browse(shelf: Shelf, question: Question) -> Reply | None:
     budget = budget_in(question.text, shelf.currency)
     needs = question.beyond(f"{_FRAME} {budget.words}")
     on_sale = "sale" in question.said.split()
+    if budget.words:  # anything can be a present
+        needs = [need for need in needs if need.term not in (term("gift"), term("present"))]
     # "Which coffee is best for filter?" asks for coffee, not for a page that says "coffee".
     kind = re.match(r"wh(?:at|ich) (\w+) (?:is|are|do|would)\b", question.said)
     if kind and shelf.is_shop_word(kind[1]) and len(needs) > 1:
@@ -112,9 +118,7 @@ def _nothing_within(
         return None
     cheapest = min(priced, key=lambda product: min(offer.price for offer in offers[product]))
     brief = facts.brief(cheapest, offers[cheapest])
-    return reply_about(
-        shelf, [cheapest], f"I found nothing in that price range. The cheapest is {brief}."
-    )
+    return reply_about(shelf, [cheapest], f"{PHRASES['nothing_in_range']} The cheapest is {brief}.")
 
 
 def _wanted(question: Question, offer: Offer) -> bool:

@@ -4,6 +4,7 @@ import re
 from itertools import pairwise
 
 from kb.answers.question import Question
+from kb.answers.rules import POLICY_TOPICS, applies
 from kb.answers.shelf import Shelf
 from kb.search.english import STOP, VAGUE
 from kb.search.index import Hit
@@ -15,6 +16,7 @@ _MET, _UNMET = 0.8, 0.4
 _REASON = re.compile(
     r"(?i)\b(?:why|because|so|since|due to|in order to|reason|(?:use|need|ask)\w* .{0,40}to \w+)\b"
 )
+_NO_IDEA = re.compile(r"(?i)^(?:(?:sorry|i|am|i['’]m)\W+)*(?:not sure|do ?n['’o]?t know|no idea)\b")
 _RELATED, _UNPROMPTED, _CLOSE = 0.3, 0.45, 0.65
 
 
@@ -28,7 +30,13 @@ def is_an_answer(shelf: Shelf, question: Question, hit: Hit) -> bool:
         hit.similarity >= _CLOSE or _REASON.search(f"{entry.headings[-1]} {entry.text}")
     ):
         return False
-    needs = question.beyond("")
+    if _NO_IDEA.search(entry.text) or not applies(shelf, question, hit.row):
+        return False
+    return _meets_enough(shelf, question, hit)
+
+
+def _meets_enough(shelf: Shelf, question: Question, hit: Hit) -> bool:
+    entry, needs = shelf.entries[hit.row], question.beyond("")
     met = {need.term: float(shelf.index.meets(need)[hit.row]) for need in needs}
     if hit.similarity < _RELATED and min(met.values(), default=1.0) < _UNMET:
         return False
@@ -43,6 +51,10 @@ def is_an_answer(shelf: Shelf, question: Question, hit: Hit) -> bool:
     if hit.similarity < _UNPROMPTED and max(met.values(), default=1.0) < _MET:
         return False
     if len(needs) <= _SHORT_QUESTION and _is_another_sort(question, entry.text, met):
+        return False
+    # "Can I return a pan?" is for the policy, however much a page says of pans.
+    missed = (topic for topic in POLICY_TOPICS if met.get(term(topic), 1.0) < _MET)
+    if entry.product and any(map(shelf.is_shop_word, missed)):
         return False
     if entry.product and not question.products:
         return hit.similarity >= _UNPROMPTED

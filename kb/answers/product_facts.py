@@ -11,7 +11,7 @@ from kb.catalogue.catalogue import Offer
 from kb.catalogue.listings import is_size
 from kb.catalogue.prices import MONEY
 from kb.catalogue.products import Product, distinct
-from kb.findings import Passage
+from kb.findings import PHRASES, Passage
 from kb.money import format_money
 from kb.search.quotes import wording
 from kb.search.words import term, terms, tokens
@@ -36,6 +36,7 @@ _STOCK_WORDS = "stock sold availability left back size color variants lengths di
 _COMPARE_WORDS = (
     "cheaper cheapest pricier dearer price less least compare comparison between two vs"
 )
+_LETTER_SIZES = ("small", "medium", "large")
 _MOST_CHOICES = 8
 
 
@@ -104,6 +105,7 @@ def _sources(product: Product) -> list[str]:
 def _fact(shelf: Shelf, question: Question, product: Product) -> str:
     every = offers_meant(shelf, question, product)
     labels = " ".join((*product.labels, *(offer.variant.label for offer in every)))
+    labels += "".join(f" {size}" for size in _LETTER_SIZES if size[0] in tokens(labels))
     offers = _asked_for(question, every)
     # "How much is shipping?" and "any discounts?" are not about the product in focus.
     picks = len(offers) < len(shelf.catalogue.offers(product))
@@ -116,7 +118,7 @@ def _fact(shelf: Shelf, question: Question, product: Product) -> str:
     known += " big bigger biggest large larger small smaller" * (len(every) > 1)
     only_price = not question.beyond(known) or question.asks(_ENDS_ON_PRICE)
     if (asks_price or on_sale) and only_price and offers:
-        none = " I know of no promotion on it today." if on_sale and not sales else ""
+        none = f" {PHRASES['no_promotion']}" if on_sale and not sales else ""
         return _price(shelf, product, offers) + none
     if picks and question.asks(_FOLLOWS_UP) and not question.beyond(f"{_PRICE_WORDS} {labels}"):
         there = all(offer.variant.in_stock for offer in offers)
@@ -147,7 +149,9 @@ def _options(question: Question, product: Product, offers: list[Offer]) -> str:
 
 def _asked_for(question: Question, offers: list[Offer]) -> list[Offer]:
     """The variants that best fit the size or colour in the question."""
-    said = {term(token) for token in question.said.split()} - {"it", "in", "a", "for"}
+    words = question.said.split()
+    said = {term(token) for token in words} - {"it", "in", "a", "for"}
+    said |= {word[0] for word in words if word in _LETTER_SIZES and "extra" not in words}
     fits = [len(said & {term(token) for token in tokens(o.variant.label)}) for o in offers]
     return _best(offers, fits)
 

@@ -20,6 +20,7 @@ COMPARES = re.compile(
 _BEFORE_A_KIND = frozenset(
     {"the", "your", "ur", "this", "that", "which", "what", "any", "a", "an", "is", "are", "like"}
     | {"have", "sell", "of", "about", "or", "and", "does", "do", "me", "expensive", "cheapest"}
+    | {"many", "other"}
 )
 _NOT_A_MODIFIER = STOP | VAGUE | {"cheap", "cheaper", "cheapest", "expensive", "return", "show"}
 _ASKING = re.compile(r"(?i)\?|\b(?:how|what|when|where|which)\b|^(?:is|are|do|does|can|will)\b")

@@ -6,7 +6,9 @@ from collections.abc import Sequence
 from kb.answers.judging import is_an_answer
 from kb.answers.product_facts import at_todays_prices
 from kb.answers.question import Question
+from kb.answers.ranking import reranked
 from kb.answers.reply import Reply
+from kb.answers.rules import most_specific
 from kb.answers.shelf import Shelf
 from kb.catalogue import facts
 from kb.catalogue.products import Product
@@ -26,11 +28,13 @@ def search(shelf: Shelf, question: Question, bias: Vectors | None = None) -> lis
         products = question.products
         scoped = products or (question.points_back and len(shelf.catalogue.products) > 1)
         bias = shelf.scope(products) if scoped else shelf.everything
-    return shelf.index.search(_vector(shelf, question), question.needs, bias)
+    hits = shelf.index.search(_vector(shelf, question), question.needs, bias)
+    return reranked(shelf, question, hits)
 
 
 def from_hits(shelf: Shelf, question: Question, hits: Sequence[Hit]) -> Reply | None:
     hits = [hit for hit in hits if not _is_for_lessons(shelf, question, hit)]
+    hits = most_specific(shelf, question, hits)
     close = (
         hit
         for hit in hits[:3]

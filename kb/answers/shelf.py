@@ -40,6 +40,7 @@ class Shelf:
             p: terms(" ".join((p.name, *p.labels, *{variant.label for variant in p.variants})))
             for p in self.catalogue.products
         }
+        self.label_terms = set().union(*self.labels.values())
         pages = {p for p in self.catalogue.products if p.presumed and len(p.name.split()) < 4}
         self._general = self._bias([not products for products in self.about])
         self._pages = self._bias([all(p in pages for p in products) for products in self.about])

@@ -77,7 +77,7 @@ SYNONYMS = (
     "tax vat gst",
     "loyalty rewards",
     "noise noisy loud quiet silent",
-    "personalise customise engrave monogram embroider embroidery",
+    "personalise customise engrave monogram embroider embroidery initials",
 )
 
 # Slips and shorthand that are too short, or too like other words, to be mended by spelling.
@@ -106,6 +106,7 @@ NEARLY = {
 
 _NUMBER = r"(?:\d+|an?|one|two|three|four|five|six|seven|eight|ten|twelve|few|same|next)"
 _PERIOD = r"(?:second|minute|min|hour|hr|day|night|week|month|year)s?"
+_WOOD = "oak|walnut|maple|beech|birch|teak|spruce|mahogany|rosewood"
 
 # A kind of fact, and how a sentence gives it.
 GIVES = {
@@ -122,7 +123,9 @@ GIVES = {
         "weight": r"\d ?(?:g|grams?|kg|lbs?|pounds?)\b",
         "ingredient": r"\bmade (?:with|of|from)\b",
         "material": r"\bmade (?:of|from)\b|\d% (?!off)\w|\b(?:cotton|wool|leather|steel|wood|"
-        r"oak|alumini?um|nylon|polyester|plastic|ceramic|linen|brass|rubber)\b",
+        rf"{_WOOD}|alumini?um|nylon|polyester|plastic|ceramic|linen|brass|rubber)\b",
+        "wood": rf"\b(?:{_WOOD})\b",
+        "age": r"\b(?:ages?|aged|from) \d+(?! ?[ap]m)\b(?:\+| (?:and|to|months|years))|\bages \d",
         "temperature": r"°|\bdegrees\b",
         "hue": r"\b(?:black|white|gr[ae]y|red|blue|green|yellow|pink|purple|brown|beige|navy)\b"
         r"|\bcolou?rs?:",
@@ -139,7 +142,10 @@ GIVES = {
         "contact": r"\w@\w|\d{3}[ .-]\d{3,4}[ .-]?\d{3,4}",
         "address": r"\b\d+ (?:\w+ ){1,3}(?:street|st|road|rd|avenue|ave|lane|way)\b|\bbased in\b",
         "origin": r"\b(?:\w*made|grown|manufactured|produced|sourced|built)\b"
-        r"[^.]{0,30}\b(?:in|from)\b|\bfrom (?-i:[A-Z][a-z]+)(?<!day)\b",
+        r"[^.]{0,30}\b(?:in|from)\b|\bfrom (?-i:[A-Z][a-z]+)(?<!day)\b|"
+        r"\b(?:cast|poured|forged|woven|sewn|knitted|\w*crafted|roasted) in (?-i:[A-Z])",
+        "limit": r"\b(?:up to|max\w*|no more than) \d",
+        "battery": r"\b(?:run ?time|between charges|(?:on an?|per) (?:\w+ )?charge)\b",
         "directions": r"^(?:how to|directions|instructions|usage|apply|dilute|mix|massage|rub|"
         r"steep|stir|dissolve|sprinkle)\b",
         "audience": r"\b(?:suits|suitable for|ideal for|best for|designed for|good for)\b",
@@ -170,6 +176,7 @@ ASKS = tuple(
         (r"how (?:(?:do|should|can) (?:i|you) |to )(?:use|apply)|directions", "directions"),
         (r"opening (?:hours|times)|what time|(?:when )?are you (?:open|available)", "hours"),
         (r"(?:what|which) colou?rs?(?= (?:is|are|does|do)\b)", "hue"),
+        (r"\d+ (?:year|yr|month)s? old", "age"),
         (r"get in touch|reach you", "contact"),
         (r"who(?= is .* for$)|(?<=what )\w+ types?(?= .* for$)", "audience"),
     )
@@ -186,6 +193,8 @@ PHRASES = tuple(
         (r"(?<=keep )(?:\w+ ){1,2}(?=hot|cold|warm|fresh)", ""),
         (r"(?<=to the )us", "usa"),
         (r"money back", "refund"),
+        (r"(?:have|need) to pay(?= (?:to|for) )", "cost"),
+        (r"(?<=weight )(?:max\w*|capacity)|max\w*(?= weight| load)", "limit"),
         (r"(?:send|take|give|bring)(?= (?:\w+ ){0,2}back)|change my mind", "return"),
         (r"(?:tele)?phone (?:number|no)", "phone"),
         (r"email address", "email"),

@@ -99,6 +99,11 @@ class Index:
                 around[headed] = np.maximum(around[headed], share * _IN_HEADING)
         return own if alone else np.maximum(own, around[self._section])
 
+    def agreement(self, rows: Sequence[int]) -> list[float]:
+        """How like the others each entry is: what several sentences say is seldom an aside."""
+        vectors = self._vectors[rows]
+        return [float(likeness) for likeness in vectors @ vectors.mean(axis=0)]
+
     def rows_with(self, term: str) -> Rows:
         return self._rows.get(term, np.empty(0, np.intp))
 

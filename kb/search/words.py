@@ -10,7 +10,8 @@ from kb.catalogue.prices import MONEY
 from kb.search import english
 
 _UNITS = (
-    r"(?:fl\.? ?)?oz|ounces?|ml|cl|l|lit(?:re|er)s?|g|grams?|kg|lbs?|pounds?|mm|cm|m|inch(?:es)?|ft"
+    r"(?:fl\.? ?)?oz|ounces?|ml|cl|l|lit(?:re|er)s?|quarts?|qt|gallons?|pints?|"
+    r"g|grams?|kg|lbs?|pounds?|mm|cm|m|inch(?:es)?|ft"
 )
 MEASURE = re.compile(rf"\b\d+(?:[.,]\d+)? ?-?(?:{_UNITS})\b", re.IGNORECASE)
 _GLUED_UNIT = re.compile(rf"\b(\d+)({_UNITS})\b", re.IGNORECASE)

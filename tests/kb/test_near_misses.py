@@ -1,0 +1,78 @@
+"""Sentences that resemble an answer, beside the one that is."""
+
+import pytest
+
+FILES = {
+    "export.csv": "Handle,Title,Body (HTML),Type,Option1 Value,Variant Inventory Tracker,"
+    "Variant Inventory Qty,Variant Price\n"
+    "a,Beacon Light,Run time: 2 hours on high.,Lights,,shopify,5,42\n"
+    "b,Bulldog Lock,Hardened steel.,Locks,,shopify,5,55\n"
+    "c,Gale Pump,Fits Presta valves.,Pumps,,shopify,5,36\n"
+    "d,Storm Gloves,Windproof.,Gloves,S,shopify,5,32\nd,,,,M,shopify,0,32\n"
+    "e,Linen Apron,Two pockets.,Aprons,Grey,shopify,5,48\ne,,,,Rust,shopify,0,48\n"
+    "f,Hitch Seat,For children from 9 months up to 22 kg.,Seats,,shopify,5,89\n"
+    "g,Waffle Towels,A set of three in cotton.,Towels,,shopify,5,22\n",
+    "skillet.md": "# Foundry Skillet\n\nPrice: $65\n\nThe pan you'll hand down. Poured in "
+    "Tennessee and pre-seasoned with flaxseed oil, so it's ready to cook on.\n\n"
+    "## Care\nIf rust appears, scrub it off and re-season.",
+    "pot.md": "# Sunday Pot\n\nPrice: $180\n\nCapacity: 5.5 quarts",
+    "knife.md": "# Kaji Knife\n\nPrice: $120\n\nAdd initials to the blade.\n\nA walnut grip.",
+    "ukulele.md": "# Koa Ukulele\n\nPrice: $129\n\nA first instrument for ages 6 and up.",
+    "fan.md": "# Breeze Fan\n\nPrice: $30\n\nI think it probably works with a timer plug.\n\n"
+    "It works with a timer plug.\n\nNot sure about the remote control.",
+    "shipping.md": "# Shipping\n\nShipping takes 3 days.\n\n## Canada\nShipping takes 9 days.",
+    "returns-policy.md": "# Returns and warranty\n\nReturn postage is $3.\n\n"
+    "Engraved knives can't be returned.\n\n## Warranty\nLights are covered for 2 years.\n\n"
+    "Locks and seats carry a lifetime guarantee.",
+}
+
+
+@pytest.mark.parametrize(
+    ("question", "fact"),
+    [
+        ("what's the warranty on the lock", "lifetime"),
+        ("does the beacon have a warranty", "2 years"),
+        ("do you have the apron in rust", "out of stock in Rust."),
+        ("do you have the gloves in medium", "are out of stock in M."),
+        ("can I get the knife engraved", "initials"),
+        ("do I need to season the skillet first", "pre-seasoned"),
+        ("does the fan work with a timer plug", "Fan works with"),
+        ("how long does shipping take to Canada", "9 days"),
+        ("how long does shipping take to the United States", "3 days"),
+        ("how long does the beacon's battery last", "2 hours"),
+        ("whats the weight limit on the seat", "22 kg"),
+        ("where is the skillet made", "Tennessee"),
+        ("how big is the pot", "5.5 quarts"),
+        ("what wood is the knife made from", "walnut"),
+        ("is the ukulele ok for a 7 year old", "ages 6"),
+        ("how many towels do you get", "three"),
+        ("do I have to pay to return something", "$3"),
+        ("gift ideas under $25?", "Towels"),
+    ],
+)
+async def test_the_sentence_that_settles_it_is_quoted(shop_with, question, fact):
+    assert fact in await shop_with(FILES).quote(question)
+
+
+@pytest.mark.parametrize(
+    "question",
+    [
+        "what's the warranty on the pump",
+        "how long does shipping take to Japan",
+        "does the fan have a remote control",
+    ],
+)
+async def test_a_rule_for_something_else_or_a_shrug_is_no_answer(shop_with, question):
+    assert await shop_with(FILES).quote(question) == ""
+
+
+async def test_one_country_s_rate_is_not_given_for_another(shop_with):
+    rates = "# Delivery\n\nDelivery to France costs $14.\n\nWe don't ship anywhere else."
+    shop = shop_with({"delivery.md": rates})
+    assert "$14" in await shop.quote("how much is delivery to France")
+    assert "$14" not in await shop.quote("how much is delivery to Spain")
+
+
+@pytest.mark.parametrize("focus", ["", "Foundry Skillet"])
+async def test_a_question_for_the_policy_gets_no_product_page(shop_with, focus):
+    assert "hand down" not in await shop_with(FILES).quote("can I return a pan I've used", focus)
