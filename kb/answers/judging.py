@@ -17,6 +17,8 @@ _REASON = re.compile(
     r"(?i)\b(?:why|because|so|since|due to|in order to|reason|(?:use|need|ask)\w* .{0,40}to \w+)\b"
 )
 _NO_IDEA = re.compile(r"(?i)^(?:(?:sorry|i|am|i['’]m)\W+)*(?:not sure|do ?n['’o]?t know|no idea)\b")
+# "Is assembly required?" holds no compound.
+_COMPOUND = re.compile(r"(\w+)[- ](?!required|needed|included|allowed|provided)(\w+ed)\b")
 _RELATED, _UNPROMPTED, _CLOSE = 0.3, 0.45, 0.65
 
 
@@ -83,7 +85,7 @@ def _paraphrases(shelf: Shelf, question: Question, hit: Hit) -> bool:
 def _is_another_sort(question: Question, sentence: str, met: dict[str, float]) -> bool:
     """The question says "keratin-treated" where the sentence says "color-treated"."""
     # The rest of a compound means nothing without its first half.
-    compounds = re.findall(r"(\w+)[- ](\w+ed)\b", question.text.casefold())
+    compounds = _COMPOUND.findall(question.text.casefold())
     halves = (head for sort, head in compounds if met.get(term(sort), 1.0) < _UNMET)
     if any(met.get(term(head), 0.0) >= _UNMET and head not in tokens(sentence) for head in halves):
         return True

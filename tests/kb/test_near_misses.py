@@ -15,6 +15,8 @@ FILES = {
     "skillet.md": "# Foundry Skillet\n\nPrice: $65\n\nThe pan you'll hand down. Poured in "
     "Tennessee and pre-seasoned with flaxseed oil, so it's ready to cook on.\n\n"
     "## Care\nIf rust appears, scrub it off and re-season.",
+    "shelf.md": "# Birch Shelf\n\nPrice: $80\n\nA wall bracket is necessary, "
+    "and wall fixing is a must in homes with children.",
     "pot.md": "# Sunday Pot\n\nPrice: $180\n\nCapacity: 5.5 quarts",
     "knife.md": "# Kaji Knife\n\nPrice: $120\n\nAdd initials to the blade.\n\nA walnut grip.",
     "ukulele.md": "# Koa Ukulele\n\nPrice: $129\n\nA first instrument for ages 6 and up.",
@@ -42,6 +44,7 @@ FILES = {
         ("how long does the beacon's battery last", "2 hours"),
         ("whats the weight limit on the seat", "22 kg"),
         ("where is the skillet made", "Tennessee"),
+        ("is wall mounting required for the shelf?", "bracket"),
         ("how big is the pot", "5.5 quarts"),
         ("what wood is the knife made from", "walnut"),
         ("is the ukulele ok for a 7 year old", "ages 6"),
