@@ -19,7 +19,7 @@ from uuid import uuid4
 import numpy as np
 from numpy.typing import NDArray
 
-from kb.embedding import MODEL, Embedder, Vectors
+from kb.embedding import MODEL, Embedder, Vectors, unit
 
 EXAMPLES = Path(__file__).with_name("examples")
 _DEFAULT_LABEL = "question"
@@ -44,7 +44,7 @@ class Classifier:
         """For each label; they add up to 1."""
         buckets = _buckets(text)
         meaning = _alike(self.vectors @ self.embedder.embed_query(text)) @ self.by_example
-        spelling = _unit(self.rarity[buckets]) @ self.by_bucket[buckets]
+        spelling = unit(self.rarity[buckets]) @ self.by_bucket[buckets]
         scores = dict(zip(self.labels, (meaning + spelling).tolist(), strict=True))
         scores[_DEFAULT_LABEL] += 1
         return scores
@@ -86,7 +86,7 @@ def _fit(embedder: Embedder) -> dict[str, Vectors]:
     rarity = np.log((len(texts) + 1) / (counts + 1)).astype(np.float32)
     vectors = embedder.embed(texts)
     kernel = _alike(vectors @ vectors.T)
-    weights = [_unit(rarity[row]) for row in rows]
+    weights = [unit(rarity[row]) for row in rows]
     # Bucket by bucket, since the whole table of examples and buckets would take 100 MB.
     buckets, values = np.concatenate(rows), np.concatenate(weights)
     owners = np.repeat(np.arange(len(rows)), [len(row) for row in rows])
@@ -103,10 +103,6 @@ def _fit(embedder: Embedder) -> dict[str, Vectors]:
 def _alike(cosines: Vectors) -> Vectors:
     alike: Vectors = np.exp(_SHARPNESS * (cosines - 1), dtype=np.float32)
     return alike
-
-
-def _unit(weights: Vectors) -> Vectors:
-    return weights / np.float32(np.linalg.norm(weights) or 1)
 
 
 def _buckets(text: str) -> NDArray[np.intp]:

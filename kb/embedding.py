@@ -27,6 +27,11 @@ def model_directory() -> Path:
     return cache_directory() / "models"
 
 
+def unit(rows: Vectors) -> Vectors:
+    """A vector, or each row, scaled to length 1. Zeros stay zeros."""
+    return np.asarray(rows / (np.linalg.norm(rows, axis=-1, keepdims=True) + 1e-9), np.float32)
+
+
 class Embedder:
     """Safe to share between threads."""
 

@@ -5,12 +5,20 @@ from kb.answers.question import Question
 from kb.answers.quoting import search
 from kb.answers.reply import Reply
 from kb.answers.shelf import Shelf
-from kb.search.chat import essence, mended
+from kb.search.chat import essence
 from kb.search.index import Hit
 from kb.search.query import needs_of
 from kb.search.quotes import around, opening, wording
+from kb.search.taught import Lesson
 
 _WHOLE_FAQ = 600
+
+
+def likeliest(shelf: Shelf, question: Question) -> Lesson:
+    lexicon, expected = shelf.lexicon, shelf.taught.vocabulary
+    words = [w for word in essence(question.text) for w in lexicon.mend_towards(word, expected)]
+    needs = question.needs if question.products else needs_of(words, lexicon)
+    return shelf.taught.match(shelf.embedder.embed_query(" ".join(words)), words, needs)
 
 
 def from_lessons(
@@ -19,9 +27,7 @@ def from_lessons(
     """The FAQ that `also_asked` points to, unless a product's own page answers better."""
     if not shelf.taught.documents:
         return None
-    words = mended(essence(question.text), shelf.taught.vocabulary, shelf.lexicon)
-    needs = question.needs if question.products else needs_of(words, shelf.lexicon)
-    lesson = shelf.taught.match(shelf.embedder.embed_query(" ".join(words)), words, needs)
+    lesson = likeliest(shelf, question)
     if not (lesson.is_sure if surely else lesson.answers):
         return None
     untaught = rival and not shelf.entries[rival.row].document.settings.also_asked

@@ -11,6 +11,7 @@ from kb.embedding import HalfVectors, Vectors
 from kb.reading.documents import Document
 from kb.reading.outline import Section
 from kb.reading.sentences import sentences
+from kb.search.chat import essence
 from kb.search.english import STOP
 from kb.search.words import facts_in, heading_terms, terms, tokens
 
@@ -70,7 +71,7 @@ def prepare(
     texts = [
         text
         for own, asked in zip(entries, phrasings, strict=True)
-        for text in (*(entry.meaning for entry in own), *asked)
+        for text in (*(entry.meaning for entry in own), *(" ".join(essence(a)) for a in asked))
     ]
     vectors = embed([*texts, *vocabulary]).astype(np.float16, copy=False)
     # Copies, so that a replaced document's vectors are freed with it.

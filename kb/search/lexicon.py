@@ -14,6 +14,8 @@ from kb.search.words import stem, term
 
 _UNRELATED, _SAME = 0.5, 0.85
 _MOST_RELATED = 8
+_ALIKE = 0.7
+_LONGEST_WORD = 30
 
 
 class Lexicon:
@@ -40,6 +42,19 @@ class Lexicon:
 
     def is_english(self, token: str) -> bool:
         return any(map(self._embedder.knows, (token, token.removesuffix("s"), stem(token))))
+
+    def mend_towards(self, token: str, expected: dict[str, None]) -> list[str]:
+        """Bolder than `mend`, since the expected words are few. Parts words typed as one."""
+        word = self.mend(token)
+        if not (3 < len(word) < _LONGEST_WORD and word.isalpha()) or self.is_word(word):
+            return word.split()
+        for at in range(2, len(word) - 1):
+            if word[:at] in expected and word[at:] in expected:
+                return [word[:at], word[at:]]
+        near = process.extractOne(
+            word, expected.keys(), scorer=OSA.normalized_similarity, score_cutoff=_ALIKE
+        )
+        return [near[0] if near else word]
 
     def _mend(self, token: str) -> str:
         if len(token) < 3 or not token.isalpha() or self.is_word(token) or token in SHORTHAND:

@@ -6,42 +6,73 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
-from kb.embedding import Vectors
+from kb.embedding import Vectors, unit
 from kb.reading.documents import Document
 from kb.search.chat import essence
 from kb.search.english import STOP
 from kb.search.entries import Prepared
 from kb.search.query import Need
 from kb.search.words import term, terms, tokens
+from kb.topics.model import load_topics
 
 _BUCKETS = 2048
-_SPELLING, _RIDGE = 0.15, 0.2
-_GIST, _KEYWORD, _RUNNER_UP = 0.4, 0.15, 0.2
-_THRESHOLD, _CERTAIN = 0.6, 1.0
-_NO_SUBJECT, _UNCONTESTED, _SWAPPED = 0.2, 0.45, 0.4
+_MEANING, _TOPIC, _SPELLING = 0.47, 0.38, 0.15
+_RIDGE = 0.2
+_USUAL_LENGTHS = 3, 9
+_CERTAIN = 4.0
+_NO_SUBJECT, _SWAPPED = 2.0, 4.0
 _ENOUGH_FAQS = 15
 _MET = 0.6
+
+
+class Signs(NamedTuple):
+    """What speaks for and against an FAQ being the answer."""
+
+    vote: float
+    nearest: float
+    """The likeness to its closest phrasing."""
+    familiar: float
+    """How plainly the question is on one usual subject, which is then easy to resemble."""
+    phrasings: float
+    """The log of their number: one of many is near by chance."""
+    wordiness: float
+    """The log of the shop's phrasings' length: terse ones resemble a whole sentence less."""
+    faqs: float
+    """The log of their number, up to a full set: a few answer only a few of all messages."""
+    base: float = 1.0
+
+
+# The log-odds of a right answer, the same for every shop. From `python -m bench.faq --fit`.
+_WEIGHTS = Signs(
+    vote=7.9, nearest=6.2, familiar=-2.2, phrasings=-0.7, wordiness=-2.9, faqs=0.9, base=0.4
+)
 
 
 @dataclass(frozen=True, slots=True)
 class Lesson:
     document: Document
-    confidence: float
+    signs: Signs
+    doubt: float
     coverage: float
     """The share of the question's words that the FAQ or its phrasings use."""
-    verbatim: bool = False
+    verbatim: bool
     """The question is one of the phrasings, but for courtesies and typos."""
 
     @property
+    def odds(self) -> float:
+        return float(np.dot(self.signs, _WEIGHTS)) - self.doubt
+
+    @property
     def answers(self) -> bool:
-        return self.verbatim or self.confidence >= _THRESHOLD
+        return self.verbatim or self.odds >= 0
 
     @property
     def is_sure(self) -> bool:
-        return self.verbatim or (self.confidence >= _CERTAIN and self.coverage > 0.9)
+        return self.verbatim or (self.odds >= _CERTAIN and self.coverage > 0.9)
 
 
 class _Faq:
@@ -71,65 +102,59 @@ class _Faq:
 
 
 class Taught:
-    """Three votes: a ridge regression, each FAQ's average meaning, and words that only it uses.
+    """A ridge regression on the phrasings' meaning, usual subject and spelling.
 
-    The regression discounts what several FAQs share and falls to zero away from all of them.
-    It has a closed form, so a changed FAQ is relearned in milliseconds.
+    It discounts what several FAQs share and falls to zero away from all of them. It has a closed
+    form, so a changed FAQ is relearned in milliseconds.
     """
 
     def __init__(self, documents: Sequence[Prepared]) -> None:
         self._faqs = faqs = [_Faq(each) for each in documents if each.phrasings]
         self.documents = [faq.document for faq in faqs]
-        examples = [(label, text) for label, faq in enumerate(faqs) for text in faq.phrasings]
-        self.vocabulary = dict.fromkeys(word for _, text in examples for word in tokens(text))
+        texts = [text for faq in faqs for text in faq.phrasings]
+        self.vocabulary = dict.fromkeys(word for text in texts for word in tokens(text))
         if not faqs:
             return
-        self._uses: dict[str, Counter[int]] = defaultdict(Counter)
         self._verbatim: dict[tuple[str, ...], set[int]] = defaultdict(set)
         for label, faq in enumerate(faqs):
-            for word in (word for said in faq.said for word in said):
-                self._uses[word][label] += 1
             for text in faq.document.settings.also_asked:
                 self._verbatim[tuple(essence(text))].add(label)
-        counts = np.array([_letter_groups(essence(text)) for _, text in examples])
+        said = [essence(text) for text in texts]
+        self._wordiness = np.log1p(np.clip(np.mean(list(map(len, said))), *_USUAL_LENGTHS))
+        counts = np.array([_letter_groups(words) for words in said])
         self._rarity = 1 + np.log((1 + len(counts)) / (1 + counts.sum(axis=0)))
         meanings = np.concatenate([faq.vectors for faq in faqs], dtype=np.float32)
-        targets = np.eye(len(faqs), dtype=np.float32)[[label for label, _ in examples]]
+        topics = load_topics().of(said, meanings)
+        sizes = np.array([len(faq.phrasings) for faq in faqs])
+        self._senses = np.split(np.hstack([meanings, topics]), np.cumsum(sizes)[:-1])
+        targets = np.repeat(np.eye(len(faqs), dtype=np.float32), sizes, axis=0)
         # Every FAQ weighs the same, or one with sixty phrasings would drown one with three.
-        sizes = targets.sum(axis=0)
-        say = np.sqrt(targets @ (sizes.mean() / sizes))[:, None]
-        self._weights = _ridge(say * self._place(meanings, counts), say * targets)
-        self._gists = _unit(targets.T @ meanings)
+        say = np.sqrt(targets @ (sizes.mean() / sizes), dtype=np.float32)[:, None]
+        self._weights = _ridge(say * self._place(meanings, topics, counts), say * targets)
 
     def match(self, vector: Vectors, words: list[str], needs: Sequence[Need]) -> Lesson:
         """The likeliest FAQ, however unlikely. Needs at least one of `documents`."""
-        votes = self._place(vector[None], _letter_groups(words)[None])[0] @ self._weights
-        votes += _GIST * (self._gists @ vector) + _KEYWORD * self._keywords(needs)
+        topics = load_topics().of([words], vector[None])[0]
+        votes = self._place(vector, topics, _letter_groups(words)) @ self._weights
         verbatim = self._verbatim.get(tuple(words), ()) if words else ()
         best = max(verbatim or range(len(votes)), key=lambda label: votes[label])
         faq = self._faqs[best]
         coverage = faq.coverage(needs)
-        # A close second, a message about nothing, and a swapped word each count against it.
-        doubt = _RUNNER_UP * np.delete(votes, best).max(initial=0)
-        doubt += _NO_SUBJECT * all(need.term.isdigit() for need in needs)
+        signs = Signs(
+            vote=votes[best],
+            nearest=(self._senses[best] @ np.hstack([vector, topics])).max() / 2,
+            familiar=topics.max() ** 2,
+            phrasings=np.log(len(faq.phrasings)),
+            wordiness=self._wordiness,
+            faqs=np.log(min(len(votes) / _ENOUGH_FAQS, 1)),
+        )
+        doubt = _NO_SUBJECT * all(need.term.isdigit() for need in needs)
         doubt += _SWAPPED * faq.is_swapped(words, needs)
-        # With few FAQs to tell apart, the regression never learns what all questions share.
-        doubt += _UNCONTESTED * (1 - coverage) * max(1 - len(votes) / _ENOUGH_FAQS, 0)
-        return Lesson(faq.document, float(votes[best] - doubt), coverage, bool(verbatim))
+        return Lesson(faq.document, signs, doubt, coverage, bool(verbatim))
 
-    def _keywords(self, needs: Sequence[Need]) -> Vectors:
-        """For each FAQ, how surely the most telling word of the question points to it."""
-        sureness = np.zeros(len(self.documents), np.float32)
-        for word, share in (m for need in needs if not need.is_vague for m in need.matches.items()):
-            uses = self._uses.get(word, Counter())
-            total = uses.total() + 1
-            for label, count in uses.items():
-                sureness[label] = max(sureness[label], share * count / total)
-        return sureness
-
-    def _place(self, meanings: Vectors, counts: Vectors) -> Vectors:
-        parts = [meanings * (1 - _SPELLING) ** 0.5, _unit(counts * self._rarity) * _SPELLING**0.5]
-        return np.hstack(parts).astype(np.float32)
+    def _place(self, meanings: Vectors, topics: Vectors, counts: Vectors) -> Vectors:
+        parts = (meanings, _MEANING), (topics, _TOPIC), (unit(counts * self._rarity), _SPELLING)
+        return np.hstack([part * share**0.5 for part, share in parts], dtype=np.float32)
 
 
 def _ridge(points: Vectors, targets: Vectors) -> Vectors:
@@ -139,10 +164,6 @@ def _ridge(points: Vectors, targets: Vectors) -> Vectors:
     gram[np.diag_indices_from(gram)] += _RIDGE
     solved = np.linalg.solve(gram, targets if few else points.T @ targets)
     return (points.T @ solved if few else solved).astype(np.float32)
-
-
-def _unit(rows: Vectors) -> Vectors:
-    return np.asarray(rows / (np.linalg.norm(rows, axis=1, keepdims=True) + 1e-9), np.float32)
 
 
 def _share(need: Need, known: set[str]) -> float:

@@ -1,0 +1,1 @@
+"""How shoppers anywhere put the usual subjects, learned from the messages in examples/."""

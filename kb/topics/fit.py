@@ -1,0 +1,62 @@
+"""Writes weights.npz from examples/: `python -m kb.topics.fit`.
+
+It takes a minute and 4 GB, which is why the result is shipped rather than fitted at each shop.
+"""
+
+import hashlib
+import tomllib
+from pathlib import Path
+
+import numpy as np
+
+from kb.embedding import MODEL, Embedder, unit
+from kb.search.chat import essence
+from kb.topics.model import BUCKETS, WEIGHTS, Topics, buckets, likeness
+
+FITTED_TO = WEIGHTS.with_suffix(".sha256")
+_EXAMPLES_PER_LANDMARK = 8
+_WORDING = 0.4
+_RIDGE = 0.7
+_JITTER = 1e-3
+
+
+def read_examples() -> dict[str, list[str]]:
+    return {
+        topic: lines.splitlines()
+        for path in sorted(Path(__file__).with_name("examples").glob("*.toml"))
+        for topic, lines in tomllib.loads(path.read_text("utf-8")).items()
+    }
+
+
+def recipe() -> str:
+    return hashlib.sha256(f"{MODEL}{read_examples()}".encode()).hexdigest()
+
+
+def fit(examples: dict[str, list[str]], embedder: Embedder) -> Topics:
+    messages = [essence(text) for texts in examples.values() for text in texts]
+    targets = np.repeat(np.eye(len(examples)), [len(texts) for texts in examples.values()], axis=0)
+    meanings = embedder.embed([" ".join(words) for words in messages])
+    # Rounded before the fit, so that the file is small and the weights suit what is in it.
+    landmarks = np.round(meanings[::_EXAMPLES_PER_LANDMARK] * 256) / 256
+    present = np.zeros((len(messages), BUCKETS), np.float32)
+    for row, words in enumerate(messages):
+        present[row, buckets(words)] = 1
+    rarity = 1 + np.log((1 + len(messages)) / (1 + present.sum(axis=0)))
+    points = np.hstack([likeness(meanings, landmarks), unit(present * rarity)], dtype=np.float64)
+    count = len(landmarks)
+    gram = points.T @ points
+    gram[:count, :count] += _RIDGE * likeness(landmarks, landmarks)
+    gram[np.diag_indices_from(gram)] += [_JITTER] * count + [_RIDGE / _WORDING] * BUCKETS
+    weights = np.linalg.solve(gram, points.T @ targets).astype(np.float32)
+    return Topics(landmarks, weights[:count], np.round(weights[count:] * 256) / 256, rarity)
+
+
+def main() -> None:
+    topics = fit(read_examples(), Embedder.load(progress=True))
+    arrays = {name: array.astype(np.float16) for name, array in vars(topics).items()}
+    np.savez_compressed(WEIGHTS, allow_pickle=False, **arrays)
+    FITTED_TO.write_text(f"{recipe()}\n")
+
+
+if __name__ == "__main__":
+    main()
