@@ -123,7 +123,7 @@ async def _documents_know_better(turn: Turn, guess: Guess) -> bool:
         return False
     elif guess.confidence >= SURE:
         return guess.intent == "refund" and await _asks_more_of_the_product(turn)
-    return (await library.find(text)).taught
+    return library.taught_answer(text) is not None
 
 
 async def _asks_more_of_the_product(turn: Turn) -> bool:

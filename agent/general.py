@@ -26,4 +26,15 @@ async def make_small_talk(turn: Turn) -> None:
 async def fetch_a_person(turn: Turn) -> None:
     turn.reply.intent = "human"
     offered, turn.person["offered"] = turn.person["offered"], ""
+    if turn.guess and not turn.caller.handed_off:
+        _quote_the_faq(turn)
     turn.hand_off(offered or "asked")
+
+
+def _quote_the_faq(turn: Turn) -> None:
+    """What the shop has written for such a request, such as how it calls back, comes first."""
+    found = turn.services.knowledge.library.taught_answer(turn.message.text)
+    # Someone who turns to a person after asking the bot does not want to hear more of it.
+    if found and not found.recalls and not turn.memory["asked"]:
+        turn.reply.public.append(found.quote)
+        turn.reply.sources += found.sources

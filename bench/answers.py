@@ -59,13 +59,17 @@ async def library_of(files, cache, embedder):
         return knowledge.library
 
 
+def file_of(label):
+    return re.sub(r"\W+", "_", label) + ".md"
+
+
 def faq_files(train):
     """One document for each label. The data has no answers, so each gets a placeholder."""
     files = {}
     for label, examples in grouped(train, "label").items():
         front = yaml.safe_dump({"also_asked": [row["sentence"] for row in examples]})
-        title = label.replace("_", " ").capitalize()
-        files[f"{label}.md"] = f"---\n{front}---\n# {title}\n\nThis is the answer.\n"
+        title = label.replace("_", " ").capitalize() if label.isupper() or "_" in label else label
+        files[file_of(label)] = f"---\n{front}---\n# {title}\n\nThis is the answer.\n"
     return files
 
 
@@ -75,10 +79,10 @@ async def faq(data, load):
         right = defaultdict(list)
         for row in rows(train.with_name(train.name.replace("_train", "_test"))):
             found = await library.find(row["sentence"])
-            label = found.sources[0].removesuffix(".md") if found.answerable else NO_ANSWER
+            source = found.sources[0] if found.answerable else file_of(NO_ANSWER)
             part = "no answer is right" if row["label"] == NO_ANSWER else "an FAQ answers"
             for name in ("all test rows", part):
-                right[name].append(label == row["label"])
+                right[name].append(source == file_of(row["label"]))
         for name, marks in right.items():
             yield f"faq/{train.stem.removesuffix('_train')}: {name}", marks
 

@@ -14,14 +14,15 @@ from statistics import mean
 
 import numpy as np
 
-from bench.answers import NO_ANSWER, faq_files, library_of
+from bench.answers import NO_ANSWER, faq_files, file_of, library_of
 from bench.faq_shops import HELD_OUT, shops
 from kb.answers.lessons import likeliest
 from kb.answers.question import read_question
 from kb.embedding import Embedder
-from kb.search.taught import Signs
+from kb.search.lesson import Signs
 
 IN_SCOPE, FULL_SET = 0.55, 15
+SHRINKAGE = 0.0005
 
 
 def share_of(inside, library):
@@ -36,8 +37,8 @@ async def report(built):
         shares.setdefault(name, share_of(True, library))
         for row in asked:
             found = await library.find(row["sentence"])
-            label = found.sources[0].removesuffix(".md") if found.answerable else NO_ANSWER
-            marks[name, row["label"] != NO_ANSWER].append(label == row["label"])
+            source = found.sources[0] if found.answerable else file_of(NO_ANSWER)
+            marks[name, row["label"] != NO_ANSWER].append(source == file_of(row["label"]))
     table = {}
     for name, share in shares.items():
         inside, outside = mean(marks[name, True]), mean(marks[name, False])
@@ -58,28 +59,35 @@ async def fit(built):
         for row in asked if name not in HELD_OUT else ():
             lesson = likeliest(shelf, read_question(shelf, row["sentence"], ()))
             inside = row["label"] != NO_ANSWER
-            groups[name, inside].append((lesson, f"{row['label']}.md", share_of(inside, library)))
+            groups[name, inside].append((lesson, file_of(row["label"]), share_of(inside, library)))
     cases = [
-        (lesson.signs, lesson.doubt, inside, share / len(group))
+        (lesson.signs, lesson.is_narrow, inside, share / len(group))
         for (_, inside), group in groups.items()
         for lesson, path, share in group
         # A message matched to the wrong FAQ is lost whether it is answered or not.
         if not lesson.verbatim and (not inside or lesson.document.path == path)
     ]
-    signs, doubts, right, shares = (np.array(column, float) for column in zip(*cases, strict=True))
-    weights = np.zeros(signs.shape[1])
+    for name, narrow in ("_BROAD", False), ("_NARROW", True):
+        signs, _, right, shares = zip(*(case for case in cases if case[1] == narrow), strict=True)
+        weights = logistic(np.array(signs, float), np.array(right), np.array(shares))
+        print(f"{name} = {Signs(*weights.round(1).tolist())}")
+
+
+def logistic(signs, right, shares):
+    weights, penalty = np.zeros(signs.shape[1]), SHRINKAGE * np.eye(signs.shape[1])
     for _ in range(25):
-        chances = 1 / (1 + np.exp(doubts - signs @ weights))
-        curve = (signs.T * shares * chances * (1 - chances)) @ signs
-        weights += 0.5 * np.linalg.solve(curve, signs.T @ (shares * (right - chances)))
-    print(Signs(*weights.round(1).tolist()))
+        chances = 1 / (1 + np.exp(-signs @ weights))
+        slope = signs.T @ (shares * (right - chances)) - penalty @ weights
+        curve = (signs.T * shares * chances * (1 - chances)) @ signs + penalty
+        weights += np.linalg.solve(curve, slope)
+    return weights
 
 
 async def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("more", type=Path, nargs="*")
-    parser.add_argument("--fit", action="store_true", help="print weights for kb/search/taught.py")
+    parser.add_argument("--fit", action="store_true", help="print weights for kb/search/lesson.py")
     parser.add_argument("--cache", type=Path, help="keep the vectors here between runs")
     arguments = parser.parse_args()
     embedder = Embedder.load(progress=True)

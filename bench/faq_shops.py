@@ -5,13 +5,12 @@ rows. Where FAQs are left out of a shop, their messages are near misses that mus
 """
 
 import random
-import re
 from collections import defaultdict
 from pathlib import Path
 
 from bench.answers import NO_ANSWER, grouped, rows
 
-HELD_OUT = ("cookware", "groceries", "jewellery", "skincare")
+HELD_OUT = ("camping", "cookware", "groceries", "jewellery", "skincare", "toys")
 FOLDS = 4
 AROUND = (
     "hi {}",
@@ -45,7 +44,7 @@ def written(path):
     parts = defaultdict(list)
     for line in filter(None, path.read_text().splitlines()):
         if line.startswith("# "):
-            label = NO_ANSWER if line == "# -" else re.sub(r"\W+", "_", line[2:])
+            label = NO_ANSWER if line == "# -" else line[2:]
         else:
             part, texts = line.split(": ", 1)
             parts[part] += ({"sentence": text, "label": label} for text in texts.split(" | "))

@@ -76,6 +76,11 @@ class Library:
         """After "Is the cream vegan?", "And the mask?" is "Is the mask vegan?"."""
         return follow_ups.spelt_out(self._shelf, text, asked, focus)
 
+    def taught_answer(self, question: str) -> Findings | None:
+        """The answer, if it is an FAQ's to this very question. Asks no remote service."""
+        findings = finder.find(self._shelf, question, ())
+        return findings if findings.taught else None
+
     def catalogue(self, query: str, focus: Sequence[str] = ()) -> tuple[Passage, ...]:
         """Today's prices, options and stock of the products that the query names or describes."""
         return finder.look_up(self._shelf, query, focus)

@@ -7,16 +7,17 @@ from kb.answers.reply import Reply
 from kb.answers.shelf import Shelf
 from kb.search.chat import essence
 from kb.search.index import Hit
+from kb.search.lesson import Lesson
 from kb.search.query import needs_of
 from kb.search.quotes import around, opening, wording
-from kb.search.taught import Lesson
 
 _WHOLE_FAQ = 600
+_OWN_PAGE = 0.15
 
 
 def likeliest(shelf: Shelf, question: Question) -> Lesson:
     lexicon, expected = shelf.lexicon, shelf.taught.vocabulary
-    words = [w for word in essence(question.text) for w in lexicon.mend_towards(word, expected)]
+    words = lexicon.mend_towards(essence(question.text), expected)
     needs = question.needs if question.products else needs_of(words, lexicon)
     return shelf.taught.match(shelf.embedder.embed_query(" ".join(words)), words, needs)
 
@@ -30,11 +31,7 @@ def from_lessons(
     lesson = likeliest(shelf, question)
     if not (lesson.is_sure if surely else lesson.answers):
         return None
-    untaught = rival and not shelf.entries[rival.row].document.settings.also_asked
-    closer = rival and untaught and rival.answers and rival.coverage > lesson.coverage
-    if rival and closer and not lesson.verbatim and is_an_answer(shelf, question, rival):
-        return None
-    if question.named and lesson.coverage < 0.5 and not lesson.verbatim:
+    if not lesson.verbatim and _gives_way(shelf, question, lesson, rival):
         return None
     span = shelf.spans[lesson.document.path]
     rows = opening(shelf.entries, span.start, _WHOLE_FAQ)
@@ -45,3 +42,14 @@ def from_lessons(
         return None
     text = wording(shelf.entries, rows, as_asked=lesson.coverage > 0.95)
     return Reply(text, (lesson.document.path,), tuple(question.named), taught=True)
+
+
+def _gives_way(shelf: Shelf, question: Question, lesson: Lesson, rival: Hit | None) -> bool:
+    about_a_product = question.named or (question.points_back and question.focus)
+    if about_a_product and lesson.coverage < 0.5:
+        return True
+    if rival is None or shelf.entries[rival.row].document.settings.also_asked:
+        return False
+    own_page = about_a_product and shelf.about[rival.row] == question.products
+    closer = rival.coverage > lesson.coverage - (_OWN_PAGE if own_page else 0)
+    return rival.answers and closer and is_an_answer(shelf, question, rival)

@@ -43,8 +43,18 @@ class Lexicon:
     def is_english(self, token: str) -> bool:
         return any(map(self._embedder.knows, (token, token.removesuffix("s"), stem(token))))
 
-    def mend_towards(self, token: str, expected: dict[str, None]) -> list[str]:
-        """Bolder than `mend`, since the expected words are few. Parts words typed as one."""
+    def mend_towards(self, said: Sequence[str], expected: dict[str, None]) -> list[str]:
+        """Bolder than `mend`, since the expected words are few. Also mends "pay pal"."""
+        joined: list[str] = []
+        for token in said:
+            halves = [*joined[-1:], token]
+            if joined and "".join(halves) in expected and not STOP.intersection(halves):
+                joined[-1] += token
+            else:
+                joined.append(token)
+        return [word for token in joined for word in self._mend_towards(token, expected)]
+
+    def _mend_towards(self, token: str, expected: dict[str, None]) -> list[str]:
         word = self.mend(token)
         if not (3 < len(word) < _LONGEST_WORD and word.isalpha()) or self.is_word(word):
             return word.split()

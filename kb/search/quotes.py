@@ -12,7 +12,7 @@ _LEANS_BACK = re.compile(
     r"(?:It|They|This|That|These|Those|Otherwise|But|However|After that|Then)\b"
 )
 _QUALIFIES = re.compile(r"(?i)\b(?:not|only|must|except|unless|avoid|but|however|otherwise|if)\b")
-_VERDICT = re.compile(r"(?i)(?:yes|no|nope|sure|absolutely|of course|not yet|we do)\s*[,.!–—-]")
+VERDICT = re.compile(r"(?i)(?:yes|no|nope|sure|absolutely|of course|not yet|we do)\s*[,.!–—-]")
 
 
 def opening(entries: Sequence[Entry], row: int, length: int = _SHORT_REPLY) -> list[int]:
@@ -78,7 +78,7 @@ def wording(entries: Sequence[Entry], rows: Sequence[int], *, as_asked: bool = F
     first = entries[rows[0]]
     heading = first.headings[-1]
     # A bare "Yes." would answer the customer's question, which may differ from the FAQ's.
-    if heading.endswith("?") and not as_asked and (_VERDICT.match(text) or len(text) < 30):
+    if heading.endswith("?") and not as_asked and (VERDICT.match(text) or len(text) < 30):
         return f"On “{heading}”: {text}"
     fragment = not first.text.endswith((".", "!", "?")) or first.text.count(",") * 4 > len(
         first.text.split()

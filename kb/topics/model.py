@@ -31,6 +31,8 @@ class Topics:
     by_landmark: Vectors
     by_bucket: Vectors
     rarity: Vectors
+    usage: dict[str, Vectors]
+    """For a term, the share of each subject's examples that use it."""
 
     def of(self, messages: Sequence[Sequence[str]], meanings: Vectors) -> Vectors:
         """For each message's words and embedding, a unit row with a column for each subject."""
@@ -41,13 +43,15 @@ class Topics:
         for start in range(0, len(messages), 500):
             part = slice(start, start + 500)
             scores[part] += likeness(meanings[part], self.landmarks) @ self.by_landmark
-        return unit(np.maximum(scores, 0) ** _CONTRAST)
+        return unit(np.power(np.maximum(scores, 0), _CONTRAST, dtype=np.float32))
 
 
 @lru_cache(maxsize=1)
 def load_topics() -> Topics:
     with np.load(WEIGHTS) as saved:
-        return Topics(**{name: saved[name].astype(np.float32) for name in saved})
+        arrays = {name: saved[name].astype(np.float32) for name in saved if name != "terms"}
+        usage = dict(zip(saved["terms"].tolist(), arrays.pop("usage"), strict=True))
+    return Topics(usage=usage, **arrays)
 
 
 def likeness(meanings: Vectors, landmarks: Vectors) -> Vectors:

@@ -173,6 +173,20 @@ async def test_a_shop_without_orders_answers_order_questions_from_its_faq(floor,
     assert "Use the link we sent." in await floor.chat().say("where is my order")
 
 
+async def test_a_request_for_a_person_gets_the_shops_words_on_it_and_a_person(floor, tmp_path):
+    shop = floor.own_shop(tmp_path)
+    asked = "[I want to talk to a person, call me back, speak to an agent]"
+    faq = f"---\nalso_asked: {asked}\n---\n# Callbacks\n\nWe ring back within the hour.\n"
+    (shop / "docs" / "callbacks.md").write_text(faq)
+    await floor.start()
+    answer = await floor.chat().say("I want to talk to a person")
+    assert "within the hour" in answer and "passed this to the team" in answer
+    chat = floor.chat(floor.sam)
+    await chat.say("How much is the curl cream?")
+    answer = await chat.say("I want to talk to a person")
+    assert "within the hour" not in answer and "passed this to the team" in answer
+
+
 async def test_a_follow_up_that_the_product_page_answers_starts_no_return(shop):
     chat = shop.chat()
     await chat.say("How much is the curl cream?")
