@@ -17,7 +17,7 @@ from kb.search.query import Need
 from kb.search.words import tokens
 from kb.topics.model import load_topics
 
-_BUCKETS = 2048
+_BUCKETS = 1024
 _MEANING, _TOPIC, _SPELLING = 0.47, 0.38, 0.15
 _RIDGE = 0.2
 _USUAL_LENGTHS = 3, 9
