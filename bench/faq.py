@@ -65,7 +65,7 @@ async def fit(built):
         for (_, inside), group in groups.items()
         for lesson, path, share in group
         # A message matched to the wrong FAQ is lost whether it is answered or not.
-        if not lesson.verbatim and (not inside or lesson.document.path == path)
+        if not lesson.verbatim and (not inside or lesson.faq.document.path == path)
     ]
     for name, narrow in ("_BROAD", False), ("_NARROW", True):
         signs, _, right, shares = zip(*(case for case in cases if case[1] == narrow), strict=True)

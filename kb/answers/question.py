@@ -52,6 +52,11 @@ class Question:
         return self.named or self.focus
 
     @property
+    def is_on_a_product(self) -> bool:
+        """It names one or points to one, rather than merely following talk of one."""
+        return bool(self.named or (self.points_back and self.focus))
+
+    @property
     def unclear(self) -> tuple[Product, ...]:
         """The products that one of its names fits equally."""
         return next((m.products for m in self.mentions if len(m.products) > 1), ())

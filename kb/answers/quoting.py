@@ -8,7 +8,7 @@ from kb.answers.product_facts import at_todays_prices
 from kb.answers.question import Question
 from kb.answers.ranking import reranked
 from kb.answers.reply import Reply
-from kb.answers.rules import most_specific
+from kb.answers.rules import holds_for_the_product, most_specific
 from kb.answers.shelf import Shelf
 from kb.catalogue import facts
 from kb.catalogue.products import Product
@@ -60,10 +60,14 @@ def from_hits(shelf: Shelf, question: Question, hits: Sequence[Hit]) -> Reply | 
 
 
 def _is_for_lessons(shelf: Shelf, question: Question, hit: Hit) -> bool:
-    """A taught FAQ's title is one of its phrasings, and was judged with them."""
+    """A taught FAQ was judged with its phrasings. Only its text may still answer, on its case."""
     entry = shelf.entries[hit.row]
-    if not entry.document.settings.also_asked or entry.product or len(entry.headings) > 1:
+    faq = shelf.taught.faqs.get(entry.document.path)
+    if not faq or entry.product or len(entry.headings) > 1:
         return False
+    swapped = shelf.taught.is_swapped(faq, question.needs)
+    if swapped or not holds_for_the_product(shelf, question, faq):
+        return True
     own = () if entry.is_heading else entry.terms
     return not any(t in own for need in question.beyond("") for t in need.matches)
 

@@ -26,7 +26,8 @@ def split_front_matter(text: str) -> tuple[dict[str, Any], str]:
     if not (start := _FRONT_MATTER.match(text)):
         return {}, text
     if not (end := _FRONT_MATTER_END.search(text, start.end(), _MAX_FRONT_MATTER)):
-        raise KnowledgeError("its front matter has no closing --- line")
+        limit = f" in its first {_MAX_FRONT_MATTER:,} characters" * (len(text) > _MAX_FRONT_MATTER)
+        raise KnowledgeError(f"its front matter has no closing --- line{limit}")
     source = text[start.end() : end.start()].expandtabs(2)
     source = _PLAIN_TITLE.sub(lambda title: title[1] + json.dumps(title[2].strip()), source)
     try:

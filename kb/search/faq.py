@@ -17,6 +17,7 @@ _YES_OR_NO = re.compile(r"(?i)(?:do|does|can|could|is|are|am|will|would|may|shou
 # A word is ordinary once this share of all messages on the subject use it.
 _ORDINARY, _UNSURPRISING = 0.25, 0.06
 _FEW, _INSISTENT = 6, 0.25
+_OFTEN, _MET = 1 / 3, 0.6
 
 
 class Faq:
@@ -35,7 +36,8 @@ class Faq:
         self._particulars = {
             t: count / len(self.phrasings) * self._oddity(t, _ORDINARY) for t, count in uses.items()
         }
-        self._titled = {t: self._particulars[t] for title in titles for t in terms(title)}
+        self.title_terms = {t for title in titles for t in terms(title)}
+        self._titled = {t: self._particulars[t] for t in self.title_terms}
         opening = [entry.text for entry in prepared.entries if not entry.is_heading][:1]
         self._is_yes_or_no = any(map(_YES_OR_NO.match, titles)) or any(map(VERDICT.match, opening))
 
@@ -71,6 +73,13 @@ class Faq:
         """The question has a subject, and no word that might name another case."""
         said = {need.term for need in needs if not (need.is_vague or need.is_kind)}
         return bool(said) and said <= self._terms
+
+    def is_subject_of(self, needs: Sequence[Need]) -> bool:
+        """The question has a word of its title, or one that many of its phrasings use."""
+        often = (t for t, count in self.uses.items() if count >= _OFTEN * len(self.phrasings))
+        subject = self.title_terms.union(often)
+        said = (match for need in needs if not need.is_vague for match in need.matches.items())
+        return any(t in subject and share >= _MET for t, share in said)
 
     def _meets(self, need: Need) -> float:
         return max((share for t, share in need.matches.items() if t in self._terms), default=0)

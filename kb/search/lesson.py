@@ -5,10 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kb.reading.documents import Document
+from kb.search.faq import Faq
 
 
 class Signs(NamedTuple):
+    """What speaks for or against the FAQ. `Faq` defines named, swapped and accounted."""
+
     vote: float
     nearest: float
     """The likeness to its closest phrasing."""
@@ -50,7 +52,7 @@ _BROAD = Signs(
 )
 _NARROW = Signs(
     vote=8.5,
-    nearest=-0.0,
+    nearest=0.0,
     named=2.8,
     swapped=-1.7,
     accounted=0.6,
@@ -68,7 +70,7 @@ _NARROW_BAR = 1.4
 
 @dataclass(frozen=True, slots=True)
 class Lesson:
-    document: Document
+    faq: Faq
     is_narrow: bool
     signs: Signs
     coverage: float

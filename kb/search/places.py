@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from babel import Locale
+from babel.numbers import get_territory_currencies
 
 from kb.search.words import tokens
 
@@ -16,14 +17,15 @@ def country_in(words: Sequence[str]) -> str:
     """The words of the first country that is named, or ""."""
     for start in range(len(words)):
         for length in range(_LONGEST_NAME, 0, -1):
-            if (name := " ".join(words[start : start + length])) in _codes():
+            name = " ".join(words[start : start + length])
+            if name in _codes() and "new" not in words[max(start - 1, 0) : start]:  # New Mexico
                 return name
     return ""
 
 
 def is_abroad(country: str, currency: str) -> bool:
-    """A currency's code starts with that of its country."""
-    return _codes()[country] != currency[:2]
+    """Wherever the shop's currency is used may be its home."""
+    return currency not in get_territory_currencies(_codes()[country])
 
 
 @lru_cache(maxsize=1)

@@ -22,6 +22,7 @@ _MEANING, _TOPIC, _SPELLING = 0.47, 0.38, 0.15
 _RIDGE = 0.2
 _USUAL_LENGTHS = 3, 9
 _ENOUGH_FAQS = 15
+_SWAPPED = 0.3
 
 
 class Taught:
@@ -33,7 +34,7 @@ class Taught:
 
     def __init__(self, documents: Sequence[Prepared]) -> None:
         self._faqs = faqs = [Faq(each) for each in documents if each.phrasings]
-        self.documents = [faq.document for faq in faqs]
+        self.faqs = {faq.document.path: faq for faq in faqs}
         texts = (text for faq in faqs for text in faq.phrasings)
         self.vocabulary = dict.fromkeys(word for text in texts for word in tokens(text))
         if not faqs:
@@ -57,7 +58,7 @@ class Taught:
         self._weights = _ridge(say * self._place(meanings, topics, counts), say * targets)
 
     def match(self, vector: Vectors, words: list[str], needs: Sequence[Need]) -> Lesson:
-        """The likeliest FAQ, however unlikely. Needs at least one of `documents`."""
+        """The likeliest FAQ, however unlikely. Needs at least one of `faqs`."""
         topics = load_topics().of([words], vector[None])[0]
         votes = self._place(vector, topics, _letter_groups(words)) @ self._weights
         verbatim = self._verbatim.get(tuple(words), ()) if words else ()
@@ -76,7 +77,11 @@ class Taught:
             wordiness=0 if narrow else self._wordiness,
             faqs=0 if accounted else np.log(min(len(votes) / _ENOUGH_FAQS, 1)),
         )
-        return Lesson(faq.document, narrow, signs, faq.coverage(needs), bool(verbatim))
+        return Lesson(faq, narrow, signs, faq.coverage(needs), bool(verbatim))
+
+    def is_swapped(self, faq: Faq, needs: Sequence[Need]) -> bool:
+        """The question is about another case than this FAQ's."""
+        return faq.is_narrow(self._shared) and faq.swapped(needs) > _SWAPPED
 
     def _place(self, meanings: Vectors, topics: Vectors, counts: Vectors) -> Vectors:
         parts = (meanings, _MEANING), (topics, _TOPIC), (unit(counts * self._rarity), _SPELLING)

@@ -106,3 +106,53 @@ async def test_the_page_of_the_product_under_discussion_comes_before_a_general_f
     shop = shop_with(sample_files() | {"general.md": general})
     found = await shop.find("what ingredients does it have?", "Define Curl Cream")
     assert "shea butter" in found.quote
+
+
+DOG_SHOP = {
+    "returns.md": "# Returns\n\nYou have 30 days. Engraved collars cannot be returned.",
+    "collar.md": "# Heritage Collar\nPrice: $34\n\nA leather collar with a brass buckle.",
+    "harness.md": "# Trail Harness\nPrice: $42\n\nA padded harness for dogs that pull.",
+    "tracker.md": "# Scout Tracker\nPrice: $99\n\nIt clips on and finds your dog by GPS.",
+    "engraving.md": faq(
+        "Can I get a collar engraved?",
+        "Yes. We engrave a name on the collar for $8.",
+        *("put my dogs name on the collar", "collar engraving", "personalised collar"),
+    ),
+    "vouchers.md": faq(
+        "Gift cards",
+        "E-gift cards come in $25 and $50 and never expire.",
+        *("do you sell gift cards", "gift voucher", "e-gift certificate", "do gift cards expire"),
+    ),
+    "autoship.md": service(
+        "Autoship",
+        "do you have a subscription, pause my subscription, repeat delivery, skip next delivery, "
+        "recurring orders, regular deliveries, auto reorder, standing order",
+    ),
+    "saturday.md": faq(
+        "Saturday delivery",
+        "Order by noon on Friday and choose Saturday at checkout.",
+        *("can you deliver on saturday", "saturday shipping", "can I get it this saturday"),
+    ),
+}
+
+
+@pytest.mark.parametrize(
+    ("question", "sources"),
+    [
+        ("Can I get the collar engraved?", ("engraving.md",)),
+        ("can I get the tracker on autoship", ("autoship.md",)),
+        ("Can I get the harness engraved?", ()),
+        ("does the tracker expire", ()),
+        ("Does the tracker need a subscription?", ()),
+        ("Do you deliver on Sunday?", ()),
+    ],
+)
+async def test_a_shared_word_does_not_carry_an_faq_to_another_thing(shop_with, question, sources):
+    assert (await shop_with(DOG_SHOP).find(question)).sources == sources
+
+
+async def test_texts_in_an_unknown_script_are_not_taken_for_each_other(shop_with):
+    asked = "配送にどのくらいかかりますか", "いつ届きますか"
+    shop = shop_with({"time.md": faq("配送", "三日です。", *asked)})
+    assert await shop.quote("今日の天気は") == ""
+    assert await shop.quote("いつ届きますか") == "三日です。"

@@ -79,3 +79,18 @@ async def test_one_country_s_rate_is_not_given_for_another(shop_with):
 @pytest.mark.parametrize("focus", ["", "Foundry Skillet"])
 async def test_a_question_for_the_policy_gets_no_product_page(shop_with, focus):
     assert "hand down" not in await shop_with(FILES).quote("can I return a pan I've used", focus)
+
+
+@pytest.mark.parametrize(
+    ("currency", "question", "answered"),
+    [
+        ("EUR", "how long does delivery to Ireland take", True),
+        ("EUR", "how long does delivery to Japan take", False),
+        ("USD", "how long does delivery to New Mexico take", True),
+        ("USD", "how long does delivery to Mexico take", False),
+        ("USD", "I'm in Australia, how long does delivery take?", False),
+    ],
+)
+async def test_the_usual_delivery_time_holds_at_home_only(shop_with, currency, question, answered):
+    shop = shop_with({"delivery.md": "# Delivery\n\nDelivery takes 3 days."}, currency=currency)
+    assert ("3 days" in await shop.quote(question)) == answered

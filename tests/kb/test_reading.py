@@ -95,6 +95,7 @@ def zip_bomb():
         ("a.txt", lambda: "word " * 200_001, "1,000,000 characters"),
         ("a.html", lambda: "<div>" * 3000 + "deep", "nested too deeply"),
         ("a.md", lambda: "---\nkind: faq\nText", "no closing"),
+        ("a.md", lambda: f"---\nalso_asked: [{'why, ' * 50_000}]\n---\nText", "200,000 characters"),
         ("a.md", lambda: "---\nkind: [faq\n---\nText", "not valid YAML"),
         ("a.md", lambda: "---\na: &x [1]\nb: *x\n---\nText", "alias"),
         ("a.md", lambda: "---\nvalid_untill: 2027-01-01\n---\nText", "did you mean `valid_until`"),
