@@ -19,7 +19,7 @@ from uuid import uuid4
 import numpy as np
 from numpy.typing import NDArray
 
-from kb.embedding import MODEL, Embedder, Vectors, unit
+from kb.embedding import MODEL, Embedder, Vectors, likeness, unit
 
 EXAMPLES = Path(__file__).with_name("examples")
 _DEFAULT_LABEL = "question"
@@ -43,7 +43,8 @@ class Classifier:
     def scores(self, text: str) -> dict[str, float]:
         """For each label; they add up to 1."""
         buckets = _buckets(text)
-        meaning = _alike(self.vectors @ self.embedder.embed_query(text)) @ self.by_example
+        vector = self.embedder.embed_query(text)
+        meaning = likeness(vector, self.vectors, _SHARPNESS) @ self.by_example
         spelling = unit(self.rarity[buckets]) @ self.by_bucket[buckets]
         scores = dict(zip(self.labels, (meaning + spelling).tolist(), strict=True))
         scores[_DEFAULT_LABEL] += 1
@@ -85,7 +86,7 @@ def _fit(embedder: Embedder) -> dict[str, Vectors]:
     counts = np.bincount(np.concatenate(rows), minlength=_BUCKETS)
     rarity = np.log((len(texts) + 1) / (counts + 1)).astype(np.float32)
     vectors = embedder.embed(texts)
-    kernel = _alike(vectors @ vectors.T)
+    kernel = likeness(vectors, vectors, _SHARPNESS)
     weights = [unit(rarity[row]) for row in rows]
     # Bucket by bucket, since the whole table of examples and buckets would take 100 MB.
     buckets, values = np.concatenate(rows), np.concatenate(weights)
@@ -98,11 +99,6 @@ def _fit(embedder: Embedder) -> dict[str, Vectors]:
     by_bucket = np.zeros((_BUCKETS, len(examples)), dtype=np.float32)
     np.add.at(by_bucket, buckets, _SPELLING_WEIGHT * values[:, None] * by_example[owners])
     return {"vectors": vectors, "by_example": by_example, "by_bucket": by_bucket, "rarity": rarity}
-
-
-def _alike(cosines: Vectors) -> Vectors:
-    alike: Vectors = np.exp(_SHARPNESS * (cosines - 1), dtype=np.float32)
-    return alike
 
 
 def _buckets(text: str) -> NDArray[np.intp]:

@@ -5,7 +5,6 @@ from typing import Literal
 
 from agent.answering import picks_a_product
 from agent.language import detect_language
-from agent.privacy import without_email
 from agent.reading.consent import after_yes, backs_out, says_no
 from agent.reading.grounds import claim_in, gives_reason
 from agent.reading.phrasing import is_courtesy, is_opener, is_question, is_thanks
@@ -22,6 +21,7 @@ from agent.returns.hearing import continues_errand
 from agent.router import SURE, Guess
 from agent.turn import Turn
 from tools.refunds.model import MAX_PHOTOS
+from tools.wording import without_email
 
 Route = Literal["product_advisor", "returns_agent", "general", "hand_off"]
 

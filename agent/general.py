@@ -1,14 +1,10 @@
 """The general node, for small talk, and the hand-off node."""
 
-import re
-
+from agent.reading.wishes import refuses_contact
 from agent.returns.errands import remind
 from agent.turn import Turn
 
 _REPLIES = ("greeting", "about_bot", "thanks", "goodbye", "okay")
-_REFUSES = re.compile(
-    r"(?i)\b(?:do ?n['’o]?t|no|never|stop) (?:want (?:a|to) )?(?:call|ring|phone|e-?mail)"
-)
 
 
 async def make_small_talk(turn: Turn) -> None:
@@ -31,7 +27,9 @@ async def make_small_talk(turn: Turn) -> None:
 async def fetch_a_person(turn: Turn) -> None:
     turn.reply.intent = "human"
     offered, turn.person["offered"] = turn.person["offered"], ""
-    if turn.guess and not (turn.caller.handed_off or _REFUSES.search(turn.message.text)):
+    # Someone who turns to a person after asking the bot does not want to hear more of it.
+    opens_with_it = turn.guess and not (turn.caller.handed_off or turn.memory["asked"])
+    if opens_with_it and not refuses_contact(turn.message.text):
         _quote_the_faq(turn)
     turn.hand_off(offered or "asked")
 
@@ -39,7 +37,6 @@ async def fetch_a_person(turn: Turn) -> None:
 def _quote_the_faq(turn: Turn) -> None:
     """What the shop has written for such a request, such as how it calls back, comes first."""
     found = turn.services.knowledge.library.taught_answer(turn.message.text)
-    # Someone who turns to a person after asking the bot does not want to hear more of it.
-    if found and not (found.recalls or turn.memory["asked"]):
+    if found and not found.recalls:
         turn.reply.public.append(found.quote)
         turn.reply.sources += found.sources

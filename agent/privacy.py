@@ -2,8 +2,7 @@
 
 import re
 
-from tools.wording import EMAIL
-from tools.wording import without_email as without_email
+from tools.wording import EMAIL, without_email
 
 _CARD = re.compile(
     r"(?<![0-9])(?:[2-6][0-9]{3}(?:[ .-]{1,3}[0-9]{4}){3}|3[0-9]{3}[ .-][0-9]{6}[ .-][0-9]{4,5}"

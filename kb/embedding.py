@@ -32,6 +32,11 @@ def unit(rows: Vectors) -> Vectors:
     return np.asarray(rows / (np.linalg.norm(rows, axis=-1, keepdims=True) + 1e-9), np.float32)
 
 
+def likeness(meanings: Vectors, examples: Vectors, sharpness: float) -> Vectors:
+    """To each example: 1 for the same meaning, and falling off the faster the sharper it is."""
+    return np.asarray(np.exp(sharpness * (meanings @ examples.T - 1)), np.float32)
+
+
 class Embedder:
     """Safe to share between threads."""
 

@@ -27,6 +27,9 @@ _WISH_TO_RETURN = pattern(
 )
 _HOW_LONG = pattern(r"\bhow (?:long|many days|soon|fast)\b|\bcu[aá]nto tard")
 _CONTACT_DETAILS = pattern(r"\b(?:your|a) (?:\w+ ){0,2}(?:phone|number|e-?mail|address|hours)\b")
+_NO_CONTACT = pattern(
+    r"\b(?:do ?n(?:'|o)t|no|never|stop) (?:want (?:a|to) )?(?:call|ring|phone|e-?mail)"
+)
 _ORDER_WORD = pattern(r"\b(?:order|pedido|meant)\b|#\w|\b[a-z]{2,}-\d{3}")
 _WHERE_IS = pattern(
     r"\b(?:where(?:'s| is)|track|status of|d[oó]nde est[aá]) (?:el )?(?:#|[a-z]{1,5}-)?\d{3}"
@@ -61,6 +64,10 @@ def has_number(text: str) -> bool:
 def names_an_order(text: str) -> bool:
     """Whether a number in the text is meant as an order's, rather than as a postcode."""
     return is_request(text) or _ORDER_WORD.search(text) is not None
+
+
+def refuses_contact(text: str) -> bool:
+    return _NO_CONTACT.search(text) is not None
 
 
 def asks_where_number_is(text: str) -> bool:

@@ -8,7 +8,7 @@ from typing import Literal, Self, TypedDict, cast
 
 import orjson
 
-from agent.privacy import without_contact_details, without_email
+from agent.privacy import without_contact_details
 from agent.state import Photo
 from agent.wording import Voice
 from bot.queue.lanes import Batch, Lease
@@ -16,6 +16,7 @@ from bot.slack.blocks import clip
 from bot.slack.intake import Job, is_direct
 from bot.slack.posts import Post, send
 from bot.support.office import Activity, Office
+from tools.wording import without_email
 
 IDLE_SECONDS = 30 * 24 * 3600
 _HOUR = 3600

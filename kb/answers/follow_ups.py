@@ -35,8 +35,8 @@ _FOR_A_USE = re.compile(r"(?i)(?<!much) for(?: [\w-]+){1,3}$")
 def spelt_out(shelf: Shelf, text: str, asked: Sequence[str], focus: Sequence[str]) -> str:
     """The text itself, unless it only gives a new subject to the last of the `asked` questions."""
     follow_up = _follow_up(text)
-    earlier = next((each for each in reversed(asked) if not _is_fragment(each)), "")
-    if not (follow_up and earlier):
+    whole_questions = (each for each in reversed(asked) if not _is_fragment(each))
+    if not (follow_up and (earlier := next(whole_questions, ""))):
         return text
     products = shelf.catalogue.named(focus)
     if (choice := _CHOICE.search(earlier)) and shelf.catalogue.named([choice[1]]):
@@ -103,8 +103,10 @@ def _options(products: Sequence[Product]) -> set[str]:
 
 def _is_on_its_page(shelf: Shelf, old: Question) -> bool:
     """A question may be about the product in focus without pointing to it: "any parabens?"."""
+    if old.mentions:
+        return False
     sources = find(shelf, old.text, [product.name for product in old.focus]).sources
-    return not old.mentions and any(product.source in sources for product in old.focus)
+    return any(product.source in sources for product in old.focus)
 
 
 def _with_phrase(earlier: str, phrase: str) -> str:

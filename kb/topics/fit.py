@@ -10,11 +10,11 @@ from pathlib import Path
 
 import numpy as np
 
-from kb.embedding import MODEL, Embedder, Vectors, unit
+from kb.embedding import MODEL, Embedder, Vectors, likeness, unit
 from kb.search.chat import essence
 from kb.search.english import SYNONYMS
 from kb.search.words import terms
-from kb.topics.model import BUCKETS, WEIGHTS, Topics, buckets, likeness
+from kb.topics.model import BUCKETS, SHARPNESS, WEIGHTS, Topics, buckets
 
 FITTED_TO = WEIGHTS.with_suffix(".sha256")
 _EXAMPLES_PER_LANDMARK = 8
@@ -46,10 +46,11 @@ def fit(examples: dict[str, list[str]], embedder: Embedder) -> Topics:
     for row, words in enumerate(messages):
         present[row, buckets(words)] = 1
     rarity = 1 + np.log((1 + len(messages)) / (1 + present.sum(axis=0)))
-    points = np.hstack([likeness(meanings, landmarks), unit(present * rarity)], dtype=np.float64)
+    alike = likeness(meanings, landmarks, SHARPNESS)
+    points = np.hstack([alike, unit(present * rarity)], dtype=np.float64)
     count = len(landmarks)
     gram = points.T @ points
-    gram[:count, :count] += _RIDGE * likeness(landmarks, landmarks)
+    gram[:count, :count] += _RIDGE * likeness(landmarks, landmarks, SHARPNESS)
     gram[np.diag_indices_from(gram)] += [_JITTER] * count + [_RIDGE / _WORDING] * BUCKETS
     weights = np.linalg.solve(gram, points.T @ targets).astype(np.float32)
     return Topics(landmarks, weights[:count], _rounded(weights[count:]), rarity, _usage(examples))

@@ -14,12 +14,12 @@ from pathlib import Path
 
 import numpy as np
 
-from kb.embedding import Vectors, unit
+from kb.embedding import Vectors, likeness, unit
 from kb.search.words import stem
 
 WEIGHTS = Path(__file__).with_name("weights.npz")
 BUCKETS = 8192
-_SHARPNESS = 2.0
+SHARPNESS = 2.0
 _CONTRAST = 1.2
 
 
@@ -42,7 +42,7 @@ class Topics:
             scores[row] = unit(self.rarity[used]) @ self.by_bucket[used]
         for start in range(0, len(messages), 500):
             part = slice(start, start + 500)
-            scores[part] += likeness(meanings[part], self.landmarks) @ self.by_landmark
+            scores[part] += likeness(meanings[part], self.landmarks, SHARPNESS) @ self.by_landmark
         return unit(np.power(np.maximum(scores, 0), _CONTRAST, dtype=np.float32))
 
 
@@ -52,10 +52,6 @@ def load_topics() -> Topics:
         arrays = {name: saved[name].astype(np.float32) for name in saved if name != "terms"}
         usage = dict(zip(saved["terms"].tolist(), arrays.pop("usage"), strict=True))
     return Topics(usage=usage, **arrays)
-
-
-def likeness(meanings: Vectors, landmarks: Vectors) -> Vectors:
-    return np.asarray(np.exp(_SHARPNESS * (meanings @ landmarks.T - 1)), np.float32)
 
 
 def buckets(words: Sequence[str]) -> list[int]:
