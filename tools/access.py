@@ -103,6 +103,15 @@ class OrderAccess:
             raise NotProved
         return order, method
 
+    async def is_strongly_proved(self, user: str, order: Order) -> bool:
+        """Whether the user controls the order's address. Typed details show only that they know it.
+
+        Anything that shows an address, or sends goods or credit elsewhere, needs this.
+        """
+        if order.practice:
+            return bool(await self._known(user, order))
+        return await self.placed_by(user, order)
+
     async def recent(self, user: str) -> list[Order]:
         """The orders placed with the address on the user's profile, newest first."""
         if not (email := await self._profile(user)):

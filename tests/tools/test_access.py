@@ -225,3 +225,13 @@ async def test_recent_orders_come_from_the_profile_alone(desk):
     await says(desk, "guest", EMAIL)
     assert await desk.access.recent("guest") == []
     assert [order.number for order in await desk.access.recent("jordan")] == ["LLM-1001"]
+
+
+async def test_only_control_of_the_address_is_strong_proof(desk):
+    order = an_order()
+    assert await says(desk, "guest", EMAIL) == "proved"
+    assert not await desk.access.is_strongly_proved("guest", order)
+    assert await desk.access.is_strongly_proved("jordan", order)
+    practice = await desk.access.practice_order("maria")
+    assert await desk.access.is_strongly_proved("maria", practice)
+    assert not await desk.access.is_strongly_proved("jordan", practice)
