@@ -1,7 +1,7 @@
 """An order as every source gives it. Money is in minor units of the order's currency."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from datetime import date, datetime
 from typing import Literal, Protocol
 from zoneinfo import ZoneInfo
@@ -18,6 +18,22 @@ class UnreadableOrder(OrderSourceError):
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
+class Address:
+    """Where a parcel goes."""
+
+    name: str = ""
+    line1: str = ""
+    line2: str = ""
+    city: str = ""
+    region: str = ""
+    postcode: str = ""
+    country: str = ""
+
+    def __str__(self) -> str:
+        return ", ".join(filter(None, astuple(self)))
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Item:
     """One line of an order."""
 
@@ -28,7 +44,7 @@ class Item:
     price: int  # of one unit, before discounts
     sku: str = ""
     variant: str = ""  # its options, such as "Blue / Large"
-    tags: tuple[str, ...] = ()
+    tags: tuple[str, ...] = ()  # its product's type among them
     # For the whole line, where the source knows. The rest of the order's figure is shared out.
     discount: int | None = None
     tax: int | None = None
@@ -62,6 +78,7 @@ class Order:
     items: tuple[Item, ...]
     total: int  # what the customer was charged, before any refund
     postcode: str = ""
+    address: Address | None = None  # shown only to staff and to a strongly proved owner
     status: str = ""  # the source's own word, for display
     fulfilment: Fulfilment = "unknown"
     paid: bool = True  # stays true after a refund
