@@ -53,6 +53,8 @@ def _row(order: Order) -> tuple[str, ...]:
 def _describe(order: Order) -> None:
     facts = as_json(order)
     items, parcels = facts.pop("items"), facts.pop("tracking", [])
+    if order.address:
+        facts["address"] = str(order.address)
     for key, value in facts.items():
         say(f"{key:<15} {value}")
     for label, entries in (("item", items), ("parcel", parcels)):

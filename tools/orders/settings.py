@@ -14,7 +14,11 @@ OrderField = Literal[
 ]  # fmt: skip
 ItemField = Literal[
     "item", "sku", "variant", "quantity", "price", "item_total", "item_discount", "item_tax",
-    "refunded_quantity",
+    "refunded_quantity", "product_type", "tags",
+]  # fmt: skip
+AddressField = Literal[
+    "address_name", "address_first_name", "address_last_name", "address_line1", "address_line2",
+    "address_city", "address_region", "address_postcode", "address_country",
 ]  # fmt: skip
 Status = Literal[
     "unpaid", "unshipped", "partly_shipped", "shipped", "delivered", "cancelled", "refunded",
@@ -28,7 +32,7 @@ class OrderSettings(BaseModel):
 
     model_config = ConfigDict(extra="forbid", frozen=True)
 
-    columns: dict[OrderField | ItemField, str] = {}
+    columns: dict[OrderField | ItemField | AddressField, str] = {}
     ignore_columns: tuple[str, ...] = ()
     statuses: dict[str, Status] = {}
     date_order: DateOrder | None = None

@@ -11,14 +11,16 @@ from kb.money import digits_of, from_minor
 from kb.tables import heading, is_number
 from tools.orders.files.statuses import is_paid_on_delivery, meaning
 from tools.orders.files.values import AMOUNTS, NOTHING, BadValue, Spelling, identifier, mark_of
-from tools.orders.model import Fulfilment, Item, Order, Parcel
+from tools.orders.model import Address, Fulfilment, Item, Order, Parcel
 from tools.orders.numbers import line_ids
 from tools.orders.settings import Status
 
 T = TypeVar("T")
 
 MAX_LINES = 5000
-_FIVE_DIGIT_POSTCODES = frozenset({"US", "DE", "FR", "IT", "ES", "MX", "FI", "PR"})
+_FIVE_DIGIT_POSTCODES = frozenset(
+    {"US", "DE", "FR", "IT", "ES", "MX", "FI", "PR", "USA", "UNITED STATES"}
+)
 _YES, _NO = {"yes", "y", "true"}, {"no", "n", "false"}
 _YES_MEANS: dict[str, Status] = {"refunded": "refunded", "cancelled_at": "cancelled"}
 _MONEY_CAME = ("paid", "partly_paid", "refunded", "partly_refunded")
@@ -105,12 +107,15 @@ def _order(number: str, draft: Draft, spelling: Spelling) -> Order:
     sums = _sums(draft, items, amount, currency)
     delivered_at = fields.optional("delivered_at", spelling.moment)
     parcels = tuple(_parcel(parcel, spelling) for parcel in draft.parcels)
+    address = _address(fields)
     return Order(
         number=number,
         name=fields.text("name")
         or f"{fields.text('first_name')} {fields.text('last_name')}".strip(),
         email=fields.text("email").removeprefix("mailto:"),
-        postcode=_postcode(fields),
+        postcode=_postcode(fields.text("postcode"), fields.text("country"))
+        or (address.postcode if address else ""),
+        address=address,
         placed_at=fields.required("placed_at", spelling.moment),
         delivered_at=delivered_at,
         currency=currency,
@@ -150,12 +155,13 @@ def _item(line_id: str, line: Fields, spelling: Spelling, amount: Amount) -> Ite
     refunded = line.optional("refunded_quantity", spelling.count) or 0
     if not quantity or refunded > quantity or (discount or 0) > price * quantity:
         raise BadValue(f"{line.place}: the quantity is 0, or more is taken off than was bought")
+    tags = [*line.text("tags").split(","), line.text("product_type")]
     return Item(
         id=line_id,
         name=" ".join(line["item"].text.split()),
         sku=line.text("sku").lstrip("'"),
         variant=line.text("variant"),
-        tags=tuple(filter(None, map(str.strip, line.text("tags").split(",")))),
+        tags=tuple(dict.fromkeys(filter(None, map(str.strip, tags)))),
         quantity=quantity,
         price=price,
         discount=discount or None,
@@ -275,10 +281,27 @@ def _state(
     }
 
 
-def _postcode(fields: Fields) -> str:
-    postcode = fields.optional("postcode", _code) or ""
+def _address(fields: Fields) -> Address | None:
+    def part(name: str) -> str:
+        return " ".join(fields.text(f"address_{name}").split())
+
+    if not part("line1"):
+        return None
+    return Address(
+        name=part("name") or f"{part('first_name')} {part('last_name')}".strip(),
+        line1=part("line1"),
+        line2=part("line2"),
+        city=part("city"),
+        region=part("region"),
+        postcode=_postcode(part("postcode"), part("country")),
+        country=part("country"),
+    )
+
+
+def _postcode(text: str, country: str) -> str:
+    postcode = _code(text)
     # A spreadsheet drops the leading zero of 02134.
-    if postcode.isdigit() and fields.text("country").upper() in _FIVE_DIGIT_POSTCODES:
+    if postcode.isdigit() and country.upper() in _FIVE_DIGIT_POSTCODES:
         return postcode.zfill(5)
     return postcode
 

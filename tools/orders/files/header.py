@@ -6,6 +6,7 @@ from typing import get_args
 
 from kb.tables import heading
 from tools.orders.files import woocommerce
+from tools.orders.files.addresses import ADDRESS_FIELDS, address_columns
 from tools.orders.files.unread import UnreadColumns
 from tools.orders.files.values import Conventions
 from tools.orders.settings import ItemField, OrderField
@@ -38,6 +39,8 @@ SHOPIFY: Layout = {
     "quantity": ("Lineitem quantity",),
     "price": ("Lineitem price",),
     "item_discount": ("Lineitem discount",),
+    "product_type": ("Lineitem product type", "Product type"),
+    "tags": ("Lineitem tags", "Product tags"),  # "Tags" are the order's
 }
 # Read even if the mapping forgets them, or an order could be refunded that must not be.
 _ALSO: Layout = {
@@ -46,6 +49,8 @@ _ALSO: Layout = {
     "payment_method": ("payment type", "payment mode"),
     "refunded": ("refunded amount", "refund amount", "amount refunded", "order refund amount"),
     "cancelled_at": ("canceled at", "cancelled on"),
+    "product_type": ("product category", "category"),
+    "tags": ("product tags", "item tags"),
 }
 ITEM_FIELDS = frozenset({*get_args(ItemField), "item_subtotal"})
 _NEEDED = ("number", "placed_at", "item", "quantity")
@@ -56,7 +61,9 @@ class Header:
     """Recognises the header row when called with it, and remembers what it found."""
 
     def __init__(self, conventions: Conventions) -> None:
-        columns = conventions.settings.columns
+        columns = {str(name): column for name, column in conventions.settings.columns.items()}
+        self._address = {n: heading(columns.pop(n)) for n in ADDRESS_FIELDS if n in columns}
+        self._ignored = set(map(heading, conventions.settings.ignore_columns))
         mapped: Layout = {name: (column,) if column else () for name, column in columns.items()}
         taken = set(map(heading, (*columns.values(), *conventions.settings.ignore_columns)))
         free = {
@@ -77,6 +84,7 @@ class Header:
         self.keys: list[tuple[str, str]] = []  # each field and its column
         self.more_items: list[list[tuple[str, str]]] = []  # the same for a row's further items
         self.packed: list[str] = []  # columns that each hold a whole item
+        self.address: dict[str, str] = {}  # each part of the delivery address and its column
         self.labels: dict[str, str] = {}
         self.wanted: set[str] = set()
         self.watched: set[str] = set()
@@ -128,6 +136,12 @@ class Header:
             if not self._repeats(key, read)
             and self.unread.watches(key, read, stems_only=self.layout != "own")
         )
+        # These stay watched as well, since "State" may turn out to say "refunded".
+        own = {part: key for part, key in self._address.items() if not key or key in headings}
+        found = address_columns(frozenset(headings - self._ignored)) | own
+        self.address = {part: key for part, key in found.items() if key}
+        if "address_line1" in self.address:
+            self.wanted.update(self.address.values())
 
     def _repeats(self, key: str, read: set[str]) -> bool:
         if self.layout == "woocommerce":

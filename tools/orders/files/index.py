@@ -14,7 +14,7 @@ import orjson
 from kb.tables import TableError
 from tools.orders.files.drafts import Unreadable
 from tools.orders.files.unread import UnreadMoney
-from tools.orders.model import Item, Order, Parcel
+from tools.orders.model import Address, Item, Order, Parcel
 from tools.orders.numbers import digits_key, number_key
 
 _SHOWN_PROBLEMS = 20
@@ -77,6 +77,7 @@ class Copy(NamedTuple):
                     dated[name] = (datetime if "T" in text else date).fromisoformat(text)
         fields["items"] = tuple(Item(**i | {"tags": tuple(i["tags"])}) for i in fields["items"])
         fields["parcels"] = tuple(Parcel(**parcel) for parcel in fields["parcels"])
+        fields["address"] = fields["address"] and Address(**fields["address"])
         # A file's time says when it was copied. One with no recent order may be far older.
         as_of = self.dated if self.made - self.dated > _QUIET_SECONDS else self.made
         return Order(**fields | {"our_refunds": (), "as_of": datetime.fromtimestamp(as_of, UTC)})

@@ -5,11 +5,13 @@ import json
 import re
 import unicodedata
 from collections.abc import Iterator, Mapping
+from dataclasses import asdict
 from functools import lru_cache
 from typing import Any, BinaryIO, get_args
 
 from kb.money import from_minor
 from kb.tables import Exact, TableError, heading
+from tools.orders.files.addresses import ADDRESS_FIELDS, address_columns, is_address
 from tools.orders.files.drafts import Cell, Draft, Fields, Unreadable, build
 from tools.orders.files.unread import (
     DECISIVE,
@@ -26,10 +28,12 @@ _BLOCK = 1024**2
 _MAX_VALUE = 16 * _BLOCK
 _GAP = re.compile(r"[\s,]*")
 _ITEM_KEYS = {"name": "item", "discount": "item_discount", "tax": "item_tax", "total": "item_total"}
+_ITEM_KEYS |= {"type": "product_type", "category": "product_type"}
 _PARCEL_KEYS = {"number": "tracking", "tracking_number": "tracking", "url": "tracking_url"}
 _ON_ORDERS = frozenset({*get_args(OrderField), "subtotal", "taxes_included", "fulfilment"})
-_ON_ITEMS = frozenset({*get_args(ItemField), "tags"})
-_KNOWN = _ON_ORDERS | _ON_ITEMS | _ITEM_KEYS.keys()
+_ON_ORDERS |= set(ADDRESS_FIELDS)
+_ON_ITEMS = frozenset(get_args(ItemField))
+_KNOWN = _ON_ORDERS | _ON_ITEMS | {"name", "discount", "tax", "total"}
 
 
 def read_json(stream: BinaryIO, conventions: Conventions) -> Iterator[Order | Unreadable]:
@@ -62,7 +66,7 @@ def _numbers(stream: BinaryIO, mapped: Mapping[str, str]) -> Iterator[str]:
 
 def _take_unknown(draft: Draft, mapped: Mapping[str, str]) -> list[tuple[str, Cell]]:
     """Give mapped keys our names, and take out those that are left."""
-    left = []
+    left, address = [], _address(draft.fields)
     for fields in (draft.fields, *draft.lines):
         known = _ON_ORDERS if fields is draft.fields else _ON_ITEMS
         for key in [key for key in fields if key not in known]:
@@ -71,7 +75,22 @@ def _take_unknown(draft: Draft, mapped: Mapping[str, str]) -> list[tuple[str, Ce
                 fields[name] = cell
             else:
                 left.append((key, cell))
+    draft.fields.update({part: cell for part, cell in address.items() if part not in draft.fields})
     return left
+
+
+def _address(fields: Fields) -> dict[str, Cell]:
+    """From one object, such as `address` or `shipping_address`, or else from the order's keys."""
+    objects = [
+        key for key, cell in fields.items() if cell.text == NESTED and is_address(heading(key))
+    ]
+    prefix = max(objects, key=lambda key: key != "address") + "." if objects else ""
+    cells = {
+        heading(f"shipping {key.removeprefix(prefix)}" if prefix else key): cell
+        for key, cell in fields.items()
+        if key.startswith(prefix) and cell.text != NESTED
+    }
+    return {part: cells[key] for part, key in address_columns(frozenset(cells)).items()}
 
 
 def as_json(order: Order) -> dict[str, Any]:
@@ -109,6 +128,7 @@ def as_json(order: Order) -> dict[str, Any]:
         "total": str(from_minor(order.total, order.currency)),
     } | filled(
         postcode=order.postcode,
+        address=order.address and asdict(order.address),
         delivered_at=str(order.delivered_at or "")[:10],
         tracking=tracking,
         shipping=money(order.shipping),

@@ -39,6 +39,7 @@ class _Line(NamedTuple):
     more_items: list[dict[str, str]]
     marks: frozenset[str]  # of currencies, in the headings of its amounts
     lost: list[str]  # see `ShortRows`
+    address: dict[str, str]
 
 
 def read_sheet(stream: BinaryIO, conventions: Conventions) -> Iterator[Order | Unreadable]:
@@ -92,7 +93,8 @@ def _lines(
             header.unread.note(row.others, f"row {row.number}")
         lost = short.note(row, values, header.keys, remark=_is_remark(values))
         fault = "it has more cells than the header; is a comma unquoted?" if row.overflows else ""
-        yield _Line(position, row.number, values, fault, more_items, marks, lost)
+        address = {part: row.cells[key] for part, key in header.address.items() if key in row.cells}
+        yield _Line(position, row.number, values, fault, more_items, marks, lost, address)
 
 
 def _values(row: Row, header: Header) -> list[dict[str, str]]:
@@ -179,8 +181,8 @@ def _draft(lines: list[_Line], header: Header, spelling: Spelling, short: ShortR
                 item[name] = cell
             elif name in _PARCEL_FIELDS:
                 parcel[name] = cell
-            elif (first := draft.fields.setdefault(name, cell)).text != text and name not in _FREE:
-                _check_agreement(name, first, cell, spelling)
+            elif (known := draft.fields.setdefault(name, cell)).text != text and name not in _FREE:
+                _check_agreement(name, known, cell, spelling)
         draft.lines.append(item)
         for serial, values in enumerate(line.more_items, 2):
             draft.lines.append(item := Fields(f"{place}, item {serial}"))
@@ -195,6 +197,10 @@ def _draft(lines: list[_Line], header: Header, spelling: Spelling, short: ShortR
     if woo and labels["quantity"] == woocommerce.NET_QUANTITY:
         woocommerce.restore_quantities(draft, spelling)
     draft.parcels = list(parcels.values())
+    first, *others = [line.address for line in lines if "address_line1" in line.address] or [{}]
+    # An order that goes to two places has no one address.
+    if all(heading(first.get(k, v)) == heading(v) for other in others for k, v in other.items()):
+        draft.fields.update({part: Cell(text, draft.fields.place) for part, text in first.items()})
     return draft
 
 
