@@ -42,6 +42,7 @@ class Incoming:
     # Set when it is a click, or a form, in place of typed words.
     action: str = ""
     value: str = ""
+    code: str = field(default="", repr=False)  # a digest of the mailed code taken out of `text`
 
 
 class Display(Protocol):

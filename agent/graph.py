@@ -54,6 +54,7 @@ class Conversations:
             messages[0],
             text=" ".join(message.text for message in messages).strip(),
             photos=[photo for message in messages for photo in message.photos],
+            code=next((message.code for message in reversed(messages) if message.code), ""),
         )
         context = Context(self.services, caller, whole, [m.id for m in messages], display)
         state = await self._threads.run_turn(

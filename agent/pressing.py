@@ -17,6 +17,8 @@ _BARE_REPLIES = {
 
 def pressed_button(turn: Turn) -> Button | None:
     message, customer = turn.message, turn.customer
+    if message.code:
+        return Button(label="", action="code", value="")
     if message.action:
         labels = {(b["action"], b["value"]): b["label"] for b in customer["buttons"]}
         label = labels.get((message.action, message.value), "")

@@ -1,7 +1,7 @@
 """The conversation graph's state. Only strings, integers, lists and dicts survive every saver."""
 
 from dataclasses import dataclass, field
-from typing import Annotated, Any, Literal, TypedDict
+from typing import Annotated, Any, Literal, NotRequired, TypedDict
 
 from langgraph.channels import UntrackedValue
 
@@ -87,6 +87,7 @@ class Outcome(TypedDict):
     asking: str  # what the reply asks the customer for, if anything
     handoff: Handoff | None
     refunds: list[str]  # ledger entries that this turn changed
+    alerts: NotRequired[list[str]]  # for the admins
 
 
 @dataclass(frozen=True)

@@ -64,6 +64,7 @@ class Turn:
         self.question = self.asking = ""
         self.handoff: Handoff | None = None
         self.refunds: list[str] = []
+        self.alerts: list[str] = []
 
     def say(self, key: str, **facts: object) -> None:
         """For everyone in the thread, unless it names an order whose number they have not typed."""
@@ -188,6 +189,7 @@ class Turn:
             asking=self.asking,
             handoff=self.handoff,
             refunds=list(dict.fromkeys(self.refunds)),
+            alerts=self.alerts,
         )
 
     def _utterances(self) -> list[Utterance]:

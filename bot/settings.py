@@ -3,7 +3,7 @@
 import tomllib
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 from zoneinfo import ZoneInfo
 
 from babel.numbers import is_currency
@@ -16,6 +16,7 @@ from pydantic import (
     PositiveInt,
     SecretStr,
     ValidationError,
+    model_validator,
 )
 from pydantic_settings import (
     BaseSettings,
@@ -29,6 +30,7 @@ from pydantic_settings import (
 from bot.errors import SetupError
 from bot.hours import Hours
 from kb.settings import DocumentSettings
+from tools.mail import Mailer, MailServer, sender_address
 from tools.orders.settings import OrderSettings, ServiceSettings
 
 SETTINGS_FILE = "deskhand.toml"
@@ -60,6 +62,18 @@ def _readable_hours(text: str) -> str:
     if text:
         Hours.parse(text)
     return text
+
+
+def _mail_server(url: SecretStr) -> SecretStr:
+    if url:
+        MailServer.parse(url.get_secret_value())
+    return url
+
+
+def _mail_sender(sender: str) -> str:
+    if sender:
+        sender_address(sender)
+    return sender
 
 
 def _unprefixed(name: str, default: object) -> Any:
@@ -102,6 +116,9 @@ class Settings(BaseSettings):
     redis_url: SecretStr = _unprefixed("redis_url", SecretStr(""))
     namespace: str = Field("deskhand", pattern=r"^[A-Za-z0-9_-]+$")
 
+    smtp_url: Annotated[SecretStr, AfterValidator(_mail_server)] = SecretStr("")
+    mail_from: Annotated[str, AfterValidator(_mail_sender)] = ""
+
     model: str = ""
     router_model: str = ""
     suggestion_model: str = ""
@@ -129,6 +146,17 @@ class Settings(BaseSettings):
     ) -> tuple[PydanticBaseSettingsSource, ...]:
         # Where the files are depends on the shop, so load_settings reads the sources.
         return (init_settings,)
+
+    @model_validator(mode="after")
+    def _mail_has_a_sender(self) -> Self:
+        if self.smtp_url and not self.mail_from:
+            raise ValueError("DESKHAND_MAIL_FROM: give the address that codes are sent from")
+        return self
+
+    @property
+    def mailer(self) -> Mailer | None:
+        url = self.smtp_url.get_secret_value()
+        return Mailer(MailServer.parse(url), self.mail_from) if url else None
 
     @property
     def is_named(self) -> bool:

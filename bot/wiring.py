@@ -77,7 +77,7 @@ class Strangers:
 
 @asynccontextmanager
 async def open_desk(settings: Settings, *, rehearsal: bool = False) -> AsyncIterator[Desk]:
-    """A rehearsal reads the shop's documents and orders, but has no Slack and pays nothing.
+    """A rehearsal reads the shop's documents and orders, but has no Slack, mail or money.
 
     Its conversations and its ledger are kept apart from the live ones.
     """
@@ -102,7 +102,8 @@ async def open_desk(settings: Settings, *, rehearsal: bool = False) -> AsyncIter
         checker = await asyncio.to_thread(Checker, embedder, model_directory())
 
         directory = workspace or Strangers()
-        access = OrderAccess(commerce.source, directory, redis, talks)
+        mailer = None if rehearsal else settings.mailer
+        access = OrderAccess(commerce.source, directory, redis, talks, mailer)
         ledger = Ledger(redis, talks)
         payout = None if rehearsal else commerce.payout
         refunds = Refunds(

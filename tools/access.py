@@ -1,25 +1,28 @@
 """The only way to an order. Each method checks for itself who is asking."""
 
 from dataclasses import dataclass
-from datetime import UTC, timedelta, tzinfo
+from datetime import UTC, tzinfo
 from typing import Literal
 
 from redis.asyncio import Redis
 
 from tools.clock import redis_now
 from tools.directory import Directory
+from tools.mail import Mailer
 from tools.orders.mentions import MAX_MENTIONS, Located, locate
 from tools.orders.model import Order, OrderSource
 from tools.orders.numbers import digits_key
 from tools.orders.practice import PracticeOrders
-from tools.proof.attempts import MAX_FAILURES, Attempts
+from tools.proof.attempts import Attempts
 from tools.proof.claims import Claims, digest
+from tools.proof.codes import Codes
 from tools.proof.details import emails_in, names, offers_proof, postcode_key, postcodes_in
+from tools.proof.mailboxes import PROOF_LIFETIME, Mailboxes
 from tools.wording import words
 
 __all__ = ["Located", "NotProved", "OrderAccess", "Proof", "offers_proof"]
 
-PROOF_LIFETIME = timedelta(days=30)
+MAX_FAILURES = 5  # in an hour
 
 
 class NotProved(Exception):
@@ -29,7 +32,7 @@ class NotProved(Exception):
 @dataclass(frozen=True)
 class Proof:
     outcome: Literal["proved", "needed", "wrong", "locked"]
-    method: str = ""  # "profile", "email", "name_and_postcode" or "practice"
+    method: str = ""  # "profile", "code", "email", "name_and_postcode" or "practice"
 
 
 @dataclass(frozen=True)
@@ -48,17 +51,27 @@ class _Details:
 
 
 class OrderAccess:
-    """Methods that read orders let OrderSourceError through."""
+    """Methods that read orders let OrderSourceError through.
+
+    With a mailer, only a Slack profile or a mailed code is proof. Typed details are then none.
+    """
 
     def __init__(
-        self, source: OrderSource, directory: Directory, redis: Redis, namespace: str
+        self,
+        source: OrderSource,
+        directory: Directory,
+        redis: Redis,
+        namespace: str,
+        mailer: Mailer | None = None,
     ) -> None:
+        self.codes = Codes(redis, namespace, mailer) if mailer else None
+        self._mailboxes = Mailboxes(redis, namespace)
         self._source = source
         self._directory = directory
         self._redis = redis
         self._proofs = f"{namespace}:proof:user:"
         self._claims = Claims(redis, namespace)
-        self._attempts = Attempts(redis, namespace)
+        self._attempts = Attempts(redis, f"{namespace}:proof:failures:", MAX_FAILURES, 3600)
         self._practice = PracticeOrders(redis, namespace)
 
     async def locate(self, text: str, *, expecting: bool = False) -> Located:
@@ -69,12 +82,18 @@ class OrderAccess:
         """Note a message that others can read: its details now prove nothing for them."""
         await self._claims.note(user, emails_in(text) | postcodes_in(text))
 
+    async def take_code(self, user: str, text: str) -> tuple[str, str]:
+        """A message without its mailed code, and that code. Call it before the text is kept."""
+        return await self.codes.take_from(user, text) if self.codes else (text, "")
+
     async def prove(self, user: str, number: str, text: str = "") -> Proof:
         order = await self._find(number)
         if order is None:
             return Proof("needed")
         if method := await self._known(user, order):
             return Proof("proved", method)
+        if self.codes:
+            return Proof("needed")
         emails, postcodes = emails_in(text), await self._postcodes_offered(order, text)
         # Each detail in a message is a guess, but an address with a postcode is just one.
         failures, tickets = await self._attempts.charge(user, max(len(emails), len(postcodes)))
@@ -112,15 +131,22 @@ class OrderAccess:
             return bool(await self._known(user, order))
         return await self.placed_by(user, order)
 
+    async def addresses(self, user: str) -> dict[str, str]:
+        """The addresses that the user controls, each with its proof: "profile" or "code"."""
+        mailed = await self._mailboxes.of(user)
+        profile = (await self._directory.email_of(user) or "").strip().casefold()
+        found = {profile: "profile"} if profile else {}
+        return found | {address: "code" for address in mailed if address != profile}
+
     async def recent(self, user: str) -> list[Order]:
-        """The orders placed with the address on the user's profile, newest first."""
-        if not (email := await self._profile(user)):
-            return []
-        found = await self._source.by_email(email)
-        orders = [order for order in found if _Details.of(order).email == email]
-        if orders:
-            await self._claims.grant(user, email, "profile")
-        return orders
+        """The orders placed with the addresses that the user controls, newest first."""
+        orders: list[Order] = []
+        for email in await self.addresses(user):
+            found = await self._source.by_email(email)
+            if theirs := [order for order in found if _Details.of(order).email == email]:
+                await self._claims.grant(user, email, "profile")
+                orders += theirs
+        return sorted(orders, key=lambda order: str(order.placed_at), reverse=True)
 
     async def inspect(self, staff_user: str, number: str) -> Order | None:
         """Any order, for a caller that has found `staff_user` to be an admin."""
@@ -131,9 +157,8 @@ class OrderAccess:
         return await self._find(number, fresh=True)
 
     async def placed_by(self, user: str, order: Order) -> bool:
-        """Whether the order's address is on the user's profile."""
-        email = _Details.of(order).email
-        return bool(email) and email == await self._profile(user)
+        """Whether the user controls the order's address."""
+        return _Details.of(order).email in await self.addresses(user)
 
     async def practice_order(
         self, user: str, currency: str = "USD", timezone: tzinfo = UTC
@@ -144,26 +169,28 @@ class OrderAccess:
     async def forget(self, user: str) -> None:
         """Drop the user's proofs. What they said in channels stays useless to others."""
         await self._redis.delete(self._proofs + user)
+        await self._mailboxes.forget(user)
+        if self.codes:
+            await self.codes.forget(user)
 
     async def _find(self, number: str, *, fresh: bool = False) -> Order | None:
         if practice := await self._practice.find(number):
             return practice[0]
         return await self._source.find(number, fresh=fresh)
 
-    async def _profile(self, user: str) -> str:
-        return (await self._directory.email_of(user) or "").strip().casefold()
-
     async def _known(self, user: str, order: Order) -> str:
         """How the order is already known to be the user's; "" if it is not."""
         if order.practice:
             return "practice" if await self._practice.find(order.number) == (order, user) else ""
+        email = _Details.of(order).email
+        if self.codes:
+            return (await self.addresses(user)).get(email, "")
         method = await self._redis.hget(self._proofs + user, _proof_field(order))
-        if method and not await self._claims.on_other_profile(user, _Details.of(order).email):
+        if method and not await self._claims.on_other_profile(user, email):
             return str(method)
-        if not await self.placed_by(user, order):
-            return ""
-        await self._remember(user, order, "profile")
-        return "profile"
+        if strong := (await self.addresses(user)).get(email, ""):
+            await self._remember(user, order, strong)
+        return strong
 
     async def _postcodes_offered(self, order: Order, text: str) -> set[str]:
         """The postcodes in the text that count as guesses. Order numbers are none."""
@@ -209,7 +236,9 @@ class OrderAccess:
         # Anyone can put another's details on an order, so only the one that was used is granted.
         await self._claims.note(user, filter(None, [details.email, details.addressee]))
         used = details.addressee if method == "name_and_postcode" else details.email
-        await self._claims.grant(user, used, "profile" if method == "profile" else "proved")
+        await self._claims.grant(
+            user, used, "profile" if method in ("profile", "code") else "proved"
+        )
         if details.addressee:
             await self._claims.grant(user, details.postcode, "resident")
         async with self._redis.pipeline() as pipe:

@@ -31,7 +31,8 @@ async def prove(turn: Turn) -> ProofResult:
     waiting = [flow["order"] for flow in customer["flows"] if flow["step"] == "proof"]
     unproved = dict.fromkeys((*numbers, *waiting))
     customer["unproved"] = [number for number in unproved if not await own_order(turn, number)]
-    customer["details"] = details if result in ("needed", "") else ""
+    is_half = result in ("needed", "") and not turn.services.access.codes
+    customer["details"] = details if is_half else ""
     # A stray number in an opening message was not meant as a postcode.
     return "needed" if result == "wrong" and not (was_asked or has_email(details)) else result
 
@@ -66,7 +67,7 @@ async def own_order(turn: Turn, number: str) -> Order | None:
 
 
 async def own_orders(turn: Turn, also: tuple[str, ...] = ()) -> list[Order]:
-    """Those on their Slack profile, and those that they have proved among these numbers."""
+    """Those at their own addresses, and those that they have proved among these numbers."""
     orders = {order.number: order for order in await turn.services.access.recent(turn.user)}
     for number in dict.fromkeys((*reversed(turn.customer["orders"]), *also)):
         if number not in orders and (order := await own_order(turn, number)):

@@ -5,13 +5,13 @@ from langgraph.types import Command
 
 from agent.context import Context
 from agent.models.model import ModelUnavailable
-from agent.returns import proposals, with_model, without_model
+from agent.returns import codes, proposals, with_model, without_model
 from agent.returns.buttons import press
-from agent.returns.flows import place_photos, waiting_flow
+from agent.returns.flows import open_flow, place_photos, waiting_flow
 from agent.returns.identify import ProofResult, prove
 from agent.returns.steps import advance
 from agent.state import State
-from agent.turn import Turn
+from agent.turn import Paragraph, Turn
 from tools.orders.model import OrderSourceError
 
 
@@ -34,6 +34,8 @@ async def returns_agent(state: State, runtime: Runtime[Context]) -> Command[str]
 async def _take(turn: Turn) -> None:
     pressed = turn.reading.pressed
     was_sent = await proposals.finish_sent(turn)
+    if pressed and pressed["action"] in ("code", "new_code"):
+        return await (_take_code if turn.message.code else codes.send_again)(turn)
     if pressed and pressed["action"] != "proof":
         return await press(turn, pressed["action"], pressed["value"])
     if was_sent:
@@ -49,6 +51,9 @@ async def _take(turn: Turn) -> None:
         return turn.hand_off("proof_locked")
     if pressed and waiting is None:
         return turn.say("stale_button")
+    if waiting and codes.gives_address(turn) and not turn.reading.located.numbers:
+        turn.touched.add(waiting["id"])
+        return await advance(turn)
     # Details that failed leave a model nothing to understand.
     failed = proof != "proved" and (pressed or (proof == "wrong" and waiting))
     if not failed and await _ask_model(turn):
@@ -58,9 +63,21 @@ async def _take(turn: Turn) -> None:
     return await without_model.take_words(turn, proof)
 
 
+async def _take_code(turn: Turn) -> None:
+    """It may come in another conversation than the one that asked for it."""
+    if not await codes.accept_code(turn):
+        return
+    if waiting_flow(turn):
+        await _ask_model(turn)  # it can now find what they described in their orders
+    else:
+        open_flow(turn, "status", "")
+    turn.paragraphs.insert(0, Paragraph(turn.voice("code_accepted")))
+    await advance(turn, "proved")
+
+
 async def _follow_the_model(turn: Turn, proof: ProofResult) -> None:
     place_photos(turn)
-    if turn.touched:
+    if turn.touched or codes.gives_address(turn):
         await advance(turn, proof)
     # A bare yes or no may then be meant for the model's question, so the model must read it.
     if any(paragraph.by == "model" and "?" in paragraph.text for paragraph in turn.paragraphs):

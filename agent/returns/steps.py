@@ -1,6 +1,7 @@
 """Takes every open flow as far as its slots allow, then asks for the next slot with buttons."""
 
 from agent.returns import proposals
+from agent.returns.codes import ask_by_mail
 from agent.returns.flows import close_flow, flow_button, place_photos, start_button, waiting_flow
 from agent.returns.identify import ProofResult, discuss, own_order, own_orders
 from agent.returns.statements import describe_line, describe_order, list_order
@@ -40,7 +41,7 @@ def remind(turn: Turn) -> None:
     """After a side question, say what the waiting flow still needs."""
     flow = waiting_flow(turn)
     if flow and flow["step"] != "exception" and turn.paragraphs and turn.asking in ("", "problem"):
-        step = flow["step"]
+        step = "code" if turn.customer["asking"] == "code" else flow["step"]
         turn.say(f"back_to_{'items' if step == 'quantity' else step}", order=flow["order"])
         turn.asking = "confirm_again" if step == "confirm" else step
 
@@ -53,7 +54,9 @@ def _place_in_line(turn: Turn, flow: Flow) -> tuple[int, bool]:
 
 async def _ask(turn: Turn, flow: Flow, proof: ProofResult) -> None:
     turn.asking = step = flow["step"]
-    if step == "order":
+    if await ask_by_mail(turn, flow):
+        pass
+    elif step == "order":
         await _ask_which_order(turn, flow, again=turn.customer["asking"] == "order")
     elif step == "proof":
         _ask_for_proof(turn, flow, proof)

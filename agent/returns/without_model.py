@@ -158,7 +158,7 @@ async def _take_an_aside(turn: Turn, flow: Flow | None) -> None:
 
 async def _ask_again(turn: Turn, flow: Flow) -> None:
     if flow["step"] in ("order", "proof"):
-        turn.say(f"help_with_{flow['step']}")
+        turn.say("help_with_code" if turn.services.access.codes else f"help_with_{flow['step']}")
     elif "?" in turn.text and turn.reading.guess.is_question:
         turn.say("unknown")
     turn.touched.add(flow["id"])

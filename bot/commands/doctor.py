@@ -5,6 +5,7 @@ import logging
 from collections.abc import AsyncIterator
 
 from bot.commands.output import counted, note, say
+from bot.health.mail import check_mail
 from bot.health.models import check_knowledge_base, check_models
 from bot.health.result import Result, contained
 from bot.health.shop import check_shop, check_storage
@@ -17,6 +18,7 @@ _CHECKS = {
     "Redis": check_storage,
     "Model": check_models,
     "Knowledge Base": check_knowledge_base,
+    "Mail": check_mail,
     "Shop": check_shop,
 }
 

@@ -10,6 +10,8 @@ from importlib.resources import files
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from pydantic import SecretStr
+
 from bot.errors import SetupError
 from bot.playground.guard import Login
 from bot.playground.site import serve_page
@@ -34,6 +36,7 @@ async def open_playground(shop: Path, port: int, *, sample: bool) -> AsyncIterat
         scratch = Path(stack.enter_context(TemporaryDirectory(prefix="deskhand-demo-")))
         redis_url = await asyncio.to_thread(stack.enter_context, private_redis(scratch))
         stage = Stage.set_up(await stack.enter_async_context(SlackStandIn()))
+        await stack.enter_async_context(stage.mail.running())
         settings = playground_settings(shop, stage, redis_url, sample=sample)
         desk = await stack.enter_async_context(open_desk(settings))
         # The live desk's added documents are not here, and those added here are not the shop's.
@@ -51,10 +54,10 @@ async def open_playground(shop: Path, port: int, *, sample: bool) -> AsyncIterat
 
 
 def playground_settings(shop: Path, stage: Stage, redis_url: str, *, sample: bool) -> Settings:
-    """The shop's settings, cut off from its Slack, its Redis and its money."""
+    """The shop's settings, cut off from its Slack, its Redis, its mail and its money."""
     # The environment may describe a real shop, whose store and documents are not the sample's.
     services = ("knowledge_base_id", "shopify_shop") if sample else ()
-    return load_settings(
+    settings = load_settings(
         shop,
         **dict.fromkeys(services, ""),
         slack_api_url=stage.slack.api_url,
@@ -69,9 +72,12 @@ def playground_settings(shop: Path, stage: Stage, redis_url: str, *, sample: boo
         staff=[],
         redis_url=redis_url,
         namespace="demo",
+        mail_from="desk@shop.example",
         payout="manual",
         stripe_api_key="",
     )
+    smtp_url = stage.mail.url if sample or settings.smtp_url else ""
+    return settings.model_copy(update={"smtp_url": SecretStr(smtp_url)})
 
 
 def _listen(port: int) -> socket.socket:

@@ -41,6 +41,7 @@ def snapshot(stage: Stage, persona: str) -> Json:
         "modal": modal and _view(modal),
         "home": home and _view(home),
         "tour": [vars(step) | {"do": step.do is not None} for step in stage.tour],
+        "mail": vars(stage.mail.mails[-1]) if stage.mail.mails else None,
         "last_turn": stage.last_turn,
     }
 

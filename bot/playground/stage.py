@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from bot.playground.tour import Step
 from bot.standin.content import Json
+from bot.standin.mail import MailCatcher
 from bot.standin.model import Channel, User
 from bot.standin.slack import SlackStandIn
 
@@ -25,6 +26,7 @@ class Stage:
     support: Channel
     managers: Channel
     tour: list[Step] = field(default_factory=list)
+    mail: MailCatcher = field(default_factory=MailCatcher)
     model: str | None = None
     last_turn: Json | None = None
     on_profile_change: Callable[[], None] = lambda: None
@@ -32,8 +34,9 @@ class Stage:
 
     @classmethod
     def set_up(cls, slack: SlackStandIn) -> "Stage":
+        email = "jordan@example.com"
         cast = [
-            Persona("jordan", "Customer", slack.add_user("Jordan Lee"), "jordan@example.com"),
+            Persona("jordan", "Customer", slack.add_user("Jordan Lee", email), email),
             Persona("sam", "Customer", slack.add_user("Sam Rivera")),
             Persona("manager", "Decides refunds", slack.add_user("Manager")),
             Persona("admin", "Runs /deskhand", slack.add_user("Admin", owner=True)),
@@ -46,6 +49,7 @@ class Stage:
             managers=slack.add_channel("managers", users[2:], private=True),
         )
         slack.listeners.append(lambda change, message: stage.changed())
+        stage.mail.on_mail = stage.changed
         return stage
 
     def actor(self, persona: str, channel: Channel) -> User:

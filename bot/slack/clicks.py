@@ -126,7 +126,7 @@ class Clicks:
 
 
 def listen_to_conversations(app: AsyncApp, clicks: Clicks) -> None:
-    wording = clicks.office.desk.wording
+    wording, access = clicks.office.desk.wording, clicks.office.desk.access
 
     @app.action(re.compile(f"^{TALK_ACTION}:"))
     async def customer_button(ack: AsyncAck, body: Json) -> None:
@@ -149,9 +149,8 @@ def listen_to_conversations(app: AsyncApp, clicks: Clicks) -> None:
             await ack()
         elif click.action == "proof":
             await ack()
-            field = blocks.text_input(
-                "details", voice("form_label"), hint=voice("form_hint"), max_length=300
-            )
+            label = voice("form_label_code" if access.codes else "form_label")
+            field = blocks.text_input("details", label, hint=voice("form_hint"), max_length=300)
             kept = orjson.dumps([lane, job, voice.language]).decode()
             form = blocks.modal("proof", voice("form_title"), voice("form_submit"), kept, [field])
             await clicks.open_form(click, form, voice.language)
@@ -161,8 +160,16 @@ def listen_to_conversations(app: AsyncApp, clicks: Clicks) -> None:
     @app.view("proof")
     async def proof_form(ack: AsyncAck, body: Json, view: Json) -> None:
         lane, job, language = orjson.loads(view["private_metadata"])
-        job |= {"user": body["user"]["id"], "text": mask_cards(blocks.typed(view, "details"))}
-        await clicks.queue_form(ack, view, lane, job, language)
+        user, typed = body["user"]["id"], mask_cards(blocks.typed(view, "details"))
+        try:
+            async with asyncio.timeout(STORE_SECONDS):
+                text, code = await access.take_code(user, typed)
+        except STORE_ERRORS:
+            words = wording.voice(language)("try_again")
+            await ack(response_action="errors", errors={"details": words})
+        else:
+            job |= {"user": user, "text": text, "code": code}
+            await clicks.queue_form(ack, view, lane, job, language)
 
     @app.action(re.compile(f"^{HANDOFF_ACTION}:"))
     async def handoff_button(ack: AsyncAck, body: Json) -> None:

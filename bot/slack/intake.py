@@ -16,6 +16,7 @@ from bot.slack.markup import as_typed, mentions_in, without_italics
 from bot.slack.outbox import LINK_SECONDS
 from bot.slack.posts import link_key
 from bot.slack.workspace import Workspace
+from tools.access import OrderAccess
 from tools.text import printable
 
 LONGEST_MESSAGE = 4000
@@ -47,6 +48,7 @@ class Job(TypedDict):
     action: NotRequired[str]
     value: NotRequired[str]
     surface: NotRequired[str]
+    code: NotRequired[str]  # a digest of the mailed code that was taken out of `text`
 
 
 def question_key(namespace: str, channel: str, user: str) -> str:
@@ -59,7 +61,10 @@ def is_direct(channel: str) -> bool:
 
 
 class Intake:
-    def __init__(self, workspace: Workspace, workers: Workers, namespace: str) -> None:
+    def __init__(
+        self, workspace: Workspace, workers: Workers, access: OrderAccess, namespace: str
+    ) -> None:
+        self._access = access
         self._workspace = workspace
         self._workers = workers
         self._namespace = namespace
@@ -72,11 +77,13 @@ class Intake:
         """
         if event.get("subtype") == "message_changed":
             await self._take_edit(event)
-        elif self._has_an_author(event) and (route := self._route(event, self._job(event))):
+        elif self._has_an_author(event):
+            job = self._job(event)
             # Each store takes its own connection, so two could otherwise swap places.
             line = f"{event['channel']}:{event.get('thread_ts') or event['user']}"
             async with self._arrivals.setdefault(line, asyncio.Lock()):
-                if await self._from_a_person(event):
+                job["text"], job["code"] = await self._access.take_code(job["user"], job["text"])
+                if (route := self._route(event, job)) and await self._from_a_person(event):
                     await self._workers.route(route, at_once=at_once)
 
     async def _take_edit(self, event: Json) -> None:
@@ -87,6 +94,7 @@ class Intake:
         if changed and await self._from_a_person(edited):
             job = self._job(edited)
             job["to_others"], job["kind"] = True, "edit"
+            job["text"], _ = await self._access.take_code(job["user"], job["text"])
             if not is_direct(job["channel"]) and (route := self._route(edited, job)):
                 route |= {"id": f"edit:{event['channel']}:{event.get('ts')}", "question": ""}
                 await self._workers.route(route | {"more_to_come": 0, "at": float(event["ts"])})

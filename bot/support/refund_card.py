@@ -17,6 +17,7 @@ from tools.refunds.model import Refund, Step
 REFUND_ACTION = "refund"
 _PROOFS = {
     "profile": "The order's e-mail address is on their Slack profile",
+    "code": "They entered a code mailed to the order's e-mail address",
     "email": "They gave the order's e-mail address",
     "name_and_postcode": "They gave the order's name and postcode",
     "practice": "It is their practice order",

@@ -11,6 +11,7 @@ from agent.router import looks_unfinished
 from agent.state import Outcome
 from bot.queue.lanes import Entry
 from bot.slack.intake import LONGEST_MESSAGE, Job, is_direct, question_key
+from bot.slack.markup import escape
 from bot.slack.posts import post
 from bot.slack.replies import ReplyBlocks
 from bot.slack.stage import SlackStage
@@ -18,6 +19,7 @@ from bot.support import handoffs
 from bot.support.follow_ups import plan_better_follow_ups
 from bot.support.talk import Sitting
 from tools.refunds.model import MAX_PHOTOS
+from tools.wording import without_email
 
 # How long a top-level message may still be the reply to the bot's question.
 _QUESTION_SECONDS = 15 * 60
@@ -157,6 +159,8 @@ class BotTurn:
         self._queue_reply(response, stage, reply_id)
         for refund in outcome["refunds"]:
             sitting.batch.append(f"refund:{refund}", f"{reply_id}:{refund}", {"kind": "wake"})
+        for alert in outcome.get("alerts", ()):
+            self._office.alerts.add(sitting.batch, alert, f":warning: {escape(alert)}")
         took = time.perf_counter() - started
         trace = {**response.trace, "intent": outcome["intent"], "ms": round(took * 1000)}
         await sitting.commit(
@@ -188,7 +192,9 @@ class BotTurn:
     def _keep(self, outcome: Outcome) -> None:
         sitting, talk, job = self._sitting, self._sitting.talk, self._jobs[-1]
         for each in self._jobs:
-            hear(sitting, each)
+            # An address given for a code is not for the card of a hand-off that is open.
+            text = without_email(each["text"]) if outcome["asking"] == "code" else each["text"]
+            hear(sitting, each | {"text": text})
         sitting.count_messages(len(self._entries))
         sitting.note("", outcome["text"])
         talk["language"] = outcome["language"]
@@ -245,5 +251,5 @@ class BotTurn:
 
 def _message(entry: Entry) -> Incoming:
     job = cast(Job, entry.payload)
-    action, value = job.get("action", ""), job.get("value", "")
-    return Incoming(entry.id, job["text"], job.get("photos", ()), action, value)
+    action, value, code = job.get("action", ""), job.get("value", ""), job.get("code", "")
+    return Incoming(entry.id, job["text"], job.get("photos", ()), action, value, code)

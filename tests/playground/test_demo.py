@@ -53,6 +53,15 @@ async def test_a_live_shops_tokens_and_payouts_are_not_used(shop):
     assert not settings.stripe_api_key
 
 
+async def test_a_live_shops_mail_is_caught(shop, monkeypatch):
+    async with SlackStandIn() as slack:
+        stage = Stage.set_up(slack)
+        assert playground_settings(shop, stage, "unix://own", sample=False).mailer is None
+        monkeypatch.setenv("DESKHAND_SMTP_URL", "smtps://user:secret@mail.shop.example")
+        settings = playground_settings(shop, stage, "unix://own", sample=False)
+    assert settings.smtp_url.get_secret_value() == stage.mail.url
+
+
 async def test_it_answers_from_the_current_shop_and_leaves_nothing(
     shop, tmp_path, redis_url, redis
 ):

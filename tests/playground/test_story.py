@@ -1,6 +1,7 @@
 """A visitor's first minutes, in Chromium, on the real bot and the sample shop."""
 
 import asyncio
+import re
 
 import pytest
 from playwright.async_api import expect
@@ -29,6 +30,11 @@ class Visitor:
     async def write(self, pane, text):
         await pane.locator("textarea").fill(text)
         await pane.locator("textarea").press("Enter")
+
+    async def mailed_code(self, to):
+        mail = self.page.get_by_label("Mailbox")
+        await expect(mail).to_contain_text(to)
+        return re.search(r"\d{6}", await mail.inner_text())[0]
 
     async def reads(self, pane, *texts):
         """Waits until the pane's last message has all of these."""
@@ -77,12 +83,16 @@ async def test_questions_are_answered_with_their_source_and_a_sale_changes_the_p
 async def test_a_refund_is_proved_in_private_and_approved_by_a_manager(visitor):
     thread, managers = visitor.thread, visitor.managers
 
+    await visitor.page.get_by_label("is on my profile").uncheck()
     await visitor.write(visitor.channel, "I'd like a refund")
     await visitor.reads(thread, "order number")
     await visitor.write(thread, "it's llm 1001")
+    await visitor.reads(thread, "LLM-1001")
     await visitor.press("Enter it privately", thread)
     await visitor.dialog.get_by_role("textbox").fill("jordan@example.com")
     await visitor.press("Verify", visitor.dialog)
+    await visitor.reads(thread, "six-digit code")
+    await visitor.write(thread, await visitor.mailed_code("jordan@example.com"))
     await expect(thread.locator(".ephemeral")).to_contain_text("Weekly Repair Mask")
     await visitor.become("Sam Rivera")
     await expect(thread).not_to_contain_text("Weekly Repair Mask")
@@ -105,10 +115,6 @@ async def test_a_refund_is_proved_in_private_and_approved_by_a_manager(visitor):
 async def test_a_profile_proves_an_order_and_a_denial_brings_its_reason(visitor):
     thread, managers = visitor.thread, visitor.managers
     await visitor.follow_tour("I want to return order LLM-1001")
-    await visitor.reads(thread, "e-mail address")
-
-    await visitor.page.get_by_label("is on my profile").check()
-    await visitor.write(visitor.channel, "I want to return order LLM-1001")
     await visitor.press("Not right for me", thread)
     await visitor.press("Yes, send the request", thread)
     await visitor.reads(managers, "Slack profile")
@@ -121,6 +127,14 @@ async def test_a_profile_proves_an_order_and_a_denial_brings_its_reason(visitor)
     await visitor.become("Jordan Lee")
     await visitor.press("Direct messages")
     await visitor.reads(visitor.channel, "denied", "The jar is <b>empty</b>.")
+
+
+async def test_a_mailed_code_finds_a_customers_orders(visitor):
+    await visitor.follow_tour("Where is my order?")
+    await visitor.reads(visitor.thread, "send a code")
+    await visitor.follow_tour("sam@example.com")
+    await visitor.write(visitor.thread, await visitor.mailed_code("sam@example.com"))
+    await visitor.reads(visitor.thread, "LLM-1007", "LLM-1010")
 
 
 async def test_a_person_claims_a_conversation_answers_and_resolves_it(visitor):

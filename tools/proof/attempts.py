@@ -1,4 +1,4 @@
-"""The limit on guessing."""
+"""A limit on how often something is tried, such as a guess or a mailed code."""
 
 import secrets
 
@@ -6,31 +6,30 @@ from redis.asyncio import Redis
 
 from tools.clock import redis_now
 
-MAX_FAILURES = 5
-WINDOW_SECONDS = 3600
-
 
 class Attempts:
-    def __init__(self, redis: Redis, namespace: str) -> None:
+    def __init__(self, redis: Redis, prefix: str, limit: int, window_seconds: int) -> None:
+        self.limit = limit
         self._redis = redis
-        self._prefix = f"{namespace}:proof:failures:"
+        self._prefix = prefix
+        self._window = window_seconds
 
-    async def charge(self, user: str, guesses: int) -> tuple[int, list[str]]:
-        """Count guesses before they are judged, so that parallel ones cannot pass the limit.
+    async def charge(self, who: str, count: int = 1) -> tuple[int, list[str]]:
+        """Count attempts before they are made, so that parallel ones cannot pass the limit.
 
-        Gives the failures of the last hour with these, and tickets for `release`.
+        Gives the attempts within the window with these, and tickets for `release`.
         """
         now = (await redis_now(self._redis)).timestamp()
-        key = self._prefix + user
-        tickets = [secrets.token_hex(8) for _ in range(min(guesses, MAX_FAILURES + 1))]
+        key = self._prefix + who
+        tickets = [secrets.token_hex(8) for _ in range(min(count, self.limit + 1))]
         async with self._redis.pipeline() as pipe:
-            pipe.zremrangebyscore(key, "-inf", now - WINDOW_SECONDS)
+            pipe.zremrangebyscore(key, "-inf", now - self._window)
             if tickets:
                 pipe.zadd(key, dict.fromkeys(tickets, now))
-                pipe.expire(key, WINDOW_SECONDS)
+                pipe.expire(key, self._window)
             pipe.zcard(key)
-            *_, failures = await pipe.execute()
-        return failures, tickets
+            *_, attempts = await pipe.execute()
+        return attempts, tickets
 
-    async def release(self, user: str, tickets: list[str]) -> None:
-        await self._redis.zrem(self._prefix + user, *tickets)
+    async def release(self, who: str, tickets: list[str]) -> None:
+        await self._redis.zrem(self._prefix + who, *tickets)

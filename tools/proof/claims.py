@@ -9,7 +9,7 @@ from redis.asyncio import Redis
 # typed:     said in a channel, or standing on an order of theirs. It only keeps others out.
 # resident:  a postcode of their own order, so having said it gives no neighbour away.
 # proved:    they proved an order with it, and later copying cannot take it from them.
-# profile:   an address on their Slack profile, which outranks all the rest.
+# profile:   an address on their Slack profile, or proved by a code. It outranks all the rest.
 Standing = Literal["typed", "resident", "proved", "profile"]
 
 

@@ -17,7 +17,7 @@ _POSTCODE = re.compile(
     )(?![\w-])""",
     re.VERBOSE,
 )
-_NAMED_ORDER = re.compile(r"\b(?:order|pedido)\s(?:(?:number|no\.?|numero)\s)?\d+")
+NAMED_ORDER = re.compile(r"\b(?:order|pedido)\s(?:(?:number|no\.?|numero)\s)?\d+")
 
 
 def emails_in(text: str) -> set[str]:
@@ -26,7 +26,7 @@ def emails_in(text: str) -> set[str]:
 
 def postcodes_in(text: str) -> set[str]:
     """Each in one spelling: no spaces, no ZIP+4 suffix, no zeros that a spreadsheet would drop."""
-    text = _NAMED_ORDER.sub(" ; ", plain(without_other_numbers(text)))
+    text = NAMED_ORDER.sub(" ; ", plain(without_other_numbers(text)))
     return {
         re.sub(r"[\s-]", "", found[found.lastgroup or 0]).lstrip("0")
         for found in _POSTCODE.finditer(text)

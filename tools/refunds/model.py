@@ -191,7 +191,7 @@ class Refund(Quote):
     status: Status = "pending"
     waiting_for: WaitingFor | None = "manager"
     reason: str = ""
-    proof: str = ""  # "profile", "email", "name_and_postcode" or "practice"
+    proof: str = ""  # "profile", "code", "email", "name_and_postcode" or "practice"
     earlier: tuple[Earlier, ...] = ()
     photos: tuple[dict[str, str], ...] = ()
     origin: dict[str, str] = field(default_factory=dict)

@@ -45,7 +45,13 @@ function draw() {
   drawThread(state);
   redraw(find("#home .scroll"), state.home, (home) => home && drawBlocks(home.blocks, { target: home.id }));
   drawModal(state.modal);
+  drawMail(state.mail);
   drawTurn(state.last_turn, state.model);
+}
+
+function drawMail(mail) {
+  find("#mail").hidden = !mail;
+  redraw(find("#mail"), mail, () => mail && [h("h3", {}, `Mail to ${mail.to}`), h("b", {}, mail.subject), h("p", {}, mail.text)]);
 }
 
 function drawPersonas({ personas, persona }) {
