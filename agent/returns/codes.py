@@ -1,4 +1,4 @@
-"""Proof by a mailed code: asks for the address, sends the code and takes it, all without a model."""
+"""Proof by a mailed code: asks for the address, sends the code and takes it, with no model."""
 
 from agent.returns.flows import waiting_flow
 from agent.state import Flow

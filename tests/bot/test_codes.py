@@ -206,6 +206,7 @@ async def test_no_model_log_record_or_card_gets_the_code_or_the_address(floor, m
     chat = floor.chat(channel=floor.slack.dm(floor.jordan))
     comb = {"order": "LLM-1003", "items": [{"item": 3, "quantity": 1}], "reason": "too heavy"}
     with capture_logs() as logs:
+        bedrock.queue(UseTool("hand_off", {"why": "asked"}))
         await chat.say("Can I talk to a person?")
         bedrock.queue(UseTool("propose_return", {"reason": "too heavy"}))
         assert "six-digit code" in await chat.say(f"I want a refund. {EMAIL}")
