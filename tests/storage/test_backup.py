@@ -9,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bot.errors import SetupError
+from bot.storage import snapshot
 from bot.storage.backup import Contents, backup, restore
 from bot.storage.connection import connect
 from bot.storage.format import claim_format
@@ -121,6 +122,49 @@ async def test_a_backup_of_a_busy_ledger_is_of_one_instant(redis, namespace, tmp
 
     for file in tmp_path.iterdir():
         assert len({str(value) for value in json.loads(file.read_text())["keys"].values()}) == 1
+
+
+@pytest.mark.parametrize("rounds", [1, 100], ids=["in one step", "in steps"])
+async def test_keys_that_come_and_go_agree_with_their_large_indexes(
+    redis, namespace, monkeypatch, rounds
+):
+    monkeypatch.setattr(snapshot, "_MEMBERS_AT_ONCE", 100)
+    monkeypatch.setattr(snapshot, "_KEYS_AT_ONCE", 20)
+    monkeypatch.setattr(snapshot, "_MOST_ROUNDS", rounds)
+    ledger = f"{namespace}:ledger:"
+
+    async def write(numbers, pause):
+        for n in numbers:
+            async with redis.pipeline() as pipe:
+                pipe.set(f"{ledger}entry:{n}", n).delete(f"{ledger}entry:{n - 300}")
+                pipe.zadd(f"{ledger}all", {n: n}).zrem(f"{ledger}all", n - 300)
+                await pipe.hset(f"{ledger}by", n, n).hdel(f"{ledger}by", n - 300).execute()
+            await asyncio.sleep(pause)
+
+    await write(range(300), 0)
+    writer = asyncio.create_task(write(range(300, 10**9), 0.005))
+    taken = [await read_keys(redis, namespace, ["ledger:"]) for _ in range(5)]
+    writer.cancel()
+    for values in taken:
+        indexes = [values.pop(f"ledger:{name}").parts[::2] for name in ("all", "by")]
+        assert indexes == [[value.parts[0] for value in values.values()]] * 2
+        assert len(values) == 300
+
+
+async def test_a_server_that_reports_no_changes_is_backed_up_all_the_same(file):
+    with redis_server() as server:
+        async with connect(server.url) as redis:
+            await Desk(redis, "shop").paid({"comb": 1})
+            await redis.execute_command("ACL SETUSER default -client|tracking")
+            assert (await backup(redis, "shop", file)).refunds == 1
+
+
+async def test_a_backup_asks_for_a_few_keys_at_a_time(file):
+    with redis_server() as server:
+        async with connect(server.url) as redis:
+            await redis.mset({f"shop:ledger:entry:{n}": n for n in range(5000)})
+            assert (await backup(redis, "shop", file)).refunds == 5000
+            assert (await redis.info("commandstats"))["cmdstat_eval"]["calls"] >= 25
 
 
 async def test_a_backup_never_replaces_a_file(redis, namespace, saved):
