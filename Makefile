@@ -17,7 +17,7 @@ OR_EXPLAIN := || { echo "Could not install the libraries. Check the network and 
 
 help:
 	@echo 'make demo    the playground in a browser (ARGS="--shop DIR" for your own shop)'
-	@echo 'make test    ruff, mypy, import-linter and pytest (ARGS go to pytest)'
+	@echo 'make test    ruff, mypy, import-linter, deptry and pytest (ARGS go to pytest)'
 	@echo 'make bench   Deskhand against a stock LangGraph bot'
 	@echo 'make lock    pin the libraries of pyproject.toml (ARGS=--upgrade for their newest)'
 
@@ -32,6 +32,7 @@ lint: $(VENV)/requirements-dev.installed
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	$(BIN)/deptry .
 
 bench: $(VENV)/requirements-dev.installed
 	$(BIN)/python -m bench.compare $(ARGS)

@@ -102,7 +102,8 @@ class Policy:
 
         own = [sentence for sentence in self.sentences if names(sentence, terms)]
         general = [s for s in self.sentences if not names(s, self.rules.final_sale)]
-        return replace(self, sentences=own or general)._best(_FINAL_SALE) or next(iter(own), "")
+        narrowed = replace(self, sentences=own or general)
+        return narrowed._best(_FINAL_SALE) or next(iter(own), "")  # noqa: SLF001
 
     def on_cancelling(self) -> str:
         return self._best(re.compile("cancel"))

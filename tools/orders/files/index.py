@@ -116,7 +116,10 @@ class Index:
 
     def all_copies(self) -> Iterator[Copy]:
         with closing(Index(self.path)) as own:  # an open cursor would pin look-ups to the past
-            yield from map(Copy._make, own._db.execute(f"{_COPIES} ORDER BY digits, identity"))
+            yield from map(Copy._make, own.select(f"{_COPIES} ORDER BY digits, identity"))
+
+    def select(self, query: str) -> sqlite3.Cursor:
+        return self._db.execute(query)
 
     def count(self, other: Path | None) -> int:
         """How many different orders can be read here and in the `other` index."""
