@@ -8,9 +8,9 @@ from collections import Counter
 
 from bench.chaos.judge import waiting_for_answers
 from bench.chaos.people import until
-from bot.queue.lanes import LEASE_SECONDS
 from bot.standin.faults import Fault
 from tests.standins.stripe import Stripe
+from tools.lease import LEASE_SECONDS
 
 _PAYOUT_FAULTS = ("timeout", "cut", "fail", "pending", "error", "throttle")
 _REDIS_AWAY_SECONDS = 2.5

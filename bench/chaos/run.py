@@ -14,12 +14,12 @@ from bench.chaos.judge import Judge
 from bench.chaos.people import People, until
 from bench.chaos.shop import model_answer, write_shop
 from bench.chaos.story import plan_stories
-from bot.queue.lanes import LEASE_SECONDS
 from bot.queue.workers import background
 from bot.standin.slack import SlackStandIn
 from tests.processes import Replica
 from tests.redis_servers import DURABLE, RedisServer
 from tests.standins.bedrock import MODEL, Bedrock
+from tools.lease import LEASE_SECONDS
 
 SKEWS = (0, -3600, 90)  # seconds, replica by replica
 _RETRY_DELAYS = (0, 6, 30)  # a tenth of Slack's

@@ -1,7 +1,6 @@
 """Lanes: ordered, deduplicated queues in Redis, each drained under a lease."""
 
 import secrets
-import time
 from collections.abc import Iterable, Mapping
 from contextvars import ContextVar
 from dataclasses import dataclass, field
@@ -11,16 +10,13 @@ from typing import Any
 import orjson
 from redis.asyncio import Redis
 
-LEASE_SECONDS = 6.0
+from tools.lease import LEASE_SECONDS, LeaseLost, LeaseTerm, safe_until
+
 # Slack's last retry comes within a day, and catching up looks back no further than this.
 REMEMBER_SECONDS = 3 * 24 * 3600
 _WINDOW = 20
 
 Payload = dict[str, Any]
-
-
-class LeaseLost(Exception):
-    """Another worker may have the lane now, so this one must write nothing more."""
 
 
 @dataclass(frozen=True)
@@ -30,7 +26,7 @@ class Entry:
 
 
 @dataclass
-class Lease:
+class Lease(LeaseTerm):
     """One worker's hold on a lane, with the first entries waiting there."""
 
     lane: str
@@ -38,12 +34,11 @@ class Lease:
     entries: list[Entry]
     # Above 1, an earlier worker had the first entry and may have done any part of it.
     attempt: int
-    valid_until: float
 
-    def ensure(self) -> None:
-        """Guard an effect outside Redis, which cannot check the lease itself."""
-        if time.monotonic() >= self.valid_until:
-            raise LeaseLost(self.lane)
+    @property
+    def ran_out(self) -> bool:
+        """What outlasts a finished lane, such as clearing a status, needs no lease."""
+        return bool(self.entries) and super().ran_out
 
 
 # The lease under which this task, or the task that started it, is working.
@@ -141,13 +136,12 @@ class Lanes:
             "window": _WINDOW,
             **arguments,
         }
-        # Counted from before the call, so that it always ends ahead of the lease in Redis.
-        valid_until = time.monotonic() + LEASE_SECONDS - 1
+        valid_until = safe_until()
         reply = await self._script(args=[orjson.dumps(request)])
         if reply == "lost":
             raise LeaseLost(arguments["lane"])
         return [
-            Lease(lane, token, [_entry(raw) for raw in entries], attempt, valid_until)
+            Lease(lane, token, [_entry(raw) for raw in entries], attempt, valid_until=valid_until)
             for lane, attempt, entries in reply
         ]
 

@@ -13,8 +13,9 @@ from redis.exceptions import ConnectionError as RedisGone
 from redis.exceptions import RedisError
 from redis.exceptions import TimeoutError as RedisSlow
 
-from bot.queue.lanes import HELD, LEASE_SECONDS, Batch, Lanes, Lease, LeaseLost, Payload
+from bot.queue.lanes import HELD, Batch, Lanes, Lease, Payload
 from bot.queue.room import Room
+from tools.lease import LEASE_SECONDS, LeaseLost
 
 log = structlog.get_logger()
 

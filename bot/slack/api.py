@@ -16,6 +16,7 @@ from slack_sdk.web.async_client import AsyncWebClient
 from slack_sdk.web.async_slack_response import AsyncSlackResponse
 
 from bot.queue.lanes import HELD
+from tools.lease import fence
 
 Json = dict[str, Any]
 
@@ -203,22 +204,14 @@ class SlackApi:
 async def open_api(token: str, url: str) -> AsyncIterator[SlackApi]:
     # Its successor cannot show any words.
     warnings.filterwarnings("ignore", f"{STATUS} is deprecated")
-    fence = aiohttp.TraceConfig()
-    fence.on_request_chunk_sent.append(_check_lease)
     async with aiohttp.ClientSession(
-        trace_configs=[fence],
+        trace_configs=[fence(HELD)],
         connector=aiohttp.TCPConnector(limit=256),
         timeout=aiohttp.ClientTimeout(total=TIMEOUT_SECONDS),
         cookie_jar=aiohttp.DummyCookieJar(),
         json_serialize=lambda value: orjson.dumps(value).decode(),
     ) as session:
         yield SlackApi(session, token, url.rstrip("/") + "/")
-
-
-async def _check_lease(*_: object) -> None:
-    """Runs just before a request's bytes leave, since a process can stall on the way there."""
-    if (lease := HELD.get()) and lease.entries:
-        lease.ensure()
 
 
 def _limit_key(method: str, channel: str) -> tuple[str, str]:

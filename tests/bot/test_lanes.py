@@ -2,7 +2,8 @@
 
 import pytest
 
-from bot.queue.lanes import Batch, Lanes, LeaseLost
+from bot.queue.lanes import Batch, Lanes
+from tools.lease import LeaseLost
 
 
 def entries(lane, *ids):

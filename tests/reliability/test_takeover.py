@@ -5,10 +5,11 @@ import asyncio
 import pytest
 from redis.exceptions import ConnectionError as RedisGone
 
-from bot.queue.lanes import HELD, Batch, Lanes, LeaseLost
+from bot.queue.lanes import HELD, Batch, Lanes
 from bot.slack.api import STATUS, SlackUnreachable, open_api
 from bot.standin.faults import Fault
 from tests.standins.bedrock import MODEL, Bedrock, answer_from_passages
+from tools.lease import LeaseLost
 
 PRICE = "How much is the curl cream?"
 ANSWER = "The Define Curl Cream costs $24. It suits wavy hair. It has shea butter."

@@ -9,10 +9,10 @@ import aiohttp
 import stripe
 
 from kb.money import format_money, from_minor, to_minor
+from tools.lease import PAYING, fence
 from tools.orders.model import Order, OrderSourceError
 from tools.orders.settings import ServiceSettings
 from tools.payouts.base import Instruction, OutcomeUnknown, PayoutResult
-from tools.payouts.fence import fence
 
 # Stripe's units are not always ISO 4217's: it counts ISK and UGX in hundredths.
 _NO_DECIMALS = "BIF CLP DJF GNF JPY KMF KRW MGA PYG RWF VND VUV XAF XOF XPF"
@@ -38,7 +38,7 @@ class StripePayout:
         key = settings.stripe_api_key.get_secret_value()
         self._test_mode = "_test_" in key
         trusted = aiohttp.TCPConnector(ssl=ssl.create_default_context(cafile=stripe.ca_bundle_path))
-        self._session = aiohttp.ClientSession(connector=trusted, trace_configs=[fence()])
+        self._session = aiohttp.ClientSession(connector=trusted, trace_configs=[fence(PAYING)])
         self._api = stripe.StripeClient(
             key,
             base_addresses={"api": settings.stripe_api_url} if settings.stripe_api_url else {},

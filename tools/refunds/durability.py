@@ -1,7 +1,6 @@
 """What Redis guarantees around a payout: one payer at a time, and the entry on disk first."""
 
 import asyncio
-import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 
@@ -9,9 +8,8 @@ from redis.asyncio import Redis
 from redis.asyncio.lock import Lock
 from redis.exceptions import RedisError, ResponseError
 
-from tools.payouts.fence import HOLD, Hold
+from tools.lease import LEASE_SECONDS, PAYING, LeaseTerm, safe_until
 
-LEASE_SECONDS = 6
 FSYNC_WAIT_MS = 1500
 
 
@@ -19,32 +17,27 @@ FSYNC_WAIT_MS = 1500
 async def lease(redis: Redis, key: str) -> AsyncIterator[bool]:
     """Whether this replica got it. It is renewed while held, so it outlives only a short death."""
     lock = redis.lock(key, timeout=LEASE_SECONDS, blocking=False, thread_local=False)
-    hold = Hold(_safe_until())
+    hold = LeaseTerm(valid_until=safe_until())
     if not await lock.acquire():
         yield False
         return
-    renewing, before = asyncio.create_task(_renew(lock, hold)), HOLD.set(hold)
+    renewing, before = asyncio.create_task(_renew(lock, hold)), PAYING.set(hold)
     try:
         yield True
     finally:
-        HOLD.reset(before)
+        PAYING.reset(before)
         renewing.cancel()
         with suppress(RedisError):
             await lock.release()
 
 
-async def _renew(lock: Lock, hold: Hold) -> None:
+async def _renew(lock: Lock, hold: LeaseTerm) -> None:
     while True:
         await asyncio.sleep(LEASE_SECONDS / 3)
         with suppress(RedisError):
-            until = _safe_until()
+            until = safe_until()
             await lock.reacquire()
-            hold.until = until
-
-
-def _safe_until() -> float:
-    """Taken before Redis is asked, so that it ends well ahead of the lease there."""
-    return time.monotonic() + LEASE_SECONDS * 0.8
+            hold.valid_until = until
 
 
 async def on_disk(redis: Redis, scratch_key: str) -> bool:
