@@ -88,6 +88,12 @@ class Outcome(TypedDict):
     handoff: Handoff | None
     refunds: list[str]  # ledger entries that this turn changed
     alerts: NotRequired[list[str]]  # for the admins
+    # For the figures. Format 2 stored none of these.
+    topic: NotRequired[str]  # the router's, such as "thanks", if it was sure
+    pressed: NotRequired[str]  # the action of the button that the message pressed
+    products: NotRequired[list[str]]  # those that the question is about
+    unfinished: NotRequired[bool]  # the customer has yet to take the next step
+    rate: NotRequired[bool]  # it ends by asking whether it helped
 
 
 @dataclass(frozen=True)

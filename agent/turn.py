@@ -175,6 +175,7 @@ class Turn:
             for p in self.paragraphs
             if p not in hidden[:-1]
         ]
+        guess, pressed = self.reading.guess, self.reading.pressed
         return Outcome(
             handled=self.context.handled,
             intent=self.intent,
@@ -190,7 +191,16 @@ class Turn:
             handoff=self.handoff,
             refunds=list(dict.fromkeys(self.refunds)),
             alerts=self.alerts,
+            topic=guess.topic if guess.is_sure or guess.is_idle else "",
+            pressed=pressed["action"] if pressed else "",
+            products=self.focus,
+            unfinished=self._is_unfinished(),
         )
+
+    def _is_unfinished(self) -> bool:
+        in_a_flow = any(flow["step"] not in ("", "exception") for flow in self.customer["flows"])
+        must_choose = self.asking in ("product", "problem") and self.buttons and not self.question
+        return in_a_flow or bool(must_choose)
 
     def _utterances(self) -> list[Utterance]:
         clicked, words = bool(self.message.action), self.words

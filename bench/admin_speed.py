@@ -23,6 +23,7 @@ from bot.logs import configure_logs
 from bot.queue.lanes import Batch
 from bot.sample.write import write_sample_shop
 from bot.standin.slack import SlackStandIn
+from bot.support.session import new_session
 from tests.desk import Shopfloor
 from tests.redis_servers import redis_server
 
@@ -45,7 +46,7 @@ class Tape:
     def __init__(self):
         self.activities = []
 
-    def record(self, batch, activity):
+    async def record(self, batch, activity):
         self.activities.append(activity)
 
 
@@ -66,11 +67,11 @@ async def replay(floor, insights, turns, count):
         for number in range(start, min(start + 200, count)):
             turn = turns[number % len(turns)]
             at = turn.at - chance.uniform(0, (DAYS - 1) * 86400)
-            facts = {"at": at, "started": at, "seconds": chance.lognormvariate(0, 0.7)}
+            facts = {"at": at, "session": new_session(at), "seconds": chance.lognormvariate(0, 0.7)}
             activities.append(replace(turn, conversation=f"C0123456789:{at:.6f}", **facts))
         started, batch = time.thread_time(), Batch()
         for activity in activities:
-            insights.figures.record(batch, activity)
+            await insights.figures.record(batch, activity)
             insights.traces.record(batch, activity)
         own_cpu += time.thread_time() - started
         await lanes.push(batch, claim=False)

@@ -14,7 +14,7 @@ from bot.slack.intake import Job, is_direct, question_key
 from bot.slack.markup import as_typed
 from bot.slack.posts import link_key, post, quoting_key, send
 from bot.support.office import Office
-from bot.support.talk import Talk, read_talks
+from bot.support.talk import Talk, amend_talk, read_talks
 
 FORGET_JOB = "forget"
 _PERSON = re.compile(r"<@([UW][A-Z0-9_]+)(?:\|[^>]*)?>|([UW][A-Z0-9]*\d[A-Z0-9]*)")
@@ -71,8 +71,7 @@ async def erase_conversation(office: Office, traces: Traces, lease: Lease) -> No
     if talk and talk["customer"] != user:
         await traces.erase(batch, conversation, user)
         _remove_words(talk, user)
-        stored = orjson.dumps(talk).decode()
-        batch.run("SET", office.key("talk", conversation), stored, "XX", "KEEPTTL")
+        amend_talk(batch, office, conversation, talk)
     else:
         erased = await traces.erase(batch, conversation)
         messages = {entry.rpartition(":")[2] for trace in erased for entry in trace.handled}
@@ -127,6 +126,9 @@ def _remove_words(talk: Talk, user: str) -> None:
     for record in filter(None, (talk, talk["handoff"])):
         record["transcript"] = [line for line in record["transcript"] if line[0] != user]
         record["question"] = ""
+    for exchange in session["exchanges"] if (session := talk.get("session")) else ():
+        if exchange["user"] == user:
+            exchange["user"] = exchange["question"] = ""
     if (handoff := talk["handoff"]) and handoff["staff"] == user:
         handoff["answer"] = ""
 

@@ -9,6 +9,7 @@ from bot.admin.forget import FORGET_JOB, erase_conversation
 from bot.admin.home import Home
 from bot.admin.listeners import listen_to_commands, listen_to_everyone, listen_to_lessons
 from bot.insights.learning import Insights
+from bot.insights.votes import VOTE_JOB
 from bot.slack.clicks import Clicks
 
 
@@ -18,6 +19,7 @@ def install(app: AsyncApp, clicks: Clicks) -> None:
     insights = Insights(office)
     office.recorders.append(insights)
     office.inbox_jobs[FORGET_JOB] = partial(erase_conversation, office, insights.traces)
+    office.inbox_jobs[VOTE_JOB] = insights.votes.count_in_conversation
     office.workers.serve("admin", AdminWork(office, insights))
     office.workers.serve("learning", insights)
     office.workers.serve("home", Home(office, insights))

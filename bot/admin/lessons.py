@@ -7,9 +7,10 @@ from datetime import UTC, datetime
 from rapidfuzz import fuzz, process
 
 from bot.admin import forms
-from bot.admin.phrases import code, counted
+from bot.admin.phrases import bullets, code, counted
 from bot.admin.request import Refusal, Request
 from bot.insights.anonymity import anonymous_answer, anonymous_question
+from bot.insights.failures import LISTED_DAYS
 from bot.insights.gaps import Gap, Gaps
 from bot.slack import blocks
 from bot.slack.api import Json, SlackRefused
@@ -23,6 +24,7 @@ from kb.settings import DocumentSettings
 ANSWER_ACTION = "learn:gap"
 DISMISS_ACTION = "learn:dismiss"
 _GAPS_SHOWN = 12
+_FAILURES_SHOWN = 20
 _GAPS_RECHECKED = 20
 _PHRASINGS_OFFERED = 10
 _LONGEST_QUESTION = 250
@@ -31,15 +33,30 @@ _LONGEST_QUESTION = 250
 async def show_gaps(request: Request) -> None:
     gaps = request.insights.gaps
     shown, total = await gaps.commonest(_GAPS_SHOWN), await gaps.count()
-    if not shown:
-        request.say("No gaps: no question is left unanswered or voted down.")
-        return
-    title = f"{counted(total, 'gap')}, commonest first"
-    body = [blocks.header(title), *(block for gap in shown for block in _gap_blocks(gap))]
+    if shown:
+        title = f"{counted(total, 'gap')}, commonest first"
+        body = [blocks.header(title), *(block for gap in shown for block in _gap_blocks(gap))]
+    else:
+        title = "No gaps: no question is left unanswered or voted down."
+        body = [blocks.section(title)]
     if total > len(shown):
         more = f"…and {total - len(shown):,} more, which move up as you answer or dismiss these."
         body.append(blocks.context(more))
-    request.reply(title, body)
+    request.reply(title, body + await _failed_conversations(request))
+
+
+async def _failed_conversations(request: Request) -> list[Json]:
+    figures, lines = request.insights.figures, []
+    latest, total = await figures.failures.latest(await figures.today(), _FAILURES_SHOWN)
+    for each in latest:
+        channel, _, thread_ts = each.conversation.partition(":")
+        link = request.office.workspace.link(channel, each.ts, thread_ts)
+        what = "Left in the middle" if each.failure == "left" else each.failure.capitalize()
+        place = "" if thread_ts else " in a direct message"
+        when = blocks.moment(datetime.fromtimestamp(float(each.ts), UTC))
+        lines.append(f"<{link}|{what}>: <@{each.customer}>{place}, {when}")
+    title = f"*{counted(total, 'failed conversation')} in {LISTED_DAYS} days*, newest first"
+    return blocks.mrkdwn_sections(f"{title}\n{bullets(lines)}") if lines else []
 
 
 async def dismiss(request: Request) -> None:

@@ -83,13 +83,15 @@ def listen_to_everyone(app: AsyncApp, clicks: Clicks) -> None:
     @app.action(re.compile(f"^{VOTE_ACTION}:"))
     async def vote_button(ack: AsyncAck, body: Json) -> None:
         click = Click.of(body)
-        language, _, reply = click.value.partition(" ")
+        # A button from before 0.4 names no conversation.
+        language, reply, conversation, *_ = (*click.value.split(" "), "")
         vote = Vote(
             user=click.user,
             thumb=click.action,
             reply=reply,
             channel=click.channel,
-            thread_ts=body.get("message", {}).get("thread_ts", ""),
+            thread_ts=body.get("message", {}).get("thread_ts") or conversation.partition(":")[2],
+            conversation=conversation,
             language=language,
         )
         await clicks.queue(ack, click, LEARNING_LANE, {"kind": "vote", **vote}, language)

@@ -2,13 +2,16 @@
 
 import math
 import re
+from collections import Counter
 from datetime import datetime, time
+from itertools import accumulate
 
-from bot.admin.phrases import counted, duration
+from bot.admin.phrases import bullets, counted, duration
 from bot.admin.request import Refusal, Request
 from bot.insights.figures import MOST_DAYS, Day, Figures, Period
 from bot.slack import blocks
 from bot.slack.api import Json
+from bot.slack.markup import escape
 from bot.support.office import Office
 from kb.money import format_money
 from tools.refunds.totals import Totals
@@ -16,6 +19,15 @@ from tools.refunds.totals import Totals
 WEEK = 7
 _MOST_BARS = 15
 _BAR_LENGTH = 20  # fits a phone's screen
+_MOST_SUBJECTS = 5
+# Each result's name and its mark in the chart.
+_RESULTS = {
+    "resolved": ("Resolved", "█"),
+    "answered": ("Answered, no word back", "▓"),
+    "handed over": ("Handed over", "▒"),
+    "failed": ("Failed", "░"),
+    "earlier": ("Before the upgrade, result unknown", "·"),
+}
 
 
 async def show(request: Request) -> None:
@@ -28,18 +40,25 @@ async def show(request: Request) -> None:
 
 async def report(office: Office, figures: Figures, days: int) -> list[Json]:
     desk = office.desk
-    period = await figures.read(figures.day_of((await desk.ledger.now()).timestamp()), days)
+    period = await figures.read(await figures.today(), days)
     money = await desk.ledger.totals(
         datetime.combine(period.days[0].day, time(), desk.settings.timezone)
     )
+    subjects = [
+        f"{escape(blocks.clip(subject, 100))}: {count:,}"
+        for subject, count in period.subjects.most_common(_MOST_SUBJECTS)
+    ]
+    legend = ", ".join(f"{mark} {name.lower()}" for name, mark in _shown(period.results).values())
     return [
         blocks.header(f"The last {days} days" if days > 1 else "Today"),
-        blocks.fields(_facts(period, money, desk.settings.currency)),
+        blocks.fields(_results(period)),
         blocks.section(f"```\n{chart(period.days)}\n```"),
         blocks.context(
-            "Conversations: █ answered without a person, ░ handed to one or left with an "
-            "unanswered question. Practice orders are left out."
+            f"{legend}. Resolved means that a request was sent or the customer said so. "
+            "`/deskhand gaps` lists the failed ones. Practice orders are left out."
         ),
+        blocks.section(f"*Commonest subjects*\n{bullets(subjects) or 'None yet'}"),
+        blocks.fields(_facts(period, money, desk.settings.currency)),
     ]
 
 
@@ -48,12 +67,14 @@ def chart(days: list[Day]) -> str:
     step = 1 if len(days) <= _MOST_BARS else WEEK * math.ceil(len(days) / WEEK / _MOST_BARS)
     # Counted back from today, so that only the oldest bar can stand for fewer days.
     spans = [days[max(end - step, 0) : end] for end in reversed(range(len(days), 0, -step))]
-    totals = [sum(day.conversations for day in span) for span in spans]
-    scale, lines = _BAR_LENGTH / max(*totals, 1), []
-    for span, total in zip(spans, totals, strict=True):
+    sums = [sum((day.results for day in span), Counter[str]()) for span in spans]
+    scale, lines = _BAR_LENGTH / max(1, *(results.total() for results in sums)), []
+    for span, results in zip(spans, sums, strict=True):
+        total, bar = results.total(), ""
         length = math.ceil(round(total * scale, 6))
-        unhelped = round(length * sum(day.unhelped for day in span) / max(total, 1))
-        bar = "█" * (length - unhelped) + "░" * unhelped
+        ends = accumulate(results[result] for result in _RESULTS)
+        for end, (_, mark) in zip(ends, _RESULTS.values(), strict=True):
+            bar = bar.ljust(round(length * end / max(total, 1)), mark)
         label = (
             f"{span[0].day:%a %d %b}" if step == 1 else f"{span[0].day:%d %b} +{len(span) - 1:<2}d"
         )
@@ -61,23 +82,31 @@ def chart(days: list[Day]) -> str:
     return "\n".join(lines)
 
 
+def _shown(results: Counter[str]) -> dict[str, tuple[str, str]]:
+    return {key: shown for key, shown in _RESULTS.items() if key != "earlier" or results[key]}
+
+
+def _results(period: Period) -> list[tuple[str, str]]:
+    results, total = period.results, period.results.total()
+    shares = [
+        (name, f"{results[key]:,} ({results[key] / max(total, 1):.0%})")
+        for key, (name, _) in _shown(results).items()
+    ]
+    handoffs = counted(period.counts["handoffs"], "hand-off")
+    return [*shares, ("Conversations", f"{total:,}, with {handoffs}")]
+
+
 def _facts(period: Period, money: Totals, currency: str) -> list[tuple[str, str]]:
-    counts, steps, total = period.counts, money.steps, period.conversations
+    counts, steps, resolved = period.counts, money.steps, period.results["resolved"]
     median, slow = period.seconds_to_reply(0.5), period.seconds_to_reply(0.95)
     decide = money.seconds_to_decide
+    tokens = counts["tokens in"] + counts["tokens out"]
 
     def sums(amounts: dict[str, int]) -> str:
         by_currency = sorted((amounts or {currency: 0}).items())
         return " + ".join(format_money(amount, code) for code, amount in by_currency)
 
     return [
-        ("Conversations", f"{total:,}, with {counted(counts['handoffs'], 'hand-off')}"),
-        (
-            "Answered without a person",
-            f"{period.helped / total:.0%} ({period.helped:,} of {total:,})"
-            if total
-            else "None yet",
-        ),
         ("Questions", f"{counts['questions']:,} asked, {counts['unanswered']:,} unanswered"),
         ("Votes", f"👍 {counts['up']:,} · 👎 {counts['down']:,}"),
         (
@@ -91,4 +120,8 @@ def _facts(period: Period, money: Totals, currency: str) -> list[tuple[str, str]
         ("Money refunded", f"{sums(money.paid)} paid, {sums(money.approved)} approved"),
         ("Model calls", f"{counts['calls']:,}"),
         ("Tokens", f"{counts['tokens in']:,} in, {counts['tokens out']:,} out"),
+        (
+            "Tokens per resolved conversation",
+            f"{tokens / resolved:,.0f}" if resolved else "None resolved yet",
+        ),
     ]

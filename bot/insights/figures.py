@@ -1,28 +1,31 @@
 """Running figures, kept by the shop's day so that reading them does not grow with the traffic."""
 
-import hashlib
 import math
-import re
 from collections import Counter
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 
+from bot.insights.failures import Failures
+from bot.insights.results import RESULTS, is_practice, result_of, subject_of, take_step
 from bot.queue.lanes import Batch
 from bot.support.office import Activity, Office
+from bot.support.session import Session
 
 MOST_DAYS = 366
 KEPT_SECONDS = (MOST_DAYS + 2) * 24 * 3600
 # Reply times are counted in buckets, each this much wider than the last.
 _BUCKET_GROWTH = 1.1
 _TOOK = "took "
-_PRACTICE_ORDER = re.compile(r"TRY-\d{6}")
+_SUBJECT = "subject "
+_MOST_SUBJECTS = 10  # of one conversation
 
 
 @dataclass(frozen=True)
 class Day:
     day: date
-    conversations: int  # that began on it
-    unhelped: int  # of those: a person came in, or a question went unanswered
+    # The conversations that began on it, by each of RESULTS, and "earlier": those that formats
+    # 1 and 2 counted, which did not record how they turned out.
+    results: Counter[str]
 
 
 @dataclass(frozen=True)
@@ -31,25 +34,26 @@ class Period:
     counts: Counter[str]
 
     @property
-    def conversations(self) -> int:
-        return sum(day.conversations for day in self.days)
+    def results(self) -> Counter[str]:
+        return sum((day.results for day in self.days), Counter[str]())
 
     @property
-    def helped(self) -> int:
-        return self.conversations - sum(day.unhelped for day in self.days)
+    def subjects(self) -> Counter[str]:
+        """In how many conversations each came up."""
+        return self._named(_SUBJECT)
 
     def seconds_to_reply(self, share: float) -> float | None:
         """The time within which that share of the replies came, to about 5%."""
-        buckets = sorted(
-            (int(name.removeprefix(_TOOK)), count)
-            for name, count in self.counts.items()
-            if name.startswith(_TOOK)
-        )
+        buckets = sorted((int(name), count) for name, count in self._named(_TOOK).items())
         left = share * sum(count for _, count in buckets)
         for bucket, count in buckets:
             if (left := left - count) <= 0:
                 return _BUCKET_GROWTH**bucket / 1000
         return None
+
+    def _named(self, prefix: str) -> Counter[str]:
+        counts = self.counts.items()
+        return +Counter({k.removeprefix(prefix): n for k, n in counts if k.startswith(prefix)})
 
 
 def is_unanswered(activity: Activity) -> bool:
@@ -60,54 +64,65 @@ def is_unanswered(activity: Activity) -> bool:
 class Figures:
     def __init__(self, office: Office) -> None:
         self._office = office
+        self.failures = Failures(office)
 
     def day_of(self, moment: float) -> date:
         return datetime.fromtimestamp(moment, self._office.desk.settings.timezone).date()
 
-    def record(self, batch: Batch, activity: Activity) -> None:
-        began = self.day_of(activity.started)
-        if activity.is_first:
-            self.add(batch, began, {"conversations": 1})
-        if activity.first_handoff:
-            self.add(batch, began, {"handoffs": 1})
-        if activity.first_handoff or is_unanswered(activity):
-            self._mark(batch, began, "unhelped", activity.conversation)
-        if _is_practice(activity):
-            self._mark(batch, began, "practice", activity.conversation)
-        elif activity.outcome:
-            self.add(batch, self.day_of(activity.at), _turn_counts(activity))
+    async def today(self) -> date:
+        return self.day_of((await self._office.desk.ledger.now()).timestamp())
+
+    async def record(self, batch: Batch, activity: Activity) -> None:
+        counts = {"handoffs": int(activity.new_handoff)}
+        if activity.outcome and not is_practice(activity):
+            counts |= _turn_counts(activity)
+        self.add(batch, self.day_of(activity.at), counts)
+        if session := activity.session:
+            await take_step(self._office.desk, session, activity)
+            self._count_subject(batch, session, subject_of(activity))
+            self.recount(batch, activity.conversation, activity.customer, session)
+
+    def recount(self, batch: Batch, conversation: str, customer: str, session: Session) -> None:
+        """Move it to the result that it has now. The caller stores the session in this batch."""
+        day = self.day_of(session["started"])
+        before, now = session["result"], result_of(session) if session["counted"] else ""
+        if now != before:
+            self.add(batch, day, {name: n for name, n in ((before, -1), (now, 1)) if name})
+        session["result"] = now
+        self.failures.update(batch, day, conversation, customer, session)
 
     def add(self, batch: Batch, day: date, counts: dict[str, int]) -> None:
         key = self._key(day)
         for name, count in counts.items():
             if count:
                 batch.run("HINCRBY", key, name, count)
-        batch.run("EXPIRE", key, KEPT_SECONDS)
+        if any(counts.values()):
+            batch.run("EXPIRE", key, KEPT_SECONDS)
 
     async def read(self, last: date, length: int) -> Period:
         dates = [last - timedelta(days=back) for back in reversed(range(length))]
         async with self._office.desk.redis.pipeline(transaction=False) as pipe:
             for day in dates:
-                unhelped, practice = self._key(day, "unhelped"), self._key(day, "practice")
                 pipe.hgetall(self._key(day))
-                pipe.scard(unhelped)
-                pipe.scard(practice)
-                pipe.sinter([practice, unhelped])
+                pipe.scard(self._key(day, "practice"))  # formats 1 and 2 counted these too
             stored = await pipe.execute()
         days, totals = [], Counter[str]()
-        for number, day in enumerate(dates):
-            counts, missed, practised, both = stored[4 * number : 4 * number + 4]
-            totals.update({name: int(count) for name, count in counts.items()})
-            days.append(
-                Day(day, int(counts.get("conversations", 0)) - practised, missed - len(both))
-            )
+        for day, fields, practised in zip(dates, stored[::2], stored[1::2], strict=True):
+            counts = Counter({name: int(count) for name, count in fields.items()})
+            totals.update(counts)
+            results = Counter({result: counts[result] for result in RESULTS})
+            results["earlier"] = counts["conversations"] - practised
+            days.append(Day(day, results))
         return Period(days, totals)
 
-    def _mark(self, batch: Batch, day: date, kind: str, conversation: str) -> None:
-        """A set, since several turns of one conversation may call for the same mark."""
-        digest = hashlib.blake2b(f"{day}{conversation}".encode(), digest_size=6).digest()
-        batch.run("SADD", self._key(day, kind), int.from_bytes(digest))
-        batch.run("EXPIRE", self._key(day, kind), KEPT_SECONDS)
+    def _count_subject(self, batch: Batch, session: Session, subject: str) -> None:
+        day, known = self.day_of(session["started"]), session["subjects"]
+        if not session["counted"]:
+            self.add(batch, day, {_SUBJECT + each: -1 for each in known})
+            known.clear()
+        elif subject and subject not in known and len(known) < _MOST_SUBJECTS:
+            self.add(batch, day, {_SUBJECT + subject: 1})
+            known.append(subject)
 
     def _key(self, day: date, *kind: str) -> str:
         return self._office.key("figures", day.isoformat(), *kind)
@@ -124,11 +139,3 @@ def _turn_counts(activity: Activity) -> dict[str, int]:
         "tokens in": sum(call["tokens_in"] for call in calls),
         "tokens out": sum(call["tokens_out"] for call in calls),
     }
-
-
-def _is_practice(activity: Activity) -> bool:
-    return any(
-        tool["name"] in ("read_order", "request_refund")
-        and _PRACTICE_ORDER.fullmatch(tool["query"])
-        for tool in activity.trace.get("tools", ())
-    )

@@ -29,8 +29,8 @@ class Insights:
         self.gaps = Gaps(office)
         self.votes = Votes(office, self.figures, self.traces, self.gaps)
 
-    def record(self, batch: Batch, activity: Activity) -> None:
-        self.figures.record(batch, activity)
+    async def record(self, batch: Batch, activity: Activity) -> None:
+        await self.figures.record(batch, activity)
         self.traces.record(batch, activity)
         if activity.outcome and is_unanswered(activity):
             ask = {"text": activity.outcome["question"], "user": activity.job["user"]}
@@ -63,14 +63,15 @@ class Insights:
                 if text := anonymous_question(work["text"], (), documents):
                     await self.gaps.file(batch, new_gap_id, Ask(text, work["user"]), now)
             case "vote":
-                await self.votes.cast(batch, cast(Vote, work), new_gap_id, now)
-                self._answer_voter(batch, entry_id, cast(Vote, work), "vote_thanks")
+                if await self.votes.cast(batch, cast(Vote, work), new_gap_id, now):
+                    self._answer_voter(batch, entry_id, cast(Vote, work), "vote_thanks")
             case "narrow":
                 for gap_id, left in work["gaps"].items():
                     await self.gaps.narrow(batch, gap_id, left)
             case "forget":
                 await self.votes.forget(batch, work["user"])
                 await self.gaps.forget(batch, work["user"])
+                await self.figures.failures.forget(batch, self.figures.day_of(now), work["user"])
             case "expire":
                 await self.gaps.expire(batch, now)
 

@@ -1,10 +1,33 @@
-"""Finds the stored vectors that are nearest to a question's."""
+"""Compares questions by their meaning."""
 
 import base64
 
 import numpy as np
 
-from kb.embedding import DIMENSIONS, Vectors
+from kb.embedding import DIMENSIONS, Embedder, Vectors
+from kb.search.words import keywords, stem, terms
+
+SAME_MEANING = 0.66
+_SALIENT = 0.3  # a word's likeness to its whole question: "gluten" is above it, "offer" below
+
+
+def is_same_question(embedder: Embedder, one: str, other: str) -> bool:
+    likeness = embedder.embed_query(one) @ embedder.embed_query(other)
+    return bool(likeness >= SAME_MEANING) and not differ_in_subject(embedder, one, other)
+
+
+def differ_in_subject(embedder: Embedder, one: str, other: str) -> bool:
+    """Each turns on a word that the other lacks, as with student and senior discounts.
+
+    Their vectors are close, and so are those of "Norway" and "Sweden", so synonyms differ too.
+    """
+
+    def has_its_own(question: str, rival: str) -> bool:
+        shared, meaning = terms(rival), embedder.embed_query(question)
+        own = (word for word in keywords(question) if stem(word) not in shared)
+        return any(embedder.embed_word(word) @ meaning > _SALIENT for word in own)
+
+    return has_its_own(one, other) and has_its_own(other, one)
 
 
 def pack(vector: Vectors) -> str:

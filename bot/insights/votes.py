@@ -1,14 +1,19 @@
 """Thumbs up and down: one for each person and answer, and they may change it."""
 
 from datetime import date
-from typing import TypedDict
+from typing import NotRequired, TypedDict
 
 from bot.insights.anonymity import anonymous_question
 from bot.insights.figures import KEPT_SECONDS, Figures
 from bot.insights.gaps import Ask, Gaps
+from bot.insights.results import take_vote
 from bot.insights.traces import Traces
-from bot.queue.lanes import Batch
+from bot.queue.lanes import Batch, Lease
+from bot.slack.intake import Job
 from bot.support.office import Office
+from bot.support.talk import amend_talk, read_talks
+
+VOTE_JOB = "vote"
 
 
 class Vote(TypedDict):
@@ -18,6 +23,7 @@ class Vote(TypedDict):
     channel: str
     thread_ts: str
     language: str
+    conversation: NotRequired[str]
 
 
 class Votes:
@@ -29,12 +35,13 @@ class Votes:
         self._traces = traces
         self._gaps = gaps
 
-    async def cast(self, batch: Batch, vote: Vote, new_gap_id: str, now: float) -> None:
+    async def cast(self, batch: Batch, vote: Vote, new_gap_id: str, now: float) -> bool:
+        """Whether it is their first on that answer."""
         user, reply, key = vote["user"], vote["reply"], self._key(vote["user"])
         if earlier := await self._office.desk.redis.hget(key, reply):
             thumb, day, gap_id = str(earlier).split(" ")
             if thumb == vote["thumb"]:
-                return
+                return False
             self._figures.add(batch, date.fromisoformat(day), {thumb: -1})
             if gap_id:
                 await self._gaps.take_back_vote(batch, gap_id, user, reply)
@@ -44,6 +51,23 @@ class Votes:
         self._figures.add(batch, today, {vote["thumb"]: 1})
         batch.run("HSET", key, reply, f"{vote['thumb']} {today} {gap_id}")
         batch.run("EXPIRE", key, KEPT_SECONDS)
+        if conversation := vote.get("conversation"):
+            # No `user`: the inbox would take that to be someone who is waiting for a reply.
+            job = Job(kind=VOTE_JOB, user="", channel="", thread_ts="", ts="")
+            job["action"], job["value"] = vote["thumb"], f"{user} {reply}"
+            batch.append(f"in:{conversation}", f"{VOTE_JOB}:{new_gap_id}", job)
+        return not earlier
+
+    async def count_in_conversation(self, lease: Lease) -> None:
+        """In the conversation's own lane, where its result changes."""
+        conversation, job, batch = lease.lane.removeprefix("in:"), lease.entries[0].payload, Batch()
+        talk = (await read_talks(self._office, [conversation])).get(conversation)
+        if talk and (session := talk.get("session")):
+            user, _, reply = job["value"].partition(" ")
+            take_vote(session, user, reply, job["action"])
+            self._figures.recount(batch, conversation, talk["customer"], session)
+            amend_talk(batch, self._office, conversation, talk)
+        await self._office.workers.commit(lease, batch)
 
     async def forget(self, batch: Batch, user: str) -> None:
         for earlier in await self._office.desk.redis.hvals(self._key(user)):

@@ -155,6 +155,8 @@ def listen_to_conversations(app: AsyncApp, clicks: Clicks) -> None:
             form = blocks.modal("proof", voice("form_title"), voice("form_submit"), kept, [field])
             await clicks.open_form(click, form, voice.language)
         else:
+            message = body.get("container", {}).get("message_ts")
+            job["button"] = f"{message} {body['actions'][0]['action_id']}"
             await clicks.queue(ack, click, lane, job, voice.language)
 
     @app.view("proof")

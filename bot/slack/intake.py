@@ -49,6 +49,7 @@ class Job(TypedDict):
     value: NotRequired[str]
     surface: NotRequired[str]
     code: NotRequired[str]  # a digest of the mailed code that was taken out of `text`
+    button: NotRequired[str]  # the same for two clicks on one button of one message
 
 
 def question_key(namespace: str, channel: str, user: str) -> str:

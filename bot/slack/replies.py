@@ -44,6 +44,7 @@ class ReplyBlocks:
             *blocks.prose(text)[:40],
             *self._sources(),
             *self._buttons(self._outcome["buttons"]),
+            *([] if self._outcome["question"] else self._thumbs()),
         ]
         return {**self._post(text, body), "only_for": self._job["user"]}
 
@@ -51,17 +52,21 @@ class ReplyBlocks:
         """Sources, votes and buttons: all that follows the words."""
         outcome = self._outcome
         footer = self._sources() if outcome["question"] or not outcome["private"] else []
-        if outcome["question"] and outcome["answered"]:
-            value = f"{outcome['language']} {self._reply_id}"
-            footer += blocks.actions(
-                [
-                    blocks.button("👍", f"{VOTE_ACTION}:up", value),
-                    blocks.button("👎", f"{VOTE_ACTION}:down", value),
-                ]
-            )
+        footer += self._thumbs() if outcome["question"] or not outcome["private"] else []
         follow_ups = [Button(label=q, action="ask", value=q) for q in outcome["suggestions"]]
         return footer + self._buttons(
             ([] if outcome["private"] else outcome["buttons"]) + follow_ups
+        )
+
+    def _thumbs(self) -> list[Json]:
+        outcome = self._outcome
+        asks = [blocks.context(escape(self._voice("did_it_help")))] if outcome.get("rate") else []
+        if not (asks or (outcome["question"] and outcome["answered"])):
+            return []
+        value = f"{outcome['language']} {self._reply_id} {self._conversation}"
+        thumbs = (("👍", "up"), ("👎", "down"))
+        return asks + blocks.actions(
+            [blocks.button(label, f"{VOTE_ACTION}:{thumb}", value) for label, thumb in thumbs]
         )
 
     def _sources(self) -> list[Json]:

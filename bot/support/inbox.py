@@ -58,7 +58,11 @@ class Inbox:
         job, office = sitting.job, self._office
         if job["kind"] != "click" and not office.is_confidential(job["channel"]):
             await office.desk.access.overhear(job["user"], job["text"])
-        if job["kind"] == "edit" or (job.get("to_others") and sitting.is_new):
+        if (
+            sitting.is_double_click()
+            or job["kind"] == "edit"
+            or (job.get("to_others") and sitting.is_new)
+        ):
             return False
         await self._settle_whose_it_is(sitting)
         if await is_staff_reply(sitting, job):
@@ -120,6 +124,7 @@ class Inbox:
 
     def _say(self, sitting: Sitting, words: str) -> None:
         job = sitting.job
+        sitting.open_session()
         message = post(job["channel"], words, blocks.prose(words), job["thread_ts"])
         message["answers"], message["since"] = sitting.entry_id, job["ts"]
         message["maybe_streamed"] = sitting.lease.attempt > 1

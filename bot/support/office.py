@@ -12,6 +12,7 @@ from bot.queue.workers import Workers
 from bot.slack.intake import Job, is_direct
 from bot.slack.workspace import Workspace
 from bot.support.alerts import Alerts
+from bot.support.session import Session
 from bot.wiring import Desk
 
 
@@ -22,9 +23,10 @@ class Activity:
     conversation: str
     job: Job
     at: float  # Redis's clock when the step began
-    started: float  # when the conversation did
-    is_first: bool  # the conversation's first step
-    first_handoff: bool  # people have been brought in, for the first time
+    customer: str
+    session: Session | None  # recorders may change it; None until there is something to count
+    with_people: bool  # a hand-off is open
+    new_handoff: bool  # and this step opened it
     # Set if the graph replied.
     reply_id: str = ""
     outcome: Outcome | None = None
@@ -33,7 +35,7 @@ class Activity:
 
 
 class Recorder(Protocol):
-    def record(self, batch: Batch, activity: Activity) -> None:
+    async def record(self, batch: Batch, activity: Activity) -> None:
         """Add writes to the batch that finishes the step, so that it counts exactly once."""
 
 

@@ -4,7 +4,7 @@ It changes only in the conversation's lane, so messages, clicks and timers never
 """
 
 from dataclasses import dataclass, field
-from typing import Literal, Self, TypedDict, cast
+from typing import Any, Literal, NotRequired, Self, TypedDict, cast
 
 import orjson
 
@@ -16,10 +16,12 @@ from bot.slack.blocks import clip
 from bot.slack.intake import Job, is_direct
 from bot.slack.posts import Post, send
 from bot.support.office import Activity, Office
+from bot.support.session import SILENCE_SECONDS, Session, new_session
 from tools.wording import without_email
 
 IDLE_SECONDS = 30 * 24 * 3600
 _HOUR = 3600
+_DOUBLE_CLICK_SECONDS = 30
 _TRANSCRIPT_LINES = 12
 _SUMMARY_LINES = 4
 _LINE_LENGTH = 600
@@ -50,6 +52,8 @@ class Talk(TypedDict):
     asking: bool  # a top-level message of theirs may be the reply to this conversation
     question: str  # the last one put to the documents
     handoff: HandoffRecord | None  # the latest, open or not
+    session: Session | None
+    clicked: NotRequired[tuple[str, float] | None]  # the last job's button and time, if it was one
 
 
 def is_open(handoff: HandoffRecord | None) -> bool:
@@ -60,6 +64,11 @@ async def read_talks(office: Office, conversations: list[str]) -> dict[str, Talk
     keys = [office.key("talk", conversation) for conversation in conversations]
     stored = await office.desk.redis.mget(keys) if keys else []
     return {c: orjson.loads(raw) for c, raw in zip(conversations, stored, strict=True) if raw}
+
+
+def amend_talk(batch: Batch, office: Office, conversation: str, talk: Talk) -> None:
+    """Store a change that is no sign of life, so that it expires when it would have."""
+    batch.run("SET", office.key("talk", conversation), orjson.dumps(talk).decode(), "XX", "KEEPTTL")
 
 
 @dataclass
@@ -74,7 +83,7 @@ class Sitting:
     outbox_busy: bool
     messages_this_hour: int
     is_new: bool
-    had_handoff: bool
+    earlier_handoff: str  # the id of the latest one when this began
     batch: Batch = field(default_factory=Batch)
 
     @classmethod
@@ -92,6 +101,8 @@ class Sitting:
             (seconds, micros), busy, (stored, paused, count) = await pipe.execute()
         now = seconds + micros / 1e6
         talk = orjson.loads(stored) if stored else _new_talk(office, job, now)
+        if "session" not in talk:  # formats 1 and 2 counted a conversation as it began
+            talk["session"] = new_session(talk["started"], counted=False)
         return cls(
             office,
             lease,
@@ -101,7 +112,7 @@ class Sitting:
             outbox_busy=bool(busy),
             messages_this_hour=int(count or 0),
             is_new=not talk["customer"],
-            had_handoff=talk["handoff"] is not None,
+            earlier_handoff=talk["handoff"]["id"] if talk["handoff"] else "",
         )
 
     @property
@@ -129,6 +140,22 @@ class Sitting:
     def staff_have_it(self) -> bool:
         return self.handoff is not None and self.handoff["status"] == "staff"
 
+    def open_session(self) -> Session:
+        """The one that a customer's message belongs to."""
+        session = self.talk["session"]
+        direct = is_direct(self.talk["channel"])
+        if session is None or (direct and self.now - session["active"] >= SILENCE_SECONDS):
+            session = self.talk["session"] = new_session(self.now)
+        session["active"] = self.now
+        return session
+
+    def is_double_click(self) -> bool:
+        """Whether this is the button that they have only just pressed. Call it once a job."""
+        job, (earlier, at) = self.job, self.talk.get("clicked") or ("", 0.0)
+        button = job.get("button", "")
+        self.talk["clicked"] = (button, float(job["ts"])) if button else None
+        return bool(button) and button == earlier and float(job["ts"]) - at < _DOUBLE_CLICK_SECONDS
+
     def send(self, name: str, post: Post) -> None:
         send(self.batch, self.conversation, f"{self.entry_id}:{name}", post)
 
@@ -151,23 +178,35 @@ class Sitting:
 
     async def commit(self, count: int = 1, **reply: object) -> None:
         """`reply` is the rest of an `Activity`, if the graph replied."""
-        office, batch, job = self.office, self.batch, self.job
+        office, batch = self.office, self.batch
         if self.talk["customer"]:
+            activity = self._activity(reply)
+            for recorder in office.recorders:
+                await recorder.record(batch, activity)
             talk = orjson.dumps(self.talk).decode()
             batch.run("SET", office.key("talk", self.conversation), talk, "EX", IDLE_SECONDS)
             self._index()
-            activity = Activity(
-                self.conversation,
-                job,
-                self.now,
-                self.talk["started"],
-                self.is_new,
-                not self.had_handoff and self.talk["handoff"] is not None,
-                **reply,  # type: ignore[arg-type]
-            )
-            for recorder in office.recorders:
-                recorder.record(batch, activity)
         await office.workers.commit(self.lease, batch, count)
+
+    def _activity(self, reply: dict[str, Any]) -> Activity:
+        handoff, job = self.handoff, self.job
+        new_handoff = handoff is not None and handoff["id"] != self.earlier_handoff
+        is_written = job["kind"] in ("message", "click")
+        if new_handoff or (is_written and handoff and job["channel"] == self.talk["channel"]):
+            self.open_session()
+        # Staff's replies also show that the conversation is still going on.
+        if (session := self.talk["session"]) and is_written and handoff:
+            session["active"] = self.now
+        return Activity(
+            self.conversation,
+            job,
+            self.now,
+            self.talk["customer"],
+            session,
+            with_people=handoff is not None,
+            new_handoff=new_handoff,
+            **reply,
+        )
 
     def _index(self) -> None:
         """For `forget`, and for catching up after an outage."""
@@ -194,4 +233,5 @@ def _new_talk(office: Office, job: Job, now: float) -> Talk:
         asking=False,
         question="",
         handoff=None,
+        session=None,
     )

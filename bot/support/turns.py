@@ -155,6 +155,7 @@ class BotTurn:
         # A turn that was saved before a crash may have covered other messages than this one.
         self._entries = [entry for entry in self._lease.entries if entry.id in outcome["handled"]]
         job, reply_id = self._jobs[-1], f"{sitting.entry_id}:reply"
+        self._plan_rating(outcome, reply_id)
         self._keep(outcome)
         self._queue_reply(response, stage, reply_id)
         for refund in outcome["refunds"]:
@@ -188,6 +189,17 @@ class BotTurn:
             epoch=sitting.talk["epoch"],
             now=int(sitting.now),
         )
+
+    def _plan_rating(self, outcome: Outcome, reply_id: str) -> None:
+        """The first real answer of a conversation asks whether it helped."""
+        if not (outcome["text"] or outcome["private"]):
+            return
+        session = self._sitting.open_session()
+        is_about_an_order = outcome["intent"] == "order_status" and not outcome["asking"]
+        is_answer = outcome["answered"] and (outcome["question"] or is_about_an_order)
+        with_people = outcome["handoff"] or self._sitting.handoff
+        if is_answer and not (session["rating"] or with_people or outcome.get("unfinished")):
+            session["rating"], outcome["rate"] = reply_id, True
 
     def _keep(self, outcome: Outcome) -> None:
         sitting, talk, job = self._sitting, self._sitting.talk, self._jobs[-1]

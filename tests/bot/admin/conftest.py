@@ -1,4 +1,12 @@
+import re
+
 import pytest
+
+from bot.insights.results import RESULTS
+
+
+def results_in(stats):
+    return {r: int(re.search(rf"(?i)\*{r}[^*]*\*\n(\d+)", stats)[1]) for r in RESULTS}
 
 
 class Admin:

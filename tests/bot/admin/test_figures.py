@@ -1,3 +1,4 @@
+from collections import Counter
 from datetime import date, timedelta
 
 from hypothesis import given, settings
@@ -5,6 +6,8 @@ from hypothesis import strategies as st
 
 from bot.admin.stats import chart
 from bot.insights.figures import Day
+from bot.insights.results import RESULTS
+from tests.bot.admin.conftest import results_in
 from tests.standins.bedrock import Bedrock
 
 QUESTION = "Is the Define Curl Cream safe for color-treated hair?"
@@ -22,9 +25,9 @@ async def test_stats_count_each_conversation_once_and_show_the_money(shop, admin
     [refund] = await shop.desk.ledger.for_order("LLM-1001")
 
     figures = await admin.run("stats 30")
-    assert "4, with 1 hand-off" in figures and "50% (2 of 4)" in figures
+    assert "4, with 1 hand-off" in figures and results_in(figures) == dict.fromkeys(RESULTS, 1)
     assert f"$0.00 paid, ${refund.amount / 100:.2f} approved" in figures
-    assert "█" * 10 + "░" * 10 + " 4" in figures
+    assert "█████▓▓▓▓▓▒▒▒▒▒░░░░░ 4" in figures
 
 
 async def test_why_explains_a_reply_from_its_link_or_the_customers(shop, admin):
@@ -61,7 +64,8 @@ async def test_a_models_calls_and_dropped_sentences_are_shown(floor, admin, monk
 @given(st.integers(1, 366), st.lists(st.integers(0, 10**6), min_size=1, max_size=9))
 def test_the_chart_loses_no_conversation_and_always_fits(length, counts):
     totals = (counts * length)[:length]
-    days = [Day(date(2026, 1, 1) + timedelta(n), t, t // 3) for n, t in enumerate(totals)]
+    split = [Counter(resolved=t // 3, failed=t - t // 3) for t in totals]
+    days = [Day(date(2026, 1, 1) + timedelta(n), results) for n, results in enumerate(split)]
     lines = chart(days).splitlines()
     assert sum(int(line.split()[-1].replace(",", "")) for line in lines) == sum(totals)
     assert len(lines) <= 15 and all(line.count("█") + line.count("░") <= 20 for line in lines)

@@ -1,0 +1,155 @@
+"""How a conversation turned out. Each step can change that, so it is worked out anew each time."""
+
+import hashlib
+import re
+
+from agent.state import Outcome
+from bot.insights.meanings import is_same_question
+from bot.support.office import Activity
+from bot.support.session import Exchange, Failure, Session
+from bot.wiring import Desk
+from tools.wording import words
+
+RESULTS = ("resolved", "answered", "handed over", "failed")
+_MOST_EXCHANGES = 12
+_PRACTICE_ORDER = re.compile(r"TRY-\d{6}")
+_SUBJECTS = {
+    "refund": "Returns and refunds",
+    "cancel": "Cancellations",
+    "order_status": "Order status",
+    "human": "Matters for a person",
+    "question": "Not in the documents",
+}
+
+
+def result_of(session: Session) -> str:
+    """One of RESULTS. Silence is not success, and a success does not cover up a failure."""
+    if session["handed_over"]:
+        return "handed over"
+    if failure_of(session)[0]:
+        return "failed"
+    said_so = any(exchange["vote"] == "up" for exchange in session["exchanges"])
+    return "resolved" if said_so or session["requests"] else "answered"
+
+
+def failure_of(session: Session) -> tuple[Failure, str]:
+    """What went wrong first, and at which message."""
+    for exchange in session["exchanges"]:
+        if exchange["vote"] == "down":
+            return "voted down", exchange["ts"]
+        if exchange["failure"] and exchange["vote"] != "up":
+            return exchange["failure"], exchange["ts"]
+    if session["unfinished"]:
+        return "left", session["ts"]
+    return "" if session["understood"] else "unanswered", session["ts"]
+
+
+def take_vote(session: Session, user: str, reply: str, thumb: str) -> None:
+    """Only the one who asked can say whether it helped."""
+    for exchange in session["exchanges"]:
+        if (exchange["reply"], exchange["user"]) == (reply, user):
+            exchange["vote"] = thumb
+
+
+async def take_step(desk: Desk, session: Session, activity: Activity) -> None:
+    session["handed_over"] |= activity.with_people
+    session["counted"] &= not is_practice(activity)
+    if activity.job["kind"] == "message" or not session["ts"]:
+        session["ts"] = activity.job["ts"]
+    outcome = activity.outcome
+    if outcome is None or not (outcome["text"] or outcome["private"]):
+        return
+    if thumb := _thumb_in_words(desk, session, activity, outcome):
+        session["exchanges"][-1]["vote"] = thumb
+    if outcome["intent"] == "smalltalk" and not outcome["question"]:
+        session["understood"] |= outcome.get("topic") != "chatter"
+        return
+    session["understood"] = True
+    waits = outcome.get("unfinished", False)
+    # A flow outlasts a day's silence, but a question on the next day does not leave it again.
+    is_aside = outcome["question"] and not session["unfinished"]
+    session["unfinished"] = waits and not is_aside
+    if outcome["refunds"]:
+        await _follow_requests(desk, session, outcome["refunds"])
+    elif outcome["question"] or not waits:
+        _add_exchange(desk, session, activity, outcome)
+
+
+def subject_of(activity: Activity) -> str:
+    """In the shop's words or ours, never the customer's. "" for small talk."""
+    if (outcome := activity.outcome) is None or outcome["asking"] == "product":
+        return ""
+    if not (outcome["question"] and outcome["answered"]):
+        return (
+            _SUBJECTS["question"] if outcome["question"] else _SUBJECTS.get(outcome["intent"], "")
+        )
+    quoted = (p["title"] for p in activity.trace["passages"] if p["source"] in outcome["sources"])
+    headings = str(next(quoted, "")).split(" › ")
+    # "FAQ" would say nothing.
+    return headings[-1] if headings[-1].endswith("?") else headings[0]
+
+
+def is_practice(activity: Activity) -> bool:
+    return any(
+        tool["name"] in ("read_order", "request_refund")
+        and _PRACTICE_ORDER.fullmatch(tool["query"])
+        for tool in activity.trace.get("tools", ())
+    )
+
+
+def _thumb_in_words(desk: Desk, session: Session, activity: Activity, outcome: Outcome) -> str:
+    """Thanks for an answer, or a bare yes or no to "Did this help?". Politeness undoes nothing."""
+    last = session["exchanges"][-1] if session["exchanges"] else None
+    if last is None or last["vote"] or last["user"] != activity.job["user"]:
+        return ""
+    if outcome["question"] or outcome.get("pressed") or session["unfinished"]:
+        return ""
+    if last["reply"] == session["rating"] and outcome["intent"] == "smalltalk":
+        voice, typed = desk.wording.voice(outcome["language"]), words(activity.job.get("text", ""))
+        for key, thumb in (("bare_yes", "up"), ("bare_no", "down")):
+            if typed in map(words, voice(key).split(",")):
+                return thumb
+    thanks = (outcome["intent"], outcome.get("topic")) == ("smalltalk", "thanks")
+    return "up" if thanks and not last["failure"] else ""
+
+
+async def _follow_requests(desk: Desk, session: Session, changed: list[str]) -> None:
+    for request_id in changed:
+        request = await desk.ledger.get(request_id)
+        session["requests"] = [each for each in session["requests"] if each != request_id]
+        if request and request.stands:
+            session["requests"].append(request_id)
+
+
+def _add_exchange(desk: Desk, session: Session, activity: Activity, outcome: Outcome) -> None:
+    said = f"{outcome['text']}\n{outcome['private']}"
+    new = Exchange(
+        reply=activity.reply_id,
+        digest=hashlib.blake2b(said.encode(), digest_size=6).hexdigest(),
+        user=activity.job["user"],
+        ts=session["ts"],
+        question=outcome["question"],
+        products=outcome.get("products", []),
+        failure="" if outcome["answered"] else "unanswered",
+        vote="",
+    )
+    exchanges, pressed = session["exchanges"], outcome.get("pressed", "")
+    if pressed in ("", "section"):
+        repeated = [old for old in exchanges if _repeats(desk, old, new)]
+        # The new one stands for them, so that a 👍 on it settles the question.
+        exchanges = [old for old in exchanges if old not in repeated]
+        if repeated and not pressed:
+            new["failure"] = new["failure"] or "asked again"
+    if len(exchanges) >= _MOST_EXCHANGES:
+        uneventful = (old for old in exchanges if not (old["failure"] or old["vote"]))
+        exchanges.remove(next(uneventful, exchanges[-1]))
+    session["exchanges"] = [*exchanges, new]
+
+
+def _repeats(desk: Desk, old: Exchange, new: Exchange) -> bool:
+    if old["user"] != new["user"]:
+        return False
+    if old["digest"] == new["digest"] and new["failure"] != "unanswered":
+        return True
+    comparable = old["question"] and new["question"] and old["products"] == new["products"]
+    return bool(comparable) and is_same_question(desk.embedder, old["question"], new["question"])
