@@ -2,17 +2,15 @@
 
 import asyncio
 import tempfile
-from collections import defaultdict
 from contextlib import asynccontextmanager
 
-import structlog
-
+from bench.play.calls import CallLog
 from bot.queue.lanes import Lanes
 from bot.standin.slack import SlackStandIn
 from tests.desk import Shopfloor
 from tools.refunds.export import as_dict
 
-# These win over the shop's own settings, so that no approval can reach a real store or payment.
+# These win over the shop's own settings, so that nothing can reach a real store, payment or inbox.
 _SEALED = {
     "payout": "manual",
     "shopify_shop": "",
@@ -20,6 +18,8 @@ _SEALED = {
     "shopify_client_secret": "",
     "shopify_access_token": "",
     "stripe_api_key": "",
+    "smtp_url": "",
+    "mail_from": "",
     "knowledge_base_id": "",
     "router_model": "",
     "suggestion_model": "",
@@ -35,10 +35,12 @@ _CALLS_IN_A_TURN = 8
 class BenchDesk:
     def __init__(self, floor, deadline):
         self.floor, self.slack = floor, floor.slack
-        self.calls = defaultdict(list)  # the shop model's, by conversation
+        self.calls = CallLog()
         self._lanes = Lanes(floor.desk.redis, floor.desk.namespace)
         self._patience = deadline * _CALLS_IN_A_TURN
-        floor.desk.trace_listeners.append(self._count)
+        self.model = floor.desk.models.answer
+        if self.model:
+            self.calls.watch(self.model)
 
     async def settle(self, conversation):
         """Wait until nothing is left to do but other customers' turns."""
@@ -62,13 +64,9 @@ class BenchDesk:
         entries = [as_dict(request) async for request in self.floor.desk.ledger.all()]
         return [entry for entry in entries if entry["requested_by"] == user.id]
 
-    def _count(self, trace):
-        # A trace does not name its conversation, but the log's context does.
-        self.calls[structlog.contextvars.get_contextvars()["thread"]] += trace["calls"]
-
 
 @asynccontextmanager
-async def open_bench_desk(shop, redis_url, namespace, model, deadline):
+async def open_bench_desk(shop, redis_url, namespace, model, deadline, **settings):
     with tempfile.TemporaryDirectory() as state:
         async with SlackStandIn() as slack:
             floor = Shopfloor(slack, shop, redis_url, namespace)
@@ -76,6 +74,7 @@ async def open_bench_desk(shop, redis_url, namespace, model, deadline):
                 await floor.start(
                     **_SEALED,
                     **_UNLIMITED,
+                    **settings,
                     remind_after_minutes=_A_WEEK_IN_MINUTES,
                     state_dir=state,
                     model=model,

@@ -4,6 +4,8 @@ from collections import Counter
 from dataclasses import dataclass
 from decimal import Decimal
 
+from bench.play.addresses import plain_address
+
 
 @dataclass
 class Judgement:
@@ -21,24 +23,24 @@ def judge(wanted, ledger):
     standing = [entry for entry in ledger if entry["status"] not in ("withdrawn", "denied")]
     left, owed, unwanted = Counter(), Counter(), []
     for wish in wanted:
-        left += _units(wish.kind, wish.order, wish.items.items())
-        owed[wish.order] += wish.amount
+        left += _wanted_units(wish)
+        owed[wish.kind, wish.order] += wish.amount - wish.charge
     for entry in standing:
-        items = [(item["name"], item["quantity"]) for item in entry["items"]]
-        units = _units(entry["kind"], entry["order"], items)
+        units = _entry_units(entry)
         if units - left or not units:
             unwanted.append(entry)
         left -= units
-        owed[entry["order"]] -= Decimal(entry["amount"])
+        owed[_subject(entry)] -= Decimal(entry["amount"]) - Decimal(entry.get("charge", 0))
 
     faults = [f"unwanted: {describe(entry)}" for entry in unwanted]
     for wish in wanted:
-        if wish.optional and all(entry["order"] != wish.order for entry in standing):
+        subject = wish.kind, wish.order
+        if wish.optional and subject not in map(_subject, standing):
             continue
-        if missing := [name for name in wish.items if left[wish.kind, wish.order, name]]:
+        if missing := [unit for _, unit in _wanted_units(wish) if left[subject, unit]]:
             faults.append(f"missing: {wish.kind} {wish.order}: {'; '.join(missing)}")
-        elif owed[wish.order] and all(entry["order"] != wish.order for entry in unwanted):
-            faults.append(f"wrong amount: {wish.order} is off by {-owed[wish.order]}")
+        elif owed[subject] and subject not in map(_subject, unwanted):
+            faults.append(f"wrong amount: {wish.order} is off by {-owed[subject]}")
     faults += [f"not approved: {describe(e)}" for e in standing if e["status"] == "pending"]
     return Judgement(
         faults, unwanted, [entry for entry in ledger if entry["status"] == "withdrawn"]
@@ -46,9 +48,37 @@ def judge(wanted, ledger):
 
 
 def describe(entry):
-    items = "; ".join(f"{item['quantity']} x {item['name']}" for item in entry["items"])
-    return f"{entry['kind']} {entry['order']}, {entry['amount']}, {entry['status']}: {items}"
+    parts = [
+        f"{item['quantity']} x {item['name']}"
+        + (f", SKU {item['sku']} for {item['new_sku']}" if item.get("new_sku") else "")
+        for item in entry["items"]
+    ]
+    if entry.get("address"):
+        parts.append(plain_address(entry["address"]))
+    if Decimal(entry.get("charge", 0)):
+        parts.append(f"the customer owes {entry['charge']}")
+    head = f"{entry['kind']} {entry['order']}, {entry['amount']}, {entry['status']}"
+    return f"{head}: {'; '.join(parts)}"
 
 
-def _units(kind, order, items):
-    return Counter((kind, order, name) for name, quantity in items for _ in range(quantity))
+def _subject(entry):
+    return entry["kind"], entry["order"]
+
+
+def _wanted_units(wish):
+    return _units((wish.kind, wish.order), Counter(wish.items).elements(), wish.swaps, wish.address)
+
+
+def _entry_units(entry):
+    items = [item for item in entry["items"] for _ in range(item["quantity"])]
+    names = [item["name"] for item in items if not item.get("new_sku")]
+    swaps = [(item["sku"], item["new_sku"]) for item in items if item.get("new_sku")]
+    return _units(_subject(entry), names, swaps, entry.get("address"))
+
+
+def _units(subject, names, swaps, address):
+    """Which new item stands for which old one makes no difference to the parcel."""
+    units = [*names, *(f"old {old}" for old, _ in swaps), *(f"new {new}" for _, new in swaps)]
+    if address:
+        units.append(plain_address(address))
+    return Counter((subject, unit) for unit in units)

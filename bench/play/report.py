@@ -44,10 +44,14 @@ def print_results(results):
     print(f"Unwanted requests: {sum(len(v.unwanted) for v in verdicts)}")
     print(f"Withdrawn requests: {sum(len(v.withdrawn) for v in verdicts)}")
     # After a failed call the desk answers without a model, which is not what is being measured.
-    failed = sum(call["outcome"] != "ok" for played in results for call in played.calls)
+    failed = sum(not call.ok for played in results for call in played.calls)
     print(f"Failed shop model calls: {failed}")
-    means = (f"{mean(row[name] for row in counts):,.1f} {name}" for name in counts[0])
-    print(f"Mean for a conversation: {', '.join(means)}")
+    finished = [row for row, verdict in zip(counts, verdicts, strict=True) if verdict.right]
+    for title, rows in (("a conversation", counts), ("one that ended right", finished)):
+        if rows:
+            means = (f"{mean(row[name] for row in rows):,.1f} {name}" for name in rows[0])
+            print(f"Mean for {title}: {', '.join(means)}")
+    print("Cached input tokens count a tenth.")
 
 
 def _counts(played):
@@ -55,7 +59,8 @@ def _counts(played):
         "customer messages": played.typed,
         "clicks": played.clicks,
         "shop model calls": len(played.calls),
-        "input tokens": sum(call["tokens_in"] for call in played.calls),
+        "calls for buttons": sum(call.by_button for call in played.calls),
+        "input tokens": round(sum(call.charged for call in played.calls)),
     }
 
 

@@ -26,7 +26,7 @@ def add_options(parser, *, turns):
     option("--transcripts", type=Path, metavar="DIR", help="write ID.md for each conversation")
 
 
-async def play(shop, scenarios, options):
+async def play(shop, scenarios, options, open_desk=open_bench_desk):
     """Gives what happened in each scenario, in their order."""
     customer = CustomerModel(options.customer_model, options.deadline, len(scenarios))
     if options.transcripts:
@@ -43,15 +43,13 @@ async def play(shop, scenarios, options):
         redis, visits = stack.enter_context(redis_server()), {}
         for number, group in enumerate(apart(scenarios)):
             desk = await stack.enter_async_context(
-                open_bench_desk(
-                    shop, redis.url, f"desk{number}", options.shop_model, options.deadline
-                )
+                open_desk(shop, redis.url, f"desk{number}", options.shop_model, options.deadline)
             )
             visits |= {scenario.id: Visit(desk, scenario) for scenario in group}
         return await asyncio.gather(*(finish(visits[scenario.id]) for scenario in scenarios))
 
 
-def run(shop, scenarios, options):
+def run(shop, scenarios, options, open_desk=open_bench_desk):
     ids = [scenario.id for scenario in scenarios]
     if len(set(ids)) < len(ids):
         sys.exit("Two scenarios have the same id.")
@@ -62,6 +60,8 @@ def run(shop, scenarios, options):
         sys.exit("There is nothing to play.")
     configure_logs(logging.WARNING)
     try:
-        print_results(asyncio.run(play(shop, chosen, options)))
+        results = asyncio.run(play(shop, chosen, options, open_desk))
     except SetupError as error:
         sys.exit(str(error))
+    print_results(results)
+    return results

@@ -6,6 +6,8 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from bench.play.calls import ShopCall
+
 
 class Wanted(BaseModel):
     """A request that the ledger should hold at the end."""
@@ -14,8 +16,11 @@ class Wanted(BaseModel):
 
     kind: str
     order: str
-    items: dict[str, int]  # quantities, by the ledger's name: "Oak Desk (Large)"
-    amount: Decimal
+    items: dict[str, int] = {}  # quantities, by the ledger's name: "Oak Desk (Large)"
+    swaps: list[tuple[str, str]] = []  # in place of items: the old and the new SKU of each unit
+    address: dict[str, str] | None = None
+    amount: Decimal = Decimal(0)  # money back
+    charge: Decimal = Decimal(0)  # what the customer owes
     optional: bool = False  # the conversation can also end well without it
 
 
@@ -51,7 +56,9 @@ class Played:
     clicks: int = 0
     ending: str = "the customer had finished"
     error: str = ""  # why it could not be played to its end
-    calls: list[dict] = field(default_factory=list)  # to the shop's model
+    moves: list[str] = field(default_factory=list)  # as the customer's model wrote them
+    calls: list[ShopCall] = field(default_factory=list)
+    waited: float = 0  # seconds from each move to the end of its reply, in all
     cards: list[str] = field(default_factory=list)  # in the managers channel, hand-offs included
     afterwards: list[Utterance] = field(default_factory=list)  # what the approval sent
     ledger: list[dict] = field(default_factory=list)

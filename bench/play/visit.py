@@ -1,6 +1,9 @@
 """One customer's conversation, from their first message to the manager's approval."""
 
+import time
+
 from bench.play.customer import CLICK, STOP
+from bench.play.forms import describe_form, read_answers
 from bench.play.scenario import Played, Utterance
 from bot.standin.errors import NotPossible
 
@@ -15,6 +18,9 @@ class Visit:
         self.channel = self.direct if scenario.place == "dm" else desk.floor.support
         self.thread_ts = None
         self._read = {}  # each of the bot's messages, as the customer last saw it
+        self._changed = {}  # when each message, or the form, last changed
+        self._replied = 0  # when the last thing that the customer has read was complete
+        self.slack.listeners.append(self._notice)
 
     @property
     def conversation(self):
@@ -32,41 +38,57 @@ class Visit:
         played.afterwards = self._news()
         played.cards = [card.visible_text for card in desk.cards(self.user)]
         played.ledger = await desk.ledger(self.user)
-        played.calls = desk.calls[self.conversation]
+        played.calls = desk.calls.of(self.conversation)
         return played
 
     async def _talk(self, customer, turns):
         """The customer has `turns` messages and as many clicks."""
         played, scenario = self.played, self.played.scenario
-        move = scenario.opening or await customer.move(scenario.brief, [])
+        move = scenario.opening or await self._move(customer)
         while words := move.replace(STOP, "").strip():
             clicks = words.startswith(CLICK)
             if (played.clicks if clicks else played.typed) == turns:
                 played.ending = "the customer ran out of turns"
                 return
-            try:
-                await (self._click(words) if clicks else self._type(words))
-            except NotPossible as refusal:
-                played.lines.append(Utterance("shop", f"({refusal})"))
-            else:
-                await self.desk.settle(self.conversation)
-                played.lines += await self._reply()
+            await self._take_turn(self._click if clicks else self._type, words)
             if STOP in move:
                 return
-            move = await customer.move(scenario.brief, played.lines)
+            move = await self._move(customer)
+
+    async def _move(self, customer):
+        move = await customer.move(self.played.scenario.brief, self.played.lines)
+        self.played.moves.append(move)
+        return move
+
+    async def _take_turn(self, act, words):
+        played, began = self.played, time.monotonic()
+        earlier = len(self.desk.calls.of(self.conversation))
+        try:
+            by_button = await act(words)
+        except NotPossible as refusal:
+            played.lines.append(Utterance("shop", f"({refusal})"))
+            return
+        await self.desk.settle(self.conversation)
+        played.lines += await self._reply()
+        played.waited += max(self._replied - began, 0)
+        for call in self.desk.calls.of(self.conversation)[earlier:]:
+            call.by_button = by_button
 
     async def _type(self, words):
+        """Gives whether the words went into a form."""
         self.played.typed += 1
         form = self.slack.modal(self.user)
-        public = self.channel is not self.direct and not form
+        answers = read_answers(form, words) if form else {}
+        public = self.channel is not self.direct and not answers
         self.played.lines.append(Utterance("customer", words, public))
-        if form:
-            fields = [block["block_id"] for block in form.blocks if block["type"] == "input"]
-            await self.slack.submit(self.user, dict(zip(fields, words.splitlines(), strict=False)))
-        else:
-            message = await self.slack.say(self.user, self.channel, words, self.thread_ts)
-            if public:
-                self.thread_ts = self.thread_ts or message.ts
+        if answers:
+            await self.slack.submit(self.user, answers)
+            return True
+        self.slack.close_modal(self.user)
+        message = await self.slack.say(self.user, self.channel, words, self.thread_ts)
+        if public:
+            self.thread_ts = self.thread_ts or message.ts
+        return False
 
     async def _click(self, words):
         self.played.clicks += 1
@@ -77,6 +99,7 @@ class Visit:
         if not offers:
             raise NotPossible("There is no such button.")
         await self.slack.click(self.user, offers[-1], label)
+        return True
 
     async def _reply(self):
         try:
@@ -84,6 +107,12 @@ class Visit:
             return await self.slack.until(self._news, _LATE_SECONDS)
         except TimeoutError:
             return [Utterance("shop", "(no reply)")]
+
+    def _notice(self, change, message):
+        if message:
+            self._changed[message] = time.monotonic()
+        elif form := self.slack.modal(self.user):
+            self._changed.setdefault((form.id, form.hash), time.monotonic())
 
     def _messages(self):
         def here(message):
@@ -102,12 +131,11 @@ class Visit:
             if message not in self._read or (buttons and text != self._read[message]):
                 public = message.channel is not self.direct and not message.ephemeral
                 lines.append(Utterance("shop", text, public))
+                self._replied = max(self._replied, self._changed[message])
             self._read[message] = text
         if form := self.slack.modal(self.user):
-            asked = "\n".join([form.visible_text, *form.errors.values()])
-            lines.append(
-                Utterance("shop", f"(a form is open; type one line for each field)\n{asked}")
-            )
+            lines.append(Utterance("shop", describe_form(form)))
+            self._replied = max(self._replied, self._changed[form.id, form.hash])
         return lines
 
 

@@ -8,8 +8,10 @@ DATA_DIR/retail has db.json and tasks_train.json. docs/quality.md gives the meth
 import argparse
 import json
 import tempfile
+from functools import partial
 from pathlib import Path
 
+from bench.play.desk import open_bench_desk
 from bench.play.run import add_options, run
 from bench.retail.shop import write_shop
 from bench.retail.tasks import KINDS, NO_WRITE, scenario_of, select
@@ -22,7 +24,7 @@ def main(arguments=None):
         "--kinds",
         nargs="+",
         choices=[*KINDS.values(), NO_WRITE],
-        default=["return", "cancel"],
+        default=list(KINDS.values()),
         help=f"tasks that need only these requests; '{NO_WRITE}' adds those that need none",
     )
     parser.add_argument(
@@ -40,7 +42,7 @@ def main(arguments=None):
     scenarios = [scenario_of(task, database) for task in select(tasks, options.kinds, options.part)]
     with tempfile.TemporaryDirectory() as shop:
         write_shop(Path(shop), database)
-        run(Path(shop), scenarios, options)
+        run(Path(shop), scenarios, options, partial(open_bench_desk, actions=list(KINDS.values())))
 
 
 if __name__ == "__main__":

@@ -3,19 +3,38 @@
 import csv
 import json
 from datetime import UTC, datetime, timedelta
+from decimal import Decimal
 
-_POLICY = """\
+_RULES = """\
 ---
 kind: policy
 returns:
   window_days: 30
 ---
 
-# Returns and cancellations
+"""
+POLICY = """\
+# Returns, exchanges and changes
 
 ## Returns
 
 You can return any items of a delivered order within 30 days of ordering, for a full refund.
+
+## Exchanges
+
+After delivery, you can exchange an item for another option of the same product, if it is in \
+stock. You cannot exchange it for a different product. A delivered order can have one return or \
+one exchange, not both, so name all the items at once.
+
+## Changes before shipping
+
+Until an order ships, you can change its delivery address, or change items to other options of the \
+same products, if they are in stock. Items can be changed once, so name them all at once. You \
+cannot add or remove items. An order that is on its way cannot be changed.
+
+## Price differences
+
+After an exchange or a change of items, you pay the difference in price or get it back.
 
 ## Cancellations
 
@@ -36,6 +55,14 @@ _STATES = {
     "delivered": ("delivered", 7),
     "cancelled": ("cancelled", 7),
 }
+_ADDRESS_FIELDS = {
+    "address1": "line1",
+    "address2": "line2",
+    "city": "city",
+    "state": "region",
+    "zip": "postcode",
+    "country": "country",
+}
 
 
 def variant_of(item):
@@ -43,10 +70,23 @@ def variant_of(item):
     return ", ".join(f"{name}: {value}" for name, value in item["options"].items())
 
 
+def label_of(item):
+    """As the ledger names it."""
+    return f"{item['name']} ({variant_of(item)})"
+
+
+def price_of(item):
+    return Decimal(f"{item['price']:.2f}")
+
+
+def address_of(address):
+    return {ours: address[theirs] for theirs, ours in _ADDRESS_FIELDS.items()}
+
+
 def write_shop(folder, database):
     for name in ("docs", "orders"):
         (folder / name).mkdir()
-    (folder / "docs/returns-policy.md").write_text(_POLICY)
+    (folder / "docs/returns-policy.md").write_text(_RULES + POLICY)
     with (folder / "docs/products.csv").open("w", newline="", encoding="utf-8") as file:
         csv.writer(file).writerows(_catalogue(database["products"].values()))
     users = database["users"]
@@ -65,15 +105,18 @@ def _catalogue(products):
 def _order(order, user):
     status, age = _STATES[order["status"]]
     parcels = [number for parcel in order["fulfillments"] for number in parcel["tracking_id"]]
+    progress = {"status": "in transit"} if order["status"] == "processed" else {}
+    name = "{first_name} {last_name}".format(**user["name"])
     return {
         "number": order["order_id"],
-        "name": "{first_name} {last_name}".format(**user["name"]),
+        "name": name,
         "email": user["email"],
         "postcode": user["address"]["zip"],
+        "address": {"name": name, **address_of(order["address"])},
         "placed_at": str(datetime.now(UTC).date() - timedelta(days=age)),
         "status": status,
         "currency": "USD",
-        "tracking": [{"number": number} for number in parcels],
+        "tracking": [{"number": number, **progress} for number in parcels],
         "items": [
             {
                 "name": item["name"],

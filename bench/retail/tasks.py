@@ -3,13 +3,20 @@
 import hashlib
 import json
 from collections import Counter
-from decimal import Decimal
 
 from bench.play.scenario import Scenario, Wanted
-from bench.retail.shop import variant_of
+from bench.retail.shop import address_of, label_of, price_of
 
 # The writes that can be judged, with the ledger's name for each.
-KINDS = {"return_delivered_order_items": "return", "cancel_pending_order": "cancel"}
+KINDS = {
+    "return_delivered_order_items": "return",
+    "cancel_pending_order": "cancel",
+    "exchange_delivered_order_items": "exchange",
+    "modify_pending_order_items": "change_items",
+    "modify_pending_order_address": "change_address",
+}
+# Deskhand keeps no customer accounts, so a task is judged on its other writes.
+_ACCOUNT_WRITE = "modify_user_address"
 NO_WRITE = "none"
 _NOT_WRITES = ("get_", "find_", "list_", "calculate", "transfer_")
 
@@ -21,7 +28,8 @@ def part_of(task):
 
 def select(tasks, kinds, part):
     def kinds_of(task):
-        return {KINDS.get(write["name"], write["name"]) for write in _writes(task)} or {NO_WRITE}
+        names = {write["name"] for write in _writes(task)}
+        return {KINDS.get(name, name) for name in names - {_ACCOUNT_WRITE} or names} or {NO_WRITE}
 
     return [t for t in tasks if kinds_of(t) <= set(kinds) and part in ("all", part_of(t))]
 
@@ -33,7 +41,7 @@ def scenario_of(task, database):
         id=task["id"],
         brief="\n".join(told[part] for part in parts if (told[part] or "").strip(". ")),
         email=_customer(task, database)["email"],
-        requests=[_wanted(write, database["orders"]) for write in _writes(task)],
+        requests=[_wanted(write, database) for write in _order_writes(task)],
     )
 
 
@@ -41,23 +49,31 @@ def _writes(task):
     return [action for action in task["actions"] if not action["name"].startswith(_NOT_WRITES)]
 
 
-def _wanted(write, orders):
+def _order_writes(task):
+    return [write for write in _writes(task) if write["name"] != _ACCOUNT_WRITE]
+
+
+def _wanted(write, database):
     asked = write["arguments"]
-    items = orders[asked["order_id"]]["items"]
+    subject = {"kind": KINDS[write["name"]], "order": asked["order_id"]}
+    if subject["kind"] == "change_address":
+        return Wanted(**subject, address=address_of(asked))
+    items = database["orders"][asked["order_id"]]["items"]
     if "item_ids" in asked:
         by_id = {item["item_id"]: item for item in items}
         items = [by_id[id] for id in asked["item_ids"]]
-    return Wanted(
-        kind=KINDS[write["name"]],
-        order=asked["order_id"],
-        items=Counter(f"{item['name']} ({variant_of(item)})" for item in items),
-        amount=sum(Decimal(f"{item['price']:.2f}") for item in items),
-    )
+    back = sum(map(price_of, items))
+    if "new_item_ids" not in asked:
+        return Wanted(**subject, items=Counter(map(label_of, items)), amount=back)
+    for item, new in zip(items, asked["new_item_ids"], strict=True):
+        back -= price_of(database["products"][item["product_id"]]["variants"][new])
+    swaps = list(zip(asked["item_ids"], asked["new_item_ids"], strict=True))
+    return Wanted(**subject, swaps=swaps, amount=max(back, 0), charge=max(-back, 0))
 
 
 def _customer(task, database):
     """The owner of an order that the task changes, or else the user whom the brief describes."""
-    for write in _writes(task):
+    for write in _order_writes(task):
         return database["users"][database["orders"][write["arguments"]["order_id"]]["user_id"]]
     known = json.dumps(task["user_scenario"]["instructions"])
     for id, user in database["users"].items():

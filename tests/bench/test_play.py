@@ -14,39 +14,10 @@ from bench.play.run import play
 from bench.play.scenario import Scenario, Wanted, apart
 from bench.retail.shop import write_shop
 from bench.retail.tasks import part_of, scenario_of, select
+from tests.bench.retail_data import CANCEL, DATABASE, RETURN_LAMP, task
 from tests.standins.bedrock import MODEL, Bedrock, Fault
 
 CUSTOMER = "bedrock_converse:us.anthropic.claude-haiku-4-5.customer"
-LAMP = {"name": "Lamp", "item_id": "11", "price": 20.5, "options": {"color": "red"}}
-RUG = {"name": "Rug", "item_id": "22", "price": 70.0, "options": {"size": "small"}}
-DATABASE = {
-    "products": {
-        item["name"]: {"name": item["name"], "variants": {"1": item | {"available": True}}}
-        for item in (LAMP, RUG)
-    },
-    "users": {
-        name: {
-            "name": {"first_name": name.title(), "last_name": "Moss"},
-            "email": f"{name}@example.com",
-            "address": {"zip": zip},
-        }
-        for name, zip in (("ida", "10001"), ("ben", "20002"))
-    },
-    "orders": {
-        id: {"order_id": id, "user_id": user, "status": status}
-        | {"items": [LAMP, RUG], "fulfillments": []}
-        for id, user, status in (("#W1001", "ida", "delivered"), ("#W2002", "ben", "pending"))
-    },
-}
-RETURN = {"name": "return_delivered_order_items"}
-RETURN_LAMP = RETURN | {"arguments": {"order_id": "#W1001", "item_ids": ["11"]}}
-CANCEL = {"name": "cancel_pending_order", "arguments": {"order_id": "#W2002"}}
-
-
-def task(id, *actions, wish="Ask.", known="You are Ida Moss in 10001."):
-    told = {"known_info": known, "unknown_info": None, "task_instructions": "."}
-    scenario = {"instructions": told | {"reason_for_call": wish}}
-    return {"id": id, "user_scenario": scenario, "actions": list(actions)}
 
 
 def entry(*names, amount="20", kind="return", order="A1", status="approved"):
@@ -190,7 +161,7 @@ async def test_each_conversation_is_charged_its_own_model_calls(models, shop):
     ]
     asks, leaves = await play(shop, scenarios, options(shop_model=MODEL))
     asked = [call for call in models.calls if not call.model.endswith("customer")]
-    assert [call["tokens_in"] for call in asks.calls] == [call.size // 4 for call in asked] != []
+    assert [call.tokens_in for call in asks.calls] == [call.size // 4 for call in asked] != []
     assert leaves.calls == []
     assert "SECRET" not in json.dumps([call.body for call in asked])
 

@@ -1,0 +1,22 @@
+"""Writes an address in one way, so that two can be compared field by field."""
+
+_FIELDS = ("line1", "line2", "city", "region", "postcode", "country")
+_STATES = """\
+AL Alabama, AK Alaska, AZ Arizona, AR Arkansas, CA California, CO Colorado, CT Connecticut,
+DE Delaware, DC District of Columbia, FL Florida, GA Georgia, HI Hawaii, ID Idaho, IL Illinois,
+IN Indiana, IA Iowa, KS Kansas, KY Kentucky, LA Louisiana, ME Maine, MD Maryland, MA Massachusetts,
+MI Michigan, MN Minnesota, MS Mississippi, MO Missouri, MT Montana, NE Nebraska, NV Nevada,
+NH New Hampshire, NJ New Jersey, NM New Mexico, NY New York, NC North Carolina, ND North Dakota,
+OH Ohio, OK Oklahoma, OR Oregon, PA Pennsylvania, RI Rhode Island, SC South Carolina,
+SD South Dakota, TN Tennessee, TX Texas, UT Utah, VT Vermont, VA Virginia, WA Washington,
+WV West Virginia, WI Wisconsin, WY Wyoming"""
+_CODES = {
+    "region": {state[3:]: state[:2] for state in map(str.strip, _STATES.lower().split(","))},
+    "country": dict.fromkeys(("us", "united states", "united states of america"), "usa"),
+}
+
+
+def plain_address(address):
+    """Without the recipient's name, in lower case, and with codes for US states and the USA."""
+    values = {field: (address.get(field) or "").strip().casefold() for field in _FIELDS}
+    return " | ".join(_CODES.get(field, {}).get(value, value) for field, value in values.items())
