@@ -6,10 +6,11 @@ COPY requirements.txt .
 RUN /opt/deskhand/bin/pip install --requirement requirements.txt
 COPY . .
 RUN /opt/deskhand/bin/pip install --no-deps .
-# Downloads the embedding model and fits the router, so that a container needs to do neither.
-RUN /opt/deskhand/bin/python -c "from agent.router import Router; \
+# Downloads the embedding model and fits the classifiers, so that a container needs to do neither.
+RUN /opt/deskhand/bin/python -c "from agent.escalation import Escalation; from agent.router import Router; \
 from kb.embedding import Embedder, model_directory; \
-Router(Embedder.load(progress=True), None, model_directory())" \
+embedder = Embedder.load(progress=True); \
+Router(embedder, None, model_directory()); Escalation(embedder, model_directory())" \
     && chmod -R a+rX "$DESKHAND_CACHE_DIR"
 
 FROM python:3.11-slim

@@ -58,17 +58,17 @@ def read_examples(examples_dir: Path) -> dict[str, list[str]]:
 
 
 def load_classifier(
-    embedder: Embedder, examples_dir: Path, default_label: str, cache_dir: Path
+    embedder: Embedder, examples: dict[str, list[str]], default_label: str, cache_dir: Path
 ) -> Classifier:
     """Blocks: for some seconds the first time, and not noticeably once `cache_dir` is warm."""
-    examples = read_examples(examples_dir)
     recipe = f"{MODEL}{default_label}{examples}".encode() + Path(__file__).read_bytes()
     path = cache_dir / f"classifier-{hashlib.sha256(recipe).hexdigest()[:16]}.npz"
     try:
         with path.open("rb") as file, np.load(file) as saved:
             return Classifier(embedder, list(examples), default_label, **saved)
     except (OSError, ValueError, EOFError, zipfile.BadZipFile):
-        arrays = _fit(embedder, examples_dir, default_label)
+        groups = tuple(map(tuple, examples.values()))
+        arrays = _fit(embedder, groups, list(examples).index(default_label))
     with suppress(OSError):  # without a cache, the next start merely fits again
         cache_dir.mkdir(parents=True, exist_ok=True)
         draft = path.with_name(f"{uuid4().hex}.npz")
@@ -77,13 +77,14 @@ def load_classifier(
     return Classifier(embedder, list(examples), default_label, **arrays)
 
 
-@lru_cache(maxsize=4)
-def _fit(embedder: Embedder, examples_dir: Path, default_label: str) -> dict[str, Vectors]:
-    examples = read_examples(examples_dir)
-    texts = [text for group in examples.values() for text in group]
+@lru_cache(maxsize=8)
+def _fit(
+    embedder: Embedder, examples: tuple[tuple[str, ...], ...], default: int
+) -> dict[str, Vectors]:
+    texts = [text for group in examples for text in group]
     one_hot = np.eye(len(examples), dtype=np.float32)
-    targets = np.repeat(one_hot, [len(group) for group in examples.values()], axis=0)
-    targets -= one_hot[list(examples).index(default_label)]
+    targets = np.repeat(one_hot, [len(group) for group in examples], axis=0)
+    targets -= one_hot[default]
     rows = [_buckets(text) for text in texts]
     counts = np.bincount(np.concatenate(rows), minlength=_BUCKETS)
     rarity = np.log((len(texts) + 1) / (counts + 1)).astype(np.float32)

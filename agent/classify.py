@@ -1,5 +1,7 @@
 """The first node: a cheap guess at who should take the message. With a model it is never final."""
 
+from dataclasses import replace
+
 from langgraph.graph import END
 from langgraph.runtime import Runtime
 from langgraph.types import Command
@@ -33,7 +35,10 @@ async def classify(state: State, runtime: Runtime[Context]) -> Command[str]:
     if not context.message.action:
         update["language"] = detect_language(context.message.text, (state | update)["language"])
     turn = Turn(state | update, context)
-    turn.reading = update["reading"] = await _read(turn)
+    reading = await _read(turn)
+    if not reading.pressed:
+        reading = replace(reading, concern=await context.services.concern(turn.text))
+    turn.reading = update["reading"] = reading
     return Command(update=update, goto=_route(turn))
 
 
@@ -41,6 +46,10 @@ def route_without_model(turn: Turn) -> str:
     reading, guess = turn.reading, turn.reading.guess
     # A bare number in a question is more often a size or a model's name than an order.
     names_order = reading.located.numbers and (reading.located.certain or not guess.is_question)
+    if turn.urgent:
+        # "It burned my scalp" may also be the reason that a return is waiting for.
+        gives_reason = (flow := waiting_flow(turn)) and flow["step"] == "reason"
+        return "returns_agent" if names_order or gives_reason else "hand_off"
     goes_on = waiting_flow(turn) or reading.news or turn.customer["request"]
     if goes_on or names_order or reading.store_failed or turn.message.photos:
         return "returns_agent"
@@ -65,7 +74,7 @@ def _route(turn: Turn) -> str:
         and not customer["asking"].startswith("confirm")
     ):
         return "general"
-    is_a_wish = guess.is_sure and (kind_of(guess) or guess.wants_a_person)
+    is_a_wish = turn.urgent or (guess.is_sure and (kind_of(guess) or guess.wants_a_person))
     if turn.caller.bystander and not (is_a_wish or customer["flows"] or customer["in_orders"]):
         return "general" if guess.intent == "smalltalk" else "product_advisor"
     if turn.model is None:

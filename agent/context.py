@@ -1,10 +1,12 @@
 """LangGraph's runtime context: who is asking, what they sent, and what the nodes may use."""
 
+import asyncio
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
 
 from agent.check.draft import Checker
+from agent.escalation import Escalation
 from agent.guidance import Guidance
 from agent.models.meter import Meter
 from agent.models.model import Models
@@ -21,6 +23,7 @@ from tools.refunds.service import Refunds
 class Services:
     knowledge: Knowledge
     router: Router
+    escalation: Escalation
     models: Models
     checker: Checker
     guidance: Guidance
@@ -30,6 +33,10 @@ class Services:
     has_orders: Callable[[], bool]
     orders_are_exports: bool  # rather than a live store
     language: str  # assumed until a customer's words show theirs
+
+    async def concern(self, text: str) -> str:
+        """In a thread, since a long message is embedded a sentence at a time."""
+        return await asyncio.to_thread(self.escalation.concern, text, self.guidance.text)
 
 
 @dataclass(frozen=True)

@@ -5,10 +5,13 @@ from langgraph.types import Command
 
 from agent.advisor.quoting import quote
 from agent.context import Context
+from agent.returns.steps import remind
+from agent.sentences import split_sentences
 from agent.state import State
 from agent.turn import Turn
 
 _REPLIES = ("greeting", "about_bot", "thanks", "goodbye")
+_MOST_QUESTIONS = 3
 
 
 async def general(state: State, runtime: Runtime[Context]) -> Command[str]:
@@ -20,6 +23,8 @@ async def general(state: State, runtime: Runtime[Context]) -> Command[str]:
 async def hand_off(state: State, runtime: Runtime[Context]) -> Command[str]:
     turn = Turn(state, runtime.context)
     await fetch_a_person(turn)
+    if turn.urgent:
+        remind(turn)
     return turn.finish()
 
 
@@ -45,8 +50,22 @@ async def fetch_a_person(turn: Turn) -> None:
         return
     # What the shop has written for such a request, such as how it calls back, comes first.
     # Someone who turns to a person after asking the bot does not want to hear more of it.
-    if not (turn.caller.handed_off or turn.asked):
+    if turn.urgent:
+        await _answer_the_rest(turn)
+    elif not (turn.caller.handed_off or turn.asked):
         found = await turn.library.find(turn.text)
         if found.taught or (found.answerable and "?" in turn.text):
             quote(turn, found)
     turn.hand_off("asked")
+
+
+async def _answer_the_rest(turn: Turn) -> None:
+    """An everyday question beside the urgent matter, if the documents answer it."""
+    questions = [sentence for sentence in split_sentences(turn.text) if "?" in sentence]
+    for question in questions[:_MOST_QUESTIONS]:
+        if turn.services.router.guess(question).is_question and not (
+            await turn.services.concern(question)
+        ):
+            found = await turn.library.find(question, turn.focus)
+            if found.answerable:
+                quote(turn, found)

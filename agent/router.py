@@ -71,7 +71,7 @@ class Guess:
 class Router:
     def __init__(self, embedder: Embedder, model: Model | None, cache_dir: Path) -> None:
         """Blocks: for some seconds the first time, and not noticeably once `cache_dir` is warm."""
-        self._classifier = load_classifier(embedder, EXAMPLES, "question", cache_dir)
+        self._classifier = load_classifier(embedder, read_examples(EXAMPLES), "question", cache_dir)
         self._model = model
 
     def guess(self, text: str) -> Guess:

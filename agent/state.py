@@ -106,6 +106,7 @@ class Reading:
     news: str = ""  # the order of a request that has moved on since their last message
     store_failed: bool = False  # its order numbers could not be looked up
     model_failed: bool = False
+    concern: str = ""  # see `Escalation.concern`
 
 
 class State(TypedDict, total=False):

@@ -77,6 +77,7 @@ class ToolLoop:
                 on_sentence=self.draft.add if self._streams else _into(held),
                 within=clock,
             )
+            self._turn.model_has_read = self._model.takes_tools
             calls = reply.message.tool_calls
             results = [await self._use(by_name, call, at) for at, call in enumerate(calls)]
             if self._turn.transfer:

@@ -9,6 +9,7 @@ from langgraph.graph import END
 from langgraph.types import Command
 
 from agent.context import Context
+from agent.escalation import URGENT, is_graver
 from agent.history import own_words, remember
 from agent.models.meter import ToolCall
 from agent.privacy import without_contact_details
@@ -53,6 +54,7 @@ class Turn:
         self.known_orders: set[str] = set()  # the only numbers that a model may use
         self.transfer = ""  # the node that a model has passed the turn to
         self.unanswered = False  # a model has said that the documents fall short
+        self.model_has_read = False  # and could have called for a person
         self.keep_words = True  # whether later prompts may hold the customer's message
 
         self.intent: str = self.reading.guess.intent
@@ -63,8 +65,22 @@ class Turn:
         self.answered = True
         self.question = self.asking = ""
         self.handoff: Handoff | None = None
+        self._announcement = Paragraph("")
         self.refunds: list[str] = []
         self.alerts: list[str] = []
+
+    @property
+    def urgent(self) -> str:
+        """Why the message must reach a person, whatever else is done with it; "" if it need not."""
+        concern = self.reading.concern
+        # A model reads the owner's own words better than their likeness to the message does.
+        is_overruled = concern == "guidance" and self.model_has_read
+        return concern if concern in URGENT and not is_overruled else ""
+
+    def say_unknown(self) -> None:
+        """That the documents do not cover the message, unless a person is coming for it anyway."""
+        if not self.urgent:
+            self.say("cannot_fix" if self.reading.concern == "problem" else "unknown")
 
     def say(self, key: str, **facts: object) -> None:
         """For everyone in the thread, unless it names an order whose number they have not typed."""
@@ -108,16 +124,18 @@ class Turn:
 
     def hand_off(self, reason: str) -> None:
         """Ask the team to step in, and tell the customer once."""
+        reason = self.urgent if is_graver(self.urgent, reason) else reason
         if self.handoff is not None:
-            return
+            if not is_graver(reason, self.handoff["reason"]):
+                return
+            self.paragraphs.remove(self._announcement)
         self.handoff = Handoff(reason=reason, order=self.customer["order"])
         if reason == "danger":  # a template, since the check may drop a model's own advice
-            self.say("emergency")
-        if self.caller.handed_off:
-            self.say("already_handed_off")
-        else:
-            announcement = announce_handoff(self.voice, self.caller.closed_hours)
-            self.paragraphs.append(Paragraph(announcement))
+            self.paragraphs.insert(0, Paragraph(self.voice("emergency")))
+        caller = self.caller
+        words = announce_handoff(self.voice, reason, caller.closed_hours, again=caller.handed_off)
+        self._announcement = Paragraph(words)
+        self.paragraphs.append(self._announcement)
 
     def got_nowhere(self, reason: str, *, ask: bool = True) -> None:
         """Offer a person, or fetch one if the last turn got nowhere too.
@@ -133,7 +151,7 @@ class Turn:
             self.offer_person(reason, ask=ask)
 
     def offer_person(self, reason: str, *, ask: bool = False) -> None:
-        if self.handoff or self.caller.handed_off:
+        if self.handoff or self.caller.handed_off or self.urgent:
             return
         self.button(self.voice("button_person"), "person")
         self.customer["offered"] = reason
@@ -149,6 +167,8 @@ class Turn:
     def finish(self) -> Command[str]:
         """End the turn with the reply as it stands."""
         customer = self.customer
+        if self.urgent:
+            self.hand_off(self.urgent)
         if self.paragraphs:
             for recall in self.library.recalls_in(self.text):
                 self.warn(recall)
@@ -223,6 +243,9 @@ class Turn:
         return f"{self.text} {'[photo]' if self.message.photos else ''}".strip() or "[no words]"
 
 
-def announce_handoff(voice: Voice, closed_hours: str) -> str:
+def announce_handoff(voice: Voice, reason: str, closed_hours: str, *, again: bool) -> str:
+    if again and reason not in URGENT:
+        return voice("already_handed_off")
+    news = "escalated_again" if again else "escalated" if reason in URGENT else "handed_off"
     closed = voice("closed", hours=closed_hours) if closed_hours else ""
-    return f"{voice('handed_off')} {closed}".strip()
+    return f"{voice(news)} {closed}".strip()

@@ -111,6 +111,7 @@ class Settings(BaseSettings):
     admins: Names = ()
     staff: Names = ()
     remind_after_minutes: PositiveFloat = 240
+    remind_urgent_after_minutes: PositiveFloat = 15
     messages_per_hour: PositiveInt = 300
 
     redis_url: SecretStr = _unprefixed("redis_url", SecretStr(""))

@@ -12,6 +12,7 @@ from agent.approval import RefundGraph
 from agent.check.draft import Checker
 from agent.checkpoints.threads import Threads, open_threads
 from agent.context import Services
+from agent.escalation import Escalation
 from agent.graph import Conversations
 from agent.guidance import Guidance, GuidanceError
 from agent.models.model import Models, ModelSetupError
@@ -99,6 +100,7 @@ async def open_desk(settings: Settings, *, rehearsal: bool = False) -> AsyncIter
         embedder, added, knowledge = await open_knowledge(settings, store)
         # The router is the same for every shop, so it is kept beside the embedding model.
         router = await asyncio.to_thread(Router, embedder, models.router, model_directory())
+        escalation = await asyncio.to_thread(Escalation, embedder, model_directory())
         checker = await asyncio.to_thread(Checker, embedder, model_directory())
 
         directory = workspace or Strangers()
@@ -112,6 +114,7 @@ async def open_desk(settings: Settings, *, rehearsal: bool = False) -> AsyncIter
         services = Services(
             knowledge=knowledge,
             router=router,
+            escalation=escalation,
             models=models,
             checker=checker,
             guidance=guidance,

@@ -29,7 +29,8 @@ answer to all or part, say so and call offer_person.
 - You cannot see orders. If any part of the message is about theirs, call transfer_to_orders and \
 write nothing.
 - Call hand_off if they ask for a person, need something that only staff can do (say that you \
-cannot), or report harm or danger. Danger comes before a transfer: tell them to get medical or \
+cannot), are angry, threaten legal action or a chargeback, or report harm or danger. \
+Danger comes before a transfer: tell them to get medical or \
 emergency help, without giving a number, and search for the product in case it is recalled.
 - The desk adds <desk> messages itself: recall notices, offers and hand-offs. Never write those."""
 
@@ -50,7 +51,9 @@ async def product_advisor(state: State, runtime: Runtime[Context]) -> Command[st
             if turn.keep_words and node != "product_advisor" and node not in turn.context.path:
                 return turn.pass_to(node, model_failed=True)
     guess = turn.reading.guess
-    if guess.intent == "smalltalk" and not (findings.answerable or "?" in turn.text):
+    if guess.intent == "smalltalk" and not (
+        findings.answerable or "?" in turn.text or turn.reading.concern
+    ):
         return turn.pass_to("general")
     quoting.reply(turn, findings)
     return _finish(turn)
@@ -103,12 +106,12 @@ async def _write(turn: Turn, model: Model, findings: Findings) -> bool:
 def _follow_up(turn: Turn, text: str, *, dropped: bool, backed: bool) -> None:
     """What comes after the model's words, by whether they were an answer."""
     chats = turn.reading.guess.intent == "smalltalk" and not backed
-    if turn.handoff:
+    if turn.handoff or turn.urgent:
         turn.question = ""
     elif turn.unanswered or not (backed or chats or "?" in text):
         turn.intent = "question"
         if not text:
-            turn.say("unknown")
+            turn.say_unknown()
         if backed or not turn.unanswered:
             turn.answered = False  # half an answer, or a refusal, is a gap but no dead end
             turn.offer_person("unanswered", ask=True)

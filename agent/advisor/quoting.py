@@ -41,7 +41,9 @@ def quote(turn: Turn, findings: Findings) -> None:
 
 def reply(turn: Turn, findings: Findings) -> None:
     guess = turn.reading.guess
-    if findings.answerable:
+    if turn.urgent:  # a product's description is no reply to an injury
+        turn.question = ""
+    elif findings.answerable:
         quote(turn, findings)
         turn.intent = "question" if turn.intent == "smalltalk" else turn.intent
         turn.suggest()
@@ -61,13 +63,14 @@ def reply(turn: Turn, findings: Findings) -> None:
 def _offer_the_nearest(turn: Turn, findings: Findings) -> None:
     turn.focus = list(findings.focus)
     offer_flows(turn, turn.reading.guess)
-    unsure_of_flow = bool(turn.buttons) and turn.reading.guess.intent != "question"
+    is_a_wish = turn.reading.guess.intent != "question" and not turn.reading.concern
+    unsure_of_flow = bool(turn.buttons) and is_a_wish
     for offer in findings.offers:
         turn.button(offer.title, "section", offer.id)
     if unsure_of_flow:
         turn.say("which_flow")
     else:
-        turn.say("unknown")
+        turn.say_unknown()
         if turn.buttons:
             turn.say("nearest")
     for recall in findings.recalls:

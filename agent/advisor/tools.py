@@ -37,8 +37,10 @@ async def offer_person(turn: CurrentTurn) -> str:
 
 
 @tool(return_direct=True)
-async def hand_off(why: Literal["asked", "unable", "danger", "guidance"], turn: CurrentTurn) -> str:
-    """Fetch a person now. "danger" is for injury or a risk to someone's health."""
+async def hand_off(
+    why: Literal["asked", "unable", "danger", "legal", "anger", "guidance"], turn: CurrentTurn
+) -> str:
+    """Fetch a person now. "danger": injury or a risk to health. "legal": also a chargeback."""
     turn.intent = "human"
     turn.hand_off(why)
     return "The team has been asked."

@@ -37,7 +37,7 @@ class Checker:
 
     def __init__(self, embedder: Embedder, cache_dir: Path) -> None:
         """Blocks: for some seconds the first time, and under one once `cache_dir` is warm."""
-        classifier = load_classifier(embedder, EXAMPLES, "risk", cache_dir)
+        classifier = load_classifier(embedder, read_examples(EXAMPLES), "risk", cache_dir)
         self.scores = lru_cache(maxsize=1024)(classifier.scores)
         talk = read_examples(EXAMPLES)["talk"]
         self.talk_words = unmarked(content(plain(". ".join(talk)).lower()))

@@ -81,11 +81,13 @@ async def add_photos(order: str, turn: CurrentTurn) -> str:
 
 @tool(return_direct=True)
 async def hand_off(
-    why: Literal["asked", "exchange", "address_change", "unable", "danger", "guidance"],
+    why: Literal[
+        "asked", "exchange", "address_change", "unable", "danger", "legal", "anger", "guidance"
+    ],
     turn: CurrentTurn,
     order: str = "",
 ) -> str:
-    """Fetch a person now. "danger" is for injury or a risk to someone's health."""
+    """Fetch a person now. "danger": injury or a risk to health. "legal": also a chargeback."""
     number = choose(order, turn.known_orders) or ""
     if why == "exchange" or why == "address_change":
         open_flow(turn, why, number)  # staff get these with a proved order

@@ -160,7 +160,7 @@ async def _ask_again(turn: Turn, flow: Flow) -> None:
     if flow["step"] in ("order", "proof"):
         turn.say("help_with_code" if turn.services.access.codes else f"help_with_{flow['step']}")
     elif "?" in turn.text and turn.reading.guess.is_question:
-        turn.say("unknown")
+        turn.say_unknown()
     turn.touched.add(flow["id"])
     turn.got_nowhere("stuck", ask=False)
     await advance(turn)

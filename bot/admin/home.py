@@ -41,7 +41,8 @@ class Home:
         if not await workspace.is_staff(user):
             return self._directions()
         body = blocks.mrkdwn_sections(await pause_notice(office))
-        handoffs = await pending.open_handoffs(office, _MOST_HANDOFFS)
+        urgent, handoffs = await pending.open_handoffs(office, _MOST_HANDOFFS)
+        body += urgent
         is_admin = await workspace.is_admin(user)
         if not (is_admin or await workspace.is_manager(user)):
             return body + handoffs

@@ -9,7 +9,7 @@ from bot.slack.api import Json
 from bot.slack.intake import is_direct
 from bot.slack.markup import escape
 from bot.slack.posts import card_key
-from bot.support.handoff_card import REASONS, handoff_buttons
+from bot.support.handoff_card import REASONS, handoff_buttons, is_urgent
 from bot.support.office import Office
 from bot.support.refund_card import refund_buttons, refund_title
 from bot.support.talk import HandoffRecord, Talk, is_open, read_talks
@@ -18,7 +18,6 @@ from tools.refunds.model import Refund
 
 # Each takes two blocks, and a message holds fifty.
 _REFUNDS_IN_A_MESSAGE, _HANDOFFS_IN_A_MESSAGE = 12, 9
-_HANDOFFS_READ = 500
 WAITING_FOR = {
     "manager": "waiting for a decision",
     "retry": "the payout failed",
@@ -30,11 +29,9 @@ WAITING_FOR = {
 
 
 async def show(request: Request) -> None:
-    body = [
-        *await open_refunds(request.office, _REFUNDS_IN_A_MESSAGE),
-        *await open_handoffs(request.office, _HANDOFFS_IN_A_MESSAGE),
-    ]
-    request.reply("Open refunds and hand-offs", body)
+    urgent, others = await open_handoffs(request.office, _HANDOFFS_IN_A_MESSAGE)
+    refunds = await open_refunds(request.office, _REFUNDS_IN_A_MESSAGE)
+    request.reply("Open refunds and hand-offs", [*urgent, *refunds, *others])
 
 
 async def open_refunds(office: Office, most: int) -> list[Json]:
@@ -49,23 +46,35 @@ async def open_refunds(office: Office, most: int) -> list[Json]:
     return body + _more(office, len(refunds) - len(shown), "refund")
 
 
-async def open_handoffs(office: Office, most: int) -> list[Json]:
-    """Unclaimed ones first, and the oldest first among equals."""
-    redis, key = office.desk.redis, office.key("handoffs")
-    conversations = [str(each) for each in await redis.zrange(key, 0, _HANDOFFS_READ - 1)]
+async def open_handoffs(office: Office, most: int) -> tuple[list[Json], list[Json]]:
+    """The urgent ones, and the others. Unclaimed ones first, and the oldest first among equals."""
+    conversations = await office.desk.redis.zrange(office.key("handoffs"), 0, -1)
     found = [
         (conversation, talk, handoff)
-        for conversation, talk in (await read_talks(office, conversations)).items()
+        for conversation, talk in (await read_talks(office, list(map(str, conversations)))).items()
         if (handoff := talk["handoff"]) and is_open(handoff)
     ]
-    total = len(found) + max(await redis.zcard(key) - _HANDOFFS_READ, 0)
-    shown = sorted(found, key=lambda each: (each[2]["status"] == "staff", each[2]["opened"]))[:most]
+    found.sort(key=lambda each: (each[2]["status"] == "staff", each[2]["opened"]))
+    urgent = [each for each in found if is_urgent(each[2])]
+    others = [each for each in found if not is_urgent(each[2])]
+    if not urgent:
+        return [], await _list_handoffs(office, "hand-off", others, most)
+    return (
+        await _list_handoffs(office, "urgent hand-off", urgent, most),
+        await _list_handoffs(office, "hand-off", others, most - len(urgent)) if others else [],
+    )
+
+
+async def _list_handoffs(
+    office: Office, noun: str, found: list[tuple[str, Talk, HandoffRecord]], most: int
+) -> list[Json]:
+    shown = found[: max(most, 0)]
     cards = await _card_links(office, [f"handoff:{handoff['id']}" for _, _, handoff in shown])
-    body = [_heading("hand-off", total)]
+    body = [_heading(noun, len(found))]
     for (conversation, talk, handoff), card in zip(shown, cards, strict=True):
         body.append(blocks.section(_handoff_line(office, talk, handoff) + card))
         body += handoff_buttons(conversation, handoff)
-    return body + _more(office, total - len(shown), "hand-off")
+    return body + _more(office, len(found) - len(shown), noun)
 
 
 def _heading(noun: str, count: int) -> Json:
@@ -105,7 +114,8 @@ def _handoff_line(office: Office, talk: Talk, handoff: HandoffRecord) -> str:
     if not is_direct(talk["channel"]):
         place = f"<{office.workspace.link(talk['channel'], talk['thread_ts'])}|Open the thread>"
     why = REASONS[handoff["reason"]]
-    return f"<@{talk['customer']}>: *{why}*\n{state} · opened {since} · {place}"
+    mark = ":rotating_light: " if is_urgent(handoff) else ""
+    return f"{mark}<@{talk['customer']}>: *{why}*\n{state} · opened {since} · {place}"
 
 
 async def _card_links(office: Office, cards: list[str]) -> list[str]:

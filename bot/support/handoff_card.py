@@ -2,6 +2,7 @@
 
 from datetime import UTC, datetime
 
+from agent.escalation import URGENT
 from bot.slack import blocks
 from bot.slack.api import Json
 from bot.slack.intake import is_direct
@@ -23,12 +24,26 @@ REASONS = {
     "address_change": "Wants to change an address",
     "unable": "Needs something that the bot cannot do",
     "danger": "Reports harm or danger",
+    "legal": "Threatens legal action or a chargeback",
+    "anger": "Is angry",
     "guidance": "A subject that guidance.md hands over",
     "refused": "The bot had to refuse their request",
     "paused": "Wrote while the bot was paused",
     "failed": "The bot failed on their message",
     "takeover": "Staff replied in their thread",
 }
+
+
+def is_urgent(handoff: HandoffRecord) -> bool:
+    return handoff["reason"] in URGENT
+
+
+def handoff_title(handoff: HandoffRecord) -> str:
+    return (
+        "🚨 Urgent: a customer needs a person"
+        if is_urgent(handoff)
+        else "A customer needs a person"
+    )
 
 
 def handoff_card(
@@ -41,7 +56,7 @@ def handoff_card(
     facts = [("Customer", f"<@{talk['customer']}>"), ("Why", REASONS[handoff["reason"]])]
     if handoff["order"]:
         facts.append(("Verified order", escape(handoff["order"])))
-    card = [blocks.header("A customer needs a person"), blocks.fields([*facts, ("Where", place)])]
+    card = [blocks.header(handoff_title(handoff)), blocks.fields([*facts, ("Where", place)])]
     speakers = {"": "Deskhand", talk["customer"]: "Customer"}
     card += [
         blocks.plain_section(f"{speakers.get(who, 'Other')}: {one_line(words)}")

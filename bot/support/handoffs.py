@@ -4,31 +4,38 @@ import hashlib
 from collections.abc import Sequence
 from typing import Literal
 
+from agent.escalation import is_graver
 from agent.privacy import without_contact_details
 from agent.state import Photo
 from bot.slack import blocks
 from bot.slack.intake import LONGEST_MESSAGE, is_direct, question_key
 from bot.slack.markup import escape
 from bot.slack.posts import Post, card_key, post, send, whisper
-from bot.support.handoff_card import handoff_card
+from bot.support.handoff_card import REASONS, handoff_card, handoff_title, is_urgent
 from bot.support.home_refresh import refresh_home
 from bot.support.photos import copy_photos
 from bot.support.talk import IDLE_SECONDS, HandoffRecord, Sitting
 
 DAY = 24 * 3600
+_URGENT_AGAIN_SECONDS = 2 * 3600
 _LONGEST_LESSON = 2500
 
 
 def open_handoff(sitting: Sitting, reason: str, order: str = "") -> HandoffRecord:
-    """Post a card, unless there is an open one: that only gains the order."""
+    """Post a card, unless there is an open one: that only gains the order, or urgency."""
     talk = sitting.talk
     if handoff := sitting.handoff:
-        if order and order != handoff["order"]:
-            handoff["order"] = order
+        graver = is_graver(reason, handoff["reason"])
+        if graver or (order and order != handoff["order"]):
+            handoff["order"] = order or handoff["order"]
+            handoff["reason"] = reason if graver else handoff["reason"]
             _show(sitting, handoff)
+        if graver:  # an edit to the card notifies nobody
+            _call_out(sitting, handoff, f":rotating_light: Now urgent. {REASONS[reason]}.")
+            _chase_later(sitting, handoff)
         return handoff
     handoff = talk["handoff"] = _new(sitting, reason, order)
-    _look_again(sitting, sitting.office.desk.settings.remind_after_minutes * 60)
+    _chase_later(sitting, handoff)
     _show(sitting, handoff)
     return handoff
 
@@ -78,10 +85,10 @@ def tick(sitting: Sitting) -> None:
     elif handoff["status"] == "staff":
         _look_again(sitting, handoff["active"] + DAY - sitting.now)
     else:
-        words = f":alarm_clock: <@{sitting.talk['customer']}> is still waiting for a person."
-        reminder = post("", "A customer is still waiting for a person.", [blocks.section(words)])
-        _under_card(sitting, handoff, "reminder", {**reminder, "broadcast": True})
-        _look_again(sitting, DAY)
+        mark = ":rotating_light: Urgent:" if is_urgent(handoff) else ":alarm_clock:"
+        words = f"{mark} <@{sitting.talk['customer']}> is still waiting for a person."
+        _call_out(sitting, handoff, words)
+        _look_again(sitting, _URGENT_AGAIN_SECONDS if is_urgent(handoff) else DAY)
 
 
 async def click(sitting: Sitting) -> None:
@@ -172,7 +179,7 @@ def _close(
 def _show(sitting: Sitting, handoff: HandoffRecord) -> None:
     workspace, talk = sitting.office.workspace, sitting.talk
     body = handoff_card(workspace, sitting.conversation, talk, handoff)
-    card = post(workspace.managers_channel, "A customer needs a person", body)
+    card = post(workspace.managers_channel, handoff_title(handoff), body)
     card["card"], card["keep"] = _card(handoff), IDLE_SECONDS
     card["quotes"] = talk["customer"]
     if is_direct(talk["channel"]):
@@ -188,6 +195,20 @@ def _show(sitting: Sitting, handoff: HandoffRecord) -> None:
 def _under_card(sitting: Sitting, handoff: HandoffRecord, name: str, message: Post) -> None:
     message |= {"channel": sitting.office.workspace.managers_channel, "under": _card(handoff)}
     send(sitting.batch, _card(handoff), f"{sitting.entry_id}:{name}", message)
+
+
+def _call_out(sitting: Sitting, handoff: HandoffRecord, words: str) -> None:
+    """Under the card, and in the channel too."""
+    message = post("", f"{handoff_title(handoff)}, and is waiting.", [blocks.section(words)])
+    _under_card(sitting, handoff, "reminder", {**message, "broadcast": True})
+
+
+def _chase_later(sitting: Sitting, handoff: HandoffRecord) -> None:
+    settings = sitting.office.desk.settings
+    minutes = settings.remind_after_minutes
+    if is_urgent(handoff):
+        minutes = min(minutes, settings.remind_urgent_after_minutes)
+    _look_again(sitting, minutes * 60)
 
 
 def _copy_photos(sitting: Sitting, handoff: HandoffRecord, photos: Sequence[Photo]) -> None:

@@ -1,5 +1,6 @@
 """Works through a conversation's inbox: decides whether the bot, staff or nobody answers."""
 
+from agent.escalation import URGENT, is_graver
 from agent.language import detect_language
 from agent.turn import announce_handoff
 from bot.queue.lanes import Lease
@@ -67,6 +68,8 @@ class Inbox:
         await self._settle_whose_it_is(sitting)
         if await is_staff_reply(sitting, job):
             handoffs.take_over(sitting, job["user"], job["text"])
+        elif await self._escalate_unread(sitting):
+            return False
         elif self._is_over_the_cap(sitting) or (job.get("to_others") and not sitting.handoff):
             pass
         elif sitting.staff_have_it or sitting.paused or job.get("to_others"):
@@ -93,6 +96,23 @@ class Inbox:
         ):
             talk["customer"] = job["user"]
 
+    async def _escalate_unread(self, sitting: Sitting) -> bool:
+        """Fetch a person for an urgent message that the graph will not get."""
+        job, desk, handoff = sitting.job, self._office.desk, sitting.handoff
+        is_over = sitting.messages_this_hour >= desk.settings.messages_per_hour
+        is_unread = sitting.paused or is_over or len(job["text"]) > LONGEST_MESSAGE
+        if sitting.staff_have_it or not (is_unread or job.get("to_others")):
+            return False
+        concern = await desk.conversations.services.concern(job["text"])
+        if not is_graver(concern, handoff["reason"] if handoff else ""):
+            return False
+        sitting.talk["language"] = detect_language(job["text"], sitting.talk["language"])
+        sitting.count_messages(1)
+        hear(sitting, job)
+        advice = sitting.voice("emergency") if concern == "danger" else ""
+        self._fetch_a_person(sitting, concern, advice)
+        return True
+
     def _is_over_the_cap(self, sitting: Sitting) -> bool:
         cap = self._office.desk.settings.messages_per_hour
         if sitting.messages_this_hour < cap or sitting.staff_have_it:
@@ -118,8 +138,10 @@ class Inbox:
             whisper(sitting.batch, sitting.entry_id, job["user"], words, *place)
 
     def _fetch_a_person(self, sitting: Sitting, reason: str, lead: str) -> None:
-        announcement = announce_handoff(sitting.voice, self._office.closed_hours(sitting.now))
-        self._say(sitting, f"{lead} {'' if sitting.handoff else announcement}".strip())
+        hours, again = self._office.closed_hours(sitting.now), sitting.handoff is not None
+        if reason in URGENT or not again:
+            lead = f"{lead} {announce_handoff(sitting.voice, reason, hours, again=again)}"
+        self._say(sitting, lead.strip())
         handoffs.open_handoff(sitting, reason)
 
     def _say(self, sitting: Sitting, words: str) -> None:

@@ -27,8 +27,10 @@ class Reminders:
     def __init__(self, office: Office, refund_work: RefundWork) -> None:
         self._office = office
         self._refund_work = refund_work
-        self._after = timedelta(minutes=office.desk.settings.remind_after_minutes)
-        self.pause = min(_LONGEST_PAUSE_SECONDS, max(self._after.total_seconds() / 4, 0.25))
+        settings = office.desk.settings
+        self._after = timedelta(minutes=settings.remind_after_minutes)
+        soonest = 60 * min(settings.remind_after_minutes, settings.remind_urgent_after_minutes)
+        self.pause = min(_LONGEST_PAUSE_SECONDS, max(soonest / 4, 0.25))
 
     async def chase_refunds(self) -> None:
         ledger = self._office.desk.ledger

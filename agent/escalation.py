@@ -1,0 +1,63 @@
+"""Notices, in-process, a message that should reach a person at once."""
+
+from pathlib import Path
+
+from agent.classifier import load_classifier, read_examples
+from agent.router import EXAMPLES
+from agent.sentences import split_sentences
+from agent.subjects import Subjects
+from kb.embedding import Embedder
+from tools.wording import without_email, words
+
+URGENT = ("danger", "legal", "anger", "guidance")
+"""The reasons for a hand-off that make it urgent, gravest first."""
+
+# Missing an injury or a threat costs more than a needless card. Annoyance shades into anger.
+_ALARM_FROM = {"danger": 0.45, "legal": 0.45, "anger": 0.6}
+_PROBLEM_FROM = 0.4
+_WINDOW_WORDS = 16
+
+
+class Escalation:
+    def __init__(self, embedder: Embedder, cache_dir: Path) -> None:
+        """Blocks: for some seconds the first time, and not noticeably once `cache_dir` is warm."""
+        examples = read_examples(EXAMPLES / "concerns")
+        # The router's examples are everyday messages too, but for the complaints among "human".
+        for label, texts in read_examples(EXAMPLES).items():
+            if label != "human":
+                examples["problem" if label == "question.problem" else "ordinary"] += texts
+        self._classifier = load_classifier(embedder, examples, "ordinary", cache_dir)
+        self._subjects = Subjects(embedder, self._classifier, cache_dir)
+
+    def concern(self, text: str, guidance: str = "") -> str:
+        """One of URGENT, "problem" for trouble such as a declined card, or ""."""
+        parts = _parts(without_email(text, ""))
+        scores = [self._classifier.scores(part) for part in parts]
+        if alarms := set(filter(None, map(_alarm, scores))):
+            return min(alarms, key=URGENT.index)
+        if self._subjects.come_up(parts, guidance):
+            return "guidance"
+        return "problem" if any(each["problem"] >= _PROBLEM_FROM for each in scores) else ""
+
+
+def is_graver(reason: str, than: str) -> bool:
+    """Whether a hand-off's reason should give way to this one."""
+    return reason in (URGENT[: URGENT.index(than)] if than in URGENT else URGENT)
+
+
+def _alarm(scores: dict[str, float]) -> str:
+    """A threat is often angry too, so what counts is the share of the three together."""
+    likeliest = max(_ALARM_FROM, key=scores.__getitem__)
+    return likeliest if sum(map(scores.__getitem__, _ALARM_FROM)) >= _ALARM_FROM[likeliest] else ""
+
+
+def _parts(text: str) -> list[str]:
+    """The message, its sentences, and stretches of the long ones: one remark must not drown."""
+    parts = [text]
+    for sentence in split_sentences(text):
+        parts.append(sentence)
+        said, step = sentence.split(), _WINDOW_WORDS // 2
+        if len(said) > _WINDOW_WORDS:
+            starts = [*range(0, len(said) - _WINDOW_WORDS, step), len(said) - _WINDOW_WORDS]
+            parts += (" ".join(said[at : at + _WINDOW_WORDS]) for at in starts)
+    return [part for part in dict.fromkeys(parts) if words(part)]

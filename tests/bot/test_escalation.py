@@ -1,0 +1,134 @@
+"""Harm, threats, anger and the owner's subjects reach a person at once, marked urgent."""
+
+import pytest
+
+from tests.standins.bedrock import MODEL, Fault, UseTool
+
+HURT = "Your dresser tipped over and hit my 3 year old"
+THREAT = "Refund me this week or I go to my bank for a chargeback"
+ANGRY = "You people are a disgrace and I am absolutely furious"
+TRADE = "I own two salons and would like to buy wholesale"
+PERSON = "I want to talk to a human"
+ADVICE = "call your local emergency number"
+
+
+def urgent_cards(floor):
+    return [card for card in floor.cards() if "Urgent" in card.visible_text]
+
+
+async def test_each_kind_is_escalated_and_only_harm_gets_the_emergency_advice(shop):
+    for words, why in (
+        (HURT, "harm"),
+        (THREAT, "chargeback"),
+        (ANGRY, "angry"),
+        (TRADE, "guidance"),
+    ):
+        reply = await shop.chat().say(words)
+        assert "as urgent" in reply and "I don't know" not in reply and "Source" not in reply
+        assert reply.startswith("If anyone is hurt") == (words == HURT)
+        card = shop.cards()[-1].visible_text
+        assert "Urgent" in card and why in card and words in card
+
+
+async def test_questions_about_safety_and_plain_damage_are_not_urgent(shop):
+    for words in ("Is it safe for babies?", "The bottle came cracked, I'd like a refund"):
+        await shop.chat().say(words)
+    assert not shop.cards()
+
+
+async def test_a_remark_inside_a_long_message_is_noticed_and_its_question_answered(shop):
+    reply = await shop.chat().say(
+        "Hello, I have been buying from you for two years and like most things. Last week the "
+        "spray left blisters all over my neck. My sister's birthday is coming up. "
+        "How much is the curl cream?"
+    )
+    assert ADVICE in reply and "$24" in reply and len(urgent_cards(shop)) == 1
+
+
+async def test_a_threat_in_the_middle_of_a_return_leaves_the_return_open(shop):
+    chat = shop.chat()
+    await chat.say("I want to return order LLM-1001")
+    reply = await chat.say("Enough questions, my lawyer will deal with you")
+    assert "as urgent" in reply and "When you're ready" in reply
+    await chat.say("jordan@example.com")
+    assert chat.buttons and len(urgent_cards(shop)) == 1
+
+
+async def test_an_injury_given_as_the_reason_is_both_the_reason_and_urgent(shop):
+    chat = shop.chat()
+    await chat.say("I want to return order LLM-1001, jordan@example.com")
+    if "Everything" in chat.buttons:
+        await chat.click("Everything")
+    reply = await chat.say("It burned my scalp and I had to see a doctor")
+    assert ADVICE in reply and "Yes, send the request" in chat.buttons
+    assert "LLM-1001" in urgent_cards(shop)[0].visible_text
+
+
+async def test_an_open_hand_off_becomes_urgent_and_the_channel_hears_of_it_once(shop):
+    chat = shop.chat()
+    await chat.say(PERSON)
+    [card] = shop.cards()
+    assert "marked as urgent" in await chat.say(THREAT)
+    await chat.say(ANGRY)
+    assert urgent_cards(shop) == [card] and "chargeback" in card.visible_text
+    under = shop.slack.thread(shop.managers, card.ts)
+    assert sum("Now urgent" in message.visible_text for message in under) == 1
+
+
+@pytest.mark.parametrize("obstacle", ["paused", "too long", "over the cap"])
+async def test_a_message_that_the_bot_would_not_read_is_still_escalated(floor, obstacle):
+    await floor.start(messages_per_hour=1 if obstacle == "over the cap" else 300)
+    await floor.chat().say("How much is the curl cream?")
+    if obstacle == "paused":
+        await floor.desk.redis.set(floor.service.office.key("paused"), "1")
+    padding = " We bought it in the spring." * 200 * (obstacle == "too long")
+    assert ADVICE in await floor.chat().say(f"{HURT}.{padding}")
+    assert len(urgent_cards(floor)) == 1
+
+
+async def test_an_urgent_card_is_chased_sooner(floor):
+    await floor.start(remind_urgent_after_minutes=0.005)
+    await floor.chat().say(PERSON)
+    await floor.chat(floor.sam).say(HURT)
+    ordinary, urgent = floor.cards()
+    await floor.slack.until(lambda: floor.slack.thread(floor.managers, urgent.ts)[1:])
+    assert not floor.slack.thread(floor.managers, ordinary.ts)[1:]
+
+
+@pytest.mark.parametrize("words", ["I can't log in to my account", "my card was declined"])
+async def test_a_problem_that_no_document_covers_is_offered_a_person(shop, words):
+    chat = shop.chat()
+    reply = await chat.say(words)
+    assert "documents" not in reply and "a person can look into it" in reply
+    await chat.say("yes")
+    assert len(shop.cards()) == 1 and not urgent_cards(shop)
+
+
+async def test_the_subjects_of_guidance_are_read_from_sentences_and_lists(floor, tmp_path):
+    (floor.own_shop(tmp_path) / "guidance.md").write_text(
+        "Keep it short.\n\nEscalate these:\n- wedding hair\n\nNever mention gift cards.\n"
+    )
+    await floor.start()
+    for words in ("Do you sell gift cards?", TRADE):
+        await floor.chat().say(words)
+    assert not urgent_cards(floor)
+    assert "as urgent" in await floor.chat().say("Can you advise on hair for my wedding?")
+
+
+async def test_a_model_can_escalate_but_not_talk_an_injury_away(floor, bedrock):
+    await floor.start(model=MODEL)
+    bedrock.script = lambda call: UseTool("hand_off", {"why": "legal"})
+    assert "as urgent" in await floor.chat().say("Mon avocat vous écrira demain")
+    bedrock.script = lambda call: UseTool("offer_person")
+    reply = await floor.chat().say(HURT)
+    assert ADVICE in reply and "I don't know" not in reply and "Would you like" not in reply
+    assert len(urgent_cards(floor)) == 2
+
+
+async def test_guidance_is_the_models_to_read_until_it_fails(floor, bedrock):
+    await floor.start(model=MODEL)
+    bedrock.script = lambda call: UseTool("offer_person")
+    await floor.chat().say(TRADE)
+    assert not floor.cards()
+    bedrock.script = lambda call: Fault("throttle")
+    assert "as urgent" in await floor.chat().say(TRADE)
