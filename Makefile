@@ -36,6 +36,19 @@ lint: $(VENV)/requirements-dev.installed
 
 bench: $(VENV)/requirements-dev.installed
 	$(BIN)/python -m bench.compare $(ARGS)
+ifneq ($(RECORDINGS),)
+	$(BIN)/python -m bench.retail $(DATA) --replay $(RECORDINGS)
+else ifneq ($(and $(DATA),$(MODEL)),)
+	@runs=$$(mktemp -d) && echo "Recording the order tasks in $$runs" && \
+	for bot in deskhand stock; do \
+		$(BIN)/python -m bench.retail $(DATA) --bot $$bot --record $$runs/$$bot.json \
+			--shop-model $(MODEL) --customer-model $(MODEL) || exit; \
+	done && $(BIN)/python -m bench.retail --replay $$runs/deskhand.json $$runs/stock.json
+else
+	@echo 'Order tasks were not measured: they need a model, or two recorded runs (docs/speed.md).'
+	@echo '  make bench DATA=DATA_DIR MODEL=provider:model'
+	@echo '  make bench RECORDINGS="deskhand.json stock.json"'
+endif
 
 lock: | $(BIN)/uv
 	$(COMPILE) $(ARGS) --output-file requirements.txt

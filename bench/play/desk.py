@@ -66,9 +66,9 @@ class BenchDesk:
 
 
 @asynccontextmanager
-async def open_bench_desk(shop, redis_url, namespace, model, deadline, **settings):
+async def open_bench_desk(shop, redis_url, namespace, model, deadline, *, limits=False, **settings):
     with tempfile.TemporaryDirectory() as state:
-        async with SlackStandIn() as slack:
+        async with SlackStandIn(rate_limits=limits) as slack:
             floor = Shopfloor(slack, shop, redis_url, namespace)
             try:
                 await floor.start(

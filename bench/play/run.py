@@ -3,9 +3,10 @@
 import asyncio
 import logging
 import sys
-from contextlib import AsyncExitStack
+from contextlib import AsyncExitStack, asynccontextmanager
 from pathlib import Path
 
+from agent.models.model import ModelSetupError
 from bench.play.customer import CustomerModel
 from bench.play.desk import open_bench_desk
 from bench.play.report import print_results, transcript
@@ -16,14 +17,27 @@ from bot.logs import configure_logs
 from tests.redis_servers import redis_server
 
 
-def add_options(parser, *, turns):
+def add_options(parser, *, turns, required=True):
     option = parser.add_argument
-    option("--shop-model", required=True, metavar="NAME", help="provider:model, or '' for none")
-    option("--customer-model", required=True, metavar="NAME", help="provider:model")
+    option("--shop-model", required=required, metavar="NAME", help="provider:model, or '' for none")
+    option("--customer-model", required=required, metavar="NAME", help="provider:model")
     option("--deadline", type=float, default=120, metavar="SECONDS", help="for a model's reply")
     option("--turns", type=int, default=turns, help="a customer's most messages, and most clicks")
     option("--tasks", nargs="+", metavar="ID", help="play only these")
     option("--transcripts", type=Path, metavar="DIR", help="write ID.md for each conversation")
+
+
+@asynccontextmanager
+async def open_visits(open_desk, shop, scenarios, model, deadline, limits=False):
+    """A visit for each scenario, in their order. `limits` turns on Slack's rate limits."""
+    async with AsyncExitStack() as stack:
+        redis, visits = stack.enter_context(redis_server()), {}
+        for number, group in enumerate(apart(scenarios)):
+            desk = await stack.enter_async_context(
+                open_desk(shop, redis.url, f"desk{number}", model, deadline, limits=limits)
+            )
+            visits |= {scenario.id: Visit(desk, scenario) for scenario in group}
+        yield [visits[scenario.id] for scenario in scenarios]
 
 
 async def play(shop, scenarios, options, open_desk=open_bench_desk):
@@ -39,14 +53,9 @@ async def play(shop, scenarios, options, open_desk=open_bench_desk):
             path.write_text(transcript(played), "utf-8")
         return played
 
-    async with AsyncExitStack() as stack:
-        redis, visits = stack.enter_context(redis_server()), {}
-        for number, group in enumerate(apart(scenarios)):
-            desk = await stack.enter_async_context(
-                open_desk(shop, redis.url, f"desk{number}", options.shop_model, options.deadline)
-            )
-            visits |= {scenario.id: Visit(desk, scenario) for scenario in group}
-        return await asyncio.gather(*(finish(visits[scenario.id]) for scenario in scenarios))
+    model, deadline = options.shop_model, options.deadline
+    async with open_visits(open_desk, shop, scenarios, model, deadline) as visits:
+        return await asyncio.gather(*map(finish, visits))
 
 
 def run(shop, scenarios, options, open_desk=open_bench_desk):
@@ -61,7 +70,7 @@ def run(shop, scenarios, options, open_desk=open_bench_desk):
     configure_logs(logging.WARNING)
     try:
         results = asyncio.run(play(shop, chosen, options, open_desk))
-    except SetupError as error:
+    except (SetupError, ModelSetupError) as error:
         sys.exit(str(error))
     print_results(results)
     return results
