@@ -91,7 +91,9 @@ class Outcome(TypedDict):
     # For the figures. Format 2 stored none of these.
     topic: NotRequired[str]  # the router's, such as "thanks", if it was sure
     pressed: NotRequired[str]  # the action of the button that the message pressed
-    products: NotRequired[list[str]]  # those that the question is about
+    products: NotRequired[list[str]]  # those under discussion
+    about: NotRequired[list[str]]  # those that the question names or points to
+    left_open: NotRequired[list[str]]  # the parts of a message that its answer does not cover
     unfinished: NotRequired[bool]  # the customer has yet to take the next step
     rate: NotRequired[bool]  # it ends by asking whether it helped
 

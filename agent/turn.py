@@ -63,6 +63,8 @@ class Turn:
         self.sources: list[str] = []
         self.suggestions: list[str] = []
         self.answered = True
+        self.about: list[str] = []  # the products that the question names or points to
+        self.left_open: list[str] = []  # the parts of a message that its answer does not cover
         self.question = self.asking = ""
         self.handoff: Handoff | None = None
         self._announcement = Paragraph("")
@@ -214,6 +216,8 @@ class Turn:
             topic=guess.topic if guess.is_sure or guess.is_idle else "",
             pressed=pressed["action"] if pressed else "",
             products=self.focus,
+            about=self.about,
+            left_open=self.left_open,
             unfinished=self._is_unfinished(),
         )
 

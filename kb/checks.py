@@ -22,7 +22,7 @@ _NUMBERS = {"a": 1, "one": 1, "two": 2, "three": 3, "four": 4, "six": 6, "seven"
 _NUMBERS |= {"fourteen": 14, "fifteen": 15, "thirty": 30, "sixty": 60, "ninety": 90}
 _NUMBERS |= {"five": 5, "twenty": 20, "twenty-one": 21, "twenty-eight": 28, "forty-five": 45}
 _DAYS = {"day": 1, "night": 1, "week": 7, "month": 30, "year": 365}
-_PERIOD = re.compile(
+PERIOD = re.compile(
     rf"(?i)\b(\d+|{'|'.join(_NUMBERS)})\)?[ -](?:calendar )?({'|'.join(_DAYS)})s?\b([^.]{{0,45}})"
 )
 _NOT_THE_WINDOW = re.compile(
@@ -75,6 +75,10 @@ def check(
         message = "There is no such returns policy, so every refund goes to a manager unchecked."
         findings.append(Finding(policy_path, message))
     return list(dict.fromkeys(findings))
+
+
+def gives_percent_off(text: str) -> bool:
+    return bool(re.search(r"(?i)\d ?(?:%|per ?cent)", text) and DISCOUNT.search(text))
 
 
 def _price_conflicts(documents: Sequence[Document], catalogue: Catalogue) -> Iterator[Finding]:
@@ -135,6 +139,9 @@ def _notices(catalogue: Catalogue) -> Iterator[Finding]:
         document, settings = notice.document, notice.document.settings
         if (settings.percent_off or settings.prices) and not notice.products:
             yield Finding(document.path, "It changes no price: name its products in `products`.")
+        unpriced = not (settings.percent_off or settings.prices)
+        if document.added and unpriced and gives_percent_off(document.text):
+            yield Finding(document.path, "It changes no price: add it with its percentage.")
     for notice in (*catalogue.promotions, *catalogue.recalls):
         for name in notice.unknown:
             yield Finding(notice.document.path, f"It covers “{name}”, which no document lists.")
@@ -176,7 +183,7 @@ def return_windows(document: Document) -> list[re.Match[str]]:
     returning = (
         r"(?i)return|refund|money back|\b(?:send|take)\b.* back|your mind|(?:tell|contact) us"
     )
-    return [f for text in clauses if re.search(returning, text) for f in _PERIOD.finditer(text)]
+    return [f for text in clauses if re.search(returning, text) for f in PERIOD.finditer(text)]
 
 
 def days_of(period: re.Match[str]) -> int:

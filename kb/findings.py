@@ -57,5 +57,9 @@ class Findings:
     """The nearest sections, where the search is not sure enough to quote one."""
     notes: tuple[str, ...] = ()
     """Keys of fixed messages to say after the quote, such as "no_promotion"."""
+    about: tuple[str, ...] = ()
+    """The products that the question names or points to, where `focus` may only be left over."""
+    unanswered: tuple[str, ...] = ()
+    """Those of a message's several questions that `quote` leaves open."""
     restated: str = ""
     """A follow-up as a whole question, to hand back as `earlier` in place of what was typed."""

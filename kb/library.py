@@ -16,6 +16,7 @@ from kb.catalogue.names import key
 from kb.catalogue.prices import MONEY
 from kb.catalogue.products import Product, distinct
 from kb.checks import Finding
+from kb.clashes import clashes
 from kb.embedding import Embedder
 from kb.errors import KnowledgeError
 from kb.findings import Findings, Passage
@@ -57,6 +58,7 @@ class Library:
         self._policy_path = policy_path
         self._retriever = retriever
         current = [each for each in prepared if each.document.is_valid(today)]
+        self._prepared = current
         self._current = {each.document.path: each.document for each in current}
         self._snapshot = Snapshot(current, embedder, currency)
         self._suggester = Suggester(self._snapshot)
@@ -141,9 +143,10 @@ class Library:
 
     def check(self) -> list[Finding]:
         """What would mislead a customer."""
-        return checks.check(
+        found = checks.check(
             self.documents, self.problems, self._snapshot.catalogue, self._policy_path, self.today
         )
+        return [*found, *dict.fromkeys(clashes(self._prepared))]
 
     async def _with_retrieved(
         self, findings: Findings, question: str, retrieved: list[Passage]

@@ -81,7 +81,10 @@ class DocumentSettings(BaseModel):
     valid_until: Day = None
     """The last day on which the document counts, in the shop's time zone."""
     products: Names = ()
-    """What a promotion or recall covers; else the products that its text names."""
+    """What a promotion or recall covers; else the products that its text names.
+
+    An FAQ that has them answers only for them.
+    """
     percent_off: Percent | None = None
     prices: dict[str, Amount] = Field(default_factory=dict)
     also_asked: Names = ()

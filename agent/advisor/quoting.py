@@ -25,6 +25,7 @@ async def look_up(turn: Turn, question: str = "") -> Findings:
         # A click leaves no message of its own, so the thread would not show what was asked.
         turn.paragraphs.append(Paragraph(f"> {question}"))
     turn.question = (findings.restated or question)[:_LONGEST_KEPT]
+    turn.about = list(findings.about)
     turn.used_tool("search", turn.question, findings.passages)
     if turn.question and turn.question != earlier:
         turn.asked = [*turn.asked, turn.question][-_ASKED_KEPT:]
@@ -34,6 +35,7 @@ async def look_up(turn: Turn, question: str = "") -> Findings:
 def quote(turn: Turn, findings: Findings) -> None:
     turn.paragraphs.append(Paragraph(" ".join([findings.quote, *map(turn.voice, findings.notes)])))
     turn.sources += findings.sources
+    turn.left_open = list(findings.unanswered)
     turn.focus = list(findings.focus)
     for recall in findings.recalls:
         turn.warn(recall)

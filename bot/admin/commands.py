@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from difflib import get_close_matches
 
-from bot.admin import documents, forget, lessons, orders, pending, stats, status, why
+from bot.admin import documents, faqs, forget, gaps, orders, pending, stats, status, why
 from bot.admin.phrases import code
 from bot.admin.request import ADMINS_ONLY, Refusal, Request
 from bot.insights.learning import Insights
@@ -52,10 +52,13 @@ COMMANDS = {
     "orders add": Command(
         "Upload a fresh order export", orders.add, form=orders.upload_form, slow=True
     ),
+    "orders list": Command("The uploaded exports", orders.list_uploads),
     "orders remove": Command("Take back an uploaded export", orders.remove, "CODE", slow=True),
     "try": Command("A practice order, to try a refund from end to end", orders.practise),
-    "stats": Command("Conversations, votes, times, money and tokens", stats.show, "[days]"),
-    "gaps": Command("Questions that went unanswered or were voted down", lessons.show_gaps),
+    "stats": Command(
+        "How conversations turned out, subjects, money and tokens", stats.show, "[days]"
+    ),
+    "gaps": Command("Unanswered questions and failed conversations", gaps.show),
     "kb list": Command("The documents that I answer from", documents.show, "[word]"),
     "kb add": Command("Add a file or text", documents.add, form=documents.add_form, slow=True),
     "kb remove": Command("Remove a document added from Slack", documents.remove, "NAME"),
@@ -65,8 +68,8 @@ COMMANDS = {
     "pause": Command("Stop answering, and pass messages to people", status.pause),
     "resume": Command("Answer again", status.resume),
     "forget": Command("Erase a person's conversations", forget.forget, "@user", slow=True),
-    "save lesson": Command("", lessons.save),
-    "dismiss gap": Command("", lessons.dismiss),
+    "save faq": Command("", faqs.save),
+    "dismiss gap": Command("", gaps.dismiss),
 }
 _TYPED = [name for name, command in COMMANDS.items() if command.summary]
 

@@ -1,17 +1,19 @@
 """`kb list`, `add`, `remove`, `check` and `sync`."""
 
+import re
 from datetime import date
+from decimal import Decimal
 from pathlib import PurePosixPath
 
 from bot.admin import forms
-from bot.admin.lessons import answered_gaps, store_document
+from bot.admin.faqs import answered_gaps, store_document
 from bot.admin.phrases import bullets, code, counted
 from bot.admin.request import Refusal, Request
 from bot.slack import blocks
 from bot.slack.api import Json
 from bot.slack.markup import as_typed, escape
 from bot.wiring import Desk
-from kb.checks import Finding
+from kb.checks import Finding, gives_percent_off
 from kb.errors import KnowledgeError
 from kb.reading.documents import Document
 from kb.settings import DocumentSettings
@@ -51,6 +53,21 @@ def add_form(channel: str) -> Json:
         ),
         blocks.text_input("title", "Title", hint=hint, optional=True, max_length=150),
         forms.choice_input("kind", "Kind", "If it is empty, I judge by the content.", _KINDS),
+        blocks.text_input(
+            "percent_off",
+            "Percent off",
+            hint="For a promotion that lowers prices, such as 20.",
+            optional=True,
+            max_length=8,
+        ),
+        blocks.text_input(
+            "products",
+            "Products",
+            hint="What a promotion or recall covers, one a line. Empty: what the text names.",
+            optional=True,
+            multiline=True,
+            max_length=forms.LONGEST_TEXT,
+        ),
         forms.date_input("valid_from", "Valid from", "If it is empty, from today."),
         forms.date_input("valid_until", "Valid until", "The last day. If it is empty, for good."),
     ]
@@ -65,7 +82,22 @@ def form_errors(form: dict[str, str]) -> dict[str, str]:
         errors["title"] = "Give the text a title."
     if form["valid_until"] and form["valid_until"] < form["valid_from"]:
         errors["valid_until"] = "This is before the first day."
+    percent, may_be_a_sale = form.get("percent_off", ""), form["kind"] in ("", "promotion")
+    if percent and not may_be_a_sale:
+        errors["percent_off"] = "Only a promotion takes a percentage."
+    elif percent and not _is_percentage(percent):
+        errors["percent_off"] = "Give a number from 1 to 100, such as 20."
+    elif not percent and may_be_a_sale and gives_percent_off(form["text"]):
+        errors["percent_off"] = (
+            "Give the percentage, so that the prices I quote follow it. If it is not for every "
+            "customer, as with a code, choose the kind Information instead."
+        )
     return errors
+
+
+def _is_percentage(text: str) -> bool:
+    number = re.fullmatch(r"([0-9]+(?:\.[0-9]+)?) ?%?", text)
+    return number is not None and 1 <= Decimal(number[1]) <= 100
 
 
 async def add(request: Request) -> None:
@@ -74,8 +106,7 @@ async def add(request: Request) -> None:
     if form["file"]:
         name, content = await request.uploaded_file()
         name = form["title"] + PurePosixPath(name).suffix if form["title"] else name
-    given = {key: form[key] for key in ("title", "kind", "valid_from", "valid_until") if form[key]}
-    path, verb = await store_document(request, name, content, DocumentSettings(**given))
+    path, verb = await store_document(request, name, content, _settings(form))
     library = desk.knowledge.library
     lines = [f"{verb} {_describe(d, library.today)}." for d in library.documents if d.path == path]
     lines += [f":warning: {_finding(each)}" for each in library.check() if each.path == path][:10]
@@ -84,6 +115,15 @@ async def add(request: Request) -> None:
     request.say_after(
         {"kind": "narrow", "gaps": closed}, "\n".join(lines) or f"{verb} {code(path)}."
     )
+
+
+def _settings(form: dict[str, str]) -> DocumentSettings:
+    keys = ("title", "kind", "valid_from", "valid_until", "percent_off")
+    given = {key: form[key] for key in keys if form.get(key)}
+    if "percent_off" in given:
+        given["kind"] = "promotion"
+    products = [name.strip() for name in form.get("products", "").splitlines() if name.strip()]
+    return DocumentSettings.model_validate(given | ({"products": products} if products else {}))
 
 
 async def remove(request: Request) -> None:
@@ -161,4 +201,4 @@ def _describe(document: Document, today: date) -> str:
 
 
 def _finding(finding: Finding) -> str:
-    return f"{code(finding.path)}: {escape(blocks.clip(finding.message, 400))}"
+    return f"{code(finding.path)}: {escape(blocks.clip(finding.message, 500))}"

@@ -7,7 +7,7 @@ from slack_bolt.async_app import AsyncApp
 from bot.admin.commands import AdminWork
 from bot.admin.forget import FORGET_JOB, erase_conversation
 from bot.admin.home import Home
-from bot.admin.listeners import listen_to_commands, listen_to_everyone, listen_to_lessons
+from bot.admin.listeners import listen_to_commands, listen_to_everyone, listen_to_faq_buttons
 from bot.insights.learning import Insights
 from bot.insights.votes import VOTE_JOB
 from bot.slack.clicks import Clicks
@@ -25,5 +25,5 @@ def install(app: AsyncApp, clicks: Clicks) -> None:
     office.workers.serve("home", Home(office, insights))
     office.workers.repeat(insights.expire_gaps, seconds=3600)
     listen_to_commands(app, clicks)
-    listen_to_lessons(app, clicks, insights)
+    listen_to_faq_buttons(app, clicks, insights)
     listen_to_everyone(app, clicks)

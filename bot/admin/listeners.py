@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Callable
 
 from slack_bolt.async_app import AsyncAck, AsyncApp
 
-from bot.admin import documents, lessons
+from bot.admin import documents, faqs, gaps
 from bot.admin.commands import COMMANDS, lane_for, parse
 from bot.admin.forms import FORM, read_form
 from bot.admin.request import ADMINS_ONLY, Refusal
@@ -23,7 +23,7 @@ SLASH_COMMAND = "/deskhand"
 _TRY_AGAIN = "That didn't go through, and nothing has changed. Please try again in a moment."
 # Slack allows three seconds for the ack, and as long for opening a form.
 _FORM_SECONDS = 2.5
-_FORM_CHECKS = {"kb add": documents.form_errors, "save lesson": lessons.form_errors}
+_FORM_CHECKS = {"kb add": documents.form_errors, "save faq": faqs.form_errors}
 
 
 def listen_to_commands(app: AsyncApp, clicks: Clicks) -> None:
@@ -53,7 +53,7 @@ def listen_to_commands(app: AsyncApp, clicks: Clicks) -> None:
         await clicks.queue_form(ack, view, lane_for(user, name), job)
 
 
-def listen_to_lessons(app: AsyncApp, clicks: Clicks, insights: Insights) -> None:
+def listen_to_faq_buttons(app: AsyncApp, clicks: Clicks, insights: Insights) -> None:
     office = clicks.office
 
     async def offer(ack: AsyncAck, click: Click, build: Callable[[], Awaitable[Json]]) -> None:
@@ -61,17 +61,17 @@ def listen_to_lessons(app: AsyncApp, clicks: Clicks, insights: Insights) -> None
         if refusal := await _open_form(clicks, click.user, click.body["trigger_id"], build):
             await clicks.tell(click, refusal)
 
-    @app.action(lessons.ANSWER_ACTION)
+    @app.action(gaps.ANSWER_ACTION)
     async def answer_gap(ack: AsyncAck, body: Json) -> None:
         click = Click.of(body)
-        await offer(ack, click, lambda: lessons.gap_form(office, insights.gaps, click))
+        await offer(ack, click, lambda: faqs.gap_form(office, insights.gaps, click))
 
     @app.action(LESSON_ACTION)
     async def save_reply(ack: AsyncAck, body: Json) -> None:
         click = Click.of(body)
-        await offer(ack, click, lambda: lessons.handoff_form(office, click))
+        await offer(ack, click, lambda: faqs.handoff_form(office, click))
 
-    @app.action(lessons.DISMISS_ACTION)
+    @app.action(gaps.DISMISS_ACTION)
     async def dismiss_gap(ack: AsyncAck, body: Json) -> None:
         click, name = Click.of(body), "dismiss gap"
         job = {"name": name, "user": click.user, "channel": click.channel}

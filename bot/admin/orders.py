@@ -1,6 +1,6 @@
-"""`order`, `orders add`, `orders remove`, `refunds` and `try`."""
+"""`order`, `orders add`, `list` and `remove`, `refunds` and `try`."""
 
-from datetime import date, datetime, time, timedelta
+from datetime import UTC, date, datetime, time, timedelta
 
 import aiohttp
 from slack_sdk.errors import SlackApiError
@@ -58,18 +58,36 @@ async def add(request: Request) -> None:
         added = await request.office.desk.commerce.add_export(name, content)
     except OrderSourceError as error:
         raise Refusal(f"No orders were added. {escape(str(error))}") from None
-    problems = bullets([escape(blocks.clip(problem, 300)) for problem in added.problems], 10)
-    request.say(
+    lines = [
         f"Read {counted(added.count, 'order')} from {code(name)}. "
         f"To take it back: `/deskhand orders remove {added.name.partition('/')[0]}`"
-        + (f"\n:warning: Not everything in it could be read:\n{problems}" if problems else "")
-    )
+    ]
+    if problems := [escape(blocks.clip(problem, 300)) for problem in added.problems]:
+        lines += [":warning: Not everything in it could be read:", bullets(problems, 10)]
+    if lost := await request.office.desk.commerce.files.overruled(added.name):
+        lines += [
+            f":warning: I do not use its copy of {counted(len(lost), 'order')}, since another file "
+            "shows it further along: paid, shipped, cancelled or refunded. If that file is wrong, "
+            "correct or remove it.",
+            bullets([f"{code(order)} stays as in {code(file)}" for order, file in lost], 10),
+        ]
+    request.say("\n".join(lines))
+
+
+async def list_uploads(request: Request) -> None:
+    lines = [
+        f"{code(name.partition('/')[0])}: {code(name.partition('/')[2])}, "
+        f"{counted(file.orders, 'order')}, {blocks.moment(datetime.fromtimestamp(file.made, UTC))}"
+        for name, file in (await request.office.desk.commerce.files.uploaded()).items()
+    ]
+    hint = "\n`/deskhand orders remove CODE` takes one back." if lines else ""
+    request.say(f"*{counted(len(lines), 'uploaded export')}*\n{bullets(lines, 60)}{hint}")
 
 
 async def remove(request: Request) -> None:
     upload = as_typed(request.text).strip("`")
     if not await request.office.desk.commerce.files.remove_export(upload):
-        raise Refusal("There is no such upload. Give the code that `/deskhand orders add` gave.")
+        raise Refusal("There is no such upload. `/deskhand orders list` has their codes.")
     request.say("That export is no longer used.")
 
 

@@ -56,9 +56,11 @@ class Period:
         return +Counter({k.removeprefix(prefix): n for k, n in counts if k.startswith(prefix)})
 
 
-def is_unanswered(activity: Activity) -> bool:
-    outcome = activity.outcome
-    return outcome is not None and bool(outcome["question"]) and not outcome["answered"]
+def unanswered_in(activity: Activity) -> list[str]:
+    """The question, or the parts of it that the reply left open."""
+    if (outcome := activity.outcome) is None or not outcome["question"]:
+        return []
+    return outcome.get("left_open", []) if outcome["answered"] else [outcome["question"]]
 
 
 class Figures:
@@ -134,7 +136,7 @@ def _turn_counts(activity: Activity) -> dict[str, int]:
     return {
         f"{_TOOK}{bucket}": int(bool(outcome and (outcome["text"] or outcome["private"]))),
         "questions": int(bool(outcome and outcome["question"])),
-        "unanswered": int(is_unanswered(activity)),
+        "unanswered": int(bool(unanswered_in(activity))),
         "calls": len(calls),
         "tokens in": sum(call["tokens_in"] for call in calls),
         "tokens out": sum(call["tokens_out"] for call in calls),

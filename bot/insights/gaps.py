@@ -10,13 +10,13 @@ from typing import Any, NamedTuple, cast
 
 import orjson
 
-from bot.insights.meanings import Meanings, pack, unpack
+from bot.insights.meanings import SAME_MEANING, Meanings, differ_in_subject, pack, unpack
 from bot.queue.lanes import Batch
 from bot.support.office import Office
 
 KEPT_SECONDS = 30 * 24 * 3600
 MOST_GAPS = 2000
-SAME_MEANING = 0.66
+_MOST_COMPARED = 20
 _RELATED = 0.4
 _ASKS_KEPT = 20
 
@@ -26,6 +26,7 @@ class Ask(NamedTuple):
     user: str
     voter: str = ""  # who voted the answer down; "" if there was none
     reply: str = ""  # the reply that they voted on
+    link: str = ""  # to its thread
 
 
 @dataclass
@@ -36,6 +37,7 @@ class Gap:
     unanswered: int = 0
     voted_down: int = 0
     last: float = 0.0
+    products: Sequence[str] = ()  # that its questions name or point to
 
     @property
     def count(self) -> int:
@@ -74,15 +76,19 @@ class Gaps:
         vector = self._embedder.embed_query(question)
         return await self._load(self._meanings.nearest(vector, _RELATED, limit))
 
-    async def file(self, batch: Batch, new_id: str, ask: Ask, now: float) -> str:
+    async def file(
+        self, batch: Batch, new_id: str, ask: Ask, now: float, products: Sequence[str] = ()
+    ) -> str:
         """Add a question to the gap that means the same, or to a new one. Gives the gap's id."""
         await self._catch_up()
-        vector, gap = self._embedder.embed_query(ask.text), None
-        while gap is None and (nearest := self._meanings.nearest(vector, SAME_MEANING)):
-            if (gap := await self.get(nearest[0])) is None:
-                self._meanings.drop(nearest[0])
+        vector = self._embedder.embed_query(ask.text)
+        near = self._meanings.nearest(vector, SAME_MEANING, _MOST_COMPARED)
+        gaps = await self._load(near)
+        for closed in set(near) - {gap.id for gap in gaps}:
+            self._meanings.drop(closed)
+        gap = next((gap for gap in gaps if self._belongs(ask, products, gap)), None)
         if gap is None:
-            gap = Gap(new_id, pack(vector), [])
+            gap = Gap(new_id, pack(vector), [], products=products)
             for rarest in await self._redis.zrange(self._ranks, 0, -MOST_GAPS):
                 self.close(batch, str(rarest))
         elif gap.count < _ASKS_KEPT:  # after that it stays put, so that it cannot drift away
@@ -123,6 +129,12 @@ class Gaps:
         batch.run("HDEL", self._groups, gap_id)
         batch.run("ZREM", self._ranks, gap_id)
         batch.run("ZREM", self._times, gap_id)
+
+    def _belongs(self, ask: Ask, products: Sequence[str], gap: Gap) -> bool:
+        """Whether one answer could do for all of its questions and this one."""
+        return set(products) == set(gap.products) and not any(
+            differ_in_subject(self._embedder, ask.text, text) for text in gap.phrasings
+        )
 
     def _save_smaller(self, batch: Batch, gap: Gap) -> None:
         """Its vector must no longer owe anything to the questions that were taken out."""

@@ -5,7 +5,7 @@ import secrets
 from typing import Any, cast
 
 from bot.insights.anonymity import anonymous_question
-from bot.insights.figures import Figures, is_unanswered
+from bot.insights.figures import Figures, unanswered_in
 from bot.insights.gaps import Ask, Gaps
 from bot.insights.traces import Traces
 from bot.insights.votes import Vote, Votes
@@ -32,9 +32,12 @@ class Insights:
     async def record(self, batch: Batch, activity: Activity) -> None:
         await self.figures.record(batch, activity)
         self.traces.record(batch, activity)
-        if activity.outcome and is_unanswered(activity):
-            ask = {"text": activity.outcome["question"], "user": activity.job["user"]}
-            batch.append(LEARNING_LANE, f"gap:{activity.reply_id}", {"kind": "unanswered", **ask})
+        job, about = activity.job, activity.outcome.get("about", []) if activity.outcome else []
+        for number, text in enumerate(unanswered_in(activity)):
+            link = self._office.workspace.link(job["channel"], job["thread_ts"])
+            work: dict[str, Any] = {"kind": "unanswered", "text": text, "user": job["user"]}
+            work |= {"products": about, "link": link}
+            batch.append(LEARNING_LANE, f"gap:{activity.reply_id}:{number}", work)
 
     async def expire_gaps(self) -> None:
         (batch := Batch()).append(LEARNING_LANE, secrets.token_hex(8), {"kind": "expire"})
@@ -61,7 +64,8 @@ class Insights:
             case "unanswered":
                 documents = self._office.desk.knowledge.library.documents
                 if text := anonymous_question(work["text"], (), documents):
-                    await self.gaps.file(batch, new_gap_id, Ask(text, work["user"]), now)
+                    ask = Ask(text, work["user"], link=work.get("link", ""))
+                    await self.gaps.file(batch, new_gap_id, ask, now, work.get("products", ()))
             case "vote":
                 if await self.votes.cast(batch, cast(Vote, work), new_gap_id, now):
                     self._answer_voter(batch, entry_id, cast(Vote, work), "vote_thanks")

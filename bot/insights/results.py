@@ -130,7 +130,8 @@ def _add_exchange(desk: Desk, session: Session, activity: Activity, outcome: Out
         ts=session["ts"],
         question=outcome["question"],
         products=outcome.get("products", []),
-        failure="" if outcome["answered"] else "unanswered",
+        about=outcome.get("about", []),
+        failure="" if outcome["answered"] and not outcome.get("left_open") else "unanswered",
         vote="",
     )
     exchanges, pressed = session["exchanges"], outcome.get("pressed", "")

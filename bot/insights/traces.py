@@ -2,6 +2,7 @@
 
 import base64
 import zlib
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -38,6 +39,7 @@ class Trace(NamedTuple):
     dropped: int
     problems: list[tuple[str, str]]  # the first dropped sentences, each with its fault
     handoff: str
+    about: Sequence[str] = ()  # the products that the question names or points to
 
 
 @dataclass(frozen=True)
@@ -124,4 +126,5 @@ def _trace_of(activity: Activity) -> Trace | None:
             for check in raw["dropped"][:_MOST_DROPPED]
         ],
         handoff=outcome["handoff"]["reason"] if outcome["handoff"] else "",
+        about=outcome.get("about", []),
     )

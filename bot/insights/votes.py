@@ -46,8 +46,8 @@ class Votes:
             if gap_id:
                 await self._gaps.take_back_vote(batch, gap_id, user, reply)
         today, gap_id = self._figures.day_of(now), ""
-        if vote["thumb"] == "down" and (ask := await self._ask_behind(vote)):
-            gap_id = await self._gaps.file(batch, new_gap_id, ask, now)
+        if vote["thumb"] == "down":
+            gap_id = await self._file_gap(batch, vote, new_gap_id, now)
         self._figures.add(batch, today, {vote["thumb"]: 1})
         batch.run("HSET", key, reply, f"{vote['thumb']} {today} {gap_id}")
         batch.run("EXPIRE", key, KEPT_SECONDS)
@@ -75,13 +75,15 @@ class Votes:
             self._figures.add(batch, date.fromisoformat(day), {thumb: -1})
         batch.run("DEL", self._key(user))
 
-    async def _ask_behind(self, vote: Vote) -> Ask | None:
+    async def _file_gap(self, batch: Batch, vote: Vote, new_id: str, now: float) -> str:
         message = vote["reply"].removesuffix(":reply")
         trace = await self._traces.find(vote["channel"], vote["thread_ts"], message)
         documents = self._office.desk.knowledge.library.documents
         if trace is None or not (text := anonymous_question(trace.question, (), documents)):
-            return None
-        return Ask(text, trace.user, vote["user"], vote["reply"])
+            return ""
+        link = self._office.workspace.link(vote["channel"], vote["thread_ts"])
+        ask = Ask(text, trace.user, vote["user"], vote["reply"], link)
+        return await self._gaps.file(batch, new_id, ask, now, trace.about)
 
     def _key(self, user: str) -> str:
         return self._office.key("user", user, "votes")

@@ -15,7 +15,8 @@ class Exchange(TypedDict):
     user: str
     ts: str
     question: str  # "" if it was not put to the documents
-    products: list[str]
+    products: list[str]  # under discussion
+    about: list[str]  # named or pointed to
     failure: Failure
     vote: str  # "up" or "down", by a button or in words; else ""
 

@@ -1,12 +1,13 @@
 """Replies from the FAQs that a shop has taught with `also_asked`."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import replace
 
 from kb.answers.question import Question
 from kb.answers.quotes import SAME_QUESTION, quote
 from kb.answers.reply import Reply
 from kb.answers.snapshot import Snapshot
+from kb.reading.documents import Document
 from kb.search.index import Hit
 from kb.search.taught import Match
 from kb.search.words import tokens
@@ -17,12 +18,19 @@ CERTAIN = 4.0
 """Log-odds at which an FAQ comes before the catalogue."""
 
 
-def match(snapshot: Snapshot, question: Question) -> Match | None:
+def for_other_products(snapshot: Snapshot, question: Question) -> set[Document]:
+    """The FAQs that are limited to products other than the question's."""
+    asked = set(question.products)
+    return {faq for faq, own in snapshot.faq_products.items() if not (asked and asked <= own)}
+
+
+def match(snapshot: Snapshot, question: Question, barred: Container[Document] = ()) -> Match | None:
     said = " ".join(tokens(question.text))
-    if not snapshot.taught.faqs:
+    if all(faq.document in barred for faq in snapshot.taught.faqs):
         return None
     vector = snapshot.embedder.embed_query(said)
-    return snapshot.taught.match(said, vector, snapshot.lexicon.keywords(said.split(), vector))
+    keywords = snapshot.lexicon.keywords(said.split(), vector)
+    return snapshot.taught.match(said, vector, keywords, barred)
 
 
 def from_faq(

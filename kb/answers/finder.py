@@ -32,6 +32,7 @@ class Attempt:
     hits: list[Hit]
     reply: Reply | None
     faq: Match | None = None
+    unanswered: tuple[str, ...] = ()
 
 
 def find(snapshot: Snapshot, text: str, focus: Sequence[str], earlier: str = "") -> Findings:
@@ -50,10 +51,13 @@ def find(snapshot: Snapshot, text: str, focus: Sequence[str], earlier: str = "")
     if question.points_back and not question.named and attempt.question.query.pointed:
         spoken_of = list(dict.fromkeys(question.focus + spoken_of))
     recalls = snapshot.catalogue.recalls_in(question.text, spoken_of)
+    about = question.products if question.query.pointed else []
     products = [*spoken_of, *question.products]
     return replace(
         _findings(reply, spoken_of or question.focus, recalls),
         restated=again,
+        about=tuple(p.name for p in about if len(about) <= _MOST_IN_FOCUS),
+        unanswered=attempt.unanswered,
         passages=_passages(snapshot, attempt, products, recalls),
         offers=() if attempt.reply else offers(attempt.question, attempt.hits, attempt.faq),
     )
@@ -116,13 +120,17 @@ def _message(snapshot: Snapshot, message: Question) -> Attempt:
         return attempt
     reply = next((each for each in replies if each.choices), None) or joined(replies, " ")
     # Silence on one question would pass for an answer to it.
-    if reply.text and any(not each.reply and each.question.query.keywords for each in tried):
+    left = [each.question for each in tried if not each.reply and each.question.query.keywords]
+    if reply.text and left:
         reply = replace(reply, notes=(*reply.notes, "unknown_rest"))
+        attempt = replace(attempt, unanswered=tuple(question.text for question in left))
     return replace(attempt, reply=reply)
 
 
 def _attempt(snapshot: Snapshot, question: Question) -> Attempt:
-    hits, faq = sections.search(snapshot, question), faqs.match(snapshot, question)
+    barred = faqs.for_other_products(snapshot, question)
+    hits = [hit for hit in sections.search(snapshot, question) if hit.chunk.document not in barred]
+    faq = faqs.match(snapshot, question, barred)
     taught, pointed = faqs.from_faq(snapshot, question, faq, hits), question.query.pointed
     if taught and faq and faq.odds > faqs.CERTAIN and not pointed:
         return Attempt(question, hits, taught, faq)

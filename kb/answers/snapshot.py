@@ -21,6 +21,11 @@ class Snapshot:
         self.catalogue = Catalogue([each.document for each in documents], currency, self.lexicon)
         policies = (each.document for each in documents if each.document.kind == "policy")
         self.policy_subjects = terms(" ".join(each.title for each in policies))
+        self.faq_products = {
+            faq: {p for name in faq.settings.products for p in self.catalogue.names.called(name)}
+            for faq in (each.document for each in documents)
+            if faq.kind == "faq" and faq.settings.products
+        }
         self.by_id = {chunk.id: chunk for chunk in self.index.chunks}
 
     def describing(self, product: Product) -> list[Chunk]:

@@ -4,13 +4,14 @@ import math
 import re
 import zlib
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from kb.embedding import Vectors, unit
+from kb.reading.documents import Document
 from kb.search.chunks import Prepared
 from kb.search.lexicon import Keyword
 from kb.search.words import STOP, terms
@@ -88,18 +89,25 @@ class Taught:
         say = np.sqrt(targets @ (sizes.mean() / sizes), dtype=np.float32)[:, None]
         self._weights = _ridge(say * self._place(meanings, counts), say * targets)
 
-    def match(self, said: str, vector: Vectors, keywords: Sequence[Keyword]) -> Match:
+    def match(
+        self,
+        said: str,
+        vector: Vectors,
+        keywords: Sequence[Keyword],
+        barred: Container[Document] = (),
+    ) -> Match:
         """The likeliest FAQ, however unlikely. There must be one."""
         votes = self._place(vector, _letter_groups(said)) @ self._weights
-        verbatim = [at for at, faq in enumerate(self.faqs) if said in faq.phrasings]
-        best = max(verbatim or range(len(votes)), key=lambda at: votes[at])
+        allowed = [at for at, faq in enumerate(self.faqs) if faq.document not in barred]
+        verbatim = [at for at in allowed if said in self.faqs[at].phrasings]
+        best = max(verbatim or allowed, key=lambda at: votes[at])
         faq, uses = self.faqs[best], self._uses[best]
         known = set(uses).union(*(chunk.terms for chunk in faq.chunks))
         new = [each for each in keywords if each.term not in known and each.weight > _SALIENT]
         shares = any(each.term in uses for each in keywords)
         signs = FaqSigns(
             vote=votes[best],
-            margin=votes[best] - np.delete(votes, best).max(initial=0),
+            margin=votes[best] - votes[[at for at in allowed if at != best]].max(initial=0),
             nearest=(faq.phrasing_vectors.astype(np.float32) @ vector).max(),
             phrasings=math.log(len(faq.phrasings)),
             wordiness=self._wordiness,

@@ -31,6 +31,7 @@ async def test_gaps_are_grouped_by_meaning_and_an_answer_closes_one(shop, admin)
 
 async def test_a_phrasing_that_the_admin_takes_out_stays_a_gap(shop, admin, monkeypatch):
     monkeypatch.setattr(gaps, "SAME_MEANING", -1)
+    monkeypatch.setattr(gaps, "differ_in_subject", lambda *_: False)
     asked = ["Do you offer gift wrapping?", "Are you hiring warehouse staff?"]
     for question in asked:
         await shop.chat().say(question)
@@ -89,6 +90,66 @@ async def test_a_resolved_reply_becomes_an_faq_without_personal_details(shop, ad
         assert detail.lower() not in repr(saved).lower().replace(saved.by.lower(), "")
     assert "$3" in await shop.chat(shop.sam).say("Do you offer gift wrapping?")
     assert "No gaps" in await admin.run("gaps")
+
+
+async def test_a_gap_and_its_answer_keep_to_their_product(shop, admin):
+    async def ask(product, question="Is it safe to take on a plane?"):
+        await (chat := shop.chat(shop.sam)).say(f"How much is the {product}?")
+        reply = await chat.say(question)
+        await shop.desk.redis.delete(shop.service.office.key("asked", shop.support.id, shop.sam.id))
+        return chat, reply
+
+    chat, _ = await ask("hair oil")
+    assert "About Moonlight Hair Oil" in await admin.run("gaps")
+    assert f"p{chat.thread_ts.replace('.', '')}|Open the thread" in repr(admin.new[0].blocks)
+    await admin.click("Answer this")
+    assert "gets this answer" in await admin.submit({"Answer": "Yes, in hand luggage."})
+    assert "hand luggage" in (await ask("hair oil"))[1]
+    assert "hand luggage" in (await ask("comb", "Can I take the hair oil on a plane?"))[1]
+    chat, reply = await ask("heat shield spray")
+    assert "hand luggage" not in reply and "plane" not in " ".join(chat.buttons)
+
+    assert "About Heat Shield Spray" in await admin.run("gaps")
+    await admin.click("Answer this")
+    await admin.submit({"Answer": "No, it is flammable."})
+    assert "flammable" in (await ask("heat shield spray"))[1]
+    assert "hand luggage" in (await ask("hair oil"))[1]
+    assert not {"flammable.", "luggage."} & set((await ask("comb"))[1].split())
+
+
+@pytest.mark.parametrize(
+    "questions",
+    [
+        (
+            "Do you have discounts?",
+            "Do you have a student discount?",
+            "Is there a senior discount?",
+        ),
+        ("Does the mask contain nuts?", "Does the mask contain gluten?"),
+        ("Do you have a store in Paris?", "Do you have a store in London?"),
+    ],
+)
+async def test_questions_that_need_different_answers_are_different_gaps(
+    shop, stored_gaps, questions
+):
+    now = (await shop.desk.ledger.now()).timestamp()
+    for number, question in enumerate(questions):
+        filed = await stored_gaps(question, now + number)
+    assert len(filed) >= 2 and filed[questions[-1]] == 1
+
+
+async def test_the_unanswered_half_of_a_message_is_a_gap(shop, admin):
+    assert "$24" in await shop.chat().say(f"{ANSWERED} {WRAPPING[0]}")
+    listed = await admin.run("gaps")
+    assert WRAPPING[0] in listed and ANSWERED not in listed and "1 failed conversation" in listed
+
+
+async def test_a_gap_stays_if_its_saved_answer_is_not_given(shop, admin):
+    await shop.chat().say(WRAPPING[0])
+    await admin.run("gaps")
+    await admin.click("Answer this")
+    saved = await admin.submit({"Answer": "For $3.", "Only for these products": "Unicorn"})
+    assert "did not give this answer" in saved and "1 gap," in await admin.run("gaps")
 
 
 @pytest.fixture

@@ -17,7 +17,7 @@ from redis.exceptions import RedisError
 
 from tools.orders.files import indexer
 from tools.orders.files.cache import mark_used, open_index
-from tools.orders.files.index import Copy, Index, lookup_key
+from tools.orders.files.index import Copy, Index, IndexedFile, lookup_key
 from tools.orders.files.indexer import OrderFile
 from tools.orders.files.uploads import MAX_UPLOAD_BYTES, Uploads, upload_name
 from tools.orders.files.values import Conventions
@@ -157,6 +157,28 @@ class FileOrders:
                             await self._uploads.remove(older)
         await self.refresh()
         return AddedExport(name, read.orders, read.problems)
+
+    async def uploaded(self) -> dict[str, IndexedFile]:
+        """By the names that `add_export` gave them, newest first."""
+        await self._follow_uploads()
+        files = self._uploaded.files() if self._uploaded else {}
+        return dict(sorted(files.items(), key=lambda named: -named[1].made))
+
+    async def overruled(self, name: str) -> list[tuple[str, str]]:
+        """The orders of an upload that count as another file has them, each with that file."""
+
+        def compare() -> list[tuple[str, str]]:
+            streams = (self._timed(index, index.all_copies()) for index in self._indexes)
+            copies, lost = heapq.merge(*streams, key=lambda copy: copy[:2]), []
+            for _, group in groupby(copies, key=lambda copy: copy[:2]):
+                same = list(group)
+                if own := [copy for copy in same if copy.file == name and copy.progress]:
+                    [winner] = _newest_of_each(same)
+                    if winner.body != max(own).body:
+                        lost.append((winner.identity, winner.file))
+            return lost
+
+        return await asyncio.to_thread(compare)
 
     async def remove_export(self, name: str) -> bool:
         """Take back an upload, by the name that `add_export` gave it or the code before its /."""

@@ -1,17 +1,16 @@
 """Gaps and staff's replies become FAQ entries, once an admin has edited and confirmed them."""
 
 import asyncio
-from collections.abc import Iterable
-from datetime import UTC, datetime
+from collections.abc import Iterable, Sequence
 
 from rapidfuzz import fuzz, process
 
 from bot.admin import forms
-from bot.admin.phrases import bullets, code, counted
+from bot.admin.gaps import LONGEST_QUESTION
+from bot.admin.phrases import code
 from bot.admin.request import Refusal, Request
 from bot.insights.anonymity import anonymous_answer, anonymous_question
-from bot.insights.failures import LISTED_DAYS
-from bot.insights.gaps import Gap, Gaps
+from bot.insights.gaps import Gaps
 from bot.slack import blocks
 from bot.slack.api import Json, SlackRefused
 from bot.slack.clicks import Click
@@ -21,47 +20,8 @@ from bot.support.talk import read_talks
 from kb.errors import KnowledgeError
 from kb.settings import DocumentSettings
 
-ANSWER_ACTION = "learn:gap"
-DISMISS_ACTION = "learn:dismiss"
-_GAPS_SHOWN = 12
-_FAILURES_SHOWN = 20
 _GAPS_RECHECKED = 20
 _PHRASINGS_OFFERED = 10
-_LONGEST_QUESTION = 250
-
-
-async def show_gaps(request: Request) -> None:
-    gaps = request.insights.gaps
-    shown, total = await gaps.commonest(_GAPS_SHOWN), await gaps.count()
-    if shown:
-        title = f"{counted(total, 'gap')}, commonest first"
-        body = [blocks.header(title), *(block for gap in shown for block in _gap_blocks(gap))]
-    else:
-        title = "No gaps: no question is left unanswered or voted down."
-        body = [blocks.section(title)]
-    if total > len(shown):
-        more = f"…and {total - len(shown):,} more, which move up as you answer or dismiss these."
-        body.append(blocks.context(more))
-    request.reply(title, body + await _failed_conversations(request))
-
-
-async def _failed_conversations(request: Request) -> list[Json]:
-    figures, lines = request.insights.figures, []
-    latest, total = await figures.failures.latest(await figures.today(), _FAILURES_SHOWN)
-    for each in latest:
-        channel, _, thread_ts = each.conversation.partition(":")
-        link = request.office.workspace.link(channel, each.ts, thread_ts)
-        what = "Left in the middle" if each.failure == "left" else each.failure.capitalize()
-        place = "" if thread_ts else " in a direct message"
-        when = blocks.moment(datetime.fromtimestamp(float(each.ts), UTC))
-        lines.append(f"<{link}|{what}>: <@{each.customer}>{place}, {when}")
-    title = f"*{counted(total, 'failed conversation')} in {LISTED_DAYS} days*, newest first"
-    return blocks.mrkdwn_sections(f"{title}\n{bullets(lines)}") if lines else []
-
-
-async def dismiss(request: Request) -> None:
-    work = {"kind": "narrow", "gaps": {request.form["about"]: []}}
-    request.say_after(work, "Dismissed. It comes back if someone asks it again.")
 
 
 async def gap_form(office: Office, gaps: Gaps, click: Click) -> Json:
@@ -72,7 +32,7 @@ async def gap_form(office: Office, gaps: Gaps, click: Click) -> Json:
     users = list({askers[text] for text in texts})
     names = dict(zip(users, await asyncio.gather(*(_names(office, u) for u in users)), strict=True))
     phrasings = _distinct(_anonymous(office, text, names[askers[text]]) for text in texts)
-    return _form(click.channel, gap.id, phrasings, "", [])
+    return _form(click.channel, gap.id, phrasings, gap.products)
 
 
 async def handoff_form(office: Office, click: Click) -> Json:
@@ -85,7 +45,9 @@ async def handoff_form(office: Office, click: Click) -> Json:
         handoff["answer"], names, office.desk.knowledge.library.documents
     )
     phrasings = _distinct([_anonymous(office, handoff["question"], names)])
-    return _form(click.channel, "", phrasings, answer, left_out)
+    exchanges = session["exchanges"] if (session := talk.get("session")) else []
+    about = {each["question"]: each.get("about", []) for each in exchanges}
+    return _form(click.channel, "", phrasings, about.get(handoff["question"], []), answer, left_out)
 
 
 def form_errors(form: dict[str, str]) -> dict[str, str]:
@@ -100,10 +62,23 @@ async def save(request: Request) -> None:
     typed = [form["question"], *form["also_asked"].splitlines()]
     phrasings = _distinct(_anonymous(request.office, text) for text in typed)
     question = phrasings[0]
-    settings = DocumentSettings(kind="faq", title=question, also_asked=tuple(phrasings))
-    content = f"# {question}\n\n{form['answer']}\n".encode()
-    path, verb = await store_document(request, f"faq {question}.md", content, settings)
+    products = _distinct(map(str.strip, form.get("products", "").splitlines()))
+    title = f"{', '.join(products)}: {question}" if products else question
+    settings = DocumentSettings(
+        kind="faq", title=title, also_asked=tuple(phrasings), products=tuple(products)
+    )
+    content = f"# {title}\n\n{form['answer']}\n".encode()
+    path, verb = await store_document(request, f"faq {title}.md", content, settings)
     left = await answered_gaps(request, path, question)
+    found = await request.office.desk.knowledge.library.find(question, products[:1])
+    words = f"{verb} {code(path)}. "
+    if path not in found.sources:
+        rivals = ", ".join(map(code, found.sources))
+        advice = "Check the products' names." if products else "Try wording it more fully."
+        words += ":warning: I tried the question and did not give this answer, so no gap closes. "
+        words += f"It came from {rivals}, so correct that." if rivals else advice
+        request.say(words)
+        return
     if gap := await request.insights.gaps.get(form["about"]):
         # Loosely, since the form's copies have lost the askers' names.
         removed = [
@@ -111,16 +86,8 @@ async def save(request: Request) -> None:
             for text in gap.phrasings
             if not process.extractOne(text, phrasings, scorer=fuzz.partial_ratio, score_cutoff=92)
         ]
-        left[gap.id] = await _not_answered(request, path, removed)
-    found = await request.office.desk.knowledge.library.find(question)
-    words = f"{verb} {code(path)}. "
-    if path in found.sources:
-        words += "The next customer who asks gets this answer."
-    else:
-        rivals = ", ".join(map(code, found.sources))
-        words += ":warning: I tried the question and did not give this answer. " + (
-            f"It came from {rivals}, so correct that." if rivals else "Try wording it more fully."
-        )
+        left[gap.id] = await _not_answered(request, path, removed, gap.products)
+    words += "The next customer who asks gets this answer."
     request.say_after({"kind": "narrow", "gaps": left}, words)
 
 
@@ -147,50 +114,42 @@ async def answered_gaps(request: Request, path: str, subject: str = "") -> dict[
     candidates = await gaps.commonest(_GAPS_RECHECKED)
     candidates += await gaps.related(subject, _GAPS_RECHECKED) if subject else []
     return {
-        gap.id: await _not_answered(request, path, gap.phrasings[1:])
+        gap.id: await _not_answered(request, path, gap.phrasings[1:], gap.products)
         for gap in {gap.id: gap for gap in candidates}.values()
-        if not await _not_answered(request, path, gap.phrasings[:1])
+        if not await _not_answered(request, path, gap.phrasings[:1], gap.products)
     }
 
 
-async def _not_answered(request: Request, path: str, questions: list[str]) -> list[str]:
+async def _not_answered(
+    request: Request, path: str, questions: list[str], products: Sequence[str]
+) -> list[str]:
     library, left = request.office.desk.knowledge.library, []
     for question in questions:
         await asyncio.sleep(0)  # a search does not yield, and customers come first
-        if path not in (await library.find(question)).sources:
+        if path not in (await library.find(question, products)).sources:
             left.append(question)
     return left
 
 
-def _gap_blocks(gap: Gap) -> list[Json]:
-    first, *others = (blocks.clip(text, _LONGEST_QUESTION) for text in gap.phrasings)
-    counts = {"unanswered": gap.unanswered, "voted down": gap.voted_down}
-    facts = [f"{counted(count, 'time')} {what}" for what, count in counts.items() if count]
-    last = blocks.moment(datetime.fromtimestamp(gap.last, UTC))
-    return [
-        blocks.plain_section("\n".join([first, *(f"Also: {text}" for text in others[:3])])),
-        blocks.context(" · ".join([*facts, f"last {last}"])),
-        *blocks.actions(
-            [
-                blocks.button("Answer this", ANSWER_ACTION, gap.id, "primary"),
-                blocks.button("Dismiss", DISMISS_ACTION, gap.id),
-            ]
-        ),
-    ]
-
-
 def _form(
-    channel: str, gap_id: str, phrasings: list[str], answer: str, left_out: list[str]
+    channel: str,
+    gap_id: str,
+    phrasings: list[str],
+    products: Sequence[str],
+    answer: str = "",
+    left_out: Sequence[str] = (),
 ) -> Json:
     def field(name: str, label: str, value: str, hint: str, **options: object) -> Json:
-        block = blocks.text_input(name, label, hint=hint, optional=name == "also_asked")
+        block = blocks.text_input(
+            name, label, hint=hint, optional=name in ("also_asked", "products")
+        )
         block["element"] |= options | ({"initial_value": value} if value else {})
         return block
 
-    phrasings = [text[:_LONGEST_QUESTION] for text in phrasings]
+    phrasings = [text[:LONGEST_QUESTION] for text in phrasings]
     long = {"multiline": True, "max_length": forms.LONGEST_TEXT}
     body = [
-        field("question", "Question", "".join(phrasings[:1]), "", max_length=_LONGEST_QUESTION),
+        field("question", "Question", "".join(phrasings[:1]), "", max_length=LONGEST_QUESTION),
         field("answer", "Answer", answer, "Any customer may be told this.", **long),
         field(
             "also_asked",
@@ -199,11 +158,18 @@ def _form(
             "One a line. Remove any that this does not answer, and any personal detail I missed.",
             **long,
         ),
+        field(
+            "products",
+            "Only for these products",
+            "\n".join(products),
+            "One a line. Leave it empty if the answer holds for the whole shop.",
+            **long,
+        ),
     ]
     if left_out:
         note = "Left out for their contact details or numbers. Type the shop's own back in:"
         body.insert(2, blocks.plain_section("\n".join([note, *left_out])))
-    return forms.form("save lesson", "Save as an FAQ", "Save", channel, body, gap_id)
+    return forms.form("save faq", "Save as an FAQ", "Save", channel, body, gap_id)
 
 
 def _anonymous(office: Office, question: str, names: Iterable[str] = ()) -> str:

@@ -1,0 +1,70 @@
+"""`gaps`: the questions that lack an answer, and the conversations that failed."""
+
+from datetime import UTC, datetime
+
+from bot.admin.phrases import bullets, counted
+from bot.admin.request import Request
+from bot.insights.failures import LISTED_DAYS
+from bot.insights.gaps import Gap
+from bot.slack import blocks
+from bot.slack.api import Json
+from bot.slack.markup import escape
+
+ANSWER_ACTION = "learn:gap"
+DISMISS_ACTION = "learn:dismiss"
+LONGEST_QUESTION = 250
+_GAPS_SHOWN = 12
+_FAILURES_SHOWN = 20
+
+
+async def show(request: Request) -> None:
+    gaps = request.insights.gaps
+    shown, total = await gaps.commonest(_GAPS_SHOWN), await gaps.count()
+    if shown:
+        title = f"{counted(total, 'gap')}, commonest first"
+        body = [blocks.header(title), *(block for gap in shown for block in _gap_blocks(gap))]
+    else:
+        title = "No gaps: no question is left unanswered or voted down."
+        body = [blocks.section(title)]
+    if total > len(shown):
+        more = f"…and {total - len(shown):,} more, which move up as you answer or dismiss these."
+        body.append(blocks.context(more))
+    request.reply(title, body + await _failed_conversations(request))
+
+
+async def _failed_conversations(request: Request) -> list[Json]:
+    figures, lines = request.insights.figures, []
+    latest, total = await figures.failures.latest(await figures.today(), _FAILURES_SHOWN)
+    for each in latest:
+        channel, _, thread_ts = each.conversation.partition(":")
+        link = request.office.workspace.link(channel, each.ts, thread_ts)
+        what = "Left in the middle" if each.failure == "left" else each.failure.capitalize()
+        place = "" if thread_ts else " in a direct message"
+        when = blocks.moment(datetime.fromtimestamp(float(each.ts), UTC))
+        lines.append(f"<{link}|{what}>: <@{each.customer}>{place}, {when}")
+    title = f"*{counted(total, 'failed conversation')} in {LISTED_DAYS} days*, newest first"
+    return blocks.mrkdwn_sections(f"{title}\n{bullets(lines)}") if lines else []
+
+
+async def dismiss(request: Request) -> None:
+    work = {"kind": "narrow", "gaps": {request.form["about"]: []}}
+    request.say_after(work, "Dismissed. It comes back if someone asks it again.")
+
+
+def _gap_blocks(gap: Gap) -> list[Json]:
+    first, *others = (blocks.clip(text, LONGEST_QUESTION) for text in gap.phrasings)
+    counts = {"unanswered": gap.unanswered, "voted down": gap.voted_down}
+    facts = [f"{counted(count, 'time')} {what}" for what, count in counts.items() if count]
+    about = [f"About {escape(', '.join(gap.products))}"] if gap.products else []
+    last = blocks.moment(datetime.fromtimestamp(gap.last, UTC))
+    link = [f"<{ask.link}|Open the thread>" for ask in gap.asks if ask.link][-1:]
+    return [
+        blocks.plain_section("\n".join([first, *(f"Also: {text}" for text in others[:3])])),
+        blocks.context(" · ".join([*about, *facts, f"last {last}", *link])),
+        *blocks.actions(
+            [
+                blocks.button("Answer this", ANSWER_ACTION, gap.id, "primary"),
+                blocks.button("Dismiss", DISMISS_ACTION, gap.id),
+            ]
+        ),
+    ]
