@@ -15,6 +15,7 @@ from kb.answers.suggestions import Suggester
 from kb.catalogue.names import key
 from kb.catalogue.prices import MONEY
 from kb.catalogue.products import Product, distinct
+from kb.catalogue.stock import Choice, choices_of
 from kb.checks import Finding
 from kb.clashes import clashes
 from kb.embedding import Embedder
@@ -135,6 +136,17 @@ class Library:
             if not self._current[listing.source].added
             for tag in (*listing.tags, listing.type)
         )
+
+    def choices_for(self, item_name: str, sku: str = "") -> list[Choice]:
+        """Every variant of the product that an order's line, a name or a SKU stands for."""
+        catalogue = self._snapshot.catalogue
+        return choices_of(catalogue, catalogue.ordered_as(item_name, sku))
+
+    def choices_in(self, text: str) -> list[Choice]:
+        """Every variant of the products that a message names."""
+        catalogue = self._snapshot.catalogue
+        named = (p for mention in catalogue.names.in_question(text) for p in mention.products)
+        return choices_of(catalogue, dict.fromkeys(named))
 
     def links(self, sources: Sequence[str]) -> dict[str, tuple[str, str]]:
         """The title and address of each of these documents that came from a web page."""

@@ -11,6 +11,7 @@ from tools.orders.model import Item, Order, OrderSourceError
 from tools.orders.numbers import choose
 from tools.payouts.base import OutcomeUnknown, PayoutResult
 from tools.refunds.ledger import Ledger
+from tools.refunds.model import Ask
 from tools.refunds.service import Refunds
 
 POLICY = """# Returns
@@ -151,13 +152,20 @@ class Desk:
         )
         self._ids = itertools.count(1)
 
-    async def quote(self, lines=None, kind="return", claim=None):
-        return await self.refunds.quote("jordan", "LLM-1001", kind, lines, claim)
+    async def quote(self, lines=None, kind="return", claim=None, **more):
+        return await self.refunds.quote("jordan", "LLM-1001", Ask(kind, lines, claim, **more))
 
-    async def request(self, lines=None, kind="return", claim=None, user="jordan", number="1001"):
+    async def request(
+        self, lines=None, kind="return", claim=None, user="jordan", number="1001", **more
+    ):
         id = f"r{next(self._ids)}"
         return await self.refunds.request(
-            id, user, number, kind, lines, claim, reason="Too heavy", origin={"thread": "1.2"}
+            id,
+            user,
+            number,
+            Ask(kind, lines, claim, **more),
+            reason="Too heavy",
+            origin={"thread": "1.2"},
         )
 
     async def approved(self, lines=None, kind="return", **decision):

@@ -6,7 +6,7 @@ import pytest
 from tests.tools.desk import COMB, MASK, an_order, days_ago
 from tools.access import NotProved
 from tools.refunds.ledger import Ledger
-from tools.refunds.model import Outcome, Refund
+from tools.refunds.model import Ask, Outcome, Refund
 
 
 def kinds(refund):
@@ -29,7 +29,7 @@ async def test_staff_pay_by_hand_and_the_ledger_keeps_each_step(desk, redis, nam
 
 async def test_a_redelivered_request_makes_one_entry(desk):
     def request(user):
-        return desk.refunds.request("same", user, "1001", reason="", origin={})
+        return desk.refunds.request("same", user, "1001", Ask("return"), reason="", origin={})
 
     first, second = await asyncio.gather(request("jordan"), request("jordan"))
     assert first == second == await request("jordan")

@@ -9,6 +9,7 @@ import pytest
 
 from tests.tools.desk import COMB, an_order
 from tools.refunds.export import as_dict, csv_file
+from tools.refunds.model import Ask
 
 
 async def age(desk, refund, by):
@@ -117,7 +118,7 @@ async def test_finance_gets_what_is_owed_and_totals_by_currency_and_status(desk)
     ],
 )
 async def test_a_customers_text_stays_text_in_a_spreadsheet(desk, typed, cell):
-    await desk.refunds.request("r", "jordan", "1001", reason=typed, origin={})
+    await desk.refunds.request("r", "jordan", "1001", Ask("return"), reason=typed, origin={})
     assert (await rows(desk))[0][0]["reason"] == cell
 
 

@@ -6,10 +6,11 @@ import pytest
 
 from tests.tools.desk import COMB, MASK, Shelf, an_order, days_ago
 from tools.access import NotProved
+from tools.actions.registry import make_quote
 from tools.orders.model import Item, Parcel
 from tools.refunds.balance import Balance
-from tools.refunds.model import Refusal
-from tools.refunds.quotes import Ask, make_quote
+from tools.refunds.model import Ask, Refusal
+from tools.refunds.quotes import Case
 
 CARD = Item(id="card", name="E-Gift Card $50", sku="GC50", quantity=1, price=5000)
 
@@ -45,7 +46,7 @@ def test_the_window_closes_at_the_shops_midnight(placed_at, hour, refused):
         datetime(2027, 4, 1, hour, tzinfo=UTC),
     )
     zone = ZoneInfo("America/Los_Angeles")
-    quote = make_quote(balance, Ask("return", None, None), Shelf(), now, zone)
+    quote = make_quote(Case(balance, Ask("return"), Shelf(), now, zone))
     assert isinstance(quote, Refusal) == refused
 
 

@@ -1,42 +1,34 @@
 """Return some or all of an order's items for a refund."""
 
-from collections import Counter
+from pydantic import Field
 
-from pydantic import BaseModel, Field
-
-from tools.actions.base import Action
+from tools.actions.base import Action, Units, lines_named
 from tools.orders.model import Order
-from tools.refunds.model import Claim
+from tools.refunds.model import Ask, Fault, Quote, Refusal
+from tools.refunds.quotes import Case, judge_return
 
 
-class Units(BaseModel):
-    item: int = Field(description="Its number in the order's list")
-    quantity: int
-    arrived: Claim | None = Field(None, description="Only if they say that this item came so")
+class UnitsBack(Units):
+    arrived: Fault | None = Field(None, description="Only if they say that this item came so")
 
 
 class ReturnItems(Action):
-    """Propose to return items of one order for a refund. It replaces an earlier proposal for it."""
+    """Propose to return items of one order for a refund."""
 
     kind = "return"
+    title = "Refund"
     reasons = ("reason_changed_mind", "reason_unsuitable", "reason_damaged", "reason_wrong")
 
-    items: list[Units] = Field([], description="All that they want to return from this order")
+    items: list[UnitsBack] = Field([], description="All that they want to return from this order")
 
-    def lines(self, order: Order) -> dict[str, int] | None:
-        chosen: Counter[str] = Counter()
-        for units in self.items:
-            if not 1 <= units.item <= len(order.items):
-                raise ValueError(f"The order has no item {units.item}.")
-            item = order.items[units.item - 1]
-            chosen[item.id] += units.quantity
-            if units.quantity < 1 or chosen[item.id] > item.quantity:
-                raise ValueError(f"The order has {item.quantity} of item {units.item}.")
-        return dict(chosen) or None
-
-    def fault(self) -> Claim | None:
-        return next((units.arrived for units in self.items if units.arrived), None)
+    def ask(self, order: Order | None) -> Ask:
+        fault = next((units.arrived for units in self.items if units.arrived), None)
+        return Ask(self.kind, lines_named(order, self.items), fault)
 
     def sound_lines(self, order: Order) -> dict[str, int] | None:
         sound = [units for units in self.items if not units.arrived]
-        return self.model_copy(update={"items": sound}).lines(order) if self.fault() else None
+        return lines_named(order, sound) if len(sound) < len(self.items) else None
+
+    @classmethod
+    def check(cls, case: Case) -> Quote | Refusal:
+        return case.shortfall() or case.worth_asking(judge_return(case))

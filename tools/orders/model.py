@@ -65,6 +65,10 @@ class Parcel:
     status: str = ""
     delivered_at: date | None = None
 
+    @property
+    def is_delivered(self) -> bool:
+        return self.delivered_at is not None or self.status.casefold() == "delivered"
+
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Order:

@@ -4,7 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal, Protocol
 
-from tools.orders.model import Order
+from tools.orders.model import Address, Order
+from tools.refunds.model import Kind, NewItem
 
 
 class OutcomeUnknown(Exception):
@@ -13,20 +14,26 @@ class OutcomeUnknown(Exception):
 
 @dataclass(frozen=True, kw_only=True)
 class Instruction:
-    """One attempt to pay one refund to the order's original payment method."""
+    """One attempt to carry out one request. Money goes to the order's own payment method."""
 
     # Fixed in the ledger beforehand; it changes only when a manager retries a definite failure.
     # Send it as the idempotency key, and store it on the refund so that `find` works for good.
     key: str
     refund_id: str
     order: Order  # freshly read
-    kind: Literal["return", "cancel"]
+    kind: Kind
     lines: Mapping[str, int]  # Item.id to quantity
     shipping: int  # the part of `amount` that is shipping
     amount: int  # pay exactly this, in minor units of the order's currency
     # What the amount has allowed for: the store's own refunds, and the ledger's other entries.
     store_refunded: int = 0
     others: frozenset[str] = frozenset()
+    # The rest is only for a service that holds orders.
+    new_items: tuple[NewItem, ...] = ()
+    address: Address | None = None
+    charge: int = 0  # to be invoiced to the customer, never taken
+    to_credit: bool = False
+    is_done: bool = False  # the change is made, and only the money is left
 
 
 @dataclass(frozen=True)
@@ -37,6 +44,7 @@ class PayoutResult:
     reference: str = ""
     cause: str = ""  # of a failure, for managers
     moved: int = 0  # of a failure across several payment methods: the part that did go out
+    changed: bool = False  # the order is changed, although the money is pending or has failed
 
 
 class Payout(Protocol):
@@ -47,14 +55,14 @@ class Payout(Protocol):
         """The service, as managers know it."""
 
     @property
-    def cancels(self) -> bool:
-        """Whether it holds the order too, and so can cancel one that has nothing to refund."""
+    def holds_orders(self) -> bool:
+        """Whether it is the store too, and so can cancel or change an order and give credit."""
 
     def covers(self, order: Order) -> bool:
         """Whether this service took the order's payment. If not, staff pay by hand."""
 
     async def pay(self, instruction: Instruction) -> PayoutResult:
-        """Refund, and for a cancellation also cancel the order if the service holds it."""
+        """Refund. A service that holds orders first makes the change, or cancels."""
 
     async def find(self, instruction: Instruction) -> PayoutResult | None:
         """How the attempt with this key stands; None if the service surely has no such refund."""

@@ -32,7 +32,7 @@ _ERRORS = (stripe.StripeError, aiohttp.ClientError, TimeoutError)
 
 class StripePayout:
     name = "Stripe"
-    cancels = False
+    holds_orders = False
 
     def __init__(self, settings: ServiceSettings, timeout: float) -> None:
         key = settings.stripe_api_key.get_secret_value()

@@ -48,8 +48,8 @@ def paid_for(order: Order) -> tuple[dict[str, Line], int]:
     if sum(taxes) > order.total:
         taxes = share_out(max(order.total, 0), taxes)
     lines = {
-        item.id: _line(Line(id=item.id, name=item.label, quantity=item.quantity), p, p - net, tax)
-        for item, p, net, tax in zip(items, prices, nets, taxes, strict=True)
+        i.id: _line(Line(id=i.id, name=i.label, quantity=i.quantity, sku=i.sku), p, p - net, tax)
+        for i, p, net, tax in zip(items, prices, nets, taxes, strict=True)
     }
     return lines, shipping
 
@@ -74,6 +74,13 @@ def without(line: Line, taken: Line) -> Line:
     return _line(replace(line, quantity=quantity), price, price - net, max(line.tax - taken.tax, 0))
 
 
+def lowered(line: Line, amount: int) -> Line:
+    """The line after part of its money has been refunded, its tax in proportion."""
+    amount = min(amount, line.amount)
+    off_goods, off_tax = share_out(amount, [line.price - line.discount, line.tax])
+    return _line(line, line.price, line.discount + off_goods, line.tax - off_tax)
+
+
 def typed_amount(text: str, currency: str, whole: int) -> int:
     """What a manager typed: an amount, or a percentage of `whole`. 0 unless it is plainly one."""
     if not (found := re.fullmatch(r"([^\d.,-]*)(\d{1,15})(?:[.,](\d{1,9}))?(\D*)", text.strip())):
@@ -92,8 +99,8 @@ def typed_amount(text: str, currency: str, whole: int) -> int:
 def _take_off(discount: int, nets: list[int], shipping: int) -> tuple[list[int], int]:
     """Lower the goods by a discount, and the shipping by whatever they cannot take."""
     on_goods = min(discount, sum(nets))
-    lowered = [net - share for net, share in zip(nets, share_out(on_goods, nets), strict=True)]
-    return lowered, max(shipping - (discount - on_goods), 0)
+    rest = [net - share for net, share in zip(nets, share_out(on_goods, nets), strict=True)]
+    return rest, max(shipping - (discount - on_goods), 0)
 
 
 def _line(line: Line, price: int, discount: int, tax: int) -> Line:

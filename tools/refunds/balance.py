@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Mapping, Sequence
 
 from tools.orders.model import Order
-from tools.refunds.amounts import paid_for, part_of, without
+from tools.refunds.amounts import lowered, paid_for, part_of, share_out, without
 from tools.refunds.model import Kind, Line, Quote, Refund
 from tools.refunds.store_refunds import lines_of, store_refunds
 
@@ -17,7 +17,7 @@ class Balance:
         self.standing = [refund for refund in refunds if refund.stands]
         self.whole, shipping = paid_for(order)
         self._store = store_refunds(order, self.whole, shipping, refunds)
-        held = sum(refund.amount for refund in self.standing)
+        held = sum(r.amount for r in self.standing if not self._is_off_the_total(r))
         self.at_store = self._store.amount
         self.money = max(order.received - self.at_store - held, 0)
 
@@ -29,8 +29,13 @@ class Balance:
             left[line_id] = without(left[line_id], taken)
             explained += taken.amount
         for refund in self.standing:
-            for line in lines_of(refund, self.whole):
+            for line in lines_of(refund.held_lines, self.whole):
                 left[line.id] = without(left[line.id], line)
+            if refund.kind == "adjustment":
+                about = lines_of(refund.lines, self.whole)
+                shares = share_out(refund.amount, [line.amount for line in about])
+                for line, share in zip(about, shares, strict=True):
+                    left[line.id] = lowered(left[line.id], share)
         self.lines: dict[str, Line] = {key: line for key, line in left.items() if line.quantity}
 
         # Money that is gone, for no line in particular, comes off the last things returned.
@@ -51,13 +56,16 @@ class Balance:
     def is_everything(self, quantities: Mapping[str, int]) -> bool:
         return all(quantities.get(key, 0) >= line.quantity for key, line in self.lines.items())
 
-    def price(self, kind: Kind, quantities: Mapping[str, int], *, shipping: bool) -> Quote:
-        """The sum for as many of these units as are left."""
+    def price(
+        self, kind: Kind, quantities: Mapping[str, int], *, shipping: bool, most: int | None = None
+    ) -> Quote:
+        """The sum for as many of these units as are left, or `most` of it."""
         lines = tuple(
             part_of(line, quantities[key]) for key, line in self.lines.items() if key in quantities
         )
         postage = self._shipping if shipping or kind == "cancel" else 0
         wanted = sum(line.amount for line in lines) + postage
+        wanted = wanted if most is None else min(wanted, most)
         left = sum(line.amount for line in self.lines.values()) + postage
         amount, certain = (
             max(money if kind == "cancel" else min(wanted, left - gone, money), 0)
@@ -80,6 +88,11 @@ class Balance:
             as_of=self.order.as_of,
             practice=self.order.practice,
         )
+
+    def _is_off_the_total(self, refund: Refund) -> bool:
+        """Some stores show an edited order as if it had always been so, with a lower total."""
+        is_gone = refund.changes_order and not lines_of(refund.lines, self.whole)
+        return is_gone and self.order.total <= refund.order_total - refund.amount
 
     def _basis(self) -> str:
         order = self.order

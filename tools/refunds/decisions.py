@@ -10,11 +10,14 @@ from tools.orders.model import Order, OrderSourceError
 from tools.payouts.base import OutcomeUnknown, Payout
 from tools.refunds.ledger import Ledger
 from tools.refunds.model import BY_HAND, Outcome, Refund, Result, StepKind, WaitingFor
+from tools.refunds.policy import ShopKnowledge
+from tools.refunds.quotes import find_choice
 from tools.refunds.recheck import recheck
 from tools.refunds.review import holds_if_paid, review
-from tools.refunds.settlement import Settlement, next_attempt, with_result
+from tools.refunds.settlement import Settlement, finished, next_attempt, with_result
 
 MAX_NOTE = 2000
+CAN_CALL_OFF: tuple[WaitingFor, ...] = ("goods", "staff_action", "retry")
 
 _Move = Callable[[Refund, list[Refund], datetime], Refund | Result]
 
@@ -43,8 +46,14 @@ class Decisions:
     """`click` identifies one click, so that its redelivery has the same result and no effect."""
 
     def __init__(
-        self, access: OrderAccess, ledger: Ledger, directory: Directory, payout: Payout | None
+        self,
+        access: OrderAccess,
+        ledger: Ledger,
+        directory: Directory,
+        shop: Callable[[], ShopKnowledge],
+        payout: Payout | None,
     ) -> None:
+        self._shop = shop
         self._access = access
         self._ledger = ledger
         self._directory = directory
@@ -75,6 +84,8 @@ class Decisions:
         def move(current: Refund, others: list[Refund], now: datetime) -> Refund | Result:
             if changed := _outdated(current, version, order, others, now, click):
                 return changed
+            if not current.is_done and self._is_sold_out(current):
+                return "out_of_stock"
             most = current.certain
             if current.in_doubt and not most:
                 return "in_doubt"
@@ -83,7 +94,7 @@ class Decisions:
                 return "bad_amount"
             approved = replace(current, amount=granted, decided_by=manager, note=note)
             approved = self._payable(replace(approved, with_staff=None), order)
-            if current.send_back and not current.last("received", "waived"):
+            if current.send_back and not current.last("received", "waived", "done"):
                 approved = replace(approved, waiting_for="goods")
             return made.step(approved, "approved", now, note=note)
 
@@ -116,8 +127,8 @@ class Decisions:
         return await self._close(_Click(manager, id, click, ("manager",)), note)
 
     async def call_off(self, manager: str, id: str, note: str, click: str = "") -> Outcome:
-        """Deny after all: the goods never came back, or a failed payout is not owed."""
-        return await self._close(_Click(manager, id, click, ("goods", "retry")), note)
+        """Deny after all: the goods never came back, or a change or a payout cannot be made."""
+        return await self._close(_Click(manager, id, click, CAN_CALL_OFF), note)
 
     async def receive(
         self, manager: str, id: str, waived: bool = False, click: str = ""
@@ -137,7 +148,7 @@ class Decisions:
     async def mark_paid(
         self, manager: str, id: str, click: str = "", reference: str = "", *, anyway: bool = False
     ) -> Outcome:
-        """Staff have paid it by hand, which they may also do after a failed payout.
+        """Staff have carried it out by hand, which they may also do after a failed payout.
 
         If the order has changed, that is shown first. With `anyway`, the money has gone even so.
         """
@@ -153,8 +164,10 @@ class Decisions:
                 if current.with_staff:
                     return "changed"
                 return review(next_attempt(debt), order, others, now, click) or "changed"
-            paid = replace(debt, status="paid", waiting_for=None, service="", reference=reference)
-            return made.step(paid, "paid", now, reference=reference)
+            if debt.waiting_for == "staff_action" and debt.service:  # which pays the difference
+                return replace(made.step(debt, "done", now), waiting_for="payout")
+            by_hand = replace(debt, service="", reference=reference)
+            return finished(by_hand, now, manager, click=click, reference=reference)
 
         return await self._apply(made, refund, move)
 
@@ -193,7 +206,13 @@ class Decisions:
     def _payable(self, refund: Refund, order: Order) -> Refund:
         service = self._settlement.service_for(refund, order)
         waiting_for: WaitingFor = "payout" if service else "staff_payment"
+        if refund.changes_order and not (refund.is_done or self._settlement.changes(order)):
+            waiting_for = "staff_action"
         return replace(refund, status="approved", waiting_for=waiting_for, service=service)
+
+    def _is_sold_out(self, refund: Refund) -> bool:
+        listed = (find_choice(self._shop(), new.key) for new in refund.new_items if new.key)
+        return any(choice is None or choice.in_stock is False for choice in listed)
 
     async def _close(self, made: _Click, note: str) -> Outcome:
         if isinstance(refund := await self._admit(made), Outcome):
@@ -263,5 +282,6 @@ def _as_staff_had_it(refund: Refund) -> Refund:
     if not (figures and approval):
         return refund
     requested = sum(line.amount for line in figures.lines) + figures.shipping + figures.adjustment
+    requested = requested if figures.refunds_lines else figures.amount
     restored = replace(refund, **vars(figures), requested=requested, with_staff=None)
     return replace(restored, status="approved", decided_by=approval.by, note=approval.note)

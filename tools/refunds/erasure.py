@@ -1,10 +1,12 @@
 """What is left of a ledger entry whose customer has asked to be forgotten."""
 
 from dataclasses import replace
+from typing import Any
 
 from tools.refunds.model import Refund
 
 _CUSTOMERS_STEPS = ("requested", "photos", "withdrawn")
+_NOWHERE: dict[str, Any] = dict.fromkeys(("address", "old_address", "shipment", "with_staff"))
 
 
 def erased(refund: Refund) -> Refund:
@@ -23,4 +25,4 @@ def erased(refund: Refund) -> Refund:
         )
         for step in refund.steps
     )
-    return replace(refund, user="", origin={}, note="", steps=steps)
+    return replace(refund, user="", origin={}, note="", steps=steps, **_NOWHERE)

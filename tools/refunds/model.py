@@ -1,13 +1,31 @@
-"""The facts about a refund. Money is in minor units; times are Redis's, in UTC."""
+"""The facts about a request. Money is in minor units; times are Redis's, in UTC."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from datetime import date, datetime
-from typing import Literal
+from typing import Any, Literal, NamedTuple, Self
+from zoneinfo import ZoneInfo
 
-Kind = Literal["return", "cancel"]
-Claim = Literal["damaged", "wrong"]
+from kb.catalogue.stock import Choice
+from tools.orders.model import Address, Fulfilment, Order, Parcel, local_day
+
+Kind = Literal[
+    "return",
+    "cancel",
+    "exchange",
+    "change_items",
+    "remove_items",
+    "change_address",
+    "replacement",
+    "adjustment",
+]
+Fault = Literal["damaged", "wrong"]
+Claim = Literal[Fault, "lost"]
+# "paid" is any request that is carried out in full, with or without money.
 Status = Literal["pending", "denied", "withdrawn", "approved", "paid", "failed"]
-WaitingFor = Literal["manager", "goods", "staff_payment", "payout", "service", "retry"]
+WaitingFor = Literal[
+    "manager", "goods", "staff_action", "staff_payment", "payout", "service", "retry"
+]
 StepKind = Literal[
     "requested",
     "photos",  # more were attached
@@ -20,6 +38,7 @@ StepKind = Literal[
     "waived",  # no return needed
     "manual",  # no service can pay this one after all, so staff do
     "submitted",  # the service has it, but money has not moved yet
+    "done",  # the order is changed, or the goods are sent
     "paid",
     "failed",  # note: the cause
     "retried",
@@ -41,6 +60,15 @@ RefusalReason = Literal[
     "no_such_items",  # lines or quantities that the order does not have
     "whole_order_only",  # part of an order cannot be cancelled
     "nothing_paid",  # the items were free
+    "already_swapped",  # the items were exchanged, so the order no longer says what they have
+    "in_transit",  # too early to exchange
+    "out_of_stock",
+    "not_sold",  # the catalogue has no such item, in the order's currency
+    "no_change",  # the order is like that already
+    "bad_amount",  # no amount, or more than `Refusal.most`
+    "weak_proof",  # typed details cannot send goods or credit elsewhere
+    "no_credit",  # the shop gives no store credit
+    "turned_off",  # the shop has left this kind out of its actions
 ]
 Unchecked = Literal[
     "no_policy",
@@ -48,7 +76,7 @@ Unchecked = Literal[
     "invalid_rules",
     "no_window",
     "no_delivery_date",
-    "shipping_unknown",  # a cancellation, and the source does not say whether it has shipped
+    "shipping_unknown",  # it must not have shipped, and the source does not say
 ]
 Result = Literal[
     "done",
@@ -58,13 +86,56 @@ Result = Literal[
     "changed",
     "bad_amount",
     "in_doubt",
+    "out_of_stock",
     "unavailable",
     "unknown",
 ]
 
 MAX_PHOTOS = 10
-PEOPLE: frozenset[WaitingFor] = frozenset({"manager", "goods", "staff_payment", "retry"})
-BY_HAND: tuple[WaitingFor, ...] = ("staff_payment", "retry")  # staff may pay at any moment
+# Staff may carry these out at any moment.
+BY_HAND: tuple[WaitingFor, ...] = ("staff_action", "staff_payment", "retry")
+PEOPLE: frozenset[WaitingFor] = frozenset({"manager", "goods", *BY_HAND})
+_FIGURES = (
+    "lines",
+    "shipping",
+    "adjustment",
+    "amount",
+    "currency",
+    "order_total",
+    "store_refunded",
+    "store_quantities",
+    "store_unclear",
+    "in_doubt",
+    "basis",
+    "as_of",
+)
+
+
+class Swap(NamedTuple):
+    line: str
+    quantity: int
+    new: str  # a `Choice.key`
+
+
+@dataclass(frozen=True)
+class Ask:
+    """What a customer asks for, before any check."""
+
+    kind: Kind
+    lines: Mapping[str, int] | None = None  # None: all that is left
+    claim: Claim | None = None
+    swaps: tuple[Swap, ...] = ()
+    form: Mapping[str, str] | None = None  # the answers to the action's form
+    wants_money: bool = False  # rather than a replacement
+    to_credit: bool = False
+
+    @property
+    def unswapped(self) -> dict[str, int]:
+        """The units for which no new item is chosen yet."""
+        left = dict(self.lines or {})
+        for swap in self.swaps:
+            left[swap.line] = left.get(swap.line, 0) - swap.quantity
+        return {line: count for line, count in left.items() if count}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -78,6 +149,55 @@ class Line:
     discount: int = 0
     tax: int = 0  # added on top of the price
     amount: int = 0  # price - discount + tax
+    sku: str = ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class NewItem:
+    """What the customer gets in place of some units of a line."""
+
+    line: str
+    name: str  # with its variant
+    sku: str
+    quantity: int
+    price: int  # for these units together
+    key: str  # finds it in the catalogue again; "" if it is not listed there
+    in_stock: bool | None  # None where the catalogue does not say
+
+    @classmethod
+    def of(cls, choice: Choice, line: str, quantity: int, unit_price: int) -> Self:
+        return cls(
+            line=line,
+            name=choice.name,
+            sku=choice.sku,
+            quantity=quantity,
+            price=unit_price * quantity,
+            key=choice.key,
+            in_stock=choice.in_stock,
+        )
+
+    @property
+    def described(self) -> str:
+        return f"{self.quantity} × {self.name}" + (f" (SKU {self.sku})" if self.sku else "")
+
+
+@dataclass(frozen=True)
+class Shipment:
+    """What the order said of its parcels when a claim was made."""
+
+    placed_at: date
+    fulfilment: Fulfilment
+    delivered_at: date | None
+    parcels: tuple[Parcel, ...]
+
+    @classmethod
+    def of(cls, order: Order, timezone: ZoneInfo) -> Self:
+        def day(moment: date | None) -> date | None:
+            return local_day(moment, timezone) if moment else None
+
+        parcels = tuple(replace(p, delivered_at=day(p.delivered_at)) for p in order.parcels)
+        placed = local_day(order.placed_at, timezone)
+        return cls(placed, order.fulfilment, day(order.delivered_at), parcels)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -104,7 +224,7 @@ class Rule:
 
 @dataclass(frozen=True, kw_only=True)
 class Quote:
-    """What would be refunded. amount = the lines' amounts + shipping + adjustment."""
+    """What would be done. With `refunds_lines`, amount = the lines + shipping + adjustment."""
 
     order: str
     kind: Kind
@@ -132,6 +252,31 @@ class Quote:
     basis: str = ""  # a digest of the order's figures, to notice a change
     as_of: datetime | None = None
     practice: bool = False
+    new_items: tuple[NewItem, ...] = ()
+    charge: int = 0  # what the customer owes for dearer items. Deskhand never takes it.
+    address: Address | None = None
+    old_address: Address | None = None
+    shipment: Shipment | None = None
+    sold_out: bool = False  # so the money is offered in place of a replacement
+    to_credit: bool = False  # the amount is store credit
+
+    @property
+    def changes_order(self) -> bool:
+        """Whether there is more to do than to pay. A cancellation is part of its refund."""
+        return bool(self.new_items) or self.kind in ("remove_items", "change_address")
+
+    @property
+    def refunds_lines(self) -> bool:
+        """Whether the amount is all that was paid for the lines, rather than a difference."""
+        return not self.new_items and self.kind not in ("adjustment", "change_address")
+
+    @property
+    def figures(self) -> dict[str, Any]:
+        """The fields that follow from the order, and are renewed when it changes."""
+        return {name: getattr(self, name) for name in _FIGURES}
+
+    def name_of(self, line_id: str) -> str:
+        return next(line.name for line in self.lines if line.id == line_id)
 
     @property
     def certain(self) -> int:
@@ -155,6 +300,9 @@ class Refusal:
     items: tuple[str, ...] = ()  # the names that it is about, if not the whole order
     refund_id: str = ""  # the request in the way, if there is one
     exception_possible: bool = False  # damage or a wrong item would still go to a manager
+    kind: Kind = "return"
+    most: int = 0  # that could be asked for
+    currency: str = ""
     as_of: datetime | None = None
 
 
@@ -179,6 +327,7 @@ class Earlier:
     currency: str
     status: Status
     at: datetime
+    kind: Kind = "return"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -231,6 +380,17 @@ class Refund(Quote):
         return replace(self, steps=(*self.steps, step))
 
     @property
+    def is_done(self) -> bool:
+        """Whether its change to the order is made. Money may still be owed."""
+        return self.last("done") is not None
+
+    @property
+    def held_lines(self) -> tuple[Line, ...]:
+        """The units that can be asked for no more. Goods that the customer has stay returnable."""
+        has_them = self.kind == "adjustment" or (self.kind == "replacement" and self.is_done)
+        return () if has_them else self.lines
+
+    @property
     def tried(self) -> bool:
         """Whether any attempt to pay it may have left a mark on the order."""
         return self.sent or self.attempt > 1
@@ -244,6 +404,12 @@ class Refund(Quote):
     def may_be_reversed(self) -> bool:
         """Whether a service has paid it. A bank can still send the money back."""
         return self.status == "paid" and bool(self.service and self.amount)
+
+    @property
+    def is_underway(self) -> bool:
+        """Whether its change may already show in the order."""
+        is_begun = self.is_done or self.tried or self.waiting_for == "staff_action"
+        return self.changes_order and is_begun
 
     @property
     def is_held(self) -> bool:

@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal, Protocol
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
+from kb.catalogue.stock import Choice
 from kb.reading.outline import outline
 from kb.reading.sentences import split
 from tools.orders.model import Item
@@ -42,6 +43,7 @@ class ShopKnowledge(Protocol):
     def policy(self) -> PolicyDocument | None: ...
     def recall_for(self, item_name: str, sku: str = "") -> object | None: ...
     def tags_for(self, item_name: str, sku: str = "") -> tuple[str, ...]: ...
+    def choices_for(self, item_name: str, sku: str = "") -> list[Choice]: ...
 
 
 def _not_yes_or_no(value: object) -> object:
@@ -66,6 +68,7 @@ class Rules(BaseModel):
     final_sale: Annotated[tuple[str, ...], BeforeValidator(_as_list)] = ()
     send_back: str = ""
     refund_shipping: bool | Literal["faulty"] = False
+    store_credit: bool = False
 
     def final_sale_terms(self, item: Item, catalogue_tags: Iterable[str]) -> list[str]:
         """The entries of `final_sale` that cover this item."""

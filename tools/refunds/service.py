@@ -1,11 +1,12 @@
 """Everything that can be done with a refund. A customer's part is here, on top of a manager's."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
 from tools.access import NotProved, OrderAccess
+from tools.actions.registry import ACTIONS, make_quote
 from tools.directory import Directory
 from tools.payouts.base import Payout
 from tools.refunds.balance import Balance
@@ -13,9 +14,8 @@ from tools.refunds.decisions import MAX_NOTE, Decisions
 from tools.refunds.ledger import Ledger
 from tools.refunds.model import (
     MAX_PHOTOS,
-    Claim,
+    Ask,
     Earlier,
-    Kind,
     Line,
     Outcome,
     Quote,
@@ -23,7 +23,7 @@ from tools.refunds.model import (
     Refusal,
 )
 from tools.refunds.policy import ShopKnowledge
-from tools.refunds.quotes import Ask, make_quote
+from tools.refunds.quotes import Case
 
 MAX_EARLIER = 10
 
@@ -39,39 +39,33 @@ class Refunds(Decisions):
         policy: Callable[[], ShopKnowledge],
         payout: Payout | None,
         timezone: ZoneInfo,
+        kinds: Collection[str] = tuple(ACTIONS),
     ) -> None:
-        super().__init__(access, ledger, directory, payout)
-        self._shop = policy
+        """`kinds` are those that customers may request."""
+        super().__init__(access, ledger, directory, policy, payout)
+        self.kinds = frozenset(kinds)
         self._timezone = timezone
 
     async def returnable(self, user: str, number: str) -> list[Line]:
         """The lines that are neither refunded nor requested, with the quantity left."""
         order = await self._access.order(user, number)
         balance = Balance(order, await self._ledger.for_order(order.number))
-        return list(balance.lines.values()) if balance.money else []
+        return list(balance.lines.values()) if balance.money or not order.received else []
 
-    async def quote(
-        self,
-        user: str,
-        number: str,
-        kind: Kind = "return",
-        lines: Mapping[str, int] | None = None,
-        claim: Claim | None = None,
-    ) -> Quote | Refusal:
-        """What `request` would ask for. Without `lines`, all that is left and may be returned."""
+    async def quote(self, user: str, number: str, ask: Ask) -> Quote | Refusal:
+        """What `request` would ask for. Without lines, all that is left and may be asked for."""
         order = await self._access.order(user, number)
         balance = Balance(order, await self._ledger.for_order(order.number))
-        ask, now = Ask(kind, lines, claim), await self._ledger.now()
-        return make_quote(balance, ask, self._shop(), now, self._timezone)
+        is_strong = await self._access.is_strongly_proved(user, order)
+        now = await self._ledger.now()
+        return self._quote(Case(balance, ask, self._shop(), now, self._timezone, is_strong))
 
     async def request(
         self,
         id: str,
         user: str,
         number: str,
-        kind: Kind = "return",
-        lines: Mapping[str, int] | None = None,
-        claim: Claim | None = None,
+        ask: Ask,
         *,
         reason: str,
         origin: Mapping[str, str],
@@ -83,18 +77,17 @@ class Refunds(Decisions):
                 raise NotProved
             return existing
         order, proof = await self._access.proved(user, number)
-        history, ask, shop = (
-            await self._ledger.for_user(user),
-            Ask(kind, lines, claim),
-            self._shop(),
-        )
+        history, shop = await self._ledger.for_user(user), self._shop()
+        is_strong = await self._access.is_strongly_proved(user, order)
 
         def decide(refunds: list[Refund], now: datetime) -> tuple[Refund | None, Refund | Refusal]:
             if same := next((refund for refund in refunds if refund.id == id), None):
                 return None, same
-            quote = make_quote(Balance(order, refunds), ask, shop, now, self._timezone)
-            if isinstance(quote, Refusal):
+            case = Case(Balance(order, refunds), ask, shop, now, self._timezone, is_strong)
+            if isinstance(quote := self._quote(case), Refusal):
                 return None, quote
+            if not ACTIONS[ask.kind].is_complete(ask):
+                return None, case.refuse("no_such_items")
             refund = Refund(
                 **vars(quote),
                 id=id,
@@ -135,6 +128,9 @@ class Refunds(Decisions):
 
         return await self._edit_own(user, id, edit)
 
+    def _quote(self, case: Case) -> Quote | Refusal:
+        return make_quote(case) if case.ask.kind in self.kinds else case.refuse("turned_off")
+
     async def _edit_own(
         self, user: str, id: str, edit: Callable[[Refund, datetime], Refund]
     ) -> Outcome:
@@ -169,6 +165,7 @@ def _earlier(refunds: Sequence[Refund]) -> tuple[Earlier, ...]:
             amount=r.amount,
             currency=r.currency,
             status=r.status,
+            kind=r.kind,
             at=r.created_at,
         )
         for r in newest[:MAX_EARLIER]

@@ -1,4 +1,4 @@
-"""Paying an approved refund through a service, at most once, whatever dies when."""
+"""Carrying out an approved request through a service, at most once, whatever dies when."""
 
 from dataclasses import replace
 from datetime import datetime
@@ -10,7 +10,7 @@ from tools.orders.model import Order, OrderSourceError
 from tools.payouts.base import Instruction, OutcomeUnknown, Payout, PayoutResult
 from tools.refunds.durability import lease, on_disk
 from tools.refunds.ledger import Ledger
-from tools.refunds.model import Refund
+from tools.refunds.model import Refund, WaitingFor
 from tools.refunds.review import review
 
 log = structlog.get_logger()
@@ -27,9 +27,15 @@ class Settlement:
     def service_for(self, refund: Refund, order: Order) -> str:
         """The name of the service that would pay; "" if staff do."""
         payout = self._payout
-        if not payout or order.practice or not (refund.amount or payout.cancels):
+        if not payout or order.practice or not payout.covers(order):
             return ""
-        return payout.name if payout.covers(order) else ""
+        is_money = refund.amount and not refund.to_credit
+        return payout.name if is_money or payout.holds_orders else ""
+
+    def changes(self, order: Order) -> bool:
+        """Whether the service can change this order, so that staff need not."""
+        payout = self._payout
+        return bool(payout and payout.holds_orders and payout.covers(order) and not order.practice)
 
     async def settle(self, refund: Refund) -> Refund:
         if refund.waiting_for not in _DRIVEN:
@@ -89,10 +95,10 @@ class Settlement:
             if changed:
                 return changed
             if not service:
-                return replace(current, waiting_for="staff_payment", service="").after(
-                    "manual", now
-                )
-            payment = order.store_id if self._payout and self._payout.cancels else order.payment_id
+                is_undone = current.changes_order and not current.is_done
+                staff: WaitingFor = "staff_action" if is_undone else "staff_payment"
+                return replace(current, waiting_for=staff, service="").after("manual", now)
+            payment = order.store_id if self.changes(order) else order.payment_id
             return replace(current, sent=True, service=service, payment_id=payment)
 
         ready = await ledger.update(refund, prepare)
@@ -113,13 +119,21 @@ def next_attempt(refund: Refund) -> Refund:
     return replace(refund, attempt=refund.attempt + 1, sent=False, reference="")
 
 
+def finished(refund: Refund, now: datetime, by: str = "", **facts: str) -> Refund:
+    refund = replace(refund, status="paid", waiting_for=None)
+    if refund.changes_order and not refund.is_done:
+        refund = refund.after("done", now, by, **facts)
+    has_money = refund.amount or not refund.changes_order
+    return refund.after("paid", now, by, **facts) if has_money else refund
+
+
 def with_result(refund: Refund, result: PayoutResult, now: datetime) -> Refund:
     reference = result.reference or refund.reference
     known = replace(refund, reference=reference)
     if result.status == "paid":
-        return replace(known, status="paid", waiting_for=None).after(
-            "paid", now, reference=reference
-        )
+        return finished(known, now, reference=reference)
+    if result.changed and not refund.is_done:
+        known = known.after("done", now)
     if result.status == "failed":
         failed = replace(
             known, status="failed", waiting_for="retry", moved=known.moved + result.moved
@@ -145,6 +159,11 @@ def _instruction(refund: Refund, order: Order) -> Instruction:
         order=order,
         kind=refund.kind,
         lines={line.id: line.quantity for line in refund.lines},
+        new_items=refund.new_items,
+        address=refund.address,
+        charge=refund.charge,
+        to_credit=refund.to_credit,
+        is_done=refund.is_done,
         shipping=min(refund.shipping, refund.amount),
         amount=refund.amount,
         store_refunded=refund.store_refunded,

@@ -72,24 +72,26 @@ def store_refunds(
     return StoreRefunds(amount, unproved - own, dict(+quantities), for_shipping and not fits)
 
 
-def lines_of(refund: Refund, lines: Mapping[str, Line]) -> list[Line]:
-    """A refund's lines under today's ids, which differ once a shop moves to another source."""
+def lines_of(own: Iterable[Line], lines: Mapping[str, Line]) -> list[Line]:
+    """A request's lines under today's ids, which differ once a shop moves to another source."""
     by_name = {line.name: line.id for line in lines.values()}
     return [
         line if line.id in lines else replace(line, id=by_name[line.name])
-        for line in refund.lines
+        for line in own
         if line.id in lines or line.name in by_name
     ]
 
 
 def _may_show(refund: Refund, order: Order) -> bool:
+    if refund.to_credit and order.as_of:  # an export gives only money that was sent back
+        return False
     if refund.bounced and order.as_of:
         return True
     if refund.status == "pending" or not refund.stands:
         return False
     if refund.waiting_for == "payout":
         return refund.sent
-    return refund.waiting_for in (None, "staff_payment", "service")
+    return refund.waiting_for in (None, "staff_action", "staff_payment", "service")
 
 
 def _ours_within(growth: int, refunds: Sequence[Refund]) -> int:
@@ -110,6 +112,6 @@ def _sums(refunds: Iterable[Refund], limit: int) -> set[int]:
 def _units(refunds: Iterable[Refund], lines: Mapping[str, Line]) -> Counter[str]:
     units: Counter[str] = Counter()
     for refund in refunds:
-        for line in lines_of(refund, lines):
+        for line in lines_of(refund.held_lines, lines):
             units[line.id] += line.quantity
     return units

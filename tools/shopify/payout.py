@@ -17,7 +17,7 @@ _UNSETTLED = re.compile(r"idempoten|in progress|concurrent|try again", re.IGNORE
 
 class ShopifyPayout:
     name = "Shopify"
-    cancels = True
+    holds_orders = True
 
     def __init__(self, client: ShopifyClient) -> None:
         self._client = client

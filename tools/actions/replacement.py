@@ -1,0 +1,61 @@
+"""Send a lost, stolen, missing or damaged item again, or else refund it."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from pydantic import Field
+
+from tools.actions.base import Action, Units, lines_named
+from tools.orders.model import Order
+from tools.refunds.model import Ask, Claim, NewItem, Quote, Refusal, Shipment
+from tools.refunds.quotes import Case
+
+
+class ReplaceItems(Action):
+    """Propose a claim for items that never came or came faulty: sent again, or else refunded."""
+
+    kind = "replacement"
+    title = "Replacement"
+    reasons = ("reason_lost", "reason_damaged", "reason_wrong")
+
+    items: list[Units] = Field([], description="All of the order's, if the whole parcel is lost")
+    problem: Claim | None = Field(None, description="lost: also late, stolen, or not in the box")
+    refund_instead: bool = Field(False, description="They want the money, not the items")
+
+    def ask(self, order: Order | None) -> Ask:
+        lines = lines_named(order, self.items)
+        return Ask(self.kind, lines, self.problem, wants_money=self.refund_instead)
+
+    @classmethod
+    def check(cls, case: Case) -> Quote | Refusal:
+        if refusal := case.shortfall():
+            return refusal
+        order, balance, quantities = case.order, case.balance, case.quantities
+        items = [item for item in order.items if item.id in quantities]
+        choices = {item.id: case.choice_for(item) for item in items}
+        is_gone = any(choice and choice.in_stock is False for choice in choices.values())
+        is_gone |= any(case.shop.recall_for(item.name, item.sku) for item in items)
+        facts = Shipment.of(order, case.timezone)
+        if case.ask.wants_money or is_gone:
+            quote = balance.price(cls.kind, quantities, shipping=balance.is_everything(quantities))
+            quote = replace(quote, claim=case.ask.claim, shipment=facts, sold_out=is_gone)
+            return case.worth_asking(quote)
+        again = tuple(
+            NewItem(
+                line=item.id,
+                name=item.label,
+                sku=item.sku,
+                quantity=quantities[item.id],
+                price=item.price * quantities[item.id],
+                key=choice.key if (choice := choices[item.id]) else "",
+                in_stock=choice.in_stock if choice else None,
+            )
+            for item in items
+        )
+        quote = balance.price(cls.kind, quantities, shipping=False, most=0)
+        return replace(quote, claim=case.ask.claim, shipment=facts, new_items=again)
+
+    @classmethod
+    def staff_steps(cls, request: Quote) -> Iterator[str]:
+        for new in request.new_items:
+            yield f"Send {new.described} again to the order's address, free of charge."
