@@ -32,6 +32,7 @@ class Services:
     wording: Wording
     has_orders: Callable[[], bool]
     orders_are_exports: bool  # rather than a live store
+    delivery_days: int  # from an order to its arrival, as the shop promises
     language: str  # assumed until a customer's words show theirs
 
     async def concern(self, text: str) -> str:

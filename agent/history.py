@@ -14,6 +14,9 @@ _LONGEST = 1500
 
 def remember(earlier: Sequence[Utterance], new: Sequence[Utterance]) -> list[Utterance]:
     said = [*earlier, *(each | {"text": _clip(_masked(each))} for each in new)]
+    for each in said[len(earlier) :]:
+        if "in_full" in each:
+            each["in_full"] = _clip(each["in_full"])
     starts = [at for at, each in enumerate(said) if each["by"] == "customer"]
     return said[starts[-TURNS_KEPT:][0] :] if starts else []
 
@@ -25,7 +28,8 @@ def public_history(said: Sequence[Utterance], user: str) -> list[BaseMessage]:
 
 def own_history(said: Sequence[Utterance], user: str) -> list[BaseMessage]:
     """For the returns agent. Nobody else's words may steer a model that sees this user's orders."""
-    return _as_messages([each for each in said if each["user"] == user], user)
+    own = [each for each in said if each["user"] == user]
+    return _as_messages([each | {"text": each.get("in_full", each["text"])} for each in own], user)
 
 
 def own_words(said: Sequence[Utterance], user: str) -> list[str]:

@@ -27,7 +27,7 @@ def pressed_button(turn: Turn) -> Button | None:
     if not typed or message.photos:
         return None
     for button in customer["buttons"]:
-        if typed == words(button["label"]) and button["action"] != "proof":
+        if typed == words(button["label"]) and button["action"] not in ("proof", "form"):
             return button
     if "?" in message.text:
         return None

@@ -1,6 +1,7 @@
 """Takes personal details out of customers' text."""
 
 import re
+from collections.abc import Callable
 
 from tools.wording import EMAIL, without_email
 
@@ -42,6 +43,12 @@ def only_email(text: str) -> str:
 def without_contact_details(text: str) -> str:
     """For text that is kept or repeated: a model's history, a card, a list of questions."""
     return _STREET.sub("[address]", _PHONE.sub("[number]", without_email(text)))
+
+
+def for_the_order_desk(text: str, is_sku: Callable[[str], bool], *, streets: bool) -> str:
+    """A model that takes orders must read a new address, and a SKU that is all digits."""
+    text = _PHONE.sub(lambda n: n[0] if is_sku(n[0]) else "[number]", without_email(text))
+    return text if streets else _STREET.sub("[address]", text)
 
 
 def _passes_luhn(number: str) -> bool:

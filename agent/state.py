@@ -7,10 +7,12 @@ from langgraph.channels import UntrackedValue
 
 from agent.router import Guess
 from tools.orders.mentions import Located
-from tools.refunds.model import Claim
+from tools.refunds.model import Claim, Kind
 
-FlowKind = Literal["return", "cancel", "status", "exchange", "address_change"]
-FlowStep = Literal["", "order", "proof", "items", "quantity", "reason", "confirm", "exception"]
+FlowKind = Literal[Kind, "status"]
+FlowStep = Literal[
+    "", "order", "proof", "items", "quantity", "new_item", "form", "reason", "confirm", "exception"
+]
 Photo = dict[str, str]
 
 
@@ -24,6 +26,10 @@ class Flow(TypedDict):
     items: dict[str, int] | None  # by line id, with 0 until it is counted; empty for everything
     said: str  # words that may name the items, kept until the order is proved
     claim: Claim | None
+    swaps: list[list[Any]]  # each a `Swap`
+    form: dict[str, str] | None
+    wants_money: bool
+    to_credit: bool
     reason: str
     photos: list[Photo]
     shown: str  # a digest of the last summary: all that a yes can confirm
@@ -54,6 +60,7 @@ class Customer(TypedDict):
     offered: str  # why a person was offered
     misses: int  # turns in a row that got them nowhere
     warned: list[str]  # the recall notices that they have been given about their orders
+    last_reply: str  # a digest of the returns agent's, if it gave the last one
     seen_at: int
 
 
@@ -64,6 +71,7 @@ class Utterance(TypedDict):
     by: Literal["customer", "model", "desk"]
     text: str
     private: bool  # only this user's returns agent may see it
+    in_full: NotRequired[str]  # for that agent alone: with a street, or a SKU like a phone number
 
 
 class Handoff(TypedDict):
@@ -146,6 +154,7 @@ def blank_customer() -> Customer:
         offered="",
         misses=0,
         warned=[],
+        last_reply="",
         seen_at=0,
     )
 
@@ -159,6 +168,10 @@ def blank_flow(flow_id: str, kind: FlowKind, order: str) -> Flow:
         items=None,
         said="",
         claim=None,
+        swaps=[],
+        form=None,
+        wants_money=False,
+        to_credit=False,
         reason="",
         photos=[],
         shown="",

@@ -12,8 +12,9 @@ from agent.context import Context
 from agent.escalation import URGENT, is_graver
 from agent.history import own_words, remember
 from agent.models.meter import ToolCall
-from agent.privacy import without_contact_details
+from agent.privacy import for_the_order_desk, without_contact_details
 from agent.state import Button, Handoff, Outcome, Reading, State, Utterance, blank_customer
+from agent.upgrade import from_format_2
 from agent.wording import Voice
 from kb.findings import Passage
 from tools.orders.numbers import digits_key, number_key
@@ -45,7 +46,10 @@ class Turn:
         self.model = None if self.reading.model_failed else self.services.models.answer
         self.text = without_contact_details(self.message.text)
 
-        self.customer = deepcopy(state["customers"].get(self.user)) or blank_customer()
+        self.customer = from_format_2(
+            deepcopy(state["customers"].get(self.user)) or blank_customer()
+        )
+        self.last_reply, self.customer["last_reply"] = self.customer["last_reply"], ""
         if 0 < self.customer["seen_at"] < self.caller.now - FLOW_SECONDS:
             self.customer["flows"], self.customer["request"] = [], ""
         self.customer["photos"] = [*self.customer["photos"], *self.message.photos][-MAX_PHOTOS:]
@@ -229,6 +233,8 @@ class Turn:
     def _utterances(self) -> list[Utterance]:
         clicked, words = bool(self.message.action), self.words
         heard = [Utterance(user=self.user, by="customer", text=words, private=clicked)]
+        if "returns_agent" in self.context.path and (in_full := self.words_in_full) != words:
+            heard[0]["in_full"] = in_full
         return heard * self.keep_words + [
             Utterance(user=self.user, by=p.by, text=p.text, private=bool(p.neutral))
             for p in self.paragraphs
@@ -245,6 +251,18 @@ class Turn:
         if self.message.action and pressed:
             return f"[pressed: {pressed['label'] or pressed['action']}]"
         return f"{self.text} {'[photo]' if self.message.photos else ''}".strip() or "[no words]"
+
+    @property
+    def words_in_full(self) -> str:
+        """`words` for the returns agent. In a channel, an address belongs in the form."""
+        if self.message.action or self.text == self.message.text:
+            return self.words
+        in_full = for_the_order_desk(
+            self.message.text,
+            lambda number: bool(self.library.choices_for(number, number)),
+            streets=self.caller.confidential,
+        )
+        return self.words.replace(self.text, in_full)
 
 
 def announce_handoff(voice: Voice, reason: str, closed_hours: str, *, again: bool) -> str:

@@ -1,11 +1,21 @@
-"""Opens a conversation that was stored in format 1, whose whole state was one `memory` value."""
+"""Opens conversations that were stored in an earlier format."""
 
 from typing import Any
 
 from agent.state import Customer, Flow, Outcome, State, Utterance, blank_customer, blank_flow
 
 
+def from_format_2(customer: Customer) -> Customer:
+    """Format 2's flows had fewer slots, and another name for an address change."""
+    flows = [blank_flow(f["id"], f["kind"], f["order"]) | f for f in customer["flows"]]
+    for flow in flows:
+        if str(flow["kind"]) == "address_change":
+            flow["kind"] = "change_address"
+    return blank_customer() | customer | {"flows": flows}
+
+
 def from_format_1(memory: dict[str, Any], outcome: Outcome | None) -> State:
+    """Format 1's whole state was one `memory` value."""
     people = memory["people"]
     # Format 1 did not record who asked. With one person in the conversation, it was they.
     asker = next(iter(people)) if len(people) == 1 else ""

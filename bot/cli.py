@@ -158,11 +158,23 @@ def refunds(
     json: Json = False,
     csv: Annotated[bool, Option("--csv", help="Print finance's CSV.")] = False,
 ) -> None:
-    """Show the refund ledger."""
+    """Show the requests that move money."""
     from bot.commands import refunds
 
     _only_one({"--json": json, "--csv": csv})
-    refunds.run(load_shop(shop), " ".join(month or ()), json=json, csv=csv)
+    refunds.run(load_shop(shop), " ".join(month or ()), json=json, csv=csv, money=True)
+
+
+@app.command()
+def requests(
+    month: Annotated[list[str] | None, Argument(metavar="MONTH", help="As 2027-06.")] = None,
+    shop: Shop = Path(),
+    json: Json = False,
+) -> None:
+    """Show the whole ledger: returns, exchanges, changes and claims."""
+    from bot.commands import refunds
+
+    refunds.run(load_shop(shop), " ".join(month or ()), json=json, money=False)
 
 
 @app.command("eval")

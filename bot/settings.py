@@ -3,7 +3,7 @@
 import tomllib
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, get_args
 from zoneinfo import ZoneInfo
 
 from babel.numbers import is_currency
@@ -32,6 +32,7 @@ from bot.hours import Hours
 from kb.settings import DocumentSettings
 from tools.mail import Mailer, MailServer, sender_address
 from tools.orders.settings import OrderSettings, ServiceSettings
+from tools.refunds.model import Kind
 
 SETTINGS_FILE = "deskhand.toml"
 _PREFIX = "DESKHAND_"
@@ -56,6 +57,17 @@ def _known_currency(code: str) -> str:
     if not is_currency(code.upper()):
         raise ValueError("give a currency code such as USD or EUR")
     return code.upper()
+
+
+def _known_kinds(names: tuple[str, ...]) -> tuple[str, ...]:
+    kinds = tuple(kind.lower().replace("-", "_") for name in names for kind in name.split())
+    if kinds in (("all",), ("none",)):
+        return get_args(Kind) if kinds == ("all",) else ()
+    if unknown := [kind for kind in kinds if kind not in get_args(Kind)]:
+        raise ValueError(
+            f"there is no {unknown[0]}; give none, or some of {', '.join(get_args(Kind))}"
+        )
+    return kinds
 
 
 def _readable_hours(text: str) -> str:
@@ -96,6 +108,8 @@ class Settings(BaseSettings):
     language: str = Field("en", pattern=r"^[a-z]{2,3}$")
     hours: Annotated[str, AfterValidator(_readable_hours)] = ""
     policy: str = "returns-policy.md"
+    actions: Annotated[Names, AfterValidator(_known_kinds)] = get_args(Kind)
+    delivery_days: PositiveInt = 14
     documents: dict[str, DocumentSettings] = Field(default_factory=dict)
     orders: OrderSettings = OrderSettings()
     messages: dict[str, dict[str, str]] = Field(default_factory=dict)

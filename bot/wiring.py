@@ -109,7 +109,13 @@ async def open_desk(settings: Settings, *, rehearsal: bool = False) -> AsyncIter
         ledger = Ledger(redis, talks)
         payout = None if rehearsal else commerce.payout
         refunds = Refunds(
-            access, ledger, directory, lambda: knowledge.library, payout, settings.timezone
+            access,
+            ledger,
+            directory,
+            lambda: knowledge.library,
+            payout,
+            settings.timezone,
+            settings.actions,
         )
         services = Services(
             knowledge=knowledge,
@@ -123,6 +129,7 @@ async def open_desk(settings: Settings, *, rehearsal: bool = False) -> AsyncIter
             wording=wording,
             has_orders=lambda: commerce.source is not commerce.files or commerce.files.count > 0,
             orders_are_exports=commerce.source is commerce.files,
+            delivery_days=settings.delivery_days,
             language=settings.language,
         )
         yield Desk(

@@ -2,7 +2,9 @@
 
 from typing import cast, get_args
 
-from agent.returns import proposals, requests
+import orjson
+
+from agent.returns import proposals, requests, swaps
 from agent.returns.flows import INTENT_OF_KIND, open_flow, waiting_flow
 from agent.returns.steps import advance
 from agent.state import Flow, FlowKind
@@ -10,7 +12,7 @@ from agent.turn import Turn
 from tools.actions.registry import ACTIONS
 from tools.refunds.model import Claim
 
-_CLAIMS: dict[str, Claim] = {"reason_damaged": "damaged", "reason_wrong": "wrong"}
+_CLAIMS: dict[str, Claim] = {f"reason_{claim}": claim for claim in get_args(Claim)}
 
 
 async def press(turn: Turn, action: str, value: str) -> None:
@@ -22,7 +24,9 @@ async def press(turn: Turn, action: str, value: str) -> None:
     elif action == "attach":
         await requests.add_photos(turn, value)
     elif action == "start" and first in get_args(FlowKind):
-        open_flow(turn, cast(FlowKind, first), rest)
+        order, _, claim = rest.partition("|")
+        flow = open_flow(turn, cast(FlowKind, first), order)
+        flow["claim"] = _CLAIMS.get(f"reason_{claim}", flow["claim"])
         await advance(turn)
     elif action == "confirm":
         await _confirm(turn, value)
@@ -61,8 +65,10 @@ async def _fill(turn: Turn, flow: Flow, action: str, value: str) -> None:
     items = flow["items"] or {}
     if action == "order":
         if value != flow["order"]:
-            flow["order"], flow["items"], flow["step"] = value, None, ""
-    elif action == "reason" and flow["kind"] in ACTIONS and value in ACTIONS[flow["kind"]].reasons:
+            flow["order"], flow["items"], flow["swaps"], flow["step"] = value, None, [], ""
+    elif flow["kind"] not in ACTIONS:
+        return
+    elif action == "reason" and value in (*ACTIONS[flow["kind"]].reasons, *_CLAIMS):
         flow["reason"], flow["claim"] = turn.voice(value), _CLAIMS.get(value)
     elif action == "quantity":
         left = await turn.services.refunds.returnable(turn.user, flow["order"])
@@ -71,13 +77,34 @@ async def _fill(turn: Turn, flow: Flow, action: str, value: str) -> None:
             items[line.id] = int(value)
     elif action in ("more_items", "change_items"):
         flow["items"], flow["step"] = (flow["items"] if action == "more_items" else None), "items"
+        flow["swaps"] = flow["swaps"] if flow["items"] else []
     elif action == "item":
         await choose_items(turn, flow, [value] if value else [])
+    else:
+        _change_the_terms(flow, action, value)
+
+
+def _change_the_terms(flow: Flow, action: str, value: str) -> None:
+    if action == "new_item":
+        swaps.choose_new_item(flow, value)
+    elif action == "swap_again":
+        flow["swaps"] = []
+    elif action == "form" and ACTIONS[flow["kind"]].form:
+        flow["form"] = orjson.loads(value)
+    elif action == "money":
+        flow["wants_money"] = bool(value)
+    elif action == "credit":
+        flow["to_credit"] = bool(value)
+    elif action == "switch" and value in ACTIONS:
+        flow["kind"] = ACTIONS[value].kind
+        flow["items"] = flow["items"] if ACTIONS[value].picks_items else None
 
 
 async def choose_items(turn: Turn, flow: Flow, line_ids: list[str]) -> None:
-    """Add these lines to a return. No lines mean everything."""
+    """Add these lines to a flow. No lines mean everything."""
     left = await turn.services.refunds.returnable(turn.user, flow["order"])
     added = {line.id: int(line.quantity == 1) for line in left if line.id in line_ids}
+    if not line_ids and ACTIONS[flow["kind"]].swaps_items:  # each needs its new item
+        added = {line.id: line.quantity for line in left}
     if added or not line_ids:
         flow["items"], flow["step"] = {**(flow["items"] or {}), **added} if added else {}, ""

@@ -1,12 +1,14 @@
 """A customer's open flows: opening one, finding the one that waits, and offering some to start."""
 
 import hashlib
+from typing import cast
 
 from agent.router import Guess
 from agent.state import Flow, FlowKind, blank_flow
 from agent.turn import Turn
 from tools.actions.registry import ACTIONS
-from tools.refunds.model import MAX_PHOTOS
+from tools.orders.model import Order
+from tools.refunds.model import MAX_PHOTOS, Ask, Kind, Swap
 
 MOST_FLOWS = 8
 INTENT_OF_KIND: dict[FlowKind, str] = {
@@ -14,11 +16,16 @@ INTENT_OF_KIND: dict[FlowKind, str] = {
     "cancel": "cancel",
     "status": "order_status",
     "exchange": "human",
-    "address_change": "human",
+    "change_items": "human",
+    "remove_items": "cancel",
+    "change_address": "human",
+    "replacement": "refund",
+    "adjustment": "refund",
 }
 _KIND_OF_GUESS: dict[str, FlowKind] = {
     "exchange": "exchange",
-    "address_change": "address_change",
+    "address_change": "change_address",
+    "adjustment": "adjustment",
     "refund": "return",
     "cancel": "cancel",
     "order_status": "status",
@@ -27,6 +34,34 @@ _KIND_OF_GUESS: dict[str, FlowKind] = {
 
 def kind_of(guess: Guess) -> FlowKind | None:
     return _KIND_OF_GUESS.get(guess.topic) or _KIND_OF_GUESS.get(guess.intent)
+
+
+def ask_of(flow: Flow) -> Ask:
+    return Ask(
+        cast(Kind, flow["kind"]),
+        flow["items"] or None,
+        flow["claim"],
+        tuple(Swap(*swap) for swap in flow["swaps"]),
+        flow["form"],
+        flow["wants_money"],
+        flow["to_credit"],
+    )
+
+
+def is_on(turn: Turn, kind: FlowKind) -> bool:
+    """Whether the shop lets customers ask for this, on some order at least."""
+    return kind == "status" or any(are_alike(kind, on) for on in turn.services.refunds.kinds)
+
+
+def are_alike(kind: str, other: str) -> bool:
+    return kind == other or {kind, other} == {"exchange", "change_items"}
+
+
+def fitted(kind: FlowKind, order: Order | None) -> FlowKind:
+    """To a customer, swapping an item is one wish, before and after it ships."""
+    if order is None or not are_alike(kind, "exchange"):
+        return kind
+    return "change_items" if order.fulfilment == "unshipped" else "exchange"
 
 
 def waiting_flow(turn: Turn) -> Flow | None:
@@ -39,14 +74,16 @@ def waiting_flow(turn: Turn) -> Flow | None:
 def open_flow(turn: Turn, kind: FlowKind, order: str) -> Flow:
     """The flow of this kind for this order, or the one that was waiting to hear which order."""
     flows = turn.customer["flows"]
-    flow = next((f for f in flows if f["kind"] == kind and f["order"] in (order, "")), None)
+    flow = next(
+        (f for f in flows if are_alike(f["kind"], kind) and f["order"] in (order, "")), None
+    )
     if flow is None:
         seed = f"{turn.message.id} {kind} {order}".encode()
         flows.append(flow := blank_flow(hashlib.sha256(seed).hexdigest()[:12], kind, order))
     flow["order"] = order
     for other in [other for other in flows if other is not flow]:
-        # A return and a cancellation of one order exclude each other.
-        clashes = other["order"] == order and {kind, other["kind"]} <= ACTIONS.keys()
+        kinds = {kind, other["kind"]}
+        clashes = other["order"] == order and "cancel" in kinds and kinds <= ACTIONS.keys()
         is_stranded = not other["order"] and other["id"] not in turn.touched and kind != "status"
         if clashes or is_stranded:
             close_flow(turn, other)
@@ -68,11 +105,19 @@ def set_aside(turn: Turn, flow: Flow) -> None:
         turn.say("set_aside" if flow["order"] else "backed_out", order=flow["order"])
 
 
+def is_about_goods(flow: Flow) -> bool:
+    """Whether the customer has the goods, so that a photo or a fault may bear on it."""
+    return flow["kind"] in ACTIONS and not ACTIONS[flow["kind"]].before_shipping
+
+
 def place_photos(turn: Turn) -> None:
-    """Give the photos that belong to no flow to the return that this turn is about."""
+    """Give the photos that belong to no flow to the one that this turn is about."""
     customer = turn.customer
-    returns = [flow for flow in customer["flows"] if flow["kind"] == "return"]
-    meant = [flow for flow in returns if flow["id"] in turn.touched or flow is waiting_flow(turn)]
+    meant = [
+        flow
+        for flow in filter(is_about_goods, customer["flows"])
+        if flow["id"] in turn.touched or flow is waiting_flow(turn)
+    ]
     if meant and customer["photos"]:
         flow = max(meant, key=lambda flow: flow["id"] in turn.touched)
         flow["photos"], customer["photos"] = [*flow["photos"], *customer["photos"]][:MAX_PHOTOS], []
@@ -84,7 +129,8 @@ def flow_button(turn: Turn, flow: Flow, label: str, action: str, value: str = ""
 
 
 def start_button(turn: Turn, kind: FlowKind, order: str = "") -> None:
-    turn.button(turn.voice(f"button_start_{kind}"), "start", f"{kind}|{order}")
+    if is_on(turn, kind):
+        turn.button(turn.voice(f"button_start_{kind}"), "start", f"{kind}|{order}")
 
 
 def offer_flows(turn: Turn, guess: Guess) -> None:

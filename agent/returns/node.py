@@ -1,5 +1,7 @@
 """The returns agent's node: prove the order, fill the slots, then take each flow forward."""
 
+import hashlib
+
 from langgraph.runtime import Runtime
 from langgraph.types import Command
 
@@ -28,7 +30,20 @@ async def returns_agent(state: State, runtime: Runtime[Context]) -> Command[str]
     # A turn that has done something keeps the message, whatever the model says.
     if turn.transfer and not (turn.touched or turn.paragraphs):
         return turn.pass_to(turn.transfer)
+    _avoid_repeating(turn)
     return turn.finish()
+
+
+def _avoid_repeating(turn: Turn) -> None:
+    """Someone who writes again and would get the same words was not helped by them."""
+    words = "\n".join(paragraph.text for paragraph in turn.paragraphs)
+    turn.customer["last_reply"] = digest = hashlib.sha256(words.encode()).hexdigest()[:12]
+    if not words or digest != turn.last_reply or turn.reading.pressed or turn.context.has_effects:
+        return
+    if not waiting_flow(turn):
+        turn.paragraphs, turn.sources = [], []
+    turn.say("nothing_new")
+    turn.got_nowhere("stuck", ask=False)
 
 
 async def _take(turn: Turn) -> None:
@@ -77,6 +92,7 @@ async def _take_code(turn: Turn) -> None:
 
 async def _follow_the_model(turn: Turn, proof: ProofResult) -> None:
     place_photos(turn)
+    await with_model.drop_the_replaced(turn)
     if turn.touched or codes.gives_address(turn):
         await advance(turn, proof)
     # A bare yes or no may then be meant for the model's question, so the model must read it.

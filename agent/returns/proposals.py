@@ -1,44 +1,60 @@
 """From a flow to the ledger: code works out the sum, shows it, and sends only what was shown."""
 
 import hashlib
-from typing import cast
 
 from agent.returns import requests
-from agent.returns.flows import close_flow, flow_button, start_button
+from agent.returns.flows import INTENT_OF_KIND, ask_of, close_flow, flow_button, is_on, start_button
 from agent.returns.statements import (
     describe_quote,
     describe_refund,
     describe_refusal,
     describe_sum,
+    describe_together,
     quoted,
 )
-from agent.state import Flow, FlowStep
+from agent.state import Flow, FlowKind, FlowStep
 from agent.turn import Turn
-from tools.refunds.model import Kind, Quote, Refund, Refusal
+from tools.actions.registry import ACTIONS
+from tools.refunds.model import Quote, Refund, Refusal
+from tools.refunds.policy import read_policy
 
 # A direct message is one conversation for weeks, and a later message may be about anything.
 SUMMARY_SECONDS = 24 * 3600
 _REASON_SHOWN = 300
+# What they can ask for instead, when it is too late or too early.
+_INSTEAD: dict[tuple[str, str], FlowKind] = {
+    ("shipped", "cancel"): "return",
+    ("shipped", "remove_items"): "return",
+    ("not_shipped", "return"): "cancel",
+    ("not_shipped", "replacement"): "cancel",
+}
 
 
 async def quote(turn: Turn, flow: Flow) -> Quote | Refusal:
-    return await turn.services.refunds.quote(
-        turn.user, flow["order"], cast(Kind, flow["kind"]), flow["items"] or None, flow["claim"]
-    )
+    return await turn.services.refunds.quote(turn.user, flow["order"], ask_of(flow))
 
 
 async def refuse(turn: Turn, flow: Flow, refusal: Refusal) -> FlowStep:
     """Say why not, with what they can do instead. The flow stays open if an exception may apply."""
     turn.used_tool(f"check_policy: {refusal.reason}", flow["order"])
     turn.confide(await why_not(turn, refusal))
+    if refusal.reason == "weak_proof":
+        turn.hand_off("address_change" if flow["kind"] == "change_address" else "unable")
+        return ""
+    if refusal.reason == "bad_amount":
+        flow["form"] = None
+        return "form"
+    if refusal.reason in ("out_of_stock", "not_sold") and flow["items"]:
+        flow["swaps"] = []
+        return "new_item"
     if refusal.exception_possible:
         turn.sources += filter(None, [refusal.rule.source])
         for reason in ("reason_damaged", "reason_wrong"):
             flow_button(turn, flow, turn.voice(reason), "reason", reason)
         if not refusal.rule.too_old:
             await offer_other_items(turn, flow)
-    elif refusal.reason in ("shipped", "not_shipped"):
-        start_button(turn, "return" if refusal.reason == "shipped" else "cancel", flow["order"])
+    elif instead := _INSTEAD.get((refusal.reason, flow["kind"])):
+        start_button(turn, instead, flow["order"])
     turn.offer_person("refused")
     return "exception" if refusal.exception_possible else ""
 
@@ -66,28 +82,49 @@ async def show_summaries(turn: Turn) -> None:
             turn.used_tool("check_policy", flow["order"])
             claim = voice(f"reason_{flow['claim']}") if flow["claim"] else ""
             words = "\n".join(dict.fromkeys([claim, flow["reason"][:_REASON_SHOWN]]))
-            reason = f"{voice('quote_reason')}\n{quoted(words)}"
-            turn.confide(f"{describe_quote(voice, found)}\n\n{reason}")
+            reason = f"\n\n{voice('quote_reason')}\n{quoted(words)}" if words.strip() else ""
+            turn.confide(describe_quote(voice, found) + reason)
             turn.sources += filter(None, [found.rule.source if found.rule.passage else ""])
             flow["shown"], flow["shown_at"] = _digest(found), turn.caller.now
             shown.append(flow)
             quotes.append(found)
     if before == [flow["shown"] for flow in turn.customer["flows"]]:
         turn.asking = "confirm_again"
-    if len(quotes) > 1 and len({each.currency for each in quotes}) == 1:
-        amount = voice.money(sum(each.certain for each in quotes), quotes[0].currency)
-        turn.confide(voice("quote_together", amount=amount))
-    if any(flow["claim"] and not flow["photos"] for flow in shown):
+    if together := describe_together(voice, quotes):
+        turn.confide(together)
+    if any(flow["claim"] not in (None, "lost") and not flow["photos"] for flow in shown):
         turn.confide(voice("ask_photo"))
     several = len(shown) > 1
     turn.confide(voice("ask_confirm_all" if several else "ask_confirm"), "confirm_in_private")
     label = voice("button_confirm_all" if several else "button_confirm")
     turn.button(label, "confirm", " ".join(f"{flow['id']}|{flow['shown']}" for flow in shown))
-    if len(shown) == 1 and shown[0]["kind"] == "return":
+    if len(shown) == 1:
         await offer_other_items(turn, shown[0])
+        _offer_other_ways(turn, shown[0], quotes[0])
+
+
+def _offer_other_ways(turn: Turn, flow: Flow, shown: Quote) -> None:
+    def offer(key: str, action: str, value: str = "") -> None:
+        flow_button(turn, flow, turn.voice(f"button_{key}"), action, value)
+
+    kind = flow["kind"]
+    if kind == "remove_items" and is_on(turn, "cancel"):
+        offer("whole_order", "switch", "cancel")
+    if kind == "return" and flow["claim"] and is_on(turn, "replacement"):
+        offer("send_again", "switch", "replacement")
+    if kind == "replacement" and not shown.sold_out:
+        offer(*(("send_again", "money") if flow["wants_money"] else ("refund", "money", "yes")))
+    if ACTIONS[kind].swaps_items:
+        offer("other_option", "swap_again")
+    if ACTIONS[kind].form:
+        offer("edit", "form", kind)
+    if shown.amount and read_policy(turn.library.policy()).rules.store_credit:
+        offer(*(("no_credit", "credit") if shown.to_credit else ("credit", "credit", "yes")))
 
 
 async def offer_other_items(turn: Turn, flow: Flow) -> None:
+    if not ACTIONS[flow["kind"]].picks_items:
+        return
     left = await turn.services.refunds.returnable(turn.user, flow["order"])
     if flow["items"] and any(line.id not in flow["items"] for line in left):
         flow_button(turn, flow, turn.voice("button_more_items"), "more_items")
@@ -100,7 +137,8 @@ async def send(turn: Turn, flow: Flow, last_words: str = "") -> bool:
 
     `last_words` are theirs, where a model took them for a yes. The manager reads them.
     """
-    if not (flow["shown"] and flow["reason"] and all((flow["items"] or {}).values())):
+    has_reason = flow["shown"] and (flow["reason"] or not ACTIONS[flow["kind"]].reasons)
+    if not (has_reason and all((flow["items"] or {}).values())):
         return False
     found = await quote(turn, flow)
     is_fresh = turn.caller.now - flow["shown_at"] < SUMMARY_SECONDS
@@ -113,9 +151,7 @@ async def send(turn: Turn, flow: Flow, last_words: str = "") -> bool:
         _refund_id(turn, flow),
         turn.user,
         flow["order"],
-        found.kind,
-        flow["items"] or None,
-        flow["claim"],
+        ask_of(flow),
         reason=reason,
         origin={**turn.caller.origin, "language": turn.state["language"]},
         photos=[*flow["photos"], *turn.message.photos],
@@ -140,7 +176,7 @@ async def finish_sent(turn: Turn) -> bool:
 def _tell_sent(turn: Turn, flow: Flow, refund: Refund) -> None:
     close_flow(turn, flow)
     turn.customer["photos"], turn.customer["request"] = [], refund.order
-    turn.intent = "cancel" if refund.kind == "cancel" else "refund"
+    turn.intent = INTENT_OF_KIND[refund.kind]
     turn.changed(refund.id)
     turn.say("requested", order=refund.order)
     requests.withdraw_button(turn, refund)
@@ -149,6 +185,9 @@ def _tell_sent(turn: Turn, flow: Flow, refund: Refund) -> None:
 def _digest(quote: Quote) -> str:
     lines = sorted((line.id, line.quantity) for line in quote.lines)
     summary = f"{quote.order} {quote.kind} {lines} {quote.amount}"
+    swapped = [(new.line, new.name, new.sku, new.quantity) for new in quote.new_items]
+    more = (swapped, quote.charge, quote.address, quote.to_credit, quote.in_doubt)
+    summary += repr(more) if any(more) else ""
     return hashlib.sha256(summary.encode()).hexdigest()[:16]
 
 

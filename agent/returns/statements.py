@@ -12,6 +12,7 @@ _ITEMS_LISTED = 3
 _STANDING = {
     "manager": "refund_pending",
     "goods": "refund_goods",
+    "staff_action": "refund_staff_payment",
     "staff_payment": "refund_staff_payment",
     "payout": "refund_paying",
     "service": "refund_paying",
@@ -20,11 +21,52 @@ _STANDING = {
 
 
 def describe_quote(voice: Voice, quote: Quote) -> str:
-    ruling = _ruling(voice, quote) if quote.kind == "return" else ""
+    ruling = _ruling(voice, quote) if quote.kind in ("return", "exchange") else ""
     return _paragraphs(describe_sum(voice, quote), ruling)
 
 
 def describe_sum(voice: Voice, quote: Quote) -> str:
+    if quote.refunds_lines and (quote.amount or not quote.changes_order):
+        return _describe_refunded_lines(voice, quote)
+    openings = {"replacement": "quote_again", "adjustment": "quote_adjustment_request"}
+    opening = openings.get(quote.kind, f"quote_{quote.kind}")
+    lines = [voice(opening, order=quote.order), *describe_items(voice, quote)]
+    if quote.charge:
+        lines.append(voice("quote_charge", amount=voice.money(quote.charge, quote.currency)))
+    elif quote.amount:
+        lines.append(_total(voice, quote, "quote_back"))
+    elif quote.new_items:
+        lines.append(voice("quote_even"))
+    return "\n".join(lines)
+
+
+def describe_items(voice: Voice, quote: Quote) -> list[str]:
+    """What it is about: the items, what they become, or the new address."""
+    if quote.address:
+        old = [voice("quote_old_address", address=_inert(quote.old_address))]
+        new = voice("quote_new_address", address=_inert(quote.address))
+        return [*(old if quote.old_address else []), new]
+    if quote.kind == "replacement" or not quote.new_items:
+        return [describe_line(line) for line in quote.lines]
+    return [
+        voice("quote_swap", quantity=new.quantity, old=quote.name_of(new.line), new=new.name)
+        for new in quote.new_items
+    ]
+
+
+def describe_together(voice: Voice, quotes: Sequence[Quote]) -> str:
+    """The sums of several summaries; "" if there is nothing to add up."""
+    paying = [quote for quote in quotes if quote.certain or quote.charge]
+    if len(paying) < 2 or len({quote.currency for quote in paying}) > 1:
+        return ""
+    money = partial(voice.money, currency=paying[0].currency)
+    back, owed = sum(q.certain for q in paying), sum(q.charge for q in paying)
+    if back and owed:
+        return voice("quote_together_both", back=money(back), owed=money(owed))
+    return voice("quote_together_owed" if owed else "quote_together", amount=money(back or owed))
+
+
+def _describe_refunded_lines(voice: Voice, quote: Quote) -> str:
     parts = [(f"{line.quantity} × {line.name}", line.price) for line in quote.lines]
     extras = (
         ("quote_discount", -quote.discount),
@@ -36,7 +78,7 @@ def describe_sum(voice: Voice, quote: Quote) -> str:
     if not quote.amount:
         return voice("quote_cancel_unpaid", order=quote.order)
     sums = [
-        voice(f"quote_{quote.kind}", order=quote.order),
+        voice("quote_sold_out" if quote.sold_out else f"quote_{quote.kind}", order=quote.order),
         *(f"• {name}: {voice.money(amount, quote.currency)}" for name, amount in parts),
         _total(voice, quote),
     ]
@@ -45,9 +87,10 @@ def describe_sum(voice: Voice, quote: Quote) -> str:
     return "\n".join(sums)
 
 
-def _total(voice: Voice, quote: Quote) -> str:
+def _total(voice: Voice, quote: Quote, key: str = "quote_total") -> str:
     money = partial(voice.money, currency=quote.currency)
-    total = voice("quote_total", amount=money(quote.certain))
+    total = voice(key, amount=money(quote.certain))
+    total += f"\n{voice('quote_credit')}" if quote.to_credit else ""
     if not quote.in_doubt:
         return total
     doubt = voice("quote_in_doubt", shown=money(quote.store_unclear), amount=money(quote.amount))
@@ -61,11 +104,16 @@ def describe_line(line: Line) -> str:
 def describe_refusal(voice: Voice, refusal: Refusal, in_the_way: Refund | None) -> str:
     rule, key = refusal.rule, str(refusal.reason)
     if in_the_way and in_the_way.status in ("approved", "failed"):
-        key = "already_approved"
+        key = "already_underway" if in_the_way.changes_order else "already_approved"
+    elif key == "shipped" and refusal.kind != "cancel":
+        key = "too_late"
+    elif key == "not_shipped" and refusal.kind != "return":
+        key = "too_early"
     words = voice(
         key,
         order=refusal.order,
         items=", ".join(refusal.items or rule.final_sale),
+        amount=voice.money(refusal.most, refusal.currency) if refusal.most else "",
         days=rule.window_days,
         last_day=voice.day(rule.last_day) if rule.last_day else "",
     )
@@ -78,7 +126,9 @@ def describe_refusal(voice: Voice, refusal: Refusal, in_the_way: Refund | None) 
     )
 
 
-def describe_order(voice: Voice, order: Order, refunds: Sequence[Refund]) -> str:
+def describe_order(
+    voice: Voice, order: Order, refunds: Sequence[Refund], *, with_skus: bool = False
+) -> str:
     state, lines = _state(order), [_headline(voice, order)]
     if order.delivered_at and not any(parcel.delivered_at for parcel in order.parcels):
         lines.append(voice("order_arrived", day=voice.day(order.delivered_at)))
@@ -92,7 +142,7 @@ def describe_order(voice: Voice, order: Order, refunds: Sequence[Refund]) -> str
         lines.append(voice("no_tracking"))
     standing = [describe_refund(voice, r) for r in refunds if r.order == order.number and r.stands]
     return _paragraphs(
-        "\n".join(lines), _contents(voice, order), *standing, _as_of(voice, order.as_of)
+        "\n".join(lines), _contents(voice, order, with_skus), *standing, _as_of(voice, order.as_of)
     )
 
 
@@ -104,22 +154,51 @@ def list_order(voice: Voice, order: Order) -> str:
 
 def describe_refund(voice: Voice, refund: Refund) -> str:
     """How a request stands now."""
-    if not refund.amount and refund.stands:  # the cancellation of an order that was never paid
+    if (last := refund.steps[-1]).kind == "lapsed":
+        key = "lapsed_shipped" if last.note == "shipped" else "refund_lapsed"
+        is_plain = key == "refund_lapsed" and refund.changes_order
+        return voice("change_lapsed" if is_plain else key, order=refund.order)
+    if refund.changes_order and refund.stands:
+        words = _describe_change(voice, refund)
+    elif not refund.amount and refund.stands:  # the cancellation of an order that was never paid
         return voice(f"cancel_unpaid_{refund.status}", order=refund.order)
+    else:
+        words = _describe_money(voice, refund)
+    if refund.kind == "cancel" and refund.status != "pending" and refund.stands:
+        words = f"{voice('cancellation_approved', order=refund.order)} {words}"
+    note = f"{voice('manager_note')}\n{quoted(refund.note)}" if refund.note else ""
+    return _paragraphs(words, note, voice("refund_practice") if refund.practice else "")
+
+
+def _describe_change(voice: Voice, refund: Refund) -> str:
+    states = {"manager": "pending", "goods": "goods", "retry": "failed"}
+    state = "done" if refund.is_done else states.get(refund.waiting_for or "", "approved")
+    request, money = voice(f"request_{refund.kind}"), partial(voice.money, currency=refund.currency)
+    lines = [
+        voice(f"change_{state}", order=refund.order, request=request, send_back=refund.send_back),
+        *describe_items(voice, refund),
+    ]
+    if refund.charge and state != "pending":
+        lines.append(voice("change_charge", amount=money(refund.charge)))
+    elif refund.amount and refund.is_done:
+        lines.append(_describe_money(voice, refund))
+    elif refund.amount and state != "pending":
+        lines.append(voice("change_refund", amount=money(refund.amount)))
+    return "\n".join(lines)
+
+
+def _describe_money(voice: Voice, refund: Refund) -> str:
     key = _STANDING[refund.waiting_for] if refund.waiting_for else f"refund_{refund.status}"
-    if refund.steps[-1].kind == "lapsed":
-        return voice("refund_lapsed", order=refund.order)
     if key == "refund_goods" and refund.recalled:
         key = "refund_goods_recalled"
+    if refund.to_credit and key in ("refund_staff_payment", "refund_paying", "refund_paid"):
+        key = "credit_given" if key == "refund_paid" else "credit_approved"
     amount = voice.money(refund.amount, refund.currency)
     words = voice(key, order=refund.order, amount=amount, send_back=refund.send_back)
     if refund.status != "pending" and refund.stands and refund.amount < refund.requested:
         requested = voice.money(refund.requested, refund.currency)
         words += " " + voice("refund_lower", requested=requested)
-    if refund.kind == "cancel" and refund.status != "pending" and refund.stands:
-        words = f"{voice('cancellation_approved', order=refund.order)} {words}"
-    note = f"{voice('manager_note')}\n{quoted(refund.note)}" if refund.note else ""
-    return _paragraphs(words, note, voice("refund_practice") if refund.practice else "")
+    return words
 
 
 def describe_news(voice: Voice, refund: Refund, steps: Sequence[Step]) -> str:
@@ -127,7 +206,9 @@ def describe_news(voice: Voice, refund: Refund, steps: Sequence[Step]) -> str:
     kinds = [step.kind for step in steps]
     if "reversed" in kinds:
         return _paragraphs(voice("refund_reversed"), describe_refund(voice, refund))
-    if not {"denied", "lapsed", "approved", "received", "waived", "manual", "paid"} & {*kinds}:
+    if not {"denied", "lapsed", "approved", "received", "waived", "manual", "done", "paid"} & {
+        *kinds
+    }:
         first_failure = "failed" in kinds and refund.attempt == 1
         return describe_refund(voice, refund) if first_failure else ""
     goods = [voice(f"refund_{kind}") for kind in kinds if kind in ("received", "waived")]
@@ -135,8 +216,12 @@ def describe_news(voice: Voice, refund: Refund, steps: Sequence[Step]) -> str:
 
 
 def quoted(text: str) -> str:
-    lines = text.replace("](", "] (").splitlines()  # so that no words can hide a link
-    return "\n".join(f"> {line}" for line in lines if line.strip())
+    return "\n".join(f"> {line}" for line in _inert(text).splitlines() if line.strip())
+
+
+def _inert(typed: object) -> str:
+    """So that no words can hide a link."""
+    return str(typed).replace("](", "] (")
 
 
 def _state(order: Order) -> str:
@@ -147,13 +232,14 @@ def _headline(voice: Voice, order: Order) -> str:
     return voice(f"order_{_state(order)}", order=order.number, placed=voice.day(order.placed_at))
 
 
-def _contents(voice: Voice, order: Order) -> str:
+def _contents(voice: Voice, order: Order, with_skus: bool) -> str:
     """The items are numbered, which is also how a model names them."""
     money = partial(voice.money, currency=order.currency)
     lines = [
         voice(
             "order_item", number=n, quantity=item.quantity, item=item.label, price=money(item.price)
         )
+        + (f", code {item.sku}" if with_skus and item.sku else "")
         for n, item in enumerate(order.items, start=1)
     ]
     extras = {

@@ -1,20 +1,29 @@
 """Takes every open flow as far as its slots allow, then asks for the next slot with buttons."""
 
-from agent.returns import proposals
+from agent.returns import proposals, swaps
 from agent.returns.codes import ask_by_mail
-from agent.returns.flows import close_flow, flow_button, place_photos, start_button, waiting_flow
+from agent.returns.flows import (
+    ask_of,
+    close_flow,
+    fitted,
+    flow_button,
+    is_on,
+    place_photos,
+    waiting_flow,
+)
 from agent.returns.identify import ProofResult, discuss, own_order, own_orders
-from agent.returns.statements import describe_line, describe_order, list_order
+from agent.returns.statements import describe_line, list_order
+from agent.returns.status import show_status
 from agent.router import refund_terms
 from agent.state import Flow, FlowStep
 from agent.turn import Turn
+from kb.catalogue.prices import MONEY
 from kb.search.words import terms
 from tools.access import offers_proof
 from tools.actions.registry import ACTIONS
 from tools.items import named_in
 from tools.orders.model import Order
 from tools.refunds.model import Refusal
-from tools.refunds.quotes import obstacle
 
 _MOST_ORDERS = 8
 _MOST_ITEMS = 20
@@ -42,7 +51,10 @@ def remind(turn: Turn) -> None:
     flow = waiting_flow(turn)
     if flow and flow["step"] != "exception" and turn.paragraphs and turn.asking in ("", "problem"):
         step = "code" if turn.customer["asking"] == "code" else flow["step"]
-        turn.say(f"back_to_{'items' if step == 'quantity' else step}", order=flow["order"])
+        is_general = step in ("order", "code", "proof", "confirm", "reason")
+        is_return = flow["kind"] == "return"
+        key = step if is_general else "items" if is_return else "request"
+        turn.say(f"back_to_{key}", order=flow["order"])
         turn.asking = "confirm_again" if step == "confirm" else step
 
 
@@ -64,17 +76,26 @@ async def _ask(turn: Turn, flow: Flow, proof: ProofResult) -> None:
         await proposals.show_summaries(turn)
     elif step == "reason":
         await _ask_for_reason(turn, flow)
+    elif step == "new_item":
+        await swaps.ask_for_new_item(turn, flow)
+    elif step == "form":
+        turn.say(f"ask_form_{flow['kind']}", order=flow["order"])
+        flow_button(turn, flow, turn.voice(f"button_form_{flow['kind']}"), "form", flow["kind"])
     else:
         await _ask_for_items(turn, flow)
     others = [other for other in turn.customer["flows"][1:] if other["step"] != "exception"]
     later = [other["order"] for other in others if other["order"] and other["kind"] in ACTIONS]
-    if step in ("items", "quantity", "reason") and later:
+    if step not in ("order", "proof", "confirm") and later:
         turn.confide(turn.voice("then_the_rest", orders=", ".join(later)))
     flow_button(turn, flow, turn.voice("button_back_out"), "back_out")
 
 
 async def _next_step(turn: Turn, flow: Flow) -> FlowStep:
     """The slot that the flow lacks; "" once it is over."""
+    if not is_on(turn, flow["kind"]):
+        turn.say("turned_off")
+        turn.offer_person("unable", ask=True)
+        return ""
     if not flow["order"]:
         return "order"
     if (order := await own_order(turn, flow["order"])) is None:
@@ -85,36 +106,58 @@ async def _next_step(turn: Turn, flow: Flow) -> FlowStep:
     turn.used_tool("read_order", order.number)
     _warn_of_recalls(turn, order)
     if flow["kind"] == "status":
-        await _show_status(turn, order)
+        await show_status(turn, flow, order)
         return ""
-    if flow["kind"] not in ACTIONS:
-        if not any(paragraph.by == "model" for paragraph in turn.paragraphs):
-            turn.say("cannot_do")
-        turn.hand_off(flow["kind"])
-        return ""
-    if flow["kind"] == "return" and flow["items"] is None:
-        flow["items"] = await _preselected(turn, flow, order)
+    await _preselect(turn, flow, order)
+    await _fit_the_kind(turn, flow, order)
+    return await _missing_slot(turn, flow)
+
+
+async def _missing_slot(turn: Turn, flow: Flow) -> FlowStep:
+    action = ACTIONS[flow["kind"]]
     if flow["items"] and not all(flow["items"].values()):
         return "quantity"
     if isinstance(quote := await proposals.quote(turn, flow), Refusal):
         return await proposals.refuse(turn, flow, quote)
-    if flow["kind"] == "return" and (flow["items"] is None or flow["step"] == "items"):
+    if action.picks_items and (flow["items"] is None or flow["step"] == "items"):
         return "items"
-    return "confirm" if flow["reason"] else "reason"
+    if not action.is_complete(ask_of(flow)):
+        return "form" if action.form else "new_item"
+    if flow["claim"] and flow["kind"] == "replacement" and not flow["reason"]:
+        flow["reason"] = turn.voice(f"reason_{flow['claim']}")
+    return "confirm" if flow["reason"] or not action.reasons else "reason"
 
 
-async def _preselected(turn: Turn, flow: Flow, order: Order) -> dict[str, int] | None:
+async def _preselect(turn: Turn, flow: Flow, order: Order) -> None:
     """The items that the customer has named, or the only one if their words can mean no other."""
+    kind, said = flow["kind"], flow["said"]
+    if flow["items"] is not None or not (ACTIONS[kind].picks_items or (kind == "cancel" and said)):
+        return
     lines = await turn.services.refunds.returnable(turn.user, order.number)
     names = {item.id: item.name for item in order.items}
-    said, flow["said"] = flow["said"], ""
     named = [lines[at] for at in named_in(said, [names[line.id] for line in lines])]
     unread = {term for term in terms(said) - terms(order.number) - refund_terms() if term.isalpha()}
-    if not named and not unread and len(lines) == 1 and flow["step"] != "items":
+    # What a swap or a claim says besides is seldom another item.
+    if len(lines) == 1 and flow["step"] != "items" and not (unread and kind == "return"):
         named = lines
+    if kind == "adjustment" and len(sums := list(MONEY.finditer(said))) == 1:
+        flow["form"] = {"amount": sums[0][0]}
+    if not ACTIONS[kind].swaps_items:
+        flow["said"] = ""
+    if kind == "cancel":
+        if not 0 < len(named) < len(lines):
+            return
+        flow["kind"] = "remove_items"
     if named:
-        flow["step"] = ""
-    return {line.id: int(line.quantity == 1) for line in named} or None
+        flow["items"], flow["step"] = {line.id: int(line.quantity == 1) for line in named}, ""
+
+
+async def _fit_the_kind(turn: Turn, flow: Flow, order: Order) -> None:
+    flow["kind"], items = fitted(flow["kind"], order), flow["items"]
+    if flow["kind"] == "remove_items" and items is not None:
+        left = await turn.services.refunds.returnable(turn.user, order.number)
+        if not items or items == {line.id: line.quantity for line in left}:
+            flow["kind"], flow["items"] = "cancel", None
 
 
 def _warn_of_recalls(turn: Turn, order: Order) -> None:
@@ -123,17 +166,6 @@ def _warn_of_recalls(turn: Turn, order: Order) -> None:
         if recall and (told := f"{order.number} {recall.source}") not in turn.customer["warned"]:
             turn.customer["warned"].append(told)
             turn.warn(recall, privately=True)
-
-
-async def _show_status(turn: Turn, order: Order) -> None:
-    refunds = await turn.services.refunds.of_user(turn.user)
-    turn.confide(describe_order(turn.voice, order, refunds))
-    if len(turn.customer["flows"]) == 1 and not turn.buttons:
-        for action in ACTIONS.values():
-            if not obstacle(order, action.kind, None):
-                start_button(turn, action.kind, order.number)
-        turn.button(turn.voice("button_other_order"), "start", "status|")
-        turn.offer_person("asked")
 
 
 async def _ask_which_order(turn: Turn, flow: Flow, *, again: bool) -> None:
@@ -167,15 +199,16 @@ def _ask_for_proof(turn: Turn, flow: Flow, proof: ProofResult) -> None:
 
 async def _ask_for_items(turn: Turn, flow: Flow) -> None:
     voice, chosen = turn.voice, flow["items"] or {}
+    other = "" if flow["kind"] == "return" else "_other"
     lines = await turn.services.refunds.returnable(turn.user, flow["order"])
     if line := next((line for line in lines if chosen.get(line.id) == 0), None):
-        turn.confide(voice("ask_quantity", item=line.name, quantity=line.quantity))
+        turn.confide(voice(f"ask_quantity{other}", item=line.name, quantity=line.quantity))
         for count in (*range(1, min(line.quantity, _MOST_QUANTITIES)), line.quantity):
             flow_button(turn, flow, str(count), "quantity", str(count))
         return
     currency = (await turn.services.access.order(turn.user, flow["order"])).currency
     listed = [f"{describe_line(line)}: {voice.money(line.price, currency)}" for line in lines]
-    turn.confide("\n".join([voice("ask_items", order=flow["order"]), *listed]))
+    turn.confide("\n".join([voice(f"ask_items{other}", order=flow["order"]), *listed]))
     for line in [line for line in lines if line.id not in chosen][:_MOST_ITEMS]:
         flow_button(turn, flow, line.name, "item", line.id)
     if len(lines) > 1:
@@ -183,9 +216,9 @@ async def _ask_for_items(turn: Turn, flow: Flow) -> None:
 
 
 async def _ask_for_reason(turn: Turn, flow: Flow) -> None:
-    await proposals.show_sum(turn, flow)
+    if flow["kind"] != "replacement":
+        await proposals.show_sum(turn, flow)
     turn.say("ask_reason")
     for reason in ACTIONS[flow["kind"]].reasons:
         flow_button(turn, flow, turn.voice(reason), "reason", reason)
-    if flow["kind"] == "return":
-        await proposals.offer_other_items(turn, flow)
+    await proposals.offer_other_items(turn, flow)

@@ -6,7 +6,7 @@ from typing import cast, get_args
 
 from agent.advisor import quoting
 from agent.privacy import without_contact_details
-from agent.returns.flows import kind_of, open_flow, set_aside
+from agent.returns.flows import is_about_goods, kind_of, open_flow, set_aside
 from agent.router import Guess
 from agent.sentences import split_sentences
 from agent.state import Flow, FlowKind
@@ -51,8 +51,11 @@ async def open_flows(turn: Turn, waiting: Flow | None, last_order: str) -> None:
 
 
 def take_claim(turn: Turn, flow: Flow, guess: Guess) -> bool:
-    """Note that the goods came damaged or wrong, if the guess is surely that."""
-    if not (flow["kind"] == "return" and guess.is_sure and guess.topic in get_args(Claim)):
+    """Note that the goods came damaged, wrong or not at all, if the guess is surely that."""
+    fits = (
+        flow["kind"] in ("status", "replacement") if guess.topic == "lost" else is_about_goods(flow)
+    )
+    if not (fits and guess.is_sure and guess.topic in get_args(Claim)):
         return False
     flow["claim"], flow["reason"] = cast(Claim, guess.topic), turn.text
     return True
@@ -94,7 +97,7 @@ def _kind_meant(turn: Turn, guess: Guess | None, waiting: Flow | None) -> FlowKi
 
 def _fill(turn: Turn, flow: Flow, clauses: list[_Clause]) -> None:
     # "I love the comb" names an item too, but asks for nothing.
-    asking = [each for each in clauses if each.order or each.guess.intent == "refund"]
+    asking = [each for each in clauses if each.order or kind_of(each.guess) == flow["kind"]]
     said = [flow["said"], *(each.text for each in asking or clauses)]
     flow["said"] = " ".join(said).strip()[-_LONGEST_SAID:]
     for each in clauses:

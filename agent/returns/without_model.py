@@ -7,9 +7,16 @@ if it is a question, and otherwise the same buttons again.
 from agent import general
 from agent.advisor import quoting
 from agent.pressing import is_bare
-from agent.returns import requests
+from agent.returns import requests, swaps
 from agent.returns.buttons import choose_items
-from agent.returns.flows import INTENT_OF_KIND, kind_of, waiting_flow
+from agent.returns.flows import (
+    INTENT_OF_KIND,
+    are_alike,
+    is_about_goods,
+    kind_of,
+    start_button,
+    waiting_flow,
+)
 from agent.returns.identify import ProofResult
 from agent.returns.steps import advance, remind
 from agent.returns.wishes import open_flows, take_claim
@@ -19,6 +26,7 @@ from kb.search.words import terms
 from tools.access import offers_proof
 from tools.actions.registry import ACTIONS
 from tools.items import named_in
+from tools.refunds.amounts import typed_amount
 
 
 async def take_words(turn: Turn, proof: ProofResult) -> None:
@@ -55,6 +63,8 @@ async def _try_to_fill(turn: Turn, flow: Flow, proof: ProofResult) -> bool:
         return proof in ("proved", "wrong") or (has_details and "?" not in turn.text)
     if step == "order" and (turn.reading.located.unknown or has_details):
         return True
+    if step == "new_item" and await swaps.take_product_name(turn, flow):
+        return True
     if "?" in turn.text or flow["kind"] not in ACTIONS:
         return False
     has_claim = take_claim(turn, flow, turn.reading.guess)
@@ -65,10 +75,18 @@ async def _try_to_fill(turn: Turn, flow: Flow, proof: ProofResult) -> bool:
         if named := named_in(turn.text, [line.name for line in lines]):
             await choose_items(turn, flow, [lines[at].id for at in named])
             return True
+    if step == "form" and flow["kind"] == "adjustment" and await _is_an_amount(turn, flow):
+        flow["form"] = {"amount": turn.text.strip()}
+        return True
     if step == "reason" and await _is_a_reason(turn):
         flow["reason"] = turn.text
         return True
     return has_claim
+
+
+async def _is_an_amount(turn: Turn, flow: Flow) -> bool:
+    order = await turn.services.access.order(turn.user, flow["order"])
+    return typed_amount(turn.text, order.currency, order.total) > 0
 
 
 async def _is_a_reason(turn: Turn) -> bool:
@@ -103,7 +121,7 @@ async def _report(turn: Turn, order: str) -> None:
 async def _take_photos(turn: Turn, flow: Flow | None) -> None:
     """A photo that names no wish."""
     pending = await requests.pending(turn)
-    if flow and flow["kind"] == "return":
+    if flow and is_about_goods(flow):
         turn.say("photo_kept")
         await advance(turn)
     elif len(pending) == 1 and turn.reading.guess.exact:
@@ -114,7 +132,8 @@ async def _take_photos(turn: Turn, flow: Flow | None) -> None:
         turn.intent, turn.asking = "refund", "problem"
         turn.say("photo_only")
         await _offer_to_attach(turn)
-        turn.button(turn.voice("button_start_return"), "start", "return|")
+        start_button(turn, "return")
+        start_button(turn, "replacement")
 
 
 async def _offer_to_attach(turn: Turn) -> None:
@@ -130,7 +149,7 @@ def _wants_a_new_flow(turn: Turn, waiting: Flow | None) -> bool:
         return True
     if kind == "status" and waiting["step"] in ("order", "proof"):
         return False  # "I don't know my order number"
-    return not guess.is_about_a_request and kind != waiting["kind"]
+    return not guess.is_about_a_request and not are_alike(kind, waiting["kind"])
 
 
 async def _take_an_aside(turn: Turn, flow: Flow | None) -> None:
@@ -161,6 +180,8 @@ async def _ask_again(turn: Turn, flow: Flow) -> None:
         turn.say("help_with_code" if turn.services.access.codes else f"help_with_{flow['step']}")
     elif "?" in turn.text and turn.reading.guess.is_question:
         turn.say_unknown()
+    else:
+        turn.say("not_understood")
     turn.touched.add(flow["id"])
     turn.got_nowhere("stuck", ask=False)
     await advance(turn)

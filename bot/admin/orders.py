@@ -187,9 +187,11 @@ def _history(refund: Refund) -> str:
     steps = [
         f"{blocks.moment(step.at)}: {step.kind}"
         + (f" by <@{step.by}>" if step.by else "")
-        + f", {format_money(step.amount, refund.currency)}"
+        + (f", {format_money(step.amount, refund.currency)}" if step.amount else "")
         + (f" {code(step.note)}" if step.note else "")
         for step in refund.steps[-8:]
     ]
-    state = ", ".join(filter(None, (refund.status, WAITING_FOR.get(refund.waiting_for or ""))))
+    state = ", ".join(
+        filter(None, (refund.outward_status, WAITING_FOR.get(refund.waiting_for or "")))
+    )
     return f"*{escape(refund_title(refund))}* ({refund.id}): {state}\n{bullets(steps)}"

@@ -11,9 +11,10 @@ from bot.slack.markup import escape
 from bot.slack.posts import card_key
 from bot.support.handoff_card import REASONS, handoff_buttons, is_urgent
 from bot.support.office import Office
-from bot.support.refund_card import refund_buttons, refund_title
+from bot.support.refund_card import has_warning, refund_buttons, refund_title
 from bot.support.talk import HandoffRecord, Talk, is_open, read_talks
 from kb.money import format_money
+from tools.actions.registry import ACTIONS
 from tools.refunds.model import Refund
 
 # Each takes two blocks, and a message holds fifty.
@@ -21,6 +22,7 @@ _REFUNDS_IN_A_MESSAGE, _HANDOFFS_IN_A_MESSAGE = 12, 9
 WAITING_FOR = {
     "manager": "waiting for a decision",
     "retry": "the payout failed",
+    "staff_action": "waiting to be done by hand",
     "staff_payment": "waiting to be paid by hand",
     "goods": "waiting for the item to come back",
     "payout": "being paid",
@@ -31,7 +33,7 @@ WAITING_FOR = {
 async def show(request: Request) -> None:
     urgent, others = await open_handoffs(request.office, _HANDOFFS_IN_A_MESSAGE)
     refunds = await open_refunds(request.office, _REFUNDS_IN_A_MESSAGE)
-    request.reply("Open refunds and hand-offs", [*urgent, *refunds, *others])
+    request.reply("Open requests and hand-offs", [*urgent, *refunds, *others])
 
 
 async def open_refunds(office: Office, most: int) -> list[Json]:
@@ -40,10 +42,10 @@ async def open_refunds(office: Office, most: int) -> list[Json]:
     refunds = await office.desk.ledger.open()
     shown = sorted(refunds, key=lambda refund: urgency.index(refund.waiting_for or ""))[:most]
     cards = await _card_links(office, [f"refund:{refund.id}" for refund in shown])
-    body = [_heading("refund", len(refunds))]
+    body = [_heading("request", len(refunds))]
     for refund, card in zip(shown, cards, strict=True):
         body += [blocks.section(_refund_line(refund) + card), *refund_buttons(refund)]
-    return body + _more(office, len(refunds) - len(shown), "refund")
+    return body + _more(office, len(refunds) - len(shown), "request")
 
 
 async def open_handoffs(office: Office, most: int) -> tuple[list[Json], list[Json]]:
@@ -91,6 +93,10 @@ def _more(office: Office, count: int, noun: str) -> list[Json]:
 
 def _refund_line(refund: Refund) -> str:
     items = ", ".join(f"{line.quantity} × {line.name}" for line in refund.lines)
+    if ACTIONS[refund.kind].swaps_items:
+        items += " → " + ", ".join(new.name for new in refund.new_items)
+    if refund.address:
+        items = f"To {refund.address}"
     facts = [
         f"<@{refund.user}>" if refund.user else "Erased",
         WAITING_FOR[refund.waiting_for or ""],
@@ -98,10 +104,7 @@ def _refund_line(refund: Refund) -> str:
     ]
     if refund.amount != refund.requested:
         facts.append(f"*approved for {format_money(refund.amount, refund.currency)}*")
-    unclear = refund.in_doubt and refund.status == "pending"
-    doubtful = refund.with_staff or refund.is_held or unclear
-    to_stop = refund.kind == "cancel" and refund.as_of
-    if refund.exception or refund.unchecked or doubtful or to_stop:
+    if has_warning(refund):
         facts.append(":warning: *its card has a warning*")
     title = escape(refund_title(refund))
     return f"*{title}*\n{escape(blocks.clip(items, 200))}\n{' · '.join(facts)}"

@@ -9,6 +9,7 @@ from typing import Any
 
 import aiohttp
 import orjson
+from pydantic import BaseModel
 from redis.exceptions import RedisError
 from slack_bolt.async_app import AsyncAck, AsyncApp
 
@@ -16,12 +17,14 @@ from agent.privacy import mask_cards
 from bot.queue.lanes import Batch
 from bot.slack import blocks
 from bot.slack.api import SLACK_ERRORS, Json
+from bot.slack.forms import form_fields, read_form
 from bot.slack.intake import Job
 from bot.slack.markup import escape
 from bot.slack.posts import whisper
 from bot.slack.replies import TALK_ACTION
 from bot.support.handoff_card import HANDOFF_ACTION
 from bot.support.office import Office
+from tools.actions.registry import ACTIONS
 
 STORE_SECONDS = 2.0
 STORE_ERRORS = (RedisError, TimeoutError, OSError)
@@ -125,6 +128,11 @@ class Clicks:
         return False
 
 
+def _form_of(job: Job) -> type[BaseModel]:
+    """A form's button holds its flow and the flow's kind."""
+    return ACTIONS[job["value"].partition("|")[2]].form or BaseModel
+
+
 def listen_to_conversations(app: AsyncApp, clicks: Clicks) -> None:
     wording, access = clicks.office.desk.wording, clicks.office.desk.access
 
@@ -154,6 +162,14 @@ def listen_to_conversations(app: AsyncApp, clicks: Clicks) -> None:
             kept = orjson.dumps([lane, job, voice.language]).decode()
             form = blocks.modal("proof", voice("form_title"), voice("form_submit"), kept, [field])
             await clicks.open_form(click, form, voice.language)
+        elif click.action == "form":
+            await ack()
+            kept = orjson.dumps([lane, job, voice.language]).decode()
+            title = voice(f"form_title_{job['value'].partition('|')[2]}")
+            form = blocks.modal(
+                "slots", title, voice("form_next"), kept, form_fields(_form_of(job), voice)
+            )
+            await clicks.open_form(click, form, voice.language)
         else:
             message = body.get("container", {}).get("message_ts")
             job["button"] = f"{message} {body['actions'][0]['action_id']}"
@@ -172,6 +188,17 @@ def listen_to_conversations(app: AsyncApp, clicks: Clicks) -> None:
         else:
             job |= {"user": user, "text": text, "code": code}
             await clicks.queue_form(ack, view, lane, job, language)
+
+    @app.view("slots")
+    async def slots_form(ack: AsyncAck, body: Json, view: Json) -> None:
+        lane, job, language = orjson.loads(view["private_metadata"])
+        answers, errors = read_form(_form_of(job), view, wording.voice(language))
+        if errors:
+            await ack(response_action="errors", errors=errors)
+            return
+        value = f"{job['value'].partition('|')[0]}|{orjson.dumps(answers).decode()}"
+        job |= {"user": body["user"]["id"], "value": value}
+        await clicks.queue_form(ack, view, lane, job, language)
 
     @app.action(re.compile(f"^{HANDOFF_ACTION}:"))
     async def handoff_button(ack: AsyncAck, body: Json) -> None:

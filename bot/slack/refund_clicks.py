@@ -13,13 +13,14 @@ from bot.support.refund_card import REFUND_ACTION, refund_title
 from bot.support.refund_work import Decision, explain
 from kb.money import format_money, from_minor
 from tools.refunds.amounts import typed_amount
+from tools.refunds.decisions import CAN_CALL_OFF
 from tools.refunds.model import Outcome, Refund, WaitingFor
 
 # The buttons that open a form, and when each means something.
 _FORMS: dict[str, tuple[WaitingFor, ...]] = {
     "deny": ("manager",),
     "lower": ("manager",),
-    "call_off": ("goods", "retry"),
+    "call_off": CAN_CALL_OFF,
 }
 _LONGEST_NOTE = 1000
 

@@ -5,7 +5,7 @@ from redis.asyncio import Redis
 from agent.checkpoints.record import SaverKind, record_key
 from bot.errors import SetupError
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 
 async def claim_format(redis: Redis, namespace: str, saver_kind: SaverKind | None = None) -> None:

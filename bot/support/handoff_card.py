@@ -22,6 +22,7 @@ REASONS = {
     "stuck": "Could not get through the bot's questions about their order",
     "exchange": "Wants an exchange",
     "address_change": "Wants to change an address",
+    "late": "Their parcel is late or missing",
     "unable": "Needs something that the bot cannot do",
     "danger": "Reports harm or danger",
     "legal": "Threatens legal action or a chargeback",

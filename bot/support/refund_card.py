@@ -1,4 +1,4 @@
-"""The card on which managers decide a refund, drawn from its ledger entry alone."""
+"""The card on which managers decide a request, drawn from its ledger entry alone."""
 
 from collections.abc import Iterator
 from datetime import UTC, datetime
@@ -11,8 +11,10 @@ from bot.slack.api import Json
 from bot.slack.intake import is_direct
 from bot.slack.markup import escape
 from bot.slack.workspace import Workspace
+from bot.support.change_card import change_blocks, change_warnings, shipment_block, staff_steps
 from kb.money import format_money
-from tools.refunds.model import Refund, Step
+from tools.actions.registry import ACTIONS
+from tools.refunds.model import BY_HAND, Refund, Step
 
 REFUND_ACTION = "refund"
 _PROOFS = {
@@ -37,14 +39,15 @@ _EXCEPTIONS = {
 }
 _STEPS = {
     "renewed": ":arrows_counterclockwise: The order changed, so the figures were renewed",
-    "lapsed": ":no_entry_sign: The order changed and nothing is owed, so this was closed",
+    "lapsed": ":no_entry_sign: {lapsed}, so this was closed",
     "withdrawn": ":leftwards_arrow_with_hook: Withdrawn by the customer",
     "denied": ":x: Denied by {by}",
-    "approved": ":white_check_mark: Approved by {by} for {amount}",
+    "approved": ":white_check_mark: Approved by {by}{sum}",
     "received": ":package: Item received, says {by}",
     "waived": ":package: No return needed, says {by}",
     "manual": "No payment service can pay this order",
     "submitted": ":hourglass: Sent to the payment service",
+    "done": ":ballot_box_with_check: {done}",
     "paid": ":moneybag: {paid}",
     "failed": ":warning: The payout failed",
     "retried": "Retried by {by}",
@@ -54,6 +57,7 @@ _STEPS = {
     "held": ":warning: The latest export of this order cannot be read",
     "released": "The order can be read again",
 }
+_LAPSES = {"shipped": "The order has shipped", "cancelled": "The order was cancelled"}
 _NEXT = {
     "goods": "Waiting for the item to come back.",
     "staff_payment": "*No money has moved.* Pay it to the original payment method, then mark it.",
@@ -67,6 +71,7 @@ _BUTTONS = {
         ("No return needed", "waive"),
         ("Call off", "call_off"),
     ),
+    "staff_action": (("Mark as done", "mark_paid"), ("Call off", "call_off")),
     "staff_payment": (("Mark as paid", "mark_paid"),),
     "retry": (("Retry", "retry"), ("Mark as paid", "mark_paid"), ("Call off", "call_off")),
 }
@@ -74,10 +79,13 @@ _STYLES = {"approve": "primary", "deny": "danger", "receive": "primary", "retry"
 
 
 def refund_title(refund: Refund) -> str:
-    kind = "Cancellation" if refund.kind == "cancel" else "Refund"
     practice = "Practice: " if refund.practice else ""
-    amount = _money(refund, refund.requested) if refund.requested else "nothing to refund"
-    return f"{practice}{kind} request for {refund.order}: {amount}"
+    title = f"{practice}{ACTIONS[refund.kind].title} request for {refund.order}"
+    if refund.charge:
+        return f"{title}: they owe {_money(refund, refund.charge)}"
+    if not refund.requested:
+        return title if refund.changes_order else f"{title}: nothing to refund"
+    return f"{title}: {_money(refund, refund.requested)}{' as store credit' * refund.to_credit}"
 
 
 def refund_card(workspace: Workspace, refund: Refund) -> list[Json]:
@@ -85,14 +93,15 @@ def refund_card(workspace: Workspace, refund: Refund) -> list[Json]:
         ("Customer", f"<@{refund.user}>" if refund.user else "Erased"),
         ("Conversation", _conversation(workspace, refund)),
         ("Ownership", _PROOFS.get(refund.proof, "Proved")),
-        ("Earlier refunds", _earlier(refund)),
+        ("Earlier requests", _earlier(refund)),
     ]
     # On one line, so that no part of it can pass for the card's own words.
     reason = " / ".join(filter(None, without_contact_details(refund.reason).splitlines()))
     card = [
         blocks.header(refund_title(refund)),
         *(blocks.section(warning) for warning in _warnings(refund)),
-        *blocks.mrkdwn_sections(_sum(refund)),
+        *(blocks.mrkdwn_sections(_sum(refund)) if refund.refunds_lines else change_blocks(refund)),
+        *([shipment_block(refund, refund.shipment)] if refund.shipment else []),
         blocks.plain_section(f"Reason: {reason or 'none given'}"),
         blocks.fields(facts),
         *(blocks.section(part) for part in _policy(refund)),
@@ -103,7 +112,13 @@ def refund_card(workspace: Workspace, refund: Refund) -> list[Json]:
     history = [line for step in refund.steps[-8:] for line in _step(refund, step)]
     if lines := [*history, *_next(refund)]:
         card += blocks.mrkdwn_sections("\n".join(lines))
+    if _is_for_staff_to_do(refund) and not refund.is_held:
+        card.append(staff_steps(refund))
     return card + refund_buttons(refund)
+
+
+def _is_for_staff_to_do(refund: Refund) -> bool:
+    return refund.changes_order and not refund.is_done and refund.waiting_for in BY_HAND
 
 
 def refund_buttons(refund: Refund) -> list[Json]:
@@ -122,8 +137,8 @@ def _buttons(refund: Refund) -> list[tuple[str, str]]:
         buttons = [("Same refund", "matched"), ("Separate refund", "separate"), ("Deny", "deny")]
         if refund.certain:
             buttons.append((f"Approve {_money(refund, refund.certain)}", "approve"))
-    if not refund.amount:
-        renamed = {"mark_paid": "Mark as cancelled"}
+    if not refund.amount or _is_for_staff_to_do(refund):
+        renamed = {"mark_paid": "Mark as done" if refund.changes_order else "Mark as cancelled"}
         buttons = [(renamed.get(a, label), a) for label, a in buttons if a != "lower"]
     if refund.with_staff and refund.with_staff.amount:
         buttons.append(("Staff had already paid", "already_paid"))
@@ -140,6 +155,10 @@ def _next(refund: Refund) -> Iterator[str]:
         yield "*Do not pay it yet:* it may have been refunded. An admin must mend the export."
     elif refund.waiting_for == "staff_payment" and not refund.amount:
         yield "*Cancel the order in your store*, and release any payment that is authorised."
+    elif refund.waiting_for == "staff_payment" and refund.to_credit:
+        yield f"Give them *{_money(refund, refund.amount)} of store credit*, not money, then mark it."
+    elif refund.waiting_for == "payout" and refund.changes_order and not refund.is_done:
+        yield f"Changing it in {refund.service}…"
     elif refund.waiting_for == "goods" and refund.recalled:
         yield "*It is recalled.* Tell the customer if you need it back, or choose No return needed."
     elif refund.waiting_for in _NEXT:
@@ -163,8 +182,19 @@ def _warnings(refund: Refund) -> Iterator[str]:
         yield f":warning: *Exception:* the rules would refuse this, but it is {why}."
     if refund.unchecked:
         yield f":warning: *Unchecked:* {_UNCHECKED[refund.unchecked]}. Please judge it yourself."
-    if refund.kind == "cancel" and refund.as_of and refund.stands and refund.waiting_for:
-        yield ":warning: *Stop the shipment* in your store: Deskhand reads only an export of it."
+    if _must_be_stopped(refund):
+        verb = "Stop" if refund.kind == "cancel" else "Hold"
+        yield f":warning: *{verb} the shipment* in your store: Deskhand reads only an export of it."
+    yield from change_warnings(refund)
+
+
+def _must_be_stopped(refund: Refund) -> bool:
+    is_open = refund.stands and refund.waiting_for and not refund.is_done
+    return bool(ACTIONS[refund.kind].before_shipping and refund.as_of and is_open)
+
+
+def has_warning(refund: Refund) -> bool:
+    return bool(refund.with_staff or refund.is_held or any(_warnings(refund)))
 
 
 def _sum(refund: Refund) -> str:
@@ -184,8 +214,17 @@ def _sum(refund: Refund) -> str:
 
 def _policy(refund: Refund) -> Iterator[str]:
     rule = refund.rule
-    if refund.kind == "cancel":
-        yield "*Rule:* an order can be cancelled until it ships."
+    if ACTIONS[refund.kind].before_shipping:
+        changed = "cancelled" if refund.kind == "cancel" else "changed"
+        yield f"*Rule:* an order can be {changed} until it ships."
+        return
+    if refund.kind not in ("return", "exchange"):
+        age = (
+            ""
+            if rule.age_days is None
+            else f" This is day {rule.age_days} from {rule.window_from}."
+        )
+        yield f"*Rule:* none applies, so it is for you to judge.{age}"
         return
     applied = "none applied"
     if rule.window_days is not None:
@@ -207,10 +246,12 @@ def _conversation(workspace: Workspace, refund: Refund) -> str:
 
 
 def _earlier(refund: Refund) -> str:
-    listed = (
-        f"{escape(other.order)}: {format_money(other.amount, other.currency)}, {other.status}"
-        for other in refund.earlier
-    )
+    listed = []
+    for other in refund.earlier:
+        kind = "" if other.kind in ("return", "cancel") else ACTIONS[other.kind].title.lower()
+        amount = format_money(other.amount, other.currency) if other.amount or not kind else ""
+        status = "done" if other.status == "paid" and not other.amount else other.status
+        listed.append(f"{escape(other.order)}: {', '.join(filter(None, (kind, amount, status)))}")
     return "\n".join(listed) or "None"
 
 
@@ -237,7 +278,15 @@ def _step(refund: Refund, step: Step) -> Iterator[str]:
         paid = f"Marked as paid by {by}" if step.by else f"Paid through {refund.service.title()}"
         if not step.amount:
             paid = f"Marked as cancelled by {by}" if step.by else f"Cancelled in {refund.service}"
-        line = template.format(by=by, amount=_money(refund, step.amount), paid=paid)
+        line = template.format(
+            by=by,
+            sum=f" for {_money(refund, step.amount)}" if step.amount else "",
+            paid=paid,
+            done=f"Marked as done by {by}"
+            if step.by
+            else f"Done in {refund.service or 'the store'}",
+            lapsed=_LAPSES.get(step.note, "The order changed and nothing is owed"),
+        )
         line += f" (`{escape(step.reference)}`)" if step.reference else ""
         note = "" if step.kind in ("lapsed", "renewed") else blocks.clip(step.note, 500)
         yield f"{line}, {blocks.moment(step.at)}{_quote(note)}"

@@ -19,7 +19,7 @@ from tools.refunds.model import Outcome, Refund
 
 _CLOSED_CARD_SECONDS = 90 * 24 * 3600
 _NOTHING_DONE = {
-    "not_allowed": "Only managers can decide refunds, so that did nothing.",
+    "not_allowed": "Only managers can decide requests, so that did nothing.",
     "own_request": "You can't decide your own request; another manager must. To see how approval "
     "works, an admin can run `/deskhand try`.",
     "changed": "The order has changed since that card was posted, so nothing was paid. "
@@ -28,6 +28,8 @@ _NOTHING_DONE = {
     "needs a note. Nothing was approved.",
     "in_doubt": "This order may already be refunded. Look in the store, then say on the card "
     "whether its refund is the same one or a separate one. Nothing was approved.",
+    "out_of_stock": "The new item is no longer in stock, so nothing was approved. Deny it with a "
+    "note, or approve it once the catalogue lists it again.",
     "unavailable": "I couldn't read the order again just now, so nothing was done. "
     "Please try again in a moment.",
     "unknown": "That request isn't in the ledger, so nothing was done.",
@@ -53,7 +55,8 @@ def explain(outcome: Outcome) -> str:
         return "The customer has already withdrawn this request, so that did nothing."
     decided = "denied" if refund.status == "denied" else "approved"
     by = f" by <@{refund.decided_by}>" if refund.decided_by else ""
-    now = {"paid": " and is paid", "failed": ", but its payout failed"}.get(refund.status, "")
+    states = {"paid": " and is paid", "done": " and is done", "failed": ", but its payout failed"}
+    now = states.get(refund.outward_status, "")
     return f"This was already {decided}{by}{now}, so that did nothing."
 
 
@@ -123,6 +126,9 @@ class RefundWork:
             self.nudge(batch, refund, f"again:{len(refund.steps)}", words)
         elif last.kind == "lapsed" and last.click == "" and refund.with_staff:
             words = f":warning: {refund_title(refund)} is no longer owed. Do not pay it."
+            self.nudge(batch, refund, f"lapsed:{len(refund.steps)}", words)
+        elif last.kind == "lapsed" and last.click == "" and last.note == "shipped":
+            words = f":warning: {refund_title(refund)} came too late: the order has shipped."
             self.nudge(batch, refund, f"lapsed:{len(refund.steps)}", words)
         elif last.kind in ("held", "released"):
             state = "is on hold. Do not pay it yet" if refund.is_held else "is no longer on hold"

@@ -13,6 +13,7 @@ _LONGEST_PAUSE_SECONDS = 60.0
 _WAITING = {
     "manager": "is still waiting for a decision",
     "goods": "is approved, and still waiting for the item to come back",
+    "staff_action": "is approved, but not yet marked as done",
     "staff_payment": "is approved, but not yet marked as paid",
     "payout": "is approved, but the payment service has not taken it yet",
     "service": "is approved, but the payment service has not confirmed it yet",

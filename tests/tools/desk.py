@@ -108,7 +108,7 @@ class Bank:
     """It honours no idempotency key, as after a day, so a second call would pay again."""
 
     name: str = "Bank"
-    cancels: bool = False
+    holds_orders: bool = False
     script: list = field(default_factory=list)  # what the next payments do; then "paid"
     payments: list = field(default_factory=list)
     status: dict = field(default_factory=dict)

@@ -24,9 +24,10 @@ async def test_a_quote_cites_the_rule_and_the_conditions_that_code_cannot_check(
 
 
 async def test_a_stranger_gets_no_quote_lines_or_request(desk):
-    for call in (desk.refunds.quote, desk.refunds.returnable):
-        with pytest.raises(NotProved):
-            await call("mallory", "LLM-1001")
+    with pytest.raises(NotProved):
+        await desk.refunds.quote("mallory", "LLM-1001", Ask("return"))
+    with pytest.raises(NotProved):
+        await desk.refunds.returnable("mallory", "LLM-1001")
     with pytest.raises(NotProved):
         await desk.request(user="mallory")
 

@@ -4,11 +4,13 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import AsyncIterable
+from collections.abc import AsyncIterable, Iterator
+from dataclasses import asdict
 from datetime import UTC, tzinfo
 from typing import Any, TextIO
 
 from kb.money import from_minor
+from tools.refunds.amounts import part_of
 from tools.refunds.model import Refund, StepKind
 from tools.text import one_line
 
@@ -33,6 +35,7 @@ COLUMNS = (
     "reference",
     "reason",
     "note",
+    "paid_as",
 )
 _TYPED = ("id", "order", "items", "reference", "reason", "note")  # not written by this module
 
@@ -48,7 +51,8 @@ def as_dict(refund: Refund, timezone: tzinfo = UTC) -> dict[str, Any]:
         return step.at.astimezone(timezone).isoformat(timespec="seconds") if step else None
 
     # Only what staff should pay now: not what a service is paying, nor what awaits its goods.
-    owed = refund.amount if refund.waiting_for == "staff_payment" and not refund.is_held else 0
+    is_with_staff = refund.waiting_for in ("staff_action", "staff_payment") and not refund.service
+    owed = refund.amount if is_with_staff and not (refund.is_held or refund.to_credit) else 0
     return {
         "id": refund.id,
         "order": refund.order,
@@ -62,10 +66,10 @@ def as_dict(refund: Refund, timezone: tzinfo = UTC) -> dict[str, Any]:
         "tax": money(refund.tax),
         "shipping": money(refund.shipping),
         "adjustment": money(refund.adjustment),
-        "items": [
-            {"name": line.name, "quantity": line.quantity, "amount": money(line.amount)}
-            for line in refund.lines
-        ],
+        "charge": money(refund.charge),
+        "paid_as": "store_credit" if refund.to_credit else "money",
+        "items": list(_items(refund)),
+        "address": asdict(refund.address) if refund.address else None,
         "requested_at": when("requested"),
         "requested_by": refund.user or None,
         "decided_at": when("approved", "denied") if refund.decided_by else None,
@@ -93,6 +97,27 @@ def as_dict(refund: Refund, timezone: tzinfo = UTC) -> dict[str, Any]:
     }
 
 
+def as_request(refund: Refund, timezone: tzinfo = UTC) -> dict[str, Any]:
+    """`as_dict`, in which a finished change is "done" rather than "paid"."""
+    return as_dict(refund, timezone) | {"status": refund.outward_status}
+
+
+def _items(refund: Refund) -> Iterator[dict[str, Any]]:
+    """One for each line, or for each new item where a line's units become different things."""
+    for line in refund.lines:
+        swaps = [new for new in refund.new_items if new.line == line.id]
+        for new in swaps or [None]:
+            part = part_of(line, new.quantity) if new else line
+            yield {
+                "name": line.name,
+                "sku": line.sku or None,
+                "quantity": part.quantity,
+                "amount": _decimal(part.amount, refund.currency),
+                "new_name": new.name if new else None,
+                "new_sku": (new.sku or None) if new else None,
+            }
+
+
 async def write_csv(
     refunds: AsyncIterable[Refund], out: TextIO, timezone: tzinfo = UTC
 ) -> list[dict[str, Any]]:
@@ -105,6 +130,8 @@ async def write_csv(
     counts: Counter[tuple[str, str]] = Counter()
     sums: Counter[tuple[str, str]] = Counter()
     async for refund in refunds:
+        if not refund.is_about_money:
+            continue
         row = as_dict(refund, timezone)
         row["items"] = "; ".join(f"{line.quantity} x {line.name}" for line in refund.lines)
         writer.writerow(row | {column: _as_text(row[column] or "") for column in _TYPED})

@@ -385,6 +385,15 @@ class Refund(Quote):
         return self.last("done") is not None
 
     @property
+    def outward_status(self) -> str:
+        return "done" if self.status == "paid" and self.changes_order else self.status
+
+    @property
+    def is_about_money(self) -> bool:
+        """Whether finance should see it."""
+        return bool(self.requested or self.amount) or not self.changes_order
+
+    @property
     def held_lines(self) -> tuple[Line, ...]:
         """The units that can be asked for no more. Goods that the customer has stay returnable."""
         has_them = self.kind == "adjustment" or (self.kind == "replacement" and self.is_done)

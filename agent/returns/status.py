@@ -1,0 +1,38 @@
+"""Where an order is, and what can be done about it next."""
+
+from agent.returns.flows import fitted, is_on, start_button
+from agent.returns.statements import describe_order
+from agent.state import Flow
+from agent.turn import Turn
+from tools.actions.registry import ACTIONS
+from tools.orders.model import Order, local_day
+
+
+async def show_status(turn: Turn, flow: Flow, order: Order) -> None:
+    refunds = await turn.services.refunds.of_user(turn.user)
+    turn.confide(describe_order(turn.voice, order, refunds))
+    days = (turn.library.today - local_day(order.placed_at, turn.voice.timezone)).days
+    has_arrived = order.fulfilment == "delivered" or order.delivered_at
+    is_late = days > turn.services.delivery_days and not has_arrived and order.paid
+    is_asked_for = any(refund.order == order.number and refund.stands for refund in refunds)
+    if (is_late or flow["claim"] == "lost") and not (order.cancelled or is_asked_for):
+        _offer_help(turn, order)
+    elif len(turn.customer["flows"]) == 1 and not turn.buttons:
+        for action in ACTIONS.values():
+            is_possible = action.kind in turn.services.refunds.kinds and not action.obstacle(order)
+            if is_possible and fitted(action.kind, order) == action.kind:
+                start_button(turn, action.kind, order.number)
+        turn.button(turn.voice("button_other_order"), "start", "status|")
+        turn.offer_person("asked")
+
+
+def _offer_help(turn: Turn, order: Order) -> None:
+    if order.fulfilment == "unshipped":
+        turn.confide(turn.voice("late_unshipped"))
+        start_button(turn, "cancel", order.number)
+    elif is_on(turn, "replacement") and not ACTIONS["replacement"].obstacle(order):
+        turn.confide(turn.voice("late_claim"))
+        turn.button(turn.voice("button_claim"), "start", f"replacement|{order.number}|lost")
+    else:
+        turn.confide(turn.voice("late_person"))
+    turn.offer_person("late")

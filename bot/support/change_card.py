@@ -1,0 +1,93 @@
+"""The parts of a request's card that are about goods and addresses, rather than money."""
+
+from collections.abc import Iterator
+
+from bot.slack import blocks
+from bot.slack.api import Json
+from bot.slack.markup import escape
+from kb.money import format_money
+from tools.actions.registry import ACTIONS
+from tools.refunds.model import Refund, Shipment
+
+_MOST_LINES = 100
+_CLAIMS = {
+    "lost": "It has not arrived",
+    "damaged": "It is damaged",
+    "wrong": "It is the wrong item",
+}
+
+
+def change_blocks(request: Refund) -> list[Json]:
+    """What would change, for a request that is not simply the refund of its lines."""
+    if request.address:
+        old = request.old_address or "not in the order's record"
+        return [
+            blocks.plain_section(f"From: {old}"),
+            blocks.plain_section(f"To: {request.address}"),
+        ]
+    lines = [escape(line) for line in list(_goods(request))[:_MOST_LINES]]
+    return blocks.mrkdwn_sections("\n".join([*lines, _money(request)]))
+
+
+def change_warnings(request: Refund) -> Iterator[str]:
+    if request.status != "pending":
+        return
+    new, old = request.address, request.old_address
+    if new and old and new.country.casefold() != old.country.casefold():
+        yield ":warning: *The country differs,* so shipping and tax may too."
+    if any(new.in_stock is None for new in request.new_items):
+        yield ":warning: *Unchecked:* the catalogue does not say whether it is in stock."
+    if request.sold_out:
+        yield "It is out of stock or recalled, so they were offered the money instead."
+
+
+def shipment_block(request: Refund, shipment: Shipment) -> Json:
+    arrived = f", delivered on {shipment.delivered_at}" if shipment.delivered_at else ""
+    lines = [
+        f"*They say:* {_CLAIMS.get(request.claim or '', 'See their reason')}",
+        f"*The order says:* placed on {shipment.placed_at}, "
+        f"{shipment.fulfilment.replace('_', ' ')}{arrived}",
+    ]
+    for parcel in shipment.parcels[:10]:
+        day = f"delivered on {parcel.delivered_at}" if parcel.delivered_at else parcel.status
+        facts = (f"{parcel.carrier} {parcel.tracking}".strip(), day, parcel.url)
+        lines.append(f"• {escape(', '.join(filter(None, facts)))}")
+    return blocks.section("\n".join(lines if shipment.parcels else [*lines, "• No tracking"]))
+
+
+def staff_steps(request: Refund) -> Json:
+    """Exactly what to do by hand. It is plain text, since a customer typed the address."""
+    steps = list(ACTIONS[request.kind].staff_steps(request))[:_MOST_LINES]
+    amount, charge = (format_money(n, request.currency) for n in (request.amount, request.charge))
+    if request.charge:
+        steps.append(f"Invoice the customer for {charge}, plus any tax.")
+    if request.amount and request.service and request.waiting_for == "staff_action":
+        steps.append(f"Refund nothing yourself: {request.service} then pays the {amount}.")
+    elif request.amount and request.to_credit:
+        steps.append(f"Give them {amount} of store credit.")
+    elif request.amount:
+        steps.append(f"Refund {amount} to the original payment method.")
+    numbered = (f"{number}. {step}" for number, step in enumerate(steps, start=1))
+    return blocks.plain_section("\n".join([f"To do for order {request.order}:", *numbered]))
+
+
+def _goods(request: Refund) -> Iterator[str]:
+    if not request.new_items:
+        for line in request.lines:
+            yield f"• {line.quantity} × {line.name}: {format_money(line.amount, request.currency)}"
+    for new in request.new_items:
+        old = "" if request.kind == "replacement" else f"{request.name_of(new.line)} → "
+        yield f"• {old}{new.described}: {format_money(new.price, request.currency)}"
+
+
+def _money(request: Refund) -> str:
+    amount, charge, total = (
+        format_money(minor, request.currency)
+        for minor in (request.requested, request.charge, request.order_total)
+    )
+    if request.charge:
+        return f"*The customer owes: {charge}*, plus any tax. Deskhand takes no payment."
+    if not request.requested:
+        return "*No money moves.*"
+    kept = " They keep the goods." if request.kind == "adjustment" else ""
+    return f"*Back to the customer: {amount}* of {total} on the order.{kept}"
