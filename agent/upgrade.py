@@ -11,7 +11,9 @@ def from_format_2(customer: Customer) -> Customer:
     for flow in flows:
         if str(flow["kind"]) == "address_change":
             flow["kind"] = "change_address"
-    return blank_customer() | customer | {"flows": flows}
+    upgraded = blank_customer() | customer
+    upgraded["flows"] = flows
+    return upgraded
 
 
 def from_format_1(memory: dict[str, Any], outcome: Outcome | None) -> State:

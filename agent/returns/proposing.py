@@ -79,9 +79,9 @@ async def _objection(
     quote = partial(turn.services.refunds.quote, turn.user, order.number)
     # One item's fault must not carry another past the rules.
     sound = wish.sound_lines(order)
-    if sound and isinstance(alone := await quote(Ask(ask.kind, sound)), Refusal):
-        if alone.exception_possible:
-            return _LEAVE_OUT, await _refusal(turn, alone)
+    alone = await quote(Ask(ask.kind, sound)) if sound else None
+    if isinstance(alone, Refusal) and alone.exception_possible:
+        return _LEAVE_OUT, await _refusal(turn, alone)
     found = await quote(ask) if ask.swaps else None
     if isinstance(found, Refusal) and found.reason in ("not_sold", "out_of_stock", "no_change"):
         return _CHOOSE_AGAIN, await _refusal(turn, found)

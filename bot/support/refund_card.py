@@ -156,7 +156,7 @@ def _next(refund: Refund) -> Iterator[str]:
     elif refund.waiting_for == "staff_payment" and not refund.amount:
         yield "*Cancel the order in your store*, and release any payment that is authorised."
     elif refund.waiting_for == "staff_payment" and refund.to_credit:
-        yield f"Give them *{_money(refund, refund.amount)} of store credit*, not money, then mark it."
+        yield f"Give *{_money(refund, refund.amount)} of store credit*, not money, then mark it."
     elif refund.waiting_for == "payout" and refund.changes_order and not refund.is_done:
         yield f"Changing it in {refund.service}…"
     elif refund.waiting_for == "goods" and refund.recalled:

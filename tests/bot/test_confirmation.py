@@ -168,7 +168,8 @@ async def test_the_same_question_is_not_asked_for_ever(shop):
 async def test_a_card_names_the_person_who_proved_its_order(shop):
     chat = shop.chat(shop.sam)
     await chat.say("is the mug dishwasher safe?")
-    await chat.joined_by(shop.jordan).say(f"I want to exchange the knife in order 1043, {EMAIL}")
+    await (jordans := chat.joined_by(shop.jordan)).say(f"where is order 1043, {EMAIL}")
+    await jordans.click("Talk to a person")
     card = shop.cards()[0].visible_text
     assert "#1043" in card and shop.jordan.mention in card and shop.sam.mention not in card
 

@@ -82,10 +82,10 @@ async def test_several_wishes_and_a_question_get_one_reply_and_one_yes(shop, bed
 
 
 async def test_a_hand_off_for_one_wish_leaves_the_return_beside_it(shop, bedrock):
-    exchange = UseTool("hand_off", {"why": "exchange", "order": "LLM-1003"})
-    bedrock.queue([returning("LLM-1003", COMB), exchange])
+    unable = UseTool("hand_off", {"why": "unable", "order": "LLM-1003"})
+    bedrock.queue([returning("LLM-1003", COMB), unable])
     reply = await shop.chat().say(
-        "Hello. Return the comb, it's too heavy. Swap the rest of LLM-1003."
+        "Hello. Return the comb, it's too heavy. Gift-wrap the rest of LLM-1003."
     )
     assert "Total: $11.73" in reply and "passed this to the team" in reply
     assert "Your reason:\n> Return the comb, it's too heavy.\n" in reply
@@ -188,9 +188,9 @@ async def test_the_reply_to_a_decision_starts_with_that_request(shop, bedrock):
 
 
 async def test_what_it_cannot_do_goes_to_a_person_with_the_order(shop, bedrock):
-    bedrock.queue(UseTool("hand_off", {"why": "address_change", "order": "LLM-1004"}))
-    reply = await shop.chat().say("send the oil in LLM-1004 to my office instead")
-    assert "can't make that change" in reply and "passed this to the team" in reply
+    bedrock.queue(UseTool("hand_off", {"why": "unable", "order": "LLM-1004"}))
+    reply = await shop.chat().say("charge LLM-1004 to my other card")
+    assert "passed this to the team" in reply
     assert "Verified order*\nLLM-1004" in shop.cards()[0].visible_text
 
 
@@ -217,15 +217,6 @@ async def test_a_yes_beside_the_models_own_question_is_left_to_the_model(shop, b
     assert question in await chat.say("I want to return the comb, it's too heavy")
     assert "Hydrate Shampoo" in await chat.say("yes")
     assert await filed(shop) == {}
-
-
-async def test_an_exchange_in_place_of_a_refund_drops_the_refund(shop, bedrock):
-    chat, order = await at_the_summary(shop, bedrock), {"order": "LLM-1003"}
-    bedrock.queue(
-        [UseTool("hand_off", order | {"why": "exchange"}), UseTool("drop_proposal", order)]
-    )
-    reply = await chat.say("actually no refund, swap it")
-    assert "passed this to the team" in reply and "Total" not in reply
 
 
 async def test_a_photo_at_the_summary_reaches_the_card_without_a_tool(shop, bedrock):

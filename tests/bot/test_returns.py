@@ -262,22 +262,6 @@ async def test_a_recalled_item_is_an_exception(shop):
     assert "it is recalled" in card.visible_text
 
 
-@pytest.mark.parametrize(
-    ("wish", "why"),
-    [
-        ("Can I exchange my mask for a different product?", "Wants an exchange"),
-        ("I need to change the shipping address on my order", "change an address"),
-    ],
-)
-async def test_exchanges_and_address_changes_reach_a_person_with_the_order(shop, wish, why):
-    chat = shop.chat()
-    await chat.say(wish)
-    await chat.say("LLM-1004")
-    assert "passed this to the team" in await chat.say(EMAIL)
-    card = shop.cards()[0].visible_text
-    assert why in card and "Verified order*\nLLM-1004" in card
-
-
 async def test_a_broken_order_source_gets_an_honest_reply_and_a_person(shop, monkeypatch):
     async def broken(*_, **__):
         raise OrderSourceError("down")

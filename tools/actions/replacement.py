@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import Any
 
 from pydantic import Field
 
@@ -35,11 +36,16 @@ class ReplaceItems(Action):
         choices = {item.id: case.choice_for(item) for item in items}
         is_gone = any(choice and choice.in_stock is False for choice in choices.values())
         is_gone |= any(case.shop.recall_for(item.name, item.sku) for item in items)
-        facts = Shipment.of(order, case.timezone)
+        claim = case.ask.claim
+        facts: dict[str, Any] = {
+            "claim": claim,
+            "rule": case.rule,
+            "shipment": Shipment.of(order, case.timezone),
+            "send_back": "" if claim == "lost" else case.policy.rules.send_back.strip(),
+        }
         if case.ask.wants_money or is_gone:
             quote = balance.price(cls.kind, quantities, shipping=balance.is_everything(quantities))
-            quote = replace(quote, claim=case.ask.claim, shipment=facts, sold_out=is_gone)
-            return case.worth_asking(quote)
+            return case.worth_asking(replace(quote, **facts, sold_out=is_gone))
         again = tuple(
             NewItem(
                 line=item.id,
@@ -53,7 +59,7 @@ class ReplaceItems(Action):
             for item in items
         )
         quote = balance.price(cls.kind, quantities, shipping=False, most=0)
-        return replace(quote, claim=case.ask.claim, shipment=facts, new_items=again)
+        return replace(quote, **facts, new_items=again)
 
     @classmethod
     def staff_steps(cls, request: Quote) -> Iterator[str]:

@@ -11,7 +11,7 @@ from typing import Any, TextIO
 
 from kb.money import from_minor
 from tools.refunds.amounts import part_of
-from tools.refunds.model import Refund, StepKind
+from tools.refunds.model import NewItem, Refund, StepKind
 from tools.text import one_line
 
 COLUMNS = (
@@ -105,7 +105,7 @@ def as_request(refund: Refund, timezone: tzinfo = UTC) -> dict[str, Any]:
 def _items(refund: Refund) -> Iterator[dict[str, Any]]:
     """One for each line, or for each new item where a line's units become different things."""
     for line in refund.lines:
-        swaps = [new for new in refund.new_items if new.line == line.id]
+        swaps: list[NewItem | None] = [new for new in refund.new_items if new.line == line.id]
         for new in swaps or [None]:
             part = part_of(line, new.quantity) if new else line
             yield {

@@ -1,0 +1,192 @@
+"""Exchanges, changes, claims and partial refunds by buttons and forms, with no model."""
+
+import json
+
+import pytest
+
+from tests.bot.outfitters import EMAIL, OFFICE, orders, requests, write_shop
+
+
+@pytest.fixture
+async def unstarted(floor, tmp_path):
+    floor.shop, floor.jordan.email = write_shop(tmp_path), EMAIL
+    return floor
+
+
+@pytest.fixture
+async def shop(unstarted):
+    return await unstarted.start()
+
+
+async def approved(shop):
+    await shop.click(shop.maya, shop.cards()[-1], "Approve")
+    return shop.cards()[-1]
+
+
+async def at_the_address_summary(chat):
+    await chat.say("I need to change the delivery address on OF-2002")
+    await chat.click("Enter the address")
+    return await chat.submit(OFFICE)
+
+
+async def test_an_exchange_offers_what_is_in_stock_and_tells_staff_what_to_do(shop):
+    chat = shop.chat()
+    await chat.say("I want to exchange the jacket from OF-2001")
+    assert {"Medium", "Large"} <= set(chat.buttons) and not {"Tall", "Small"} & set(chat.buttons)
+    summary = await chat.click("Large")
+    assert "Rain Jacket (Small) → Rain Jacket (Large)" in summary and "owe: $10.00" in summary
+    assert not await requests(shop)
+    await chat.say("yes")
+    card = await approved(shop)
+    assert "Send 1 × Rain Jacket (Large) (SKU RJ-L) in place of" in card.visible_text
+    assert "Invoice the customer for $10.00" in card.visible_text
+    assert "I'll tell you when it is done" in shop.told(shop.jordan)
+    await shop.click(shop.maya, card, "Mark as done")
+    [request] = await requests(shop)
+    assert (request["kind"], request["status"]) == ("exchange", "done")
+    assert (request["amount"], request["charge"]) == ("0.00", "10.00")
+    assert [(item["sku"], item["new_sku"]) for item in request["items"]] == [("RJ-S", "RJ-L")]
+    assert "We've made the exchange" in shop.told(shop.jordan) and "Jacket" not in chat.public
+
+
+async def test_another_product_can_be_typed_and_the_difference_comes_back(shop):
+    chat = shop.chat()
+    await chat.say("I want to exchange the jacket from OF-2001")
+    await chat.say("the wool scarf")
+    assert "get back: $40.00" in await chat.click("Wool Scarf")
+    await chat.click("Yes, send the request")
+    assert "Refund $40.00 to the original" in (await approved(shop)).visible_text
+
+
+async def test_before_shipping_an_exchange_is_a_change_that_is_checked_again_at_the_click(shop):
+    chat = shop.chat()
+    await chat.say("can I exchange the jacket in OF-2002 for another size")
+    assert "before it ships" in await chat.click("Medium")
+    await chat.say("yes")
+    shipped = [order | {"status": "shipped"} for order in orders()]
+    (shop.shop / "orders/orders.json").write_text(json.dumps(shipped))
+    await shop.desk.commerce.files.refresh()
+    await shop.desk.refunds.approve(shop.maya.id, (await requests(shop))[0]["id"], 1)
+    await shop.slack.until(lambda: "shipped before your request" in shop.told(shop.jordan))
+    assert [(r["kind"], r["status"]) for r in await requests(shop)] == [("change_items", "denied")]
+
+
+async def test_cancelling_one_item_leaves_the_rest(shop):
+    chat = shop.chat()
+    summary = await chat.say("cancel just the umbrella in OF-2002")
+    assert "Total: $20.00" in summary and "Jacket" not in summary
+    assert "Cancel the whole order" in chat.buttons
+    await chat.say("yes")
+    assert "take 1 × Umbrella (Black) off the order" in (await approved(shop)).visible_text
+
+
+async def test_a_removal_can_become_a_cancellation(shop):
+    chat = shop.chat()
+    await chat.say("cancel my order with the umbrella, OF-2002")
+    assert "Total: $120.00" in await chat.click("Cancel the whole order")
+
+
+async def test_an_address_is_typed_into_a_form_and_the_card_shows_old_and_new(shop):
+    chat = shop.chat()
+    assert "400 Harbor Road" in await at_the_address_summary(chat)
+    await chat.say("yes")
+    card = shop.cards()[0].visible_text
+    assert "From: Jordan Lee, 12 Elm Street" in card and "To: Jordan Lee, 400 Harbor Road" in card
+    assert "Harbor" not in chat.public and "Elm" not in chat.public
+    await shop.click(shop.maya, await approved(shop), "Mark as done")
+    [request] = await requests(shop)
+    assert request["address"] == OFFICE | {"name": "Jordan Lee", "region": "", "country": ""}
+    await shop.desk.ledger.forget(shop.jordan.id)
+    assert "Harbor" not in repr(await shop.desk.ledger.get(request["id"]))
+
+
+async def test_a_yes_confirms_only_the_address_that_was_shown(shop):
+    chat = shop.chat()
+    await at_the_address_summary(chat)
+    first = chat.new[-1]
+    await chat.click("Edit")
+    await chat.submit(OFFICE | {"line1": "9 Pier Lane"})
+    await shop.click(shop.jordan, first, "Yes, send the request")
+    assert not await requests(shop)
+
+
+async def test_typed_details_neither_show_an_address_nor_redirect_a_parcel(shop):
+    chat = shop.chat(shop.sam)
+    shop.jordan.email = None
+    seen = await chat.say(f"change the delivery address on OF-2002, {EMAIL}")
+    assert "a person has to confirm who you are" in seen and "Elm" not in seen
+    assert "Enter the address" not in chat.buttons and "needs a person" in repr(shop.cards()[0])
+
+
+async def test_a_parcel_that_never_came_is_claimed_and_the_card_shows_its_tracking(shop):
+    chat = shop.chat()
+    assert "send it again or refund it" in await chat.say("OF-2003 never turned up")
+    assert "again, to the same address" in await chat.click("It hasn't arrived")
+    assert "Total: $100.00" in await chat.click("Refund it instead")
+    await chat.click("Send it again instead")
+    await chat.say("yes")
+    card = shop.cards()[0].visible_text
+    assert "It has not arrived" in card and "UPS 1Z42, in transit" in card
+    assert "No money moves" in card
+
+
+async def test_a_late_parcel_is_offered_a_claim_unasked_and_no_reply_comes_twice(shop):
+    chat = shop.chat()
+    replies = [await chat.say("where is OF-2003?")]
+    assert {"It hasn't arrived", "Talk to a person"} <= set(chat.buttons)
+    replies += [await chat.say("where is OF-2003?") for _ in range(2)]
+    assert len(set(replies)) == 3 and "passed this to the team" in replies[-1]
+
+
+async def test_what_cannot_be_sent_again_is_refunded(shop):
+    chat = shop.chat()
+    await chat.say("OF-2004 says delivered but I never got it")
+    summary = await chat.click("It hasn't arrived")
+    assert "can be sent again just now" in summary and "Total: $40.00" in summary
+
+
+async def test_part_of_the_money_leaves_the_item_returnable_for_the_rest(shop):
+    chat = shop.chat()
+    await chat.say("The jacket from OF-2001 is cheaper now, I only want the $15 difference")
+    assert "get back: $15.00" in await chat.click("The price has dropped")
+    await chat.say("yes")
+    await shop.click(shop.maya, await approved(shop), "Mark as paid")
+    assert "Total: $85.00" in await shop.chat().say("I want to return the jacket from OF-2001")
+
+
+async def test_no_more_is_asked_for_than_is_left(shop):
+    chat = shop.chat()
+    await chat.say("can I have a partial refund on the jacket in OF-2001")
+    assert "up to $100.00" in await chat.say("$145")
+    assert "get back: $10.00" in await chat.say("10%")
+
+
+async def test_store_credit_is_the_customers_choice_where_the_shop_offers_it(unstarted):
+    write_shop(unstarted.shop, "  store_credit: true\n")
+    shop = await unstarted.start()
+    chat = shop.chat()
+    await chat.say("I want to return the jacket from OF-2001")
+    await chat.click("Changed my mind")
+    assert "store credit, not money" in await chat.click("As store credit")
+    await chat.say("yes")
+    card = await approved(shop)
+    assert "$100.00 of store credit" in card.visible_text
+    await shop.click(shop.maya, card, "Mark as paid")
+    assert "You have been given $100.00 of store credit" in shop.told(shop.jordan)
+
+
+async def test_a_kind_that_is_turned_off_gets_a_person_and_no_button(unstarted):
+    shop = await unstarted.start(actions="return, cancel")
+    chat = shop.chat()
+    assert "can't arrange that" in await chat.say("I want to exchange the jacket from OF-2001")
+    assert chat.buttons == ["Talk to a person"]
+    await chat.say("where is OF-2002?")
+    assert "Cancel an order" in chat.buttons and "Change an address" not in chat.buttons
+    assert "can't arrange that" in await chat.say("cancel just the umbrella in OF-2002")
+
+
+@pytest.mark.parametrize(
+    ("order", "refusal"), [("OF-2005", "outside the 30-day"), ("OF-2003", "on its way")]
+)
+async def test_an_exchange_needs_a_delivered_item_within_the_window(shop, order, refusal):
+    assert refusal in await shop.chat().say(f"I want to exchange the jacket from {order}")
