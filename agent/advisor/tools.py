@@ -48,7 +48,7 @@ async def hand_off(
 
 @tool(return_direct=True)
 async def transfer_to_orders(turn: CurrentTurn) -> str:
-    """For anything about their own order, delivery, return, cancellation or refund."""
+    """For anything about their own order: its delivery, a change, a return or a refund."""
     return transfer(turn, "returns_agent")
 
 

@@ -39,7 +39,9 @@ async def test_an_exchange_takes_one_call_that_sees_the_options(shop, bedrock):
 async def test_units_of_one_line_can_become_different_things(shop, bedrock):
     bedrock.queue(swapping("OF-2001", (2, "UM-R"), (2, "SCF")))
     chat = shop.chat()
-    assert "owe: $35.00" in await chat.say("swap one umbrella for red and the other for a scarf")
+    assert "owe: $35.00" in await chat.say(
+        "OF-2001: swap one umbrella for red and the other for a scarf"
+    )
     await chat.say("yes")
     [request] = await requests(shop)
     assert [(i["quantity"], i["new_sku"]) for i in request["items"]] == [(1, "UM-R"), (1, "SCF")]
@@ -52,7 +54,7 @@ async def test_an_address_and_an_item_of_one_order_go_with_one_yes(shop, bedrock
     await chat.say("Send OF-2002 to 400 Harbor Road, Portland 97201, and make the jacket large")
     await chat.say("perfect")
     assert {r["kind"] for r in await requests(shop)} == {"change_address", "change_items"}
-    assert all("400 Harbor Road, Portland 97201, and" in call.prompt for call in bedrock.calls)
+    assert all("400 Harbor Road, Portland 97201, and" in repr(call.body) for call in bedrock.calls)
     for card in shop.cards():
         await shop.click(shop.maya, card, "Approve")
     assert {request["status"] for request in await requests(shop)} == {"approved"}
@@ -91,7 +93,7 @@ async def test_buttons_carry_on_when_the_model_fails(shop, bedrock):
     bedrock.queue(swapping("OF-2001", (1, "")))
     chat = shop.chat()
     await chat.say("I want to exchange the jacket from OF-2001")
-    bedrock.script = lambda call: Fault("ServiceUnavailableException")
+    bedrock.script = lambda call: Fault("500")
     await chat.say("the large one")
     assert "owe: $10.00" in await chat.click("Large")
 
