@@ -1,7 +1,7 @@
 """Each action as a model's tool. It fills a flow's slots, and the desk does the rest."""
 
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 from langchain_core.tools import BaseTool, StructuredTool, ToolException
@@ -11,7 +11,7 @@ from rapidfuzz import fuzz, utils
 from agent.advisor.tools import CurrentTurn
 from agent.history import own_words
 from agent.returns import proposals
-from agent.returns.flows import fitted, open_flow
+from agent.returns.flows import are_alike, fitted, open_flow
 from agent.returns.identify import own_order
 from agent.sentences import split_sentences
 from agent.state import Flow
@@ -36,7 +36,17 @@ _REFUSED = (
 )
 
 
-def proposing_tool(action: type[Action], *, offers_credit: bool) -> BaseTool:
+@cache
+def proposing_tools(kinds: frozenset[str], *, offers_credit: bool) -> list[BaseTool]:
+    """One for each kind that the shop has turned on. A swap is one tool, shipped or not."""
+    return [
+        _tool(action, offers_credit=offers_credit)
+        for kind, action in ACTIONS.items()
+        if kind != "change_items" and any(are_alike(kind, each) for each in kinds)
+    ]
+
+
+def _tool(action: type[Action], *, offers_credit: bool) -> BaseTool:
     async def propose(
         turn: Turn, store_credit: bool = False, **needs: Any
     ) -> tuple[str, Findings | None]:

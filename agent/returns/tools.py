@@ -1,6 +1,5 @@
 """The returns agent's tools. They only propose, and reach only the caller's proved orders."""
 
-from functools import cache
 from typing import Literal
 
 from langchain_core.tools import BaseTool, ToolException, tool
@@ -9,7 +8,7 @@ from agent.advisor.tools import CurrentTurn, offer_person, search, transfer
 from agent.returns import proposals, requests
 from agent.returns.flows import are_alike, open_flow, set_aside
 from agent.returns.identify import discuss, own_order
-from agent.returns.proposing import order_meant, proposing_tool
+from agent.returns.proposing import order_meant
 from agent.returns.swaps import options_of
 from agent.state import Flow
 from agent.turn import Turn
@@ -109,24 +108,15 @@ def _flows_meant(turn: Turn, typed: str, kind: str = "") -> list[Flow]:
     return [flow for flow in meant if flow["kind"] in ACTIONS] or meant
 
 
-@cache
-def tools_for(kinds: frozenset[str], *, offers_credit: bool) -> list[BaseTool]:
-    """With a tool for each kind that the shop has turned on."""
-    actions = [
-        action
-        for kind, action in ACTIONS.items()
-        if kind != "change_items" and any(are_alike(kind, each) for each in kinds)
-    ]
-    return [
-        *(proposing_tool(action, offers_credit=offers_credit) for action in actions),
-        send_request,
-        drop_proposal,
-        show_order,
-        show_requests,
-        add_photos,
-        search,
-        catalogue,
-        offer_person,
-        hand_off,
-        transfer_to_advisor,
-    ]
+TOOLS: list[BaseTool] = [
+    send_request,
+    drop_proposal,
+    show_order,
+    show_requests,
+    add_photos,
+    search,
+    catalogue,
+    offer_person,
+    hand_off,
+    transfer_to_advisor,
+]

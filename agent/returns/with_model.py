@@ -12,9 +12,10 @@ from agent.prompts import as_data
 from agent.returns import proposals
 from agent.returns.flows import close_flow, is_on, open_flow, set_aside
 from agent.returns.identify import own_orders
+from agent.returns.proposing import proposing_tools
 from agent.returns.statements import describe_items, describe_order, describe_quote, describe_refund
 from agent.returns.swaps import likely_choices, options_of
-from agent.returns.tools import tools_for
+from agent.returns.tools import TOOLS
 from agent.state import Flow
 from agent.tool_loop import ToolLoop
 from agent.turn import Paragraph, Turn
@@ -77,7 +78,7 @@ async def converse(turn: Turn, model: Model) -> None:
         frames.append(loop.show(options_of(turn.services.wording.voice("en"), choices), "options"))
     frames.append(as_data(turn.words_in_full))
     offers_credit = read_policy(turn.library.policy()).rules.store_credit
-    tools = tools_for(turn.services.refunds.kinds, offers_credit=offers_credit)
+    tools = [*proposing_tools(turn.services.refunds.kinds, offers_credit=offers_credit), *TOOLS]
     position = len(turn.paragraphs)
     earlier = own_history(said, turn.user)
     await loop.run([loop.system(INSTRUCTIONS), *earlier, HumanMessage("\n".join(frames))], tools)
