@@ -42,7 +42,7 @@ def snapshot(stage: Stage, persona: str) -> Json:
         "home": home and _view(home),
         "tour": [vars(step) | {"do": step.do is not None} for step in stage.tour],
         "mail": vars(stage.mail.mails[-1]) if stage.mail.mails else None,
-        "last_turn": stage.last_turn,
+        "last_turn": stage.last_turns.get(user.id),
     }
 
 

@@ -28,7 +28,7 @@ class Stage:
     tour: list[Step] = field(default_factory=list)
     mail: MailCatcher = field(default_factory=MailCatcher)
     model: str | None = None
-    last_turn: Json | None = None
+    last_turns: dict[str, Json] = field(default_factory=dict)  # by user, since it may be private
     on_profile_change: Callable[[], None] = lambda: None
     watchers: set[asyncio.Event] = field(default_factory=set)
 
@@ -59,7 +59,7 @@ class Stage:
         return self.personas["manager"].user if stands_in else user
 
     def record_turn(self, turn: Json) -> None:
-        self.last_turn = turn
+        self.last_turns[turn["user"]] = turn
         self.changed()
 
     def changed(self) -> None:

@@ -192,3 +192,32 @@ async def test_with_a_model_the_customer_sees_a_status_and_then_its_words(page, 
             await expect(visitor.thread).not_to_contain_text("$3")
             await expect(visitor.thread.get_by_role("status")).to_be_empty()
             await expect(page.locator("#turn")).to_contain_text("1 of 2 sentences passed")
+
+
+async def test_a_switch_of_customer_shows_nothing_private_and_a_reload_keeps_the_place(visitor):
+    page, box = visitor.page, visitor.channel.locator("textarea")
+    await visitor.press("Direct messages")
+    await visitor.write(visitor.channel, "Do you sell zebra saddles?")
+    await expect(page.locator("#turn")).to_contain_text("zebra")
+    await box.fill("Half a thought")
+    await visitor.become("Sam Rivera")
+    await expect(page.locator("body")).not_to_contain_text("zebra")
+    await expect(box).to_have_value("")
+
+    await page.reload()
+    await expect(visitor.channel).to_contain_text("Direct messages with Sam Rivera")
+    await visitor.become("Jordan Lee")
+    await expect(box).to_have_value("Half a thought")
+    await expect(visitor.thread).to_contain_text("zebra")
+
+
+@pytest.mark.parametrize("width", [390, 1280])
+async def test_the_thread_opens_in_sight_and_nothing_overlaps_the_title(visitor, width):
+    page = visitor.page
+    await page.set_viewport_size({"width": width, "height": 800})
+    title = await page.locator("h1 span").bounding_box()
+    who = await page.locator(".who").bounding_box()
+    assert title["x"] + title["width"] <= who["x"] or title["y"] + title["height"] <= who["y"]
+    await visitor.follow_tour("Is the curl cream safe")
+    await expect(visitor.thread).to_be_in_viewport(ratio=0.99)
+    assert await page.evaluate("document.documentElement.scrollWidth") == width

@@ -1,7 +1,7 @@
 // A pane with messages and a box to write in: a channel, direct messages or a thread.
 import { h, redrawList } from "./dom.js";
 import { drawMessage } from "./message.js";
-import { act, encodeFiles, nameOf } from "./session.js";
+import { act, encodeFiles, keep, nameOf, recall } from "./session.js";
 
 export class Conversation {
   constructor(pane, { onSent, onOpenThread, onClose }) {
@@ -9,10 +9,11 @@ export class Conversation {
     Object.assign(this, { pane, onSent, onOpenThread });
     Object.assign(this.part(".close"), { hidden: !onClose, onclick: onClose });
     const [form, box, picker] = ["form", "textarea", "[type=file]"].map((name) => this.part(name));
-    const showAttached = () => {
+    picker.onchange = () => {
       this.part(".attached").textContent = [...picker.files].map((file) => file.name).join(", ");
     };
-    picker.onchange = showAttached;
+    form.onreset = () => this.part(".attached").replaceChildren();
+    box.oninput = () => keep(this.draft, box.value);
     box.onkeydown = (event) => {
       if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
       event.preventDefault();
@@ -23,9 +24,12 @@ export class Conversation {
       const text = box.value.trim();
       if (!text && !picker.files.length) return;
       const files = encodeFiles(picker);
+      const { draft } = this;
+      keep(draft, "");
       form.reset();
-      showAttached();
-      if (!(await this.say(text, await files))) box.value ||= text;
+      if (await this.say(text, await files)) return;
+      keep(draft, recall(draft) || text);
+      box.value = recall(this.draft) ?? "";
     };
   }
 
@@ -42,8 +46,14 @@ export class Conversation {
   }
 
   draw({ channel, thread_ts, title, subtitle, messages, status, empty }) {
-    if (channel.id !== this.channel?.id || thread_ts !== this.thread_ts) this.part(".scroll").scrollTop = 0;
-    Object.assign(this, { channel, thread_ts });
+    // Unsent words belong to one person in one place.
+    const draft = `draft ${channel.viewer} ${channel.id} ${thread_ts ?? ""}`;
+    if (draft !== this.draft) {
+      this.part(".scroll").scrollTop = 0;
+      this.part("form").reset();
+      this.part("textarea").value = recall(draft) ?? "";
+    }
+    Object.assign(this, { channel, thread_ts, draft });
     this.part("h2").textContent = title;
     this.part("header p").textContent = subtitle;
     this.part(".status").textContent = status ? `${status}…` : "";

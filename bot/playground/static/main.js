@@ -4,15 +4,22 @@ import { Conversation } from "./conversation.js";
 import { h, redraw } from "./dom.js";
 import { avatar } from "./message.js";
 import { drawModal } from "./modal.js";
-import { act, nameOf, session, watchAs } from "./session.js";
+import { act, keep, nameOf, recall, session, watchAs } from "./session.js";
 import { drawTurn } from "./turn.js";
 
 const find = (selector) => document.querySelector(selector);
-const looking = { place: "support", thread: null, readUpTo: {} };
+const looking = recall("looking") ?? { place: "support", thread: null, readUpTo: {} };
 
 function look(change) {
   Object.assign(looking, change);
   draw();
+  showPlace();
+}
+
+// On a narrow screen the panes are stacked, so the one that was asked for may be out of sight.
+function showPlace() {
+  const shown = ["#thread", "#home", "#channel"].map(find).find((pane) => !pane.hidden);
+  shown.scrollIntoView({ block: "nearest" });
 }
 
 const onOpenThread = (channel, ts) => look({ thread: { channel, ts } });
@@ -47,6 +54,7 @@ function draw() {
   drawModal(state.modal);
   drawMail(state.mail);
   drawTurn(state.last_turn, state.model);
+  keep("looking", looking);
 }
 
 function drawMail(mail) {
@@ -96,6 +104,7 @@ function drawChannels({ channels: { support, dm, managers } }) {
 function drawThread({ channels }) {
   const channel = Object.values(channels).find(({ id }) => id === looking.thread?.channel);
   const parent = channel?.messages.find(({ ts }) => ts === looking.thread.ts);
+  const wasHidden = find("#thread").hidden;
   find("#thread").hidden = !parent || Boolean(looking.thread.onceReplied && !parent.replies.length);
   if (!parent) return;
   threadPane.draw({
@@ -106,6 +115,7 @@ function drawThread({ channels }) {
     messages: [{ ...parent, replies: [], status: "" }, ...parent.replies],
     status: parent.status,
   });
+  if (wasHidden && !find("#thread").hidden) showPlace();
 }
 
 function tour(steps) {
@@ -137,4 +147,4 @@ document.addEventListener("click", (event) => {
 });
 for (const button of find("#places").children) button.onclick = () => goTo(button.dataset.place);
 find("#profile-email input").onchange = (event) => act("show_email", { shown: event.target.checked });
-become("jordan");
+become(recall("persona") ?? "jordan");

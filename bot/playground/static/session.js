@@ -3,11 +3,16 @@ import { toast } from "./dom.js";
 
 export const session = { persona: "jordan", state: null };
 
+// What this tab keeps over a reload. A new run of the playground has new ids, which match nothing.
+export const recall = (name) => JSON.parse(sessionStorage.getItem(name));
+export const keep = (name, value) => sessionStorage.setItem(name, JSON.stringify(value));
+
 let source;
 
 export function watchAs(persona, onChange) {
   source?.close();
   session.persona = persona;
+  keep("persona", persona);
   source = new EventSource(`/state/${persona}`);
   source.onerror = () => toast("The playground has stopped. Run deskhand demo again.");
   return new Promise((resolve) => {

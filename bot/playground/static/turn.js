@@ -5,9 +5,9 @@ const panel = document.querySelector("#turn");
 const words = (name) => String(name).replaceAll("_", " ");
 
 export function drawTurn(turn, model) {
-  panel.querySelector("header p").textContent = model ?? "No model: quoting the documents";
+  panel.querySelector("header p").textContent = model ?? "No model: quoting only";
   redraw(panel.querySelector(".scroll"), turn, () =>
-    turn ? details(turn) : h("p.empty", {}, "After each reply, this shows how the bot got there."),
+    turn ? details(turn) : h("p.empty", {}, "After each reply to you, this shows how the bot got there."),
   );
 }
 
