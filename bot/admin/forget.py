@@ -2,9 +2,11 @@
 
 import asyncio
 import re
+from typing import Literal
 
 import orjson
 
+from bot.admin.ledger_files import delete_ledger_files
 from bot.admin.phrases import bullets, counted
 from bot.admin.request import Refusal, Request
 from bot.insights.traces import Traces
@@ -12,14 +14,18 @@ from bot.queue.lanes import Batch, Lease
 from bot.slack import blocks
 from bot.slack.intake import Job, is_direct, question_key
 from bot.slack.markup import as_typed
-from bot.slack.posts import link_key, post, quoting_key, send
+from bot.slack.posts import card_key, link_key, post, quoting_key, send
+from bot.support.handoff_card import handoff_card
+from bot.support.moved_cards import MOVE_JOB
 from bot.support.office import Office
-from bot.support.talk import Talk, amend_talk, read_talks
+from bot.support.talk import IDLE_SECONDS, Talk, amend_talk, read_talks
+from tools.refunds.model import Refund
 
 FORGET_JOB = "forget"
 _PERSON = re.compile(r"<@([UW][A-Z0-9_]+)(?:\|[^>]*)?>|([UW][A-Z0-9]*\d[A-Z0-9]*)")
 _LONGEST_WAIT_SECONDS = 120
 _RECEIPT_SECONDS = 3600
+_ERASED_ONLY: dict[str, Literal["card", "thread"]] = {"summary": "card", "refund": "thread"}
 
 
 async def forget(request: Request) -> None:
@@ -41,10 +47,11 @@ async def forget(request: Request) -> None:
         while not conversations <= set(await desk.redis.smembers(receipts)):
             await asyncio.sleep(0.05)
 
-    for card in await desk.redis.smembers(quoting_key(desk.namespace, user)):
-        _erase_card(request.batch, request.id, user, *str(card).split())
+    requests = await desk.ledger.for_user(user, limit=0)
+    await delete_ledger_files(office, requests)
     await desk.access.forget(user)
     refunds = await desk.ledger.forget(user)
+    await _erase_copies(request, user, requests)
     request.batch.run("DEL", receipts, office.key("user", user, "messages"))
     words = (
         f"Erased <@{user}> from {counted(len(conversations), 'conversation')}, with their "
@@ -57,8 +64,24 @@ async def forget(request: Request) -> None:
     # Through the learning lane, where their last question may still be waiting to be filed.
     request.say_after(
         {"kind": "forget", "user": user},
-        f"{words}\nOther messages in Slack, and your order files, are not mine to erase.",
+        f"{words}\nWhat people wrote in Slack, and your order files, are not mine to erase.",
     )
+
+
+async def _erase_copies(request: Request, user: str, refunds: list[Refund]) -> None:
+    """Every card and summary that quotes them. A refund's card is drawn again, without them."""
+    desk = request.office.desk
+    cards = {str(card) for card in await desk.redis.smembers(quoting_key(desk.namespace, user))}
+    for refund in refunds:
+        # Formats 1 and 2 did not list these among the cards that quote someone.
+        if place := await desk.redis.get(card_key(desk.namespace, f"refund:{refund.id}")):
+            cards.add(f"refund:{refund.id} {place!s}")
+        if place or refund.waiting_for:
+            request.batch.append(
+                f"refund:{refund.id}", f"{request.id}:{refund.id}", {"kind": MOVE_JOB}
+            )
+    for card in cards:
+        _erase_card(request.batch, request.id, user, *card.split())
 
 
 async def erase_conversation(office: Office, traces: Traces, lease: Lease) -> None:
@@ -72,6 +95,11 @@ async def erase_conversation(office: Office, traces: Traces, lease: Lease) -> No
         await traces.erase(batch, conversation, user)
         _remove_words(talk, user)
         amend_talk(batch, office, conversation, talk)
+        if handoff := talk["handoff"]:
+            body = handoff_card(office.workspace, conversation, talk, handoff)
+            edit = post("", "A customer needs a person", body)
+            edit |= {"card": f"handoff:{handoff['id']}", "keep": IDLE_SECONDS, "edit_only": True}
+            send(batch, edit["card"], f"{lease.entries[0].id}:card", edit)
     else:
         erased = await traces.erase(batch, conversation)
         messages = {entry.rpartition(":")[2] for trace in erased for entry in trace.handled}
@@ -144,9 +172,11 @@ def _erase_places(office: Office, batch: Batch, conversation: str, threads: set[
 
 
 def _erase_card(batch: Batch, occasion: str, user: str, card: str, *place: str) -> None:
-    """A hand-off's card quotes the customer. Without a place, it is the card's latest."""
+    """Without a place, it is the card's latest."""
     channel, ts = place or ("", "")
     words = "An admin has erased this conversation."
     edit = post(channel, words, [blocks.context(words)])
     edit |= {"card": card, "quotes": user, "erase": ts}
+    if only := _ERASED_ONLY.get(card.partition(":")[0]):
+        edit["erase_only"] = only
     send(batch, card, f"{occasion}:{card}:{ts}", edit)

@@ -8,6 +8,7 @@ from bot.insights.failures import LISTED_DAYS
 from bot.insights.gaps import Gap
 from bot.slack import blocks
 from bot.slack.api import Json
+from bot.slack.intake import is_direct
 from bot.slack.markup import escape
 
 ANSWER_ACTION = "learn:gap"
@@ -36,11 +37,11 @@ async def _failed_conversations(request: Request) -> list[Json]:
     figures, lines = request.insights.figures, []
     latest, total = await figures.failures.latest(await figures.today(), _FAILURES_SHOWN)
     for each in latest:
-        channel, _, thread_ts = each.conversation.partition(":")
-        link = request.office.workspace.link(channel, each.ts, thread_ts)
+        channel = each.conversation.partition(":")[0]
+        link = request.office.workspace.link(channel, each.thread_ts)
         what = "Left in the middle" if each.failure == "left" else each.failure.capitalize()
-        place = "" if thread_ts else " in a direct message"
-        when = blocks.moment(datetime.fromtimestamp(float(each.ts), UTC))
+        place = " in a direct message" if is_direct(channel) else ""
+        when = blocks.moment(datetime.fromtimestamp(float(each.thread_ts), UTC))
         lines.append(f"<{link}|{what}>: <@{each.customer}>{place}, {when}")
     title = f"*{counted(total, 'failed conversation')} in {LISTED_DAYS} days*, newest first"
     return blocks.mrkdwn_sections(f"{title}\n{bullets(lines)}") if lines else []

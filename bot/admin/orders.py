@@ -2,16 +2,14 @@
 
 from datetime import UTC, date, datetime, time, timedelta
 
-import aiohttp
-from slack_sdk.errors import SlackApiError
-
 from bot.admin import forms
+from bot.admin.ledger_files import send_ledger_file
 from bot.admin.pending import WAITING_FOR
 from bot.admin.phrases import bullets, code, counted
 from bot.admin.request import Refusal, Request
 from bot.commands.months import month_of
 from bot.slack import blocks
-from bot.slack.api import Json, SlackRefused, SlackUnreachable
+from bot.slack.api import Json
 from bot.slack.markup import as_typed, escape
 from bot.support.refund_card import refund_buttons, refund_title
 from kb.money import format_money
@@ -95,7 +93,7 @@ async def export(request: Request) -> None:
     desk = request.office.desk
     zone, typed = desk.settings.timezone, as_typed(request.text).lower()
     if typed == "all":
-        entries, period, label = desk.ledger.all(), "all", "the whole ledger"
+        span, period, label = [], "all", "the whole ledger"
     else:
         today = (await desk.ledger.now()).astimezone(zone).date()
         if (first := month_of(typed or "this", today)) is None:
@@ -104,9 +102,9 @@ async def export(request: Request) -> None:
                 f"`{today:%B}`, `last` or `all`."
             )
         after = (first + timedelta(days=31)).replace(day=1)
-        entries = desk.ledger.all(*(datetime.combine(day, time(), zone) for day in (first, after)))
+        span = [datetime.combine(day, time(), zone) for day in (first, after)]
         period, label = f"{first:%Y-%m}", f"{first:%B %Y}"
-    content, totals = await csv_file(entries, zone)
+    content, totals = await csv_file(desk.ledger.all(*span), zone)
     if not totals:
         raise Refusal(
             f"There are no refund requests in {label}. Name another month as in "
@@ -117,7 +115,7 @@ async def export(request: Request) -> None:
         for row in totals
     ]
     summary = f"*Refunds requested in {label}*\n{bullets(lines, 100)}"
-    await _send_file(request, f"refunds-{period}.csv", content, summary)
+    await send_ledger_file(request, f"refunds-{period}.csv", content, summary, span)
     request.say(f"{summary}\nThe CSV file is in my direct messages with you.")
 
 
@@ -132,22 +130,6 @@ async def practise(request: Request) -> None:
         "3. Approve or deny it yourself, which you could not do for a real order of your own.\n"
         "No money moves, and it stays out of exports and figures."
     )
-
-
-async def _send_file(request: Request, name: str, content: bytes, comment: str) -> None:
-    """By direct message, since an ephemeral message cannot hold a file."""
-    api = request.office.workspace.api
-    try:
-        direct = (await api.read("conversations.open", users=request.user))["channel"]["id"]
-        await api.client.files_upload_v2(
-            channel=direct, filename=name, title=name, file=content, initial_comment=comment
-        )
-    except (SlackApiError, aiohttp.ClientError) as error:
-        # The SDK's message repeats the whole response, which must not reach a log.
-        data = getattr(getattr(error, "response", None), "data", None)
-        if isinstance(data, dict) and data.get("error"):
-            raise SlackRefused("upload", data["error"]) from None
-        raise SlackUnreachable("upload") from None
 
 
 def _order_blocks(request: Request, order: Order) -> list[Json]:

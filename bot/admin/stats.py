@@ -48,7 +48,7 @@ async def report(office: Office, figures: Figures, days: int) -> list[Json]:
         f"{escape(blocks.clip(subject, 100))}: {count:,}"
         for subject, count in period.subjects.most_common(_MOST_SUBJECTS)
     ]
-    legend = ", ".join(f"{mark} {name.lower()}" for name, mark in _shown(period.results).values())
+    legend = "; ".join(f"{mark} {name.lower()}" for name, mark in _shown(period.results).values())
     return [
         blocks.header(f"The last {days} days" if days > 1 else "Today"),
         blocks.fields(_results(period)),

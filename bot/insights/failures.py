@@ -16,7 +16,7 @@ LISTED_DAYS = 30
 class FailedConversation(NamedTuple):
     customer: str
     conversation: str
-    ts: str  # of the message at which it went wrong
+    thread_ts: str  # where it went wrong
     failure: str
 
 

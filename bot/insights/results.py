@@ -33,15 +33,15 @@ def result_of(session: Session) -> str:
 
 
 def failure_of(session: Session) -> tuple[Failure, str]:
-    """What went wrong first, and at which message."""
+    """What went wrong first, and in which thread."""
     for exchange in session["exchanges"]:
         if exchange["vote"] == "down":
-            return "voted down", exchange["ts"]
+            return "voted down", exchange["thread_ts"]
         if exchange["failure"] and exchange["vote"] != "up":
-            return exchange["failure"], exchange["ts"]
+            return exchange["failure"], exchange["thread_ts"]
     if session["unfinished"]:
-        return "left", session["ts"]
-    return "" if session["understood"] else "unanswered", session["ts"]
+        return "left", session["thread_ts"]
+    return "" if session["understood"] else "unanswered", session["thread_ts"]
 
 
 def take_vote(session: Session, user: str, reply: str, thumb: str) -> None:
@@ -54,8 +54,8 @@ def take_vote(session: Session, user: str, reply: str, thumb: str) -> None:
 async def take_step(desk: Desk, session: Session, activity: Activity) -> None:
     session["handed_over"] |= activity.with_people
     session["counted"] &= not is_practice(activity)
-    if activity.job["kind"] == "message" or not session["ts"]:
-        session["ts"] = activity.job["ts"]
+    if activity.job["kind"] in ("message", "click"):
+        session["thread_ts"] = activity.job["thread_ts"]
     outcome = activity.outcome
     if outcome is None or not (outcome["text"] or outcome["private"]):
         return
@@ -127,7 +127,7 @@ def _add_exchange(desk: Desk, session: Session, activity: Activity, outcome: Out
         reply=activity.reply_id,
         digest=hashlib.blake2b(said.encode(), digest_size=6).hexdigest(),
         user=activity.job["user"],
-        ts=session["ts"],
+        thread_ts=session["thread_ts"],
         question=outcome["question"],
         products=outcome.get("products", []),
         about=outcome.get("about", []),

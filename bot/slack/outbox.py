@@ -210,18 +210,25 @@ class _Delivery:
         if not (place := place or await self._where(post["card"])):
             return
         post["channel"], ts = place
+        only = post.get("erase_only")
+        if only != "card":
+            await self._empty_thread(ts)
+        if only != "thread":
+            with _unless_gone():
+                await self._send("chat.update", ts=ts)
+            batch.run("DEL", card_key(namespace, post["card"]), link_key(namespace, *place))
+        batch.run("SREM", quoting_key(namespace, post["quotes"]), " ".join((post["card"], *place)))
+
+    async def _empty_thread(self, ts: str) -> None:
         with _unless_gone():
             for message in await self._own_messages(ts):
                 for file in message.get("files", ()):
                     with _unless_gone():
                         await self._api.read("files.delete", file=file["id"])
-                with _unless_gone():
-                    if message["ts"] == ts:
-                        await self._send("chat.update", ts=ts)
-                    else:
-                        await self._call("chat.delete", channel=place[0], ts=message["ts"])
-        batch.run("DEL", card_key(namespace, post["card"]), link_key(namespace, *place))
-        batch.run("SREM", quoting_key(namespace, post["quotes"]), " ".join((post["card"], *place)))
+                if message["ts"] != ts:
+                    with _unless_gone():
+                        channel = self._post["channel"]
+                        await self._call("chat.delete", channel=channel, ts=message["ts"])
 
     async def _retire(self, channel: str, ts: str) -> None:
         """Empty a card in the managers' former channel, if the bot is still in that."""

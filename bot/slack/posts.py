@@ -1,6 +1,6 @@
 """What goes into the outbox. Each function adds to a batch, so it is sent if that commits."""
 
-from typing import NotRequired, TypedDict
+from typing import Literal, NotRequired, TypedDict
 
 from bot.queue.lanes import Batch
 from bot.slack import blocks
@@ -34,6 +34,7 @@ class Post(TypedDict, total=False):
     replies_to: str  # the lane that gets replies under the card
     quotes: str  # the person whose words are on the card and under it, for `forget`
     erase: str  # blank such a card and empty its thread: its ts, or "" for where it is now
+    erase_only: Literal["card", "thread"]  # leave the other of the two as it is
     under: str  # goes into this card's thread
     broadcast: bool  # from that thread into the channel too
     file: str  # a file to copy there, in place of a message

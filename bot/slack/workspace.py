@@ -59,9 +59,8 @@ class Workspace:
         except SlackUnreachable as trouble:
             raise SetupError(f"SLACK_API_URL: Slack cannot be reached ({trouble}).") from None
 
-    def link(self, channel: str, ts: str, thread_ts: str = "") -> str:
-        link = f"{self.url.rstrip('/')}/archives/{channel}/p{ts.replace('.', '')}"
-        return link if thread_ts in ("", ts) else f"{link}?thread_ts={thread_ts}"
+    def link(self, channel: str, ts: str) -> str:
+        return f"{self.url.rstrip('/')}/archives/{channel}/p{ts.replace('.', '')}"
 
     async def email_of(self, user: str) -> str | None:
         with contextlib.suppress(SlackRefused, SlackUnreachable):

@@ -17,7 +17,6 @@ from bot.support.photos import copy_photos
 from bot.support.refund_card import refund_card, refund_title
 from tools.refunds.model import Outcome, Refund
 
-_CLOSED_CARD_SECONDS = 90 * 24 * 3600
 _NOTHING_DONE = {
     "not_allowed": "Only managers can decide requests, so that did nothing.",
     "own_request": "You can't decide your own request; another manager must. To see how approval "
@@ -158,8 +157,9 @@ class RefundWork:
             workspace.managers_channel, refund_title(refund), refund_card(workspace, refund)
         )
         card["card"] = f"refund:{refund.id}"
-        if refund.waiting_for is None:
-            card["keep"] = _CLOSED_CARD_SECONDS
+        # Its place is kept as long as the ledger's entry, since `forget` must find it.
+        if not refund.forgotten:
+            card["quotes"] = refund.user
         send(batch, card["card"], f"{refund.id}:card:{occasion}", card)
 
     def nudge(self, batch: Batch, refund: Refund, occasion: str, words: str) -> None:

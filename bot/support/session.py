@@ -13,7 +13,7 @@ class Exchange(TypedDict):
     reply: str  # its id, which a vote names
     digest: str  # of its words
     user: str
-    ts: str
+    thread_ts: str
     question: str  # "" if it was not put to the documents
     products: list[str]  # under discussion
     about: list[str]  # named or pointed to
@@ -24,7 +24,7 @@ class Exchange(TypedDict):
 class Session(TypedDict):
     started: float
     active: float
-    ts: str  # of the customer's last message
+    thread_ts: str  # of the customer's last message
     counted: bool  # not with a practice order, nor if a release before 0.4 has counted it
     result: str  # under which it is counted now
     listed: str  # its entry among the failed conversations, if it has one
@@ -41,7 +41,7 @@ def new_session(now: float, *, counted: bool = True) -> Session:
     return Session(
         started=now,
         active=now,
-        ts="",
+        thread_ts="",
         counted=counted,
         result="",
         listed="",

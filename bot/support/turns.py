@@ -172,7 +172,7 @@ class BotTurn:
             seconds=max(sitting.now - float(job["ts"]), 0) + took,
         )
         for listener in desk.trace_listeners:
-            listener(trace)
+            listener(trace | {"user": job["user"]})
         return bool(outcome["text"])
 
     def _caller(self) -> Caller:
@@ -244,6 +244,11 @@ class BotTurn:
             if self._lease.attempt > 1:
                 threads = {each["thread_ts"] for each in self._jobs}
                 public["elsewhere"] = sorted(threads - {public.get("thread_ts", "")})
+            if outcome["asking"].startswith("confirm") and self._office.is_confidential(
+                job["channel"]
+            ):
+                # A summary repeats their reason, and here it is no ephemeral message.
+                public |= {"card": f"summary:{reply_id}", "keep": 1, "quotes": job["user"]}
             plan_better_follow_ups(sitting, public, response, job, reply_id)
             sitting.send("reply", public)
         if private := reply.private():

@@ -1,3 +1,4 @@
+import re
 from collections import Counter
 from datetime import date, timedelta
 
@@ -57,6 +58,10 @@ async def test_a_models_calls_and_dropped_sentences_are_shown(floor, admin, monk
     explained = await admin.run(f"why {shop.slack.permalink(reply)}")
     assert "nova-2-lite" in explained and "Dropped `It costs $987.`" in explained
     assert f"*Model calls*\n{len(bedrock.calls)}" in await admin.run("stats")
+    await shop.click(shop.jordan, reply, "👍")
+    stats = await admin.run("stats")
+    used = sum(map(int, re.search(r"(\d+) in (\d+) out", stats.replace(",", "")).groups()))
+    assert used > 0 and f"per resolved conversation*\n{used:,}" in stats
     assert "tokens used today" in await admin.run("status")
 
 
@@ -69,3 +74,17 @@ def test_the_chart_loses_no_conversation_and_always_fits(length, counts):
     lines = chart(days).splitlines()
     assert sum(int(line.split()[-1].replace(",", "")) for line in lines) == sum(totals)
     assert len(lines) <= 15 and all(line.count("█") + line.count("░") <= 20 for line in lines)
+
+
+async def test_money_that_is_called_off_is_no_longer_approved(floor, admin, tmp_path):
+    policy = floor.own_shop(tmp_path) / "docs" / "returns-policy.md"
+    policy.write_text(
+        policy.read_text().replace("returns:\n", "returns:\n  send_back: Post it to us.\n")
+    )
+    shop = await floor.start()
+    _, card = await shop.request_refund()
+    await shop.click(shop.maya, card, "Approve")
+    assert "$0.00 paid, $32.00 approved" in await admin.run("stats")
+    await shop.slack.click(shop.maya, card, "Call off")
+    await shop.submit(shop.maya, {"Reason": "It never came back"})
+    assert "$0.00 paid, $0.00 approved" in await admin.run("stats")

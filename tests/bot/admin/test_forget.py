@@ -1,5 +1,7 @@
 import asyncio
 
+import pytest
+
 READERS = {
     "string": lambda redis, key: redis.get(key),
     "hash": lambda redis, key: redis.hgetall(key),
@@ -76,6 +78,7 @@ async def test_another_customers_hand_off_outlives_a_forgotten_bystander(shop, a
 
     await admin.run(f"forget {shop.sam.mention}")
     assert await keys_holding(shop, shop.sam.id, "zebra") == []
+    assert "zebra" not in shop.cards()[0].visible_text and "Claim" in repr(shop.cards()[0].buttons)
     assert "no record" in await admin.run(f"why {shop.slack.permalink(aside)}")
     assert "Curl Cream" in await admin.run(f"why {shop.slack.permalink(chat.seen[0])}")
     assert "1 open hand-off" in await admin.run("pending")
@@ -97,3 +100,30 @@ async def test_every_hand_off_card_is_blanked_with_what_was_copied_under_it(shop
     assert left == ["An admin has erased this conversation.", "Let me look"] * 2
     assert not any(file.owner is slack.bot for file in slack.files.values())
     assert await keys_holding(shop, shop.jordan.id) == []
+
+
+@pytest.mark.parametrize("clicks", [[], ["Approve", "Mark as paid"]], ids=["open", "paid"])
+async def test_a_reason_goes_from_every_copy_that_the_bot_posted(shop, admin, clicks):
+    slack, direct = shop.slack, shop.chat(channel=shop.slack.dm(shop.jordan))
+    await direct.say("I want to return order LLM-1001, jordan@example.com")
+    await direct.say("It made my hair greasy", {"hair.png": b"greasy"})
+    await direct.say("yes")
+    [card] = shop.cards()
+    for label in clicks:
+        await shop.click(shop.maya, card, label)
+    await admin.run("refunds")
+
+    def copies():
+        posted = [m for m in slack.messages if m.from_bot and not m.deleted]
+        files = [file for file in slack.files.values() if file.owner is slack.bot]
+        return [m for m in posted if "greasy" in f"{m.text} {m.blocks}"] + [
+            file for file in files if b"greasy" in file.content
+        ]
+
+    assert len(copies()) == 4  # the summary, the card, the photo and the CSV file
+    await admin.run(f"forget {shop.jordan.mention}")
+    assert copies() == [] and shop.cards() == [card] and "$32.00" in card.visible_text
+    for label in [] if clicks else ["Approve", "Mark as paid"]:
+        await shop.click(shop.maya, card, label)
+    assert shop.cards() == [card] and "Marked as paid" in card.visible_text
+    assert await keys_holding(shop, shop.jordan.id, "greasy") == []
