@@ -34,6 +34,9 @@ def make_small_talk(turn: Turn) -> None:
         turn.say("okay")
     elif topic == "emoji" or turn.caller.bystander:
         return
+    elif topic == "unhelpful":
+        turn.say("unhelpful")
+        turn.offer_person("unanswered", ask=True)
     elif turn.caller.handed_off and topic in ("greeting", "chatter"):
         turn.say("already_handed_off")
     else:

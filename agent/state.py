@@ -97,7 +97,7 @@ class Outcome(TypedDict):
     refunds: list[str]  # ledger entries that this turn changed
     alerts: NotRequired[list[str]]  # for the admins
     # For the figures. Format 2 stored none of these.
-    topic: NotRequired[str]  # the router's, such as "thanks", if it was sure
+    topic: NotRequired[str]  # the router's, though "thanks" only if it was sure
     pressed: NotRequired[str]  # the action of the button that the message pressed
     products: NotRequired[list[str]]  # those under discussion
     about: NotRequired[list[str]]  # those that the question names or points to

@@ -217,7 +217,7 @@ class Turn:
             handoff=self.handoff,
             refunds=list(dict.fromkeys(self.refunds)),
             alerts=self.alerts,
-            topic=guess.topic if guess.is_sure or guess.is_idle else "",
+            topic=guess.topic if guess.is_sure or guess.topic != "thanks" else "",
             pressed=pressed["action"] if pressed else "",
             products=self.focus,
             about=self.about,

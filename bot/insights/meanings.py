@@ -11,23 +11,24 @@ SAME_MEANING = 0.66
 _SALIENT = 0.3  # a word's likeness to its whole question: "gluten" is above it, "offer" below
 
 
-def is_same_question(embedder: Embedder, one: str, other: str) -> bool:
-    likeness = embedder.embed_query(one) @ embedder.embed_query(other)
-    return bool(likeness >= SAME_MEANING) and not differ_in_subject(embedder, one, other)
+def asks_again(embedder: Embedder, earlier: str, later: str) -> bool:
+    """It means much the same, and brings up nothing new."""
+    likeness = embedder.embed_query(earlier) @ embedder.embed_query(later)
+    return bool(likeness >= SAME_MEANING) and not _adds_to(embedder, later, earlier)
 
 
 def differ_in_subject(embedder: Embedder, one: str, other: str) -> bool:
     """Each turns on a word that the other lacks, as with student and senior discounts.
 
-    Their vectors are close, and so are those of "Norway" and "Sweden", so synonyms differ too.
+    Synonyms differ too: their vectors are no closer than those of "Norway" and "Sweden".
     """
+    return _adds_to(embedder, one, other) and _adds_to(embedder, other, one)
 
-    def has_its_own(question: str, rival: str) -> bool:
-        shared, meaning = terms(rival), embedder.embed_query(question)
-        own = (word for word in keywords(question) if stem(word) not in shared)
-        return any(embedder.embed_word(word) @ meaning > _SALIENT for word in own)
 
-    return has_its_own(one, other) and has_its_own(other, one)
+def _adds_to(embedder: Embedder, question: str, other: str) -> bool:
+    shared, meaning = terms(other), embedder.embed_query(question)
+    own = (word for word in keywords(question) if stem(word) not in shared)
+    return any(embedder.embed_word(word) @ meaning > _SALIENT for word in own)
 
 
 def pack(vector: Vectors) -> str:

@@ -4,7 +4,7 @@ import hashlib
 import re
 
 from agent.state import Outcome
-from bot.insights.meanings import is_same_question
+from bot.insights.meanings import asks_again
 from bot.support.office import Activity
 from bot.support.session import Exchange, Failure, Session
 from bot.wiring import Desk
@@ -62,7 +62,7 @@ async def take_step(desk: Desk, session: Session, activity: Activity) -> None:
     if thumb := _thumb_in_words(desk, session, activity, outcome):
         session["exchanges"][-1]["vote"] = thumb
     if outcome["intent"] == "smalltalk" and not outcome["question"]:
-        session["understood"] |= outcome.get("topic") != "chatter"
+        session["understood"] |= outcome.get("topic") not in ("chatter", "unhelpful")
         return
     session["understood"] = True
     waits = outcome.get("unfinished", False)
@@ -98,7 +98,7 @@ def is_practice(activity: Activity) -> bool:
 
 
 def _thumb_in_words(desk: Desk, session: Session, activity: Activity, outcome: Outcome) -> str:
-    """Thanks for an answer, or a bare yes or no to "Did this help?". Politeness undoes nothing."""
+    """The router's reading, or a bare yes or no to "Did this help?". Thanks undo no failure."""
     last = session["exchanges"][-1] if session["exchanges"] else None
     if last is None or last["vote"] or last["user"] != activity.job["user"]:
         return ""
@@ -109,6 +109,8 @@ def _thumb_in_words(desk: Desk, session: Session, activity: Activity, outcome: O
         for key, thumb in (("bare_yes", "up"), ("bare_no", "down")):
             if typed in map(words, voice(key).split(",")):
                 return thumb
+    if outcome.get("topic") == "unhelpful":
+        return "down"
     thanks = (outcome["intent"], outcome.get("topic")) == ("smalltalk", "thanks")
     return "up" if thanks and not last["failure"] else ""
 
@@ -153,4 +155,4 @@ def _repeats(desk: Desk, old: Exchange, new: Exchange) -> bool:
     if old["digest"] == new["digest"] and new["failure"] != "unanswered":
         return True
     comparable = old["question"] and new["question"] and old["products"] == new["products"]
-    return bool(comparable) and is_same_question(desk.embedder, old["question"], new["question"])
+    return bool(comparable) and asks_again(desk.embedder, old["question"], new["question"])

@@ -45,6 +45,10 @@ export class Conversation {
     return sent;
   }
 
+  clear() {
+    this.part(".messages").replaceChildren();
+  }
+
   draw({ channel, thread_ts, title, subtitle, messages, status, empty }) {
     // Unsent words belong to one person in one place.
     const draft = `draft ${channel.viewer} ${channel.id} ${thread_ts ?? ""}`;

@@ -106,7 +106,7 @@ function drawThread({ channels }) {
   const parent = channel?.messages.find(({ ts }) => ts === looking.thread.ts);
   const wasHidden = find("#thread").hidden;
   find("#thread").hidden = !parent || Boolean(looking.thread.onceReplied && !parent.replies.length);
-  if (!parent) return;
+  if (!parent) return threadPane.clear();
   threadPane.draw({
     channel,
     thread_ts: parent.ts,

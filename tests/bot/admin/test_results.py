@@ -41,6 +41,8 @@ async def play(chat, steps):
         ([ANSWERED[0]], "answered", ""),
         ([ANSWERED[0], "How much is the Silk Conditioner?"], "answered", ""),
         ([ANSWERED[0], "lovely, many thanks"], "resolved", ""),
+        ([ANSWERED[0], "thanks, but that's not my question"], "failed", "Voted down"),
+        ([ANSWERED[1], "what about express?"], "answered", ""),
         ([ANSWERED[0], "yes"], "resolved", ""),
         ([ANSWERED[0], "no"], "failed", "Voted down"),
         ([ANSWERED[0], "[👎]", "thanks"], "failed", "Voted down"),
