@@ -125,6 +125,9 @@ async def _follow_requests(desk: Desk, session: Session, changed: list[str]) -> 
 
 def _add_exchange(desk: Desk, session: Session, activity: Activity, outcome: Outcome) -> None:
     said = f"{outcome['text']}\n{outcome['private']}"
+    if outcome["intent"] == "order_status" and not activity.trace["calls"]:
+        # The template's words change with the export's age.
+        said = " ".join(sorted({tool["query"] for tool in activity.trace["tools"]})) or said
     new = Exchange(
         reply=activity.reply_id,
         digest=hashlib.blake2b(said.encode(), digest_size=6).hexdigest(),
@@ -142,7 +145,7 @@ def _add_exchange(desk: Desk, session: Session, activity: Activity, outcome: Out
         # The new one stands for them, so that a 👍 on it settles the question.
         exchanges = [old for old in exchanges if old not in repeated]
         if repeated and not pressed:
-            new["failure"] = new["failure"] or "asked again"
+            new["failure"] = "asked again"
     if len(exchanges) >= _MOST_EXCHANGES:
         uneventful = (old for old in exchanges if not (old["failure"] or old["vote"]))
         exchanges.remove(next(uneventful, exchanges[-1]))
@@ -152,7 +155,7 @@ def _add_exchange(desk: Desk, session: Session, activity: Activity, outcome: Out
 def _repeats(desk: Desk, old: Exchange, new: Exchange) -> bool:
     if old["user"] != new["user"]:
         return False
-    if old["digest"] == new["digest"] and new["failure"] != "unanswered":
+    if old["digest"] == new["digest"] and old["failure"] != "unanswered":
         return True
     comparable = old["question"] and new["question"] and old["products"] == new["products"]
     return bool(comparable) and asks_again(desk.embedder, old["question"], new["question"])
