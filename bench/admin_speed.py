@@ -18,7 +18,7 @@ from pathlib import Path
 
 import orjson
 
-from bot.insights.gaps import MOST_GAPS, Ask
+from bot.insights.gaps import MOST_GAPS, GapQuestion
 from bot.logs import configure_logs
 from bot.queue.lanes import Batch
 from bot.sample.write import write_sample_shop
@@ -87,7 +87,7 @@ async def fill_gaps(floor, insights):
     for number in range(3 * MOST_GAPS):
         if await insights.gaps.count() >= MOST_GAPS:
             break
-        ask, batch = Ask(" ".join(chance.sample(words, 5)), "U0123456789"), Batch()
+        ask, batch = GapQuestion(" ".join(chance.sample(words, 5)), "U0123456789"), Batch()
         started = time.perf_counter()
         await insights.gaps.file(batch, str(number), ask, time.time())
         await floor.service.office.workers.push(batch)

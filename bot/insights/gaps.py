@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, cast
 
 import orjson
 
-from bot.insights.meanings import SAME_MEANING, Meanings, differ_in_subject, pack, unpack
+from bot.insights.similarity import SAME_MEANING, VectorIndex, differ_in_subject, pack, unpack
 from bot.queue.lanes import Batch
 from bot.support.office import Office
 
@@ -21,7 +21,7 @@ _RELATED = 0.4
 _ASKS_KEPT = 20
 
 
-class Ask(NamedTuple):
+class GapQuestion(NamedTuple):
     text: str
     user: str
     voter: str = ""  # who voted the answer down; "" if there was none
@@ -33,7 +33,7 @@ class Ask(NamedTuple):
 class Gap:
     id: str
     vector: str
-    asks: list[Ask]  # a sample, oldest first
+    asks: list[GapQuestion]  # a sample, oldest first
     unanswered: int = 0
     voted_down: int = 0
     last: float = 0.0
@@ -48,7 +48,7 @@ class Gap:
         """The different ones, commonest first."""
         return [text for text, _ in Counter(ask.text for ask in self.asks).most_common()]
 
-    def tally(self, ask: Ask, change: int) -> None:
+    def tally(self, ask: GapQuestion, change: int) -> None:
         self.voted_down += change if ask.voter else 0
         self.unanswered += 0 if ask.voter else change
 
@@ -60,7 +60,7 @@ class Gaps:
             office.key("gaps", name) for name in ("groups", "ranks", "times")
         )
         # This replica's copy of the vectors, as they were at a moment on Redis's clock.
-        self._meanings, self._read_up_to = Meanings(), 0.0
+        self._index, self._read_up_to = VectorIndex(), 0.0
 
     async def count(self) -> int:
         return int(await self._redis.zcard(self._ranks))
@@ -74,18 +74,18 @@ class Gaps:
     async def related(self, question: str, limit: int) -> list[Gap]:
         await self._catch_up()
         vector = self._embedder.embed_query(question)
-        return await self._load(self._meanings.nearest(vector, _RELATED, limit))
+        return await self._load(self._index.nearest(vector, _RELATED, limit))
 
     async def file(
-        self, batch: Batch, new_id: str, ask: Ask, now: float, products: Sequence[str] = ()
+        self, batch: Batch, new_id: str, ask: GapQuestion, now: float, products: Sequence[str] = ()
     ) -> str:
         """Add a question to the gap that means the same, or to a new one. Gives the gap's id."""
         await self._catch_up()
         vector = self._embedder.embed_query(ask.text)
-        near = self._meanings.nearest(vector, SAME_MEANING, _MOST_COMPARED)
+        near = self._index.nearest(vector, SAME_MEANING, _MOST_COMPARED)
         gaps = await self._load(near)
         for closed in set(near) - {gap.id for gap in gaps}:
-            self._meanings.drop(closed)
+            self._index.drop(closed)
         gap = next((gap for gap in gaps if self._belongs(ask, products, gap)), None)
         if gap is None:
             gap = Gap(new_id, pack(vector), [], products=products)
@@ -130,7 +130,7 @@ class Gaps:
         batch.run("ZREM", self._ranks, gap_id)
         batch.run("ZREM", self._times, gap_id)
 
-    def _belongs(self, ask: Ask, products: Sequence[str], gap: Gap) -> bool:
+    def _belongs(self, ask: GapQuestion, products: Sequence[str], gap: Gap) -> bool:
         """Whether one answer could do for all of its questions and this one."""
         return set(products) == set(gap.products) and not any(
             differ_in_subject(self._embedder, ask.text, text) for text in gap.phrasings
@@ -140,7 +140,7 @@ class Gaps:
         """Its vector must no longer owe anything to the questions that were taken out."""
         if gap.asks:
             gap.vector = pack(self._embedder.embed_query(gap.phrasings[0]))
-            self._meanings.put(gap.id, unpack(gap.vector))
+            self._index.put(gap.id, unpack(gap.vector))
         self._save(batch, gap)
 
     def _save(self, batch: Batch, gap: Gap) -> None:
@@ -157,11 +157,13 @@ class Gaps:
     async def _load(self, ids: Sequence[Any]) -> list[Gap]:
         stored = await self._redis.hmget(self._groups, list(ids)) if ids else []
         records = [orjson.loads(raw) for raw in stored if raw]
-        return [Gap(**each | {"asks": [Ask(*ask) for ask in each["asks"]]}) for each in records]
+        return [
+            Gap(**each | {"asks": [GapQuestion(*ask) for ask in each["asks"]]}) for each in records
+        ]
 
     async def _catch_up(self) -> None:
-        if len(self._meanings) > 2 * MOST_GAPS:  # most have been closed by now
-            self._meanings, self._read_up_to = Meanings(), 0.0
+        if len(self._index) > 2 * MOST_GAPS:  # most have been closed by now
+            self._index, self._read_up_to = VectorIndex(), 0.0
         changed = cast(
             list[tuple[str, float]],
             await self._redis.zrangebyscore(
@@ -169,11 +171,11 @@ class Gaps:
             ),
         )
         for gap in await self._load([gap_id for gap_id, _ in changed]):
-            self._meanings.put(gap.id, unpack(gap.vector))
+            self._index.put(gap.id, unpack(gap.vector))
         self._read_up_to = changed[-1][1] if changed else self._read_up_to
 
 
-def _sample(asks: list[Ask]) -> list[Ask]:
+def _sample(asks: list[GapQuestion]) -> list[GapQuestion]:
     """When it is full, a repeated phrasing goes before a different one."""
     if len(asks) > _ASKS_KEPT:
         counts = Counter(ask.text for ask in asks)

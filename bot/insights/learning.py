@@ -6,7 +6,7 @@ from typing import Any, cast
 
 from bot.insights.anonymity import anonymous_question
 from bot.insights.figures import Figures, unanswered_in
-from bot.insights.gaps import Ask, Gaps
+from bot.insights.gaps import GapQuestion, Gaps
 from bot.insights.traces import Traces
 from bot.insights.votes import Vote, Votes
 from bot.queue.lanes import Batch, Lease
@@ -64,7 +64,7 @@ class Insights:
             case "unanswered":
                 documents = self._office.desk.knowledge.library.documents
                 if text := anonymous_question(work["text"], (), documents):
-                    ask = Ask(text, work["user"], link=work.get("link", ""))
+                    ask = GapQuestion(text, work["user"], link=work.get("link", ""))
                     await self.gaps.file(batch, new_gap_id, ask, now, work.get("products", ()))
             case "vote":
                 if await self.votes.cast(batch, cast(Vote, work), new_gap_id, now):

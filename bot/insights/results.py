@@ -4,7 +4,7 @@ import hashlib
 import re
 
 from agent.state import Outcome
-from bot.insights.meanings import asks_again
+from bot.insights.similarity import asks_again
 from bot.support.office import Activity
 from bot.support.session import Exchange, Failure, Session
 from bot.wiring import Desk

@@ -5,7 +5,7 @@ from typing import NotRequired, TypedDict
 
 from bot.insights.anonymity import anonymous_question
 from bot.insights.figures import KEPT_SECONDS, Figures
-from bot.insights.gaps import Ask, Gaps
+from bot.insights.gaps import GapQuestion, Gaps
 from bot.insights.results import take_vote
 from bot.insights.traces import Traces
 from bot.queue.lanes import Batch, Lease
@@ -82,7 +82,7 @@ class Votes:
         if trace is None or not (text := anonymous_question(trace.question, (), documents)):
             return ""
         link = self._office.workspace.link(vote["channel"], vote["thread_ts"])
-        ask = Ask(text, trace.user, vote["user"], vote["reply"], link)
+        ask = GapQuestion(text, trace.user, vote["user"], vote["reply"], link)
         return await self._gaps.file(batch, new_id, ask, now, trace.about)
 
     def _key(self, user: str) -> str:

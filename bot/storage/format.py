@@ -39,6 +39,9 @@ async def _upgrade(redis: Redis, namespace: str) -> None:
     # Format 1 listed a waiting refund's pending writes here, and nothing else deletes these.
     async for key in redis.scan_iter(f"{namespace}:write_keys_zset:*", count=1000):
         await redis.delete(key)
+    # Formats 1 and 2 let a closed refund's card be forgotten, but `forget` must find it.
+    async for key in redis.scan_iter(f"{namespace}:cards:refund:*", count=1000):
+        await redis.persist(key)
     await redis.hset(record_key(namespace), "version", FORMAT_VERSION)
 
 

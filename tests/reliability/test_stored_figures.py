@@ -59,3 +59,11 @@ async def test_earlier_votes_and_gaps_carry_on(upgraded):
     voted_down = upgraded.slack.history(upgraded.support)[1]
     await Chat(upgraded, upgraded.jordan, upgraded.support, voted_down.ts).click("👍")
     assert "👍 2 · 👎 0" in await admin.run("stats") and "1 gap," in await admin.run("gaps")
+
+
+@pytest.mark.parametrize("upgraded", ["format-1", "format-2"], indirect=True)
+async def test_forget_takes_the_reason_off_an_earlier_card(upgraded):
+    [card] = upgraded.cards()
+    assert "greasy" in card.visible_text
+    await Admin(upgraded).run(f"forget {upgraded.jordan.mention}")
+    assert upgraded.cards() == [card] and "greasy" not in card.visible_text

@@ -157,7 +157,9 @@ def stored_gaps(shop):
     office = shop.service.office
 
     async def file(text, now, replica=None):
-        await (replica or gaps.Gaps(office)).file(batch := Batch(), text, gaps.Ask(text, "U"), now)
+        await (replica or gaps.Gaps(office)).file(
+            batch := Batch(), text, gaps.GapQuestion(text, "U"), now
+        )
         await office.workers.push(batch)
         return {gap.id: gap.count for gap in await gaps.Gaps(office).commonest(10)}
 

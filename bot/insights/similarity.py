@@ -43,7 +43,7 @@ def unpack(packed: str) -> Vectors:
     return unit
 
 
-class Meanings:
+class VectorIndex:
     """Named unit vectors in one matrix, so that a search is one product."""
 
     def __init__(self) -> None:
