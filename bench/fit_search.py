@@ -20,7 +20,7 @@ from kb.search.index import Signs
 from kb.search.taught import FaqSigns
 
 SHRINKAGE = 0.00005
-SMALL_TALK = 0.25
+SMALL_TALK = 0.5
 REAL = 4
 
 

@@ -83,8 +83,8 @@ def _contradicting(new: _Statement, others: list[tuple[_Statement, float]]) -> _
 def _statements(prepared: Prepared) -> Iterator[_Statement]:
     document, row = prepared.document, 0
     for chunk in prepared.chunks if document.kind not in _LEFT_OUT else ():
-        # A chunk's vectors are those of its whole, its heading and then its sentences.
-        for at, (before, text) in enumerate(pairwise(("", *chunk.sentences)), row + 2):
+        row += len(chunk.meanings())
+        first = row - len(chunk.sentences)  # its sentences are the last of its meanings
+        for at, (before, text) in enumerate(pairwise(("", *chunk.sentences)), first):
             if not (chunk.is_on_goods or document.settings.products):
                 yield _Statement(document.path, text, before, document.added, prepared.vectors[at])
-        row += len(chunk.sentences) + 2

@@ -110,7 +110,8 @@ def _fact(snapshot: Snapshot, question: Question, ask: Ask, product: Product) ->
     if ask in ("price", "sale", "cheaper"):
         return price
     if ask == "options":
-        return facts.options(product, every)
+        # A price in words may stand for options that the catalogue lacks.
+        return "" if any(e.wording for e in product.listings) else facts.options(product, every)
     if ask == "stock" and (stock := facts.stock(product, offers)):
         return stock
     # That it is sold is known even where its stock is not.

@@ -10,7 +10,7 @@ from kb.answers.snapshot import Snapshot
 from kb.catalogue.names import LONG_NAME, Mention
 from kb.catalogue.products import Product
 from kb.search.index import Query
-from kb.search.words import FILLERS, terms, tokens
+from kb.search.words import FILLERS, stem, terms, tokens
 
 _POINTERS = frozenset({"it", "its", "this", "that", "these", "those", "they", "them", "one"})
 _ARTICLES = frozenset({"the", "a", "an", "your", "ur", "my", "this", "that", "these", "those"})
@@ -73,12 +73,18 @@ def read_question(snapshot: Snapshot, text: str, focus: Sequence[Product]) -> Qu
     vector, unnamed = (snapshot.embedder.embed_query(" ".join(w) + "?") for w in (typed, said))
     keywords = snapshot.lexicon.keywords(said, unnamed)
     country = destination_in(" ".join(said), snapshot.catalogue.currency)
+    keywords = [widened(keyword, country) for keyword in keywords]
+    asked = {stem(snapshot.lexicon.mend(t)) for t in tokens(" ".join(questions_in(text)) or text)}
     query = Query(
         vector,
         unnamed,
-        [widened(keyword, country) for keyword in keywords],
+        keywords,
+        [keyword for keyword in keywords if keyword.term in asked],
         {name for product in products for name in product.spellings},
         pointed=bool(mentions or (points_back and focus)),
+        beside={
+            name for product in _products(found[len(mentions) :]) for name in product.spellings
+        },
     )
     return Question(text, " ".join(said), mentions, list(focus), points_back, country, query)
 

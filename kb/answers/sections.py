@@ -12,13 +12,14 @@ from kb.answers.reply import Reply, joined
 from kb.answers.snapshot import Snapshot
 from kb.catalogue.catalogue import MOST_CHOICES
 from kb.search.index import Hit
-from kb.search.words import terms
 
-SURE = 0.8
+SURE = 0.75
 """The chance of being right. See `left-out` in `python -m bench.fit_search`."""
-_NEGLIGIBLE, _CLOSE = -5.0, 2.0
+_NEGLIGIBLE, _CLOSE = -5.0, 2.5
 """In log-odds."""
-_TWO_QUOTES = 700
+_MOST_QUOTES, _ROOM = 3, 1000
+_MOST_DOUBT = 8.0
+"""The most that rivals weigh against a quote, where "no answer" weighs 1."""
 
 
 def search(snapshot: Snapshot, question: Question) -> list[Hit]:
@@ -44,40 +45,41 @@ def from_sections(snapshot: Snapshot, question: Question, hits: Sequence[Hit]) -
     hits = [hit for hit in hits if hit.odds > _NEGLIGIBLE and may_answer(snapshot, question, hit)]
     if not hits:
         return None
-    best, chosen = hits[0], _best_one_or_two(hits)
-    if _chance(chosen, hits) < SURE and best.odds > 0 and _names_its_policy(question, best):
-        return _quoted(snapshot, question, best)
-    if _chance(chosen, hits) < SURE or (best.signs.other and question.points_back):
+    best, chosen = hits[0], _likeliest(snapshot, question, hits)
+    if _chance([hit for hit, _ in chosen], hits) < SURE:
+        return None
+    if best.signs.other and question.points_back:
         return None
     if best.signs.own and len(question.products) > 1:
         return _of_each_product(snapshot, question, hits)
-    return joined([_quoted(snapshot, question, hit) for hit in chosen], "\n")
+    return joined([reply for _, reply in chosen], "\n")
 
 
-def _names_its_policy(question: Question, hit: Hit) -> bool:
-    """Asked for a policy by its title, its many sections are no rivals."""
-    document, keywords = hit.chunk.document, question.query.keywords
-    title = terms(document.title)
-    return (
-        document.kind == "policy" and len(keywords) > 1 and all(k.term in title for k in keywords)
-    )
-
-
-def _best_one_or_two(hits: Sequence[Hit]) -> Sequence[Hit]:
+def _likeliest(
+    snapshot: Snapshot, question: Question, hits: Sequence[Hit]
+) -> list[tuple[Hit, Reply]]:
     """Of two rules that both fit, or two parts of one page, one may be half of the answer."""
-    pair = [hit for hit in hits[:2] if hit.odds > hits[0].odds - _CLOSE]
-    length = sum(len(text) for hit in pair for text in hit.chunk.sentences)
-    subjects = {hit.chunk.is_on_goods and hit.chunk.product for hit in pair}
-    return pair if len(subjects) == 1 and length <= _TWO_QUOTES else hits[:1]
+    chosen: list[tuple[Hit, Reply]] = []
+    for count, hit in enumerate(hits[:_MOST_QUOTES], 1):
+        # Several products would pass for a selection.
+        products = {each.chunk.product for each in hits[:count] if each.chunk.is_on_goods}
+        if hit.odds < hits[0].odds - _CLOSE or len(products) > 1:
+            break
+        reply = _quoted(snapshot, question, hit)
+        if chosen and len(reply.text) + sum(len(each.text) for _, each in chosen) > _ROOM:
+            break
+        chosen.append((hit, reply))
+    return chosen
 
 
 def _chance(chosen: Sequence[Hit], hits: Sequence[Hit]) -> float:
     """That one of them is right, rather than a rival or nothing."""
-    own = chosen[0].signs.own
+    best = chosen[0].signs
     # Once the product is known, neither the rest of its page nor another's is a rival.
-    rivals = (h for h in hits[len(chosen) :] if not (own and (h.signs.own or h.signs.other)))
-    odds = sum(math.exp(hit.odds) for hit in chosen)
-    return odds / (1 + odds + sum(math.exp(hit.odds) for hit in rivals))
+    rivals = (h for h in hits[len(chosen) :] if not (best.own and (h.signs.own or h.signs.other)))
+    odds, doubt = (sum(math.exp(hit.odds) for hit in each) for each in (chosen, rivals))
+    # A shop states a rule on several pages, and one that fits well is right however many do.
+    return odds / (1 + odds + (doubt if best.other else min(doubt, _MOST_DOUBT)))
 
 
 def _of_each_product(snapshot: Snapshot, question: Question, hits: Sequence[Hit]) -> Reply | None:

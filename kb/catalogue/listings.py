@@ -9,7 +9,7 @@ from kb.catalogue.prices import MONEY, price_of
 from kb.catalogue.products import Listing, Variant, distinct
 from kb.reading.outline import Line, Section
 from kb.reading.sentences import split
-from kb.search.words import MEASURE, tokens
+from kb.search.words import MEASURE, stem, terms, tokens
 from kb.settings import Kind
 
 _PAGE = re.compile(
@@ -87,9 +87,28 @@ def find_listings(
             found[listing.name].append(replace(listing, type=listing.type or category))
             priced.update([listing.name] if listing.variants else ())
     listings = [_merged(parts) for name, parts in found.items() if name in priced]
+    if kind == "product" and title not in priced and _is_one_product(title, sections, listings):
+        listings = [_merged([Listing(title, path), *_as_variants(listings), *found[title]])]
     if not listings and is_own_page and (kind or len(tokens(title)) > 1):
         listings = [replace(_merged([Listing(title, path), *found[title]]), presumed=kind is None)]
     return tuple(listings)
+
+
+def _is_one_product(title: str, sections: Sequence[Section], listings: Sequence[Listing]) -> bool:
+    """What stands before a price on a product's page is a detail of it: "45 litres, £110"."""
+    is_range = len(listings) > 1 and not all(each.name[0].isdigit() for each in listings)
+    titled = tokens(title) and any(title in each.headings for each in sections)
+    # Under "Kettles", the "Swan Kettle" is a product.
+    named = any(stem(tokens(title)[-1]) in terms(each.name) for each in listings if titled)
+    return bool(listings and titled) and not (is_range or named or _PAGE.search(title))
+
+
+def _as_variants(listings: Sequence[Listing]) -> Iterator[Listing]:
+    for each in listings:
+        label = each.name if len(listings) > 1 else ""
+        yield replace(
+            each, variants=tuple(replace(v, label=v.label or label) for v in each.variants)
+        )
 
 
 def quoted_prices(

@@ -24,7 +24,7 @@ _PLAIN_SUFFIXES, _SMALL_BYTES = (".md", ".markdown", ".txt"), 50_000
 _ADDRESS = re.compile(r"https?://[^\s<>|]{1,1000}")
 _KINDS: dict[Kind, str] = {
     "recall": r"recalls?|recalled|safety notice",
-    "policy": r"polic(?:y|ies)|terms|returns?|refunds?|shipping|delivery|postage|privacy",
+    "policy": r"polic(?:y|ies)|terms|returns?|refunds?|shipping|delivery|postage|privacy|warranty",
     "faq": r"faqs?|questions",
     "promotion": r"(?<!for )(?<!final )sale|promos?|promotions?|black friday",
 }

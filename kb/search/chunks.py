@@ -60,10 +60,10 @@ class Chunk:
         return hashlib.sha256(content.encode(errors="replace")).hexdigest()[:12]
 
     def meanings(self) -> list[str]:
-        """What is embedded: the whole, the heading, and each sentence under the heading."""
+        """What is embedded: the title, the whole, the heading, and each sentence under it."""
         lead = f"{self.heading.rstrip('?')}: " if 0 < len(self.heading) <= 80 else ""
         whole = lead + " ".join(self.sentences)
-        return [whole, self.heading or whole, *(lead + text for text in self.sentences)]
+        return [self.title, whole, self.heading or whole, *(lead + each for each in self.sentences)]
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from kb.embedding import DIMENSIONS, Vectors
+from kb.embedding import DIMENSIONS, Vectors, unit
 from kb.search.chunks import Chunk, Prepared
 from kb.search.lexicon import Keyword, lacking
 
@@ -17,6 +17,7 @@ _CANDIDATES, _MOST_OWN, _RARE = 16, 48, 4
 _IN_FOCUS, _ELSEWHERE = 0.25, 2.0
 """With a product in focus: its own page counts a little, and another's is doubted more."""
 _FULL_LENGTH = 400
+_TITLE = 0.7
 
 
 class Signs(NamedTuple):
@@ -24,11 +25,15 @@ class Signs(NamedTuple):
 
     nearest: float
     """The cosine to its nearest sentence, or to its heading."""
+    titled: float
+    """The same for its sentences read with its title, which says what they are about."""
     whole: float
     """The cosine to all of it."""
     found: float
     """The question's keywords that it has; rare ones count more."""
     lacking: float
+    lacking_asked: float
+    """The same for the part of the message that asks, without the story around it."""
     heading: float
     """The share of its heading's words that the question has."""
     length: float
@@ -37,6 +42,8 @@ class Signs(NamedTuple):
     """The question is about a product, and the section is not."""
     own: float
     """It describes the product that is asked about."""
+    own_nearest: float
+    """On that page, a weak likeness says more than elsewhere, and a strong one less."""
     other: float
     """It describes a product that nobody named."""
     base: float = 1.0
@@ -44,16 +51,19 @@ class Signs(NamedTuple):
 
 # For the log-odds of a right answer, from `python -m bench.fit_search`.
 WEIGHTS = Signs(
-    nearest=8.4,
-    whole=6.6,
-    found=0.7,
-    lacking=-6.2,
-    heading=1.2,
-    length=0.9,
-    aside=-0.6,
-    own=2.9,
-    other=-1.5,
-    base=-9.6,
+    nearest=4.0,
+    titled=8.4,
+    whole=3.3,
+    found=0.9,
+    lacking=-4.7,
+    lacking_asked=-2.3,
+    heading=0.4,
+    length=0.8,
+    aside=-0.8,
+    own=3.7,
+    own_nearest=-3.8,
+    other=-1.7,
+    base=-9.3,
 )
 
 
@@ -63,9 +73,13 @@ class Query:
     unnamed: Vectors
     """With "it" for the product's name, which would outweigh what is asked about it."""
     keywords: Sequence[Keyword]
+    asked: Sequence[Keyword]
+    """Those of the part that asks."""
     products: Collection[str] = ()
     pointed: bool = False
     """It names or points to `products`, rather than merely following talk of them."""
+    beside: Collection[str] = ()
+    """Other products that it names, as in "which strap fits the Sandhill?"."""
 
 
 @dataclass(frozen=True)
@@ -74,7 +88,7 @@ class Hit:
     signs: Signs
     odds: float
     cosines: Vectors
-    """To each of the chunk's `meanings`."""
+    """To the whole, the heading and each sentence."""
 
 
 class Index:
@@ -82,7 +96,7 @@ class Index:
         self.chunks = [chunk for each in documents for chunk in each.chunks]
         nothing = np.empty((0, DIMENSIONS), np.float32)
         self._vectors = np.concatenate([nothing, *(each.vectors for each in documents)])
-        self._starts = np.cumsum([0, *(len(chunk.sentences) + 2 for chunk in self.chunks)])
+        self._starts = np.cumsum([0, *(len(chunk.sentences) + 3 for chunk in self.chunks)])
         self._goods = np.array([chunk.is_on_goods for chunk in self.chunks], bool)
         self._with_term: dict[str, list[int]] = {}
         self._of_product: dict[str, list[int]] = {}
@@ -100,36 +114,50 @@ class Index:
         if not self.chunks:
             return []
         nearest = np.maximum.reduceat(self._vectors @ query.vector, self._starts[:-1])
-        own = {at for name in query.products for at in self._of_product.get(name, ())}
+        own, beside = (
+            {at for name in names for at in self._of_product.get(name, ())}
+            for names in (query.products, query.beside)
+        )
         # Apart, so that a large catalogue cannot crowd out the policies.
         groups = [~self._goods] if query.pointed else [~self._goods, self._goods]
         near = (at for g in groups for at in _largest(np.flatnonzero(g), nearest, _CANDIDATES))
         having = (self._with_term.get(keyword.term, ()) for keyword in query.keywords)
         rare = (at for each in having if len(each) <= _RARE for at in each)
         # A kind such as "jacket" may fit hundreds of products.
-        best_own = _largest(np.fromiter(own, np.intp), nearest, _MOST_OWN)
+        best_own = _largest(np.fromiter(own | beside, np.intp), nearest, _MOST_OWN)
         found = {*best_own, *near, *(at for at in rare if not (query.pointed and self._goods[at]))}
-        hits = (self._hit(at, query, at in own) for at in sorted(found))
+        hits = (self._hit(at, query, at in own, at in beside) for at in sorted(found))
         return sorted(hits, key=lambda hit: -hit.odds)
 
-    def _hit(self, at: int, query: Query, own: bool) -> Hit:
+    def _hit(self, at: int, query: Query, own: bool, beside: bool) -> Hit:
         chunk, keywords = self.chunks[at], query.keywords
-        vector = query.unnamed if own and chunk.is_on_goods else query.vector
-        cosines = self._vectors[self._starts[at] : self._starts[at + 1]] @ vector
+        start, end = self._starts[at : at + 2]
+        title, rows = self._vectors[start], self._vectors[start + 1 : end]
+        if own and chunk.is_on_goods:
+            cosines = rows @ query.unnamed
+            titled = float(cosines[2:].max())
+        else:
+            cosines = rows @ query.vector
+            titled = float((unit(rows[2:] + _TITLE * title) @ query.vector).max())
+        owned = own * (1.0 if query.pointed else _IN_FOCUS)
+        is_other = chunk.is_on_goods and not (own or beside)
         heading = [
             max((each.matches.get(term, 0.0) for each in keywords), default=0.0)
             for term in chunk.heading_terms
         ]
         signs = Signs(
             nearest=float(cosines.max()),
+            titled=titled,
             whole=float(cosines[0]),
             found=sum(k.weight * k.share_in(chunk.terms) * self._rarity(k.term) for k in keywords),
             lacking=lacking(keywords, chunk.terms),
+            lacking_asked=lacking(query.asked, chunk.terms),
             heading=sum(heading) / len(heading) if heading else 0.3,
             length=math.log(min(sum(map(len, chunk.sentences)) + 1, _FULL_LENGTH)),
             aside=query.pointed and not own,
-            own=own * (1.0 if query.pointed else _IN_FOCUS),
-            other=(chunk.is_on_goods and not own) * (_ELSEWHERE if query.products else 1.0),
+            own=owned,
+            own_nearest=owned * titled,
+            other=is_other * (_ELSEWHERE if query.products else 1.0),
         )
         odds = sum(sign * weight for sign, weight in zip(signs, WEIGHTS, strict=True))
         return Hit(chunk, signs, odds, cosines)

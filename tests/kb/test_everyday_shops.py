@@ -129,3 +129,26 @@ async def test_a_recall_is_known_by_its_words_and_shown_with_its_warning(shop_wi
     notice = "# Important\n\nDate: 1 May\n\nWe are recalling the Oak Desk. It tips. Stop using it."
     (recall,) = (await shop_with(DESK | {"a.md": notice}).find("how much is the desk")).recalls
     assert recall.text == "We are recalling the Oak Desk. It tips. Stop using it."
+
+
+@pytest.mark.parametrize(
+    ("body", "price"),
+    [
+        ("45 litres, $110, in moss or rust.", "$110"),
+        ("| Price | Weight |\n|---|---|\n| $64 | 900 grams |", "$64"),
+        ("## Fabric\nWaxed canvas with leather straps. $32.", "$32"),
+        ("- 6-9 years: $59\n- 10-14 years: $64", "$64.00 for 10-14 years"),
+    ],
+)
+async def test_a_detail_before_the_price_is_not_the_products_name(shop_with, body, price):
+    shop = shop_with({"products/drover.md": f"# Drover Rucksack\n\n{body}\n"})
+    found = await shop.find("how much is the drover rucksack")
+    assert price in found.quote
+    assert found.focus == ("Drover Rucksack",)
+
+
+async def test_a_rule_that_many_pages_repeat_is_still_quoted(shop_with):
+    rule = "You can return unworn items within 21 days of delivery."
+    pages = ("returns", "terms", "help", "about", "buying", "guide", "promise", "contact")
+    shop = shop_with({f"{page}.md": f"# {page.title()}\n\n{rule}\n" for page in pages})
+    assert (await shop.quote("How long do I have to return something?")).count(rule) == 1

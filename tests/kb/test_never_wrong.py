@@ -80,7 +80,8 @@ async def test_a_state_gets_the_rule_for_home(sample_library, state):
         ("test", set()),
         ("online", set()),
         ("use the card on file", set()),
-        ("I want to confirm my shipping address", set()),
+        ("can I get it engraved", set()),
+        ("I would like to apply for the job vacancy", set()),
     ],
 )
 async def test_a_shared_word_is_no_answer(sample_library, question, sources):

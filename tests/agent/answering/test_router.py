@@ -27,6 +27,7 @@ CASES = {
     "can I talk to an actual human": "human",
     "could I swap the jumper I got for a bigger size": "human.exchange",
     "I gave you the wrong delivery address": "human.address_change",
+    "I want to confirm my shipping address": "human.address_change",
     "well hello": "smalltalk.greeting",
     "thank you very much!": "smalltalk.thanks",
     "ok bye now": "smalltalk.goodbye",
