@@ -81,13 +81,16 @@ def init(
     name: Annotated[str | None, Option(help="The shop's name.")] = None,
     policy: Annotated[Path | None, Option(metavar="FILE", help="The returns policy.")] = None,
     window_days: Annotated[str | None, Option(metavar="N", help="The return window.")] = None,
+    send_back: Annotated[
+        str | None, Option(metavar="TEXT", help='How to send goods back before a refund, or "no".')
+    ] = None,
     timezone: Annotated[str | None, Option(help="Such as America/New_York.")] = None,
     currency: Annotated[str | None, Option(help="Such as USD.")] = None,
 ) -> None:
     """Write a new shop. In a terminal, it asks for what the options leave out."""
     from bot.commands import init
 
-    answers = init.Answers(name, policy, window_days, timezone, currency)
+    answers = init.Answers(name, policy, window_days, timezone, currency, send_back)
     _only_one({"--sample": sample, "--from": site})
     if site is None:
         init.run(folder or shop, answers, sample=sample)

@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date
 from itertools import combinations
@@ -12,10 +12,12 @@ from kb.catalogue.listings import quoted_prices
 from kb.catalogue.names import key
 from kb.catalogue.prices import DISCOUNT, END_DATE
 from kb.catalogue.products import Listing, Product, Variant
+from kb.errors import KnowledgeError
 from kb.misreadings import misreadings
 from kb.money import format_money
 from kb.reading.documents import Document, Problem
 from kb.reading.sentences import sentences
+from kb.return_rules import Rules
 from kb.search.words import terms, tokens
 
 _NUMBERS = {"a": 1, "one": 1, "two": 2, "three": 3, "four": 4, "six": 6, "seven": 7, "ten": 10}
@@ -41,6 +43,7 @@ _FINAL_SALE = re.compile(
 class Finding:
     path: str
     message: str
+    may_be_right: bool = False  # the documents alone cannot tell
 
     @property
     def key(self) -> str:
@@ -75,6 +78,16 @@ def check(
         message = "There is no such returns policy, so every refund goes to a manager unchecked."
         findings.append(Finding(policy_path, message))
     return list(dict.fromkeys(findings))
+
+
+def idle_rules(policy: Document | None, covered_by: Callable[[str], list[str]]) -> list[Finding]:
+    """An order's line may still fit such a rule, by a name or tag that no document has."""
+    products = (policy.settings.returns or {}).get("products") if policy else None
+    if not (policy and isinstance(products, dict)):
+        return []
+    message = "Its return rule for “{}” matches no product's name, type, tag or SKU."
+    idle = (term for term in map(str, products) if not covered_by(term))
+    return [Finding(policy.path, message.format(term), may_be_right=True) for term in idle]
 
 
 def gives_percent_off(text: str) -> bool:
@@ -151,6 +164,11 @@ def _policy(document: Document) -> Iterator[str]:
     rules = document.settings.returns
     if not rules:
         yield "It has no `returns` rules, so every refund goes to a manager unchecked."
+        return
+    try:
+        Rules.read(rules)
+    except KnowledgeError as error:
+        yield f"Its rules cannot be read, so every refund goes to a manager unchecked: {error}."
         return
     windows = return_windows(document)
     days = str(rules.get("window_days", ""))

@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
+from functools import cached_property
 from typing import Any
 
 from kb import checks
@@ -23,6 +24,7 @@ from kb.errors import KnowledgeError
 from kb.findings import Findings, Passage
 from kb.reading.documents import Problem, read_document
 from kb.retriever import Retriever
+from kb.return_rules import Goods, phrase
 from kb.search.chunks import Prepared, prepare
 
 _MOST_RETRIEVED = 8
@@ -128,14 +130,33 @@ class Library:
         return [product.name for product in self._snapshot.catalogue.named(distinct(titles))]
 
     def tags_for(self, item_name: str, sku: str = "") -> tuple[str, ...]:
-        """Tags can make an item final sale, so those of added documents do not count."""
-        return distinct(
-            tag
-            for product in self._snapshot.catalogue.ordered_as(item_name, sku)
-            for listing in product.listings
-            if not self._current[listing.source].added
-            for tag in (*listing.tags, listing.type)
-        )
+        products = self._snapshot.catalogue.ordered_as(item_name, sku)
+        return distinct(tag for product in products for tag in self._tags_of(product))
+
+    def is_tag(self, term: str) -> bool:
+        """Whether some product has this type or tag."""
+        return phrase(term) in self._tags
+
+    @cached_property
+    def _tags(self) -> set[str]:
+        products = self._snapshot.catalogue.products
+        return set(map(phrase, {tag for product in products for tag in self._tags_of(product)}))
+
+    def _tags_of(self, product: Product) -> tuple[str, ...]:
+        """Tags decide which return rule applies, so those of added documents do not count."""
+        own = (each for each in product.listings if not self._current[each.source].added)
+        return distinct(tag for listing in own for tag in (*listing.tags, listing.type))
+
+    def covered_by(self, term: str) -> list[str]:
+        """The products that a return rule of this name fits, in one variant at least."""
+        return [
+            product.name
+            for product in self._snapshot.catalogue.products
+            if any(
+                Goods(name, (*product.skus,), self._tags_of(product)).falls_under(term, self.is_tag)
+                for name in (product.name, *(f"{product.name} {v.label}" for v in product.variants))
+            )
+        ]
 
     def choices_for(self, item_name: str, sku: str = "") -> list[Choice]:
         """Every variant of the product that an order's line, a name or a SKU stands for."""
@@ -158,6 +179,7 @@ class Library:
         found = checks.check(
             self.documents, self.problems, self._snapshot.catalogue, self._policy_path, self.today
         )
+        found += checks.idle_rules(self._current.get(self._policy_path), self.covered_by)
         return [*found, *dict.fromkeys(clashes(self._prepared))]
 
     async def _with_retrieved(

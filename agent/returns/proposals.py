@@ -51,7 +51,7 @@ async def refuse(turn: Turn, flow: Flow, refusal: Refusal) -> FlowStep:
         turn.sources += filter(None, [refusal.rule.source])
         for reason in ("reason_damaged", "reason_wrong"):
             flow_button(turn, flow, turn.voice(reason), "reason", reason)
-        if not refusal.rule.too_old:
+        if refusal.rule.items or not refusal.rule.too_old:
             await offer_other_items(turn, flow)
     elif instead := _INSTEAD.get((refusal.reason, flow["kind"])):
         start_button(turn, instead, flow["order"])

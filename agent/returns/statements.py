@@ -117,7 +117,10 @@ def describe_refusal(voice: Voice, refusal: Refusal, in_the_way: Refund | None) 
         days=rule.window_days,
         last_day=voice.day(rule.last_day) if rule.last_day else "",
     )
-    if key in ("too_old", "final_sale"):
+    if key == "too_old" and rule.items:
+        windows = (_window_of_items(voice, each) for each in (rule, *refusal.other_rules))
+        words = "\n".join([voice("too_old_items", order=refusal.order), *windows])
+    elif key in ("too_old", "final_sale"):
         words += _cite(rule)
     return _paragraphs(
         words,
@@ -256,12 +259,25 @@ def _contents(voice: Voice, order: Order, with_skus: bool) -> str:
 
 def _ruling(voice: Voice, quote: Quote) -> str:
     rule = quote.rule
+    windows = "\n".join(_window_of_items(voice, each) for each in quote.rules if each.items)
     if quote.exception:
-        return voice("exception_recalled" if quote.exception == "recalled" else "exception")
+        key = "exception_recalled" if quote.exception == "recalled" else "exception"
+        return _paragraphs(windows, voice(key))
+    if windows:
+        return windows
     if quote.unchecked or rule.last_day is None:
         return voice("unchecked") + _cite(rule)
     last_day = voice.day(rule.last_day)
     return voice("within_window", days=rule.window_days, last_day=last_day) + _cite(rule)
+
+
+def _window_of_items(voice: Voice, rule: Rule) -> str:
+    items = ", ".join(rule.items)
+    if rule.last_day is None:
+        return f"{items}: {voice('unchecked')}{_cite(rule)}"
+    key = "items_too_old" if rule.too_old else "items_within_window"
+    last_day = voice.day(rule.last_day)
+    return voice(key, items=items, days=rule.window_days, last_day=last_day) + _cite(rule)
 
 
 def _cite(rule: Rule) -> str:

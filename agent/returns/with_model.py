@@ -120,8 +120,11 @@ def _policy(turn: Turn) -> list[Passage]:
     if (policy := turn.library.policy()) is None:
         return []
     passages = [Passage(policy.source, "Returns policy", policy.text[:_LONGEST_POLICY])]
-    if send_back := read_policy(policy).rules.send_back:
-        passages.append(Passage(policy.source, "Once a return is approved", send_back))
+    rules = read_policy(policy).rules
+    for goods, terms in {"": rules, **rules.products}.items():
+        if terms.send_back:
+            title = "Once a return is approved" + (f": {goods}" if goods else "")
+            passages.append(Passage(policy.source, title, terms.send_back))
     return passages
 
 

@@ -17,6 +17,7 @@ from zoneinfo import available_timezones
 
 import tomli_w
 import typer
+import yaml
 from babel.numbers import is_currency
 
 from bot.commands.output import note, say
@@ -39,6 +40,7 @@ class Answers:
     window_days: str | None
     timezone: str | None
     currency: str | None
+    send_back: str | None = None
 
 
 @dataclass(frozen=True)
@@ -68,7 +70,7 @@ def refuse_occupied(folder: Path) -> None:
 def check_options(given: Answers) -> None:
     """Before something slow, so that a typing slip does not waste it."""
     readers = {"policy": _policy, "window_days": _days, "timezone": _zone, "currency": _currency}
-    for name, read in readers.items():
+    for name, read in (readers | {"send_back": _send_back}).items():
         if (value := getattr(given, name)) is not None:
             _settle(f"--{name.replace('_', '-')}", value, "", "", read)
 
@@ -127,6 +129,14 @@ def own_shop(
     asking = "Return window, in days from the order; Enter for none"
     confirmed = known.rules.get("window_days") if given.window_days is None else given.window_days
     days = settle("--window-days", confirmed, asking, "", _days)
+    stated = _rules_of(policy) if isinstance(policy, Path) else {}
+    rules = stated | known.rules | ({} if days is None else {"window_days": days})
+    if given.send_back is not None or ((policy or rules) and "send_back" not in rules):
+        asking = 'Must goods come back before a refund? Type what to tell the customer, or "no"'
+        if send_back := settle("--send-back", given.send_back, asking, "", _send_back):
+            rules["send_back"] = send_back
+        elif "send_back" not in rules:
+            note("`send_back` is not set, so Approve refunds without waiting for the goods.")
     settings: dict[str, Any] = {
         "timezone": settle("--timezone", given.timezone, "Time zone", _local_zone(), _zone),
         "currency": settle(
@@ -145,13 +155,11 @@ def own_shop(
         if not in_place:
             contents[f"docs/{path}"] = policy.read_bytes()
         settings["policy"] = path
-        stated = _rules_of(policy)
-        rules = stated | known.rules | ({} if days is None else {"window_days": days})
         if rules != stated:
             settings["documents"] = {path: {"returns": rules}}
-    elif policy or days is not None:
-        contents[f"docs/{_POLICY}"] = _policy_document(policy, days).encode()
-    if days is None and not (isinstance(policy, Path) and _rules_of(policy)):
+    elif policy or rules:
+        contents[f"docs/{_POLICY}"] = _policy_document(policy, rules).encode()
+    if "window_days" not in rules:
         note("No return window is set, so every refund request goes to a manager unchecked.")
     return {**contents, _SETTINGS: tomli_w.dumps(settings).encode()}
 
@@ -205,10 +213,21 @@ def _rules_of(policy: Path) -> dict[str, Any]:
         raise ValueError(f"{policy} cannot be read: {str(error).rstrip('.')}") from None
 
 
-def _policy_document(words: str, days: int | None) -> str:
-    rules = "" if days is None else f"returns:\n  window_days: {days}\n  window_from: order\n"
-    words = words or f"You can return a product for a refund within {days} days of your order."
-    return f"---\nkind: policy\n{rules}---\n\n# Returns policy\n\n{words}\n"
+def _policy_document(words: str, rules: dict[str, Any]) -> str:
+    if (days := rules.get("window_days")) is not None:
+        rules = {"window_days": days, "window_from": "order"} | rules
+        words = words or f"You can return a product for a refund within {days} days of your order."
+    keys = {"kind": "policy"} | ({"returns": rules} if rules else {})
+    front_matter = yaml.safe_dump(keys, sort_keys=False, allow_unicode=True)
+    return f"---\n{front_matter}---\n\n# Returns policy\n\n{words}\n"
+
+
+def _send_back(text: str) -> str:
+    if text.lower() in ("n", "no", "none", "false"):
+        return "no"
+    if text.lower() in ("y", "yes", "true"):
+        raise ValueError('say how, such as "Post it to 4 Mill Road, with your order number"')
+    return text
 
 
 def _days(text: str) -> int | None:

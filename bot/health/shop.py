@@ -18,6 +18,7 @@ from bot.storage.connection import SYNC_LATE, SYNC_UNKNOWN, check_redis, connect
 from bot.storage.format import claim_format
 from bot.storage.owner import Owner, check_owner
 from kb.library import Library
+from kb.return_rules import Terms
 from tools.refunds.policy import read_policy
 
 _MOST_SHOWN = 10
@@ -113,7 +114,28 @@ def _policy(library: Library, path: str) -> list[Result]:
         detail = f"docs/{path}: {cause}. Until then, every refund goes to a manager unchecked."
         return [Result("FAIL", "Policy", detail)]
     fix = "Make its words and its `returns` rules agree."
-    if faults := [finding.message for finding in library.check() if finding.path == path]:
-        return [Result("FAIL", "Policy", f"docs/{path}: {fault} {fix}") for fault in faults]
-    window = f"{policy.rules.window_days} days from {policy.rules.window_from}"
-    return [Result("ok", "Policy", f"docs/{path}: {window}")]
+    findings = [finding for finding in library.check() if finding.path == path]
+    results = [
+        Result("warn", "Policy", f"docs/{path}: {each.message} Check its spelling.")
+        if each.may_be_right
+        else Result("FAIL", "Policy", f"docs/{path}: {each.message} {fix}")
+        for each in findings
+    ]
+    rules = policy.rules
+    if all(each.may_be_right for each in findings):
+        results.append(Result("ok", "Policy", f"docs/{path}: {_window(rules)}"))
+    for term in rules.products:
+        if names := library.covered_by(term):
+            shown = ", ".join(names[:_MOST_SHOWN]) + "…" * (len(names) > _MOST_SHOWN)
+            results.append(Result("ok", "Policy", f"{term}, {_window(rules.terms(term))}: {shown}"))
+    if not rules.settles_sending_back:
+        detail = (
+            f"docs/{path}: must goods come back first? For now Approve refunds at once. Under "
+            "`returns`, set `send_back` to what the customer should do, or to `no`."
+        )
+        results.append(Result("warn", "Policy", detail))
+    return results
+
+
+def _window(terms: Terms) -> str:
+    return f"{terms.window_days} days from {terms.window_from}"

@@ -14,7 +14,7 @@ from bot.slack.workspace import Workspace
 from bot.support.change_card import change_blocks, change_warnings, shipment_block, staff_steps
 from kb.money import format_money
 from tools.actions.registry import ACTIONS
-from tools.refunds.model import BY_HAND, Refund, Step
+from tools.refunds.model import BY_HAND, Refund, Rule, Step
 
 REFUND_ACTION = "refund"
 _PROOFS = {
@@ -104,7 +104,8 @@ def refund_card(workspace: Workspace, refund: Refund) -> list[Json]:
         *([shipment_block(refund, refund.shipment)] if refund.shipment else []),
         blocks.plain_section(f"Reason: {reason or 'none given'}"),
         blocks.fields(facts),
-        *(blocks.section(part) for part in _policy(refund)),
+        *blocks.mrkdwn_sections("\n".join(_rules(refund))),
+        *_conditions(refund),
     ]
     if refund.photos:
         card.append(blocks.section(_photos(refund)))
@@ -212,7 +213,7 @@ def _sum(refund: Refund) -> str:
     return "\n".join([*lines, f"{total} of {_money(refund, refund.order_total)} on the order"])
 
 
-def _policy(refund: Refund) -> Iterator[str]:
+def _rules(refund: Refund) -> Iterator[str]:
     rule = refund.rule
     if ACTIONS[refund.kind].before_shipping:
         changed = "cancelled" if refund.kind == "cancel" else "changed"
@@ -226,16 +227,33 @@ def _policy(refund: Refund) -> Iterator[str]:
         )
         yield f"*Rule:* none applies, so it is for you to judge.{age}"
         return
+    yield from (_applied(each, refund.left_out) for each in refund.rules)
+    if refund.waiting_for == "manager" and not refund.send_back:
+        yield "Approve does not wait for the goods to come back."
+
+
+def _applied(rule: Rule, left_out: tuple[str, ...]) -> str:
     applied = "none applied"
     if rule.window_days is not None:
         applied = f"{rule.window_days} days from {rule.window_from}"
+        applied += f" for “{escape(rule.product_rule)}”" if rule.product_rule else ""
         applied += f"; this is day {rule.age_days}" if rule.age_days is not None else ""
+    if rule.items and set(rule.items) <= set(left_out):
+        applied += ", so it is left out"
     if rule.final_sale:
         applied += f"; final sale: {escape(', '.join(rule.final_sale))}"
     source = f" ({escape(rule.source)})" if rule.source else ""
-    yield f"*Rule:* {applied}{source}{_quote(rule.passage)}"
-    if refund.conditions:
-        yield "*For you to check:*" + _quote("\n".join(refund.conditions))
+    items = f" for {escape(blocks.clip(', '.join(rule.items), 300))}" if rule.items else ""
+    return f"*Rule{items}:* {applied}{source}{_quote(rule.passage)}"
+
+
+def _conditions(refund: Refund) -> Iterator[Json]:
+    """Shown for as long as someone has yet to judge the request or the goods."""
+    if refund.conditions and refund.waiting_for in ("manager", "goods"):
+        quoted = _quote("\n".join(refund.conditions))
+        yield from blocks.mrkdwn_sections(f"*For you to check:*{quoted}")
+        if refund.conditions_cut:
+            yield blocks.context(f"The policy goes on: read {escape(refund.rule.source)}.")
 
 
 def _conversation(workspace: Workspace, refund: Refund) -> str:

@@ -52,7 +52,7 @@ def test_init_makes_a_shop_that_answers_and_uses_no_unconfirmed_rule(deskhand, s
 
 
 def test_each_rule_is_confirmed_by_itself(deskhand, site, tmp_path):
-    ran = deskhand("init", tmp_path, "--from", site.url, keys="y\nn\n\n" + "\n" * 3)
+    ran = deskhand("init", tmp_path, "--from", site.url, keys="y\nn\n\n" + "\n" * 4)
     assert ran.status == 0
     assert rules(tmp_path) == {"window_days": 45, "window_from": "delivery"}
 

@@ -87,6 +87,7 @@ class Shelf:
     text: str | None = POLICY
     problem: str | None = None
     recalled: tuple = ()
+    choices: tuple = ()
     tags: dict = field(default_factory=dict)
 
     def policy(self):
@@ -97,6 +98,12 @@ class Shelf:
 
     def tags_for(self, item_name, sku=""):
         return self.tags.get(item_name, ())
+
+    def choices_for(self, item_name, sku=""):
+        return [choice for choice in self.choices if choice.sku == sku]
+
+    def is_tag(self, term):
+        return any(term in tags for tags in self.tags.values())
 
 
 class Crash(BaseException):

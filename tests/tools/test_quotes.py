@@ -20,7 +20,8 @@ async def test_a_quote_cites_the_rule_and_the_conditions_that_code_cannot_check(
     assert (quote.amount, quote.unchecked, quote.exception) == (3200, None, None)
     assert quote.rule.passage == "You can return items within 30 days of your order."
     assert (quote.rule.source, quote.rule.last_day) == ("returns-policy.md", days_ago(-25))
-    assert quote.conditions == ("Items must be unopened.",)
+    [conditions] = quote.conditions
+    assert "Items must be unopened." in conditions and "30 days" not in conditions
 
 
 async def test_a_stranger_gets_no_quote_lines_or_request(desk):

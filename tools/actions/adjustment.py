@@ -52,4 +52,4 @@ class AdjustPrice(Action):
         if not 0 < asked <= whole.certain:
             return replace(case.refuse("bad_amount"), most=whole.certain)
         quote = balance.price(cls.kind, quantities, shipping=False, most=asked)
-        return replace(quote, claim=case.ask.claim, rule=case.rule)
+        return case.under(replace(quote, claim=case.ask.claim), case.rules_for(quantities))

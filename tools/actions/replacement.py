@@ -39,13 +39,13 @@ class ReplaceItems(Action):
         claim = case.ask.claim
         facts: dict[str, Any] = {
             "claim": claim,
-            "rule": case.rule,
             "shipment": Shipment.of(order, case.timezone),
-            "send_back": "" if claim == "lost" else case.policy.rules.send_back.strip(),
+            "send_back": "" if claim == "lost" else case.send_back(quantities),
         }
+        rules = case.rules_for(quantities)
         if case.ask.wants_money or is_gone:
             quote = balance.price(cls.kind, quantities, shipping=balance.is_everything(quantities))
-            return case.worth_asking(replace(quote, **facts, sold_out=is_gone))
+            return case.worth_asking(case.under(replace(quote, **facts, sold_out=is_gone), rules))
         again = tuple(
             NewItem(
                 line=item.id,
@@ -59,7 +59,7 @@ class ReplaceItems(Action):
             for item in items
         )
         quote = balance.price(cls.kind, quantities, shipping=False, most=0)
-        return replace(quote, **facts, new_items=again)
+        return case.under(replace(quote, **facts, new_items=again), rules)
 
     @classmethod
     def staff_steps(cls, request: Quote) -> Iterator[str]:

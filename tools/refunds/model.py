@@ -214,6 +214,8 @@ class Rule:
     final_sale: tuple[str, ...] = ()  # the requested items that are on final sale
     refund_shipping: bool | Literal["faulty"] = False
     problem: str = ""  # why the rules could not be read
+    product_rule: str = ""  # its entry in the policy's `products`; "" for the general rule
+    items: tuple[str, ...] = ()  # what it applied to, in an order where some item has its own rule
 
     @property
     def too_old(self) -> bool:
@@ -235,13 +237,15 @@ class Quote:
     amount: int
     currency: str
     rule: Rule = Rule()
-    conditions: tuple[str, ...] = ()  # sentences of the policy that code cannot check
+    other_rules: tuple[Rule, ...] = ()  # for items that `rule` does not cover
+    conditions: tuple[str, ...] = ()  # the policy's words, apart from those that the rules cite
+    conditions_cut: bool = False  # the policy is too long to quote whole
     claim: Claim | None = None
     exception: Literal["damaged", "wrong", "recalled"] | None = None  # why a rule was set aside
     unchecked: Unchecked | None = None
     send_back: str = ""
     recalled: bool = False  # every item is, so `send_back`'s conditions may not fit
-    left_out: tuple[str, ...] = ()  # dropped from "everything": final sale, or `rule.too_old`
+    left_out: tuple[str, ...] = ()  # dropped from "everything": final sale, or too old
     order_total: int = 0
     # Refunded at the store, apart from what went through this ledger.
     store_refunded: int = 0
@@ -259,6 +263,10 @@ class Quote:
     shipment: Shipment | None = None
     sold_out: bool = False  # so the money is offered in place of a replacement
     to_credit: bool = False  # the amount is store credit
+
+    @property
+    def rules(self) -> tuple[Rule, ...]:
+        return (self.rule, *self.other_rules)
 
     @property
     def changes_order(self) -> bool:
@@ -297,6 +305,7 @@ class Refusal:
     reason: RefusalReason
     order: str
     rule: Rule = Rule()
+    other_rules: tuple[Rule, ...] = ()  # that bar other items
     items: tuple[str, ...] = ()  # the names that it is about, if not the whole order
     refund_id: str = ""  # the request in the way, if there is one
     exception_possible: bool = False  # damage or a wrong item would still go to a manager

@@ -1,29 +1,24 @@
 """The return rules in the policy document, and the sentences to cite for them."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
-from typing import Annotated, Any, Literal, Protocol
-
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Protocol
 
 from kb.catalogue.stock import Choice
-from kb.reading.outline import outline
+from kb.errors import KnowledgeError
+from kb.reading.outline import Section, outline
 from kb.reading.sentences import split
-from tools.orders.model import Item
+from kb.return_rules import Rules, phrase
 from tools.refunds.model import Unchecked
-from tools.wording import plain, words
+from tools.wording import plain
 
-MAX_CONDITIONS = 4
+MAX_CONDITIONS = 5000  # characters; Slack refuses a card that is much over twice this
 MAX_SENTENCE = 400
 
 _ABOUT_RETURNS = re.compile(r"return|refund|devol|devuel|reembols")
 _FINAL_SALE = re.compile(r"final.sale|non.?(?:returnable|refundable)|venta final")
-_CONDITION = re.compile(
-    r"\b(?:un)?(?:opened|used|worn|washed|sealed)\b|original (?:packag|condition|box)|\btags\b"
-    r"|receipt|proof of purchase|resal|resell|restocking|\bmust\b|as long as|provided that"
-    r"|half full|sin (?:abrir|usar)|(?:embalaje|envase|estado) original|etiquetas|\bdeben?\b"
-)
 
 
 class PolicyDocument(Protocol):
@@ -43,107 +38,92 @@ class ShopKnowledge(Protocol):
     def policy(self) -> PolicyDocument | None: ...
     def recall_for(self, item_name: str, sku: str = "") -> object | None: ...
     def tags_for(self, item_name: str, sku: str = "") -> tuple[str, ...]: ...
+    def is_tag(self, term: str) -> bool: ...
     def choices_for(self, item_name: str, sku: str = "") -> list[Choice]: ...
-
-
-def _not_yes_or_no(value: object) -> object:
-    if isinstance(value, bool):
-        raise ValueError("expected a number of days")
-    return value
-
-
-def _as_list(value: object) -> object:
-    return value.split(",") if isinstance(value, str) else value
-
-
-class Rules(BaseModel):
-    """The `returns` keys. A misspelt key is an error, since ignoring it would be a guess."""
-
-    model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True)
-
-    window_days: Annotated[int, Field(ge=0, le=36_500), BeforeValidator(_not_yes_or_no)] | None = (
-        None
-    )
-    window_from: Literal["order", "delivery"] = "order"
-    final_sale: Annotated[tuple[str, ...], BeforeValidator(_as_list)] = ()
-    send_back: str = ""
-    refund_shipping: bool | Literal["faulty"] = False
-    store_credit: bool = False
-
-    def final_sale_terms(self, item: Item, catalogue_tags: Iterable[str]) -> list[str]:
-        """The entries of `final_sale` that cover this item."""
-        labels = {_phrase(label) for label in (item.sku, *item.tags, *catalogue_tags)}
-        phrases = {term: _phrase(term) for term in self.final_sale if words(term)}
-        return [
-            t for t, phrase in phrases.items() if phrase in labels or phrase in _phrase(item.label)
-        ]
 
 
 @dataclass(frozen=True)
 class Policy:
     rules: Rules
     source: str = ""
-    sentences: Sequence[str] = ()
+    sections: Sequence[Section] = ()
     unchecked: Unchecked | None = None
     problem: str = ""
 
-    @property
-    def conditions(self) -> tuple[str, ...]:
-        found = [sentence for sentence in self.sentences if _CONDITION.search(plain(sentence))]
-        return tuple(found[:MAX_CONDITIONS])
+    @cached_property
+    def sentences(self) -> list[str]:
+        pieces = (piece for section in self.sections for piece in _sentences(section))
+        return [piece[:MAX_SENTENCE] for piece in pieces if not piece.endswith("?")]
 
-    def on_window(self) -> str:
-        days = r"\d+" if self.rules.window_days is None else self.rules.window_days
-        stated = re.compile(rf"\b{days}\W+(?:\w+ )?d[ai][ya]s?\b")
-        return self._best(stated, _ABOUT_RETURNS)
+    def conditions(self, cited: Collection[str]) -> tuple[tuple[str, ...], bool]:
+        """Each section without the `cited` sentences, and whether some had to be left out.
+
+        A condition can be worded in any way, so none is picked. Of a long document, such as terms
+        of sale, the part from the section with the return window onwards comes first.
+        """
+        window = self.on_window()
+        texts: list[str] = []
+        start = None
+        for section in self.sections:
+            said = _sentences(section)
+            if start is None and window and any(each.startswith(window) for each in said):
+                start = len(texts)
+            if rest := " ".join(each for each in said if each not in cited):
+                texts.append(" — ".join([*section.headings[-1:], rest]))
+        if sum(map(len, texts)) <= MAX_CONDITIONS:
+            return tuple(texts), False
+        ordered = "\n".join([*texts[start or 0 :], *texts[: start or 0]])
+        return tuple(f"{ordered[: MAX_CONDITIONS - 1]}…".splitlines()), True
+
+    def on_window(self, product_rule: str = "") -> str:
+        days = self.rules.terms(product_rule).window_days
+        number = r"\d+" if days is None else days
+        stated = re.compile(rf"\b{number}\W+(?:\w+ )?(?:d[ai][ya]|night|noche)s?\b")
+        if days == self.rules.window_days:
+            return _best(self.sentences, stated, _ABOUT_RETURNS)
+        # Any other sentence on returns would give the general window.
+        stating = [sentence for sentence in self.sentences if stated.search(plain(sentence))]
+        return max(stating, key=lambda each: phrase(product_rule) in phrase(each), default="")
 
     def on_final_sale(self, terms: Sequence[str]) -> str:
         """A sentence on these entries of `final_sale`, or on final sales in general."""
 
         def names(sentence: str, entries: Iterable[str]) -> bool:
-            return any(_phrase(entry) in _phrase(sentence) for entry in entries)
+            return any(phrase(entry) in phrase(sentence) for entry in entries)
 
         own = [sentence for sentence in self.sentences if names(sentence, terms)]
         general = [s for s in self.sentences if not names(s, self.rules.final_sale)]
-        narrowed = replace(self, sentences=own or general)
-        return narrowed._best(_FINAL_SALE) or next(iter(own), "")  # noqa: SLF001
+        return _best(own or general, _FINAL_SALE) or next(iter(own), "")
 
     def on_cancelling(self) -> str:
-        return self._best(re.compile("cancel"))
-
-    def _best(self, *patterns: re.Pattern[str]) -> str:
-        """The first sentence that matches most, with earlier patterns counting for more."""
-
-        def matches(sentence: str) -> list[bool]:
-            return [bool(pattern.search(plain(sentence))) for pattern in patterns]
-
-        best = max(self.sentences, key=matches, default="")
-        return best if any(matches(best)) else ""
+        return _best(self.sentences, re.compile("cancel"))
 
 
 def read_policy(document: PolicyDocument | None) -> Policy:
     """Rules that are missing or invalid give a policy that checks nothing, and says why."""
     if document is None:
         return Policy(Rules(), unchecked="no_policy")
-    source, sentences = document.source, _sentences(document.text)
+    source, sections = document.source, outline(document.text)
     if document.problem:
-        return Policy(Rules(), source, sentences, "invalid_rules", document.problem)
+        return Policy(Rules(), source, sections, "invalid_rules", document.problem)
     if not document.returns:
-        return Policy(Rules(), source, sentences, "no_rules")
+        return Policy(Rules(), source, sections, "no_rules")
     try:
-        rules = Rules.model_validate({k: v for k, v in document.returns.items() if v is not None})
-    except ValidationError as error:
-        first = error.errors()[0]
-        problem = f"returns.{first['loc'][0]}: {first['msg']}"
-        return Policy(Rules(), source, sentences, "invalid_rules", problem)
-    return Policy(rules, source, sentences, "no_window" if rules.window_days is None else None)
+        rules = Rules.read(document.returns)
+    except KnowledgeError as error:
+        return Policy(Rules(), source, sections, "invalid_rules", str(error))
+    return Policy(rules, source, sections, "no_window" if rules.window_days is None else None)
 
 
-def _phrase(text: str) -> str:
-    return f" {' '.join(word.removesuffix('s') for word in words(text))} "
+def _best(sentences: Sequence[str], *patterns: re.Pattern[str]) -> str:
+    """The first sentence that matches most, with earlier patterns counting for more."""
+
+    def matches(sentence: str) -> list[bool]:
+        return [bool(pattern.search(plain(sentence))) for pattern in patterns]
+
+    best = max(sentences, key=matches, default="")
+    return best if any(matches(best)) else ""
 
 
-def _sentences(markdown: str) -> list[str]:
-    lines = (line for section in outline(markdown) for line in section.lines)
-    pieces = (piece for line in lines for piece in split(line.text))
-    return [piece[:MAX_SENTENCE] for piece in pieces if piece and not piece.endswith("?")]
+def _sentences(section: Section) -> list[str]:
+    return [piece for line in section.lines for piece in split(line.text) if piece]

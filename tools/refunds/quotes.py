@@ -1,15 +1,16 @@
 """The checks that actions share. Nothing here reads or writes."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date, datetime, timedelta
 from functools import cached_property
 from zoneinfo import ZoneInfo
 
 from kb.catalogue.stock import Choice
+from kb.return_rules import Goods
 from tools.orders.model import Item, Order, local_day
 from tools.refunds.balance import Balance
-from tools.refunds.model import Ask, Quote, Refund, Refusal, RefusalReason, Rule
+from tools.refunds.model import Ask, Quote, Refund, Refusal, RefusalReason, Rule, Unchecked
 from tools.refunds.policy import Policy, ShopKnowledge, read_policy
 from tools.refunds.store_refunds import lines_of
 from tools.wording import words
@@ -35,8 +36,45 @@ class Case:
         return read_policy(self.shop.policy())
 
     @cached_property
-    def rule(self) -> Rule:
-        return _window(self.order, self.policy, self.now, self.timezone)
+    def goods(self) -> dict[str, Goods]:
+        return {
+            i.id: Goods(i.label, (i.sku,), (*i.tags, *self.shop.tags_for(i.name, i.sku)))
+            for i in self.order.items
+        }
+
+    @cached_property
+    def windows(self) -> dict[str, Rule]:
+        """The return window of each line of the order."""
+        rules, is_tag = self.policy.rules, self.shop.is_tag
+        names = {key: rules.product_rule(goods, is_tag) for key, goods in self.goods.items()}
+        made = {name: _window(self, name) for name in set(names.values())}
+        return {key: made[name] for key, name in names.items()}
+
+    def rules_for(self, keys: Iterable[str]) -> list[Rule]:
+        """At least one. They name their items if any item of the order has a rule of its own."""
+        covered: dict[Rule, list[str]] = {}
+        for key in keys:
+            if key in self.windows:
+                covered.setdefault(self.windows[key], []).append(self.goods[key].name)
+        named = any(rule.product_rule for rule in self.windows.values())
+        rules = [replace(rule, items=(*items,) if named else ()) for rule, items in covered.items()]
+        return rules or [_window(self, "")]
+
+    def under(self, quote: Quote, rules: Sequence[Rule], *, cited: bool = False) -> Quote:
+        """With its rules and the policy's words. With `cited`, the card shows their passages."""
+        conditions, is_cut = self.policy.conditions([rule.passage for rule in rules if cited])
+        quote = replace(quote, rule=rules[0], other_rules=tuple(rules[1:]))
+        return replace(quote, conditions=conditions, conditions_cut=is_cut)
+
+    def send_back(self, keys: Iterable[str]) -> str:
+        """The instructions for these lines, each with its items where they differ."""
+        told: dict[str, list[str]] = {}
+        for rule in self.rules_for(keys):
+            words = self.policy.rules.terms(rule.product_rule).send_back
+            told.setdefault(words, []).extend(rule.items)
+        if len(told) == 1:
+            return next(iter(told))
+        return "".join(f"\n• {', '.join(items)}: {words}" for words, items in told.items() if words)
 
     @property
     def quantities(self) -> dict[str, int]:
@@ -95,7 +133,7 @@ class Case:
             reason=reason,
             order=self.order.number,
             kind=self.ask.kind,
-            rule=rule or self.rule,
+            rule=rule or self.rules_for(quantities)[0],
             items=tuple(whole[key].name for key in quantities if key in whole) if partial else (),
             refund_id=refund.id if refund else "",
             exception_possible=reason in ("too_old", "final_sale"),
@@ -138,14 +176,16 @@ def own_choice(shop: ShopKnowledge, item: Item) -> Choice | None:
     return next(by_sku, None) or next(by_name, None)
 
 
-def _window(order: Order, policy: Policy, now: datetime, timezone: ZoneInfo) -> Rule:
-    rules = policy.rules
+def _window(case: Case, product_rule: str) -> Rule:
+    order, policy, now, timezone = case.order, case.policy, case.now, case.timezone
+    rules = policy.rules.terms(product_rule)
     rule = Rule(
         source=policy.source,
-        passage=policy.on_window(),
+        passage=policy.on_window(product_rule),
+        product_rule=product_rule,
         window_days=rules.window_days,
         window_from=rules.window_from,
-        refund_shipping=rules.refund_shipping,
+        refund_shipping=policy.rules.refund_shipping,
         problem=policy.problem,
     )
     start = local_day(order.placed_at, timezone)
@@ -169,38 +209,49 @@ def _delivery_day(order: Order, timezone: ZoneInfo) -> date | None:
 
 def judge_return(case: Case) -> Quote | Refusal:
     """Whether the policy lets these items come back, and their price if it does."""
-    balance, ask, shop, quantities = case.balance, case.ask, case.shop, case.quantities
-    policy, rule = case.policy, case.rule
-    rules = policy.rules
+    balance, ask, quantities, policy = case.balance, case.ask, case.quantities, case.policy
     items = [item for item in balance.order.items if item.id in quantities]
-    terms = {i.id: rules.final_sale_terms(i, shop.tags_for(i.name, i.sku)) for i in items}
-    final = {key for key in terms if terms[key]}
-    recalled = {item.id for item in items if shop.recall_for(item.name, item.sku)}
+    terms = {item.id: policy.rules.final_sale_terms(case.goods[item.id]) for item in items}
+    late = {item.id for item in items if case.windows[item.id].too_old}
+    against = late | {key for key in terms if terms[key]}
+    recalled = {item.id for item in items if case.shop.recall_for(item.name, item.sku)}
     fault = None if ask.claim == "lost" else ask.claim
-    against = set(quantities) if rule.too_old else final
     barred = {key: n for key, n in quantities.items() if key in against - recalled and not fault}
-
-    def cited(keys: set[str]) -> Rule:
-        names = tuple(item.label for item in items if item.id in final & keys)
-        own = [term for key in final & keys for term in terms[key]]
-        passage = policy.on_final_sale(own) if names and not rule.too_old else rule.passage
-        return replace(rule, final_sale=names, passage=passage)
-
     allowed = {key: count for key, count in quantities.items() if key not in barred}
+
+    def cited(keys: Collection[str]) -> list[Rule]:
+        """The windows of these lines. Where some are on final sale, the first says so."""
+        rule, *others = case.rules_for(keys)
+        final = [key for key in keys if terms[key]]
+        if final and not rule.too_old:
+            rule = replace(rule, passage=policy.on_final_sale([t for k in final for t in terms[k]]))
+        return [replace(rule, final_sale=tuple(case.goods[key].name for key in final)), *others]
+
     if barred and (ask.lines is not None or not allowed):
-        reason: RefusalReason = "too_old" if rule.too_old else "final_sale"
-        return case.refuse(reason, cited(set(barred)), barred)
+        too_old = {key: count for key, count in barred.items() if key in late}
+        rule, *others = cited(too_old or barred)
+        refusal = case.refuse("too_old" if too_old else "final_sale", rule, too_old or barred)
+        return replace(refusal, other_rules=tuple(others) if too_old else ())
 
     faulty = fault or ("recalled" if recalled else None)
-    shipping = faulty if rules.refund_shipping == "faulty" else balance.is_everything(allowed)
-    return replace(
-        balance.price(ask.kind, allowed, shipping=bool(rules.refund_shipping and shipping)),
-        rule=cited(set(allowed)),
-        conditions=policy.conditions,
+    refund_shipping = policy.rules.refund_shipping
+    shipping = faulty if refund_shipping == "faulty" else balance.is_everything(allowed)
+    rules = cited(allowed)
+    quote = replace(
+        balance.price(ask.kind, allowed, shipping=bool(refund_shipping and shipping)),
         claim=ask.claim,
         exception=faulty if against & set(allowed) else None,
-        unchecked=policy.unchecked or (None if rule.start else "no_delivery_date"),
-        send_back=rules.send_back.strip(),
+        unchecked=_unchecked(policy, rules),
+        send_back=case.send_back(allowed),
         recalled=recalled >= allowed.keys(),
         left_out=tuple(balance.whole[key].name for key in barred),
     )
+    if rules[0].items and (expired := [key for key in barred if key in late]):
+        rules += case.rules_for(expired)
+    return case.under(quote, rules, cited=True)
+
+
+def _unchecked(policy: Policy, rules: Sequence[Rule]) -> Unchecked | None:
+    if any(rule.window_days is None for rule in rules):
+        return policy.unchecked
+    return None if all(rule.start for rule in rules) else "no_delivery_date"

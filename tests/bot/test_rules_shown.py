@@ -1,0 +1,49 @@
+"""What customers, managers and the owner read of rules that differ by product."""
+
+import json
+
+import pytest
+
+from tests.bot.outfitters import EMAIL, JACKET, UMBRELLA, orders, write_shop
+
+RULES = "  products: {jackets: 100, kayaks: 7}\n"
+
+
+@pytest.fixture
+async def shop(floor, tmp_path):
+    floor.shop, floor.jordan.email = write_shop(tmp_path, RULES), EMAIL
+    with (tmp_path / "docs/returns-policy.md").open("a") as policy:
+        policy.write("Jackets have a 100-night trial. Pet hair voids it.\n\n")
+        policy.write("Ask <!channel> & us. " * 700)
+    old = orders()[-1] | {"items": [item | {"quantity": 1} for item in (JACKET, UMBRELLA)]}
+    (tmp_path / "orders/orders.json").write_text(json.dumps([old]))
+    return await floor.start()
+
+
+async def test_the_summary_and_the_card_say_which_rule_applied_to_what(shop):
+    chat = shop.chat()
+    await chat.say("I want to return order OF-2005")
+    await chat.click("Everything")
+    summary = await chat.click("Changed my mind")
+    assert "Total: $100.00" in summary and "100-night trial" in summary
+    assert "Rain Jacket (Small): within the 100-day" in summary
+    assert "Umbrella (Black): outside the 30-day" in summary
+    await chat.say("yes")
+    card = shop.cards()[0].visible_text
+    assert "100 days from order for “jackets”; this is day 70" in card
+    assert "30 days from order; this is day 70, so it is left out" in card
+    assert "Pet hair voids it." in card and "The policy goes on: read returns-policy.md" in card
+    assert "Approve does not wait for the goods" in card
+
+
+async def test_a_refusal_names_the_late_item_and_offers_the_others(shop):
+    chat = shop.chat()
+    refusal = await chat.say("I want to return the umbrella from OF-2005")
+    assert "Umbrella (Black): outside the 30-day" in refusal and "Jacket" not in refusal
+    assert "Choose other items" in chat.buttons
+
+
+async def test_an_exchange_follows_the_items_window(shop):
+    chat = shop.chat()
+    await chat.say("I want to exchange the jacket from OF-2005")
+    assert "within the 100-day" in await chat.click("Medium")
