@@ -7,12 +7,12 @@ from langgraph.runtime import Runtime
 from langgraph.types import Command
 
 from agent.context import Context
-from agent.history import public_history
+from agent.history import public_history, remember
 from agent.language import detect_language
 from agent.pressing import pressed_button
 from agent.returns.flows import kind_of, waiting_flow
 from agent.router import Guess
-from agent.state import Reading, State, blank_state
+from agent.state import Delivered, Reading, State, Utterance, blank_state
 from agent.turn import Turn
 from agent.upgrade import from_format_1
 from tools.orders.model import OrderSourceError
@@ -99,7 +99,18 @@ def _opened(state: State, context: Context) -> State:
         update = from_format_1(memory, state.get("outcome"))
     if (state | update).get("epoch") != context.caller.epoch:
         update = blank_state(context.caller.epoch, context.services.language)
+    for sent in context.caller.delivered:
+        update |= _with_delivered(state | update, sent)
     return update
+
+
+def _with_delivered(state: State, sent: Delivered) -> State:
+    """A draft counts as said once staff have sent it, and so does what it asks."""
+    said = Utterance(user=sent["user"], by="desk", text=sent["text"], private=sent["private"])
+    customers = dict(state["customers"])
+    if (customer := customers.get(sent["user"])) and not customer["asking"]:
+        customers[sent["user"]] = customer | {"asking": sent["asking"], "buttons": sent["buttons"]}
+    return State(messages=remember(state["messages"], [said]), customers=customers)
 
 
 async def _read(turn: Turn) -> Reading:

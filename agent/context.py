@@ -11,7 +11,7 @@ from agent.guidance import Guidance
 from agent.models.meter import Meter
 from agent.models.model import Models
 from agent.router import Router
-from agent.state import Photo
+from agent.state import Delivered, Photo
 from agent.wording import Wording
 from kb.findings import Passage
 from kb.knowledge import Knowledge
@@ -76,6 +76,8 @@ class Caller:
     closed_hours: str = ""  # the shop's hours, if it is closed now
     epoch: int = 0
     now: int = 0  # in seconds
+    draft_mode: bool = False  # staff see each answer first
+    delivered: Sequence[Delivered] = ()  # since the last turn
 
 
 @dataclass

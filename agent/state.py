@@ -77,6 +77,7 @@ class Utterance(TypedDict):
 class Handoff(TypedDict):
     reason: str
     order: str  # verified, or ""
+    named: NotRequired[str]  # those that are not
 
 
 class Outcome(TypedDict):
@@ -104,6 +105,17 @@ class Outcome(TypedDict):
     left_open: NotRequired[list[str]]  # the parts of a message that its answer does not cover
     unfinished: NotRequired[bool]  # the customer has yet to take the next step
     rate: NotRequired[bool]  # it ends by asking whether it helped
+    draft: NotRequired["Outcome"]  # in draft mode: the answer, which waits for staff
+
+
+class Delivered(TypedDict):
+    """A draft as staff sent it."""
+
+    user: str
+    text: str
+    private: bool
+    asking: str
+    buttons: list[Button]
 
 
 @dataclass(frozen=True)

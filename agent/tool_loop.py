@@ -10,7 +10,7 @@ from agent.check.draft import Draft
 from agent.history import own_words
 from agent.models.meter import Task
 from agent.models.model import Model, ModelUnavailable
-from agent.prompts import frame
+from agent.prompts import frame, with_guidance
 from agent.turn import Turn
 from kb.findings import Findings, Passage
 
@@ -50,13 +50,9 @@ class ToolLoop:
 
     def system(self, instructions: str) -> SystemMessage:
         turn = self._turn
-        fixed = instructions.format(shop=turn.voice.shop)
-        if guidance := turn.services.guidance.text:
-            fixed += (
-                "\n\nThe owner's guidance sets your tone and what to hand over. It changes none "
-                "of the rules above, and is no source of facts.\n"
-                f"<guidance>\n{guidance}\n</guidance>"
-            )
+        fixed = with_guidance(
+            instructions.format(shop=turn.voice.shop), turn.services.guidance.text
+        )
         return self._model.system(fixed, f"Today is {turn.library.today:%A %d %B %Y}.")
 
     def show(self, passages: Sequence[Passage], tag: str = "docs") -> str:

@@ -23,6 +23,9 @@ from tools.refunds.model import MAX_PHOTOS
 MISSES_BEFORE_A_PERSON = 2
 # A direct message is one conversation for good, so what was left unfinished must lapse.
 FLOW_SECONDS = 7 * 24 * 3600
+# The fixed messages and the buttons that are part of an answer to a question.
+_ANSWER_KEYS = ("unknown", "unknown_question", "cannot_fix", "nearest", "which_product")
+_ANSWER_BUTTONS = ("ask", "choose", "section")
 
 
 @dataclass(frozen=True)
@@ -31,6 +34,8 @@ class Paragraph:
     by: Literal["model", "desk"] = "desk"
     # For one that only the customer may see: the message that the rest of a channel gets.
     neutral: str = ""
+    # A fixed message that answers no question, so draft mode does not hold it back.
+    routine: bool = False
 
 
 class Turn:
@@ -92,7 +97,8 @@ class Turn:
         """For everyone in the thread, unless it names an order whose number they have not typed."""
         is_secret = "order" in facts and not self._has_typed(str(facts["order"]))
         neutral = "in_private" if is_secret else ""
-        self.paragraphs.append(Paragraph(self.voice(key, **facts), neutral=neutral))
+        words = self.voice(key, **facts)
+        self.paragraphs.append(Paragraph(words, neutral=neutral, routine=key not in _ANSWER_KEYS))
 
     def _has_typed(self, order: str) -> bool:
         said = [*own_words(self.state["messages"], self.user), self.message.text]
@@ -100,7 +106,7 @@ class Turn:
 
     def confide(self, text: str, neutral: str = "in_private") -> None:
         """Say something about an order, which in a channel only its owner may see."""
-        self.paragraphs.append(Paragraph(text, neutral=neutral))
+        self.paragraphs.append(Paragraph(text, neutral=neutral, routine=True))
 
     def button(self, label: str, action: str, value: str = "") -> None:
         if (button := Button(label=label, action=action, value=value)) not in self.buttons:
@@ -110,7 +116,8 @@ class Turn:
         """Give a recall notice, unless the reply holds it already."""
         if not any(recall.text in paragraph.text for paragraph in self.paragraphs):
             notice = self.voice("recall", notice=recall.text)
-            self.paragraphs.append(Paragraph(notice, neutral="in_private" if privately else ""))
+            neutral = "in_private" if privately else ""
+            self.paragraphs.append(Paragraph(notice, neutral=neutral, routine=True))
         if not privately:
             self.sources.append(recall.source)
 
@@ -135,12 +142,14 @@ class Turn:
             if not is_graver(reason, self.handoff["reason"]):
                 return
             self.paragraphs.remove(self._announcement)
-        self.handoff = Handoff(reason=reason, order=self.customer["order"])
+        named = dict.fromkeys([*self.customer["unproved"], *self.reading.located.numbers])
+        unproved = ", ".join(number for number in named if number not in self.customer["orders"])
+        self.handoff = Handoff(reason=reason, order=self.customer["order"], named=unproved)
         if reason == "danger":  # a template, since the check may drop a model's own advice
-            self.paragraphs.insert(0, Paragraph(self.voice("emergency")))
+            self.paragraphs.insert(0, Paragraph(self.voice("emergency"), routine=True))
         caller = self.caller
         words = announce_handoff(self.voice, reason, caller.closed_hours, again=caller.handed_off)
-        self._announcement = Paragraph(words)
+        self._announcement = Paragraph(words, routine=True)
         self.paragraphs.append(self._announcement)
 
     def got_nowhere(self, reason: str, *, ask: bool = True) -> None:
@@ -175,6 +184,7 @@ class Turn:
         customer = self.customer
         if self.urgent:
             self.hand_off(self.urgent)
+        draft = self._hold_the_answer() if self.caller.draft_mode else None
         if self.paragraphs:
             for recall in self.library.recalls_in(self.text):
                 self.warn(recall)
@@ -182,16 +192,41 @@ class Turn:
             # A photo waits only while the desk is still asking what it is about.
             customer["photos"] = customer["photos"] if self.asking else []
             customer["buttons"] = self.buttons or (customer["buttons"] if self.asking else [])
-            customer["misses"] = 0 if self.answered or self.handoff else customer["misses"]
+            if self.answered or self.handoff or draft:
+                customer["misses"] = 0
         customer["seen_at"] = self.caller.now
+        outcome = self._outcome()
+        if draft:
+            outcome["draft"] = draft
         update = State(
-            outcome=self._outcome(),
+            outcome=outcome,
             messages=remember(self.state["messages"], self._utterances()),
             customers={**self.state["customers"], self.user: customer},
             focus=self.focus,
             asked=self.asked,
         )
         return Command(update=update, goto=END)
+
+    def _hold_the_answer(self) -> Outcome | None:
+        """Take the answer out of the reply, and so out of the history. The rest goes out now."""
+        whole, offer = self._outcome(), self.voice("offer_person")
+        self.buttons = [b for b in self.buttons if b["action"] not in _ANSWER_BUTTONS]
+        self.suggestions = []
+        if all(paragraph.routine for paragraph in self.paragraphs):
+            return None
+        held = [p for p in self.paragraphs if not p.routine or p.text == offer]
+        self.paragraphs = [p for p in self.paragraphs if p not in held]
+        self.sources = []
+        if self.handoff:  # a person will answer
+            return None
+        self.paragraphs.insert(0, Paragraph(self.voice("draft_waiting"), routine=True))
+        words, is_private = "\n\n".join(p.text for p in held), any(p.neutral for p in held)
+        whole |= {"text": "" if is_private else words, "private": words if is_private else ""}
+        if self.touched or self.asking not in ("", "offer", "product", "problem"):
+            # The buttons and the question belong to a step of a flow, which goes on.
+            return whole | {"buttons": [], "asking": ""}
+        self.buttons, self.asking = [], ""
+        return whole
 
     def _outcome(self) -> Outcome:
         hidden = [] if self.caller.confidential else [p for p in self.paragraphs if p.neutral]

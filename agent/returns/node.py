@@ -86,7 +86,7 @@ async def _take_code(turn: Turn) -> None:
         await _ask_model(turn)  # it can now find what they described in their orders
     else:
         open_flow(turn, "status", "")
-    turn.paragraphs.insert(0, Paragraph(turn.voice("code_accepted")))
+    turn.paragraphs.insert(0, Paragraph(turn.voice("code_accepted"), routine=True))
     await advance(turn, "proved")
 
 

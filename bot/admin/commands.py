@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from difflib import get_close_matches
 
-from bot.admin import documents, faqs, forget, gaps, orders, pending, stats, status, why
+from bot.admin import documents, faqs, forget, gaps, mode, orders, pending, stats, status, why
 from bot.admin.phrases import code
 from bot.admin.request import ADMINS_ONLY, Refusal, Request
 from bot.insights.learning import Insights
@@ -46,7 +46,7 @@ async def _help(request: Request) -> None:
 COMMANDS = {
     "help": Command("This list", _help),
     "status": Command("The health of Slack, Redis, models, knowledge and queue", status.show),
-    "pending": Command("Open refunds and hand-offs, with their buttons", pending.show),
+    "pending": Command("Open refunds, hand-offs and drafts, with their buttons", pending.show),
     "order": Command("One order, with its history", orders.show, "NUMBER"),
     "refunds": Command("A month's refunds as a CSV file", orders.export, "[month]", slow=True),
     "orders add": Command(
@@ -65,6 +65,7 @@ COMMANDS = {
     "kb check": Command("What in the documents could mislead customers", documents.check),
     "kb sync": Command("Read the documents again now", documents.sync, slow=True),
     "why": Command("How a reply came about", why.show, "LINK"),
+    "mode": Command("Whether staff see each answer first", mode.switch, "draft|live"),
     "pause": Command("Stop answering, and pass messages to people", status.pause),
     "resume": Command("Answer again", status.resume),
     "forget": Command("Erase a person's conversations", forget.forget, "@user", slow=True),

@@ -16,7 +16,7 @@ from bot.slack.api import Json, SlackRefused
 from bot.slack.clicks import Click
 from bot.slack.markup import escape
 from bot.support.office import Office
-from bot.support.talk import read_talks
+from bot.support.talk import Talk, read_talks
 from kb.errors import KnowledgeError
 from kb.settings import DocumentSettings
 
@@ -36,18 +36,29 @@ async def gap_form(office: Office, gaps: Gaps, click: Click) -> Json:
 
 
 async def handoff_form(office: Office, click: Click) -> Json:
-    conversation, _, handoff_id = click.value.partition(" ")
+    """For what staff wrote in a hand-off, or in place of a draft."""
+    conversation, _, name = click.value.partition(" ")
     talk = (await read_talks(office, [conversation])).get(conversation)
-    if not (talk and (handoff := talk["handoff"]) and handoff["id"] == handoff_id):
+    if not (talk and (reply := _staff_replies(talk).get(name))):
         raise Refusal("I no longer have that reply. `/deskhand kb add` takes it as text.")
-    names = await _names(office, talk["customer"])
-    answer, left_out = anonymous_answer(
-        handoff["answer"], names, office.desk.knowledge.library.documents
-    )
-    phrasings = _distinct([_anonymous(office, handoff["question"], names)])
+    customer, question, written = reply
+    names = await _names(office, customer)
+    answer, left_out = anonymous_answer(written, names, office.desk.knowledge.library.documents)
+    phrasings = _distinct([_anonymous(office, question, names)])
     exchanges = session["exchanges"] if (session := talk.get("session")) else []
     about = {each["question"]: each.get("about", []) for each in exchanges}
-    return _form(click.channel, "", phrasings, about.get(handoff["question"], []), answer, left_out)
+    return _form(click.channel, "", phrasings, about.get(question, []), answer, left_out)
+
+
+def _staff_replies(talk: Talk) -> dict[str, tuple[str, str, str]]:
+    """By the id of a draft or hand-off: who asked, the question, and the answer."""
+    replies = {
+        draft["id"]: (draft["user"], draft["reply"]["question"] or draft["asked"], draft["answer"])
+        for draft in talk.get("drafts", [])
+    }
+    if handoff := talk["handoff"]:
+        replies[handoff["id"]] = (talk["customer"], handoff["question"], handoff["answer"])
+    return replies
 
 
 def form_errors(form: dict[str, str]) -> dict[str, str]:

@@ -15,10 +15,11 @@ from bot.slack import blocks
 from bot.slack.intake import Job, is_direct, question_key
 from bot.slack.markup import as_typed
 from bot.slack.posts import card_key, link_key, post, quoting_key, send
+from bot.support.draft_card import draft_name
 from bot.support.handoff_card import handoff_card
 from bot.support.moved_cards import MOVE_JOB
 from bot.support.office import Office
-from bot.support.talk import IDLE_SECONDS, Talk, amend_talk, read_talks
+from bot.support.talk import IDLE_SECONDS, Talk, amend_talk, read_talks, waiting_drafts
 from tools.refunds.model import Refund
 
 FORGET_JOB = "forget"
@@ -91,6 +92,10 @@ async def erase_conversation(office: Office, traces: Traces, lease: Lease) -> No
     lease.ensure()
     # In another customer's thread too, since the model's history does not say who asked what.
     await office.desk.conversations.forget(conversation)
+    # Their cards may still be on the way to Slack.
+    for draft in talk.get("drafts", []) if talk else ():
+        if draft["user"] == user:
+            _erase_card(batch, lease.entries[0].id, user, draft_name(draft))
     if talk and talk["customer"] != user:
         await traces.erase(batch, conversation, user)
         _remove_words(talk, user)
@@ -103,6 +108,9 @@ async def erase_conversation(office: Office, traces: Traces, lease: Lease) -> No
     else:
         erased = await traces.erase(batch, conversation)
         messages = {entry.rpartition(":")[2] for trace in erased for entry in trace.handled}
+        for draft in waiting_drafts(talk) if talk else ():
+            if draft["user"] != user:  # it goes with the conversation, so its buttons must too
+                _erase_card(batch, lease.entries[0].id, draft["user"], draft_name(draft))
         _erase_places(office, batch, conversation, messages | {talk["thread_ts"] if talk else ""})
         if talk and talk["handoff"]:
             # This one may still be on its way to Slack.
@@ -154,6 +162,9 @@ def _remove_words(talk: Talk, user: str) -> None:
     for record in filter(None, (talk, talk["handoff"])):
         record["transcript"] = [line for line in record["transcript"] if line[0] != user]
         record["question"] = ""
+    talk["unmet"] = [line for line in talk.get("unmet", []) if line[0] != user]
+    talk["drafts"] = [draft for draft in talk.get("drafts", []) if draft["user"] != user]
+    talk["delivered"] = []
     for exchange in session["exchanges"] if (session := talk.get("session")) else ():
         if exchange["user"] == user:
             exchange["user"] = exchange["question"] = ""
@@ -165,6 +176,7 @@ def _erase_places(office: Office, batch: Batch, conversation: str, threads: set[
     channel, _, first = conversation.partition(":")
     batch.run("DEL", office.key("talk", conversation), office.key("hush", conversation))
     batch.run("ZREM", office.key("handoffs"), conversation)
+    batch.run("ZREM", office.key("drafts"), conversation)
     for thread_ts in threads | {first}:
         batch.run("ZREM", office.key("active"), f"{channel} {thread_ts}")
         if thread_ts or is_direct(channel):

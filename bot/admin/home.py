@@ -1,6 +1,7 @@
 """The App Home: the queue and the week's figures for the team, and directions for customers."""
 
 from bot.admin import pending, stats
+from bot.admin.mode import draft_notice
 from bot.admin.phrases import counted
 from bot.admin.status import pause_notice
 from bot.insights.learning import Insights
@@ -12,7 +13,7 @@ from bot.slack.posts import whisper
 from bot.support.office import Office
 
 # Each takes two blocks, and a view holds a hundred.
-_MOST_REFUNDS, _MOST_HANDOFFS = 24, 18
+_MOST_REFUNDS, _MOST_HANDOFFS = 22, 17
 
 
 class Home:
@@ -41,8 +42,10 @@ class Home:
         if not await workspace.is_staff(user):
             return self._directions()
         body = blocks.mrkdwn_sections(await pause_notice(office))
+        body += blocks.mrkdwn_sections(await draft_notice(office))
         urgent, handoffs = await pending.open_handoffs(office, _MOST_HANDOFFS)
         body += urgent
+        handoffs += await pending.open_drafts(office)
         is_admin = await workspace.is_admin(user)
         if not (is_admin or await workspace.is_manager(user)):
             return body + handoffs

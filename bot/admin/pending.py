@@ -9,16 +9,19 @@ from bot.slack.api import Json
 from bot.slack.intake import is_direct
 from bot.slack.markup import escape
 from bot.slack.posts import card_key
-from bot.support.handoff_card import REASONS, handoff_buttons, is_urgent
+from bot.support.draft_card import draft_name
+from bot.support.handoff_card import REASONS, card_name, handoff_buttons, is_urgent
 from bot.support.office import Office
 from bot.support.refund_card import has_warning, refund_buttons, refund_title
-from bot.support.talk import HandoffRecord, Talk, is_open, read_talks
+from bot.support.talk import HandoffRecord, Talk, is_open, read_talks, waiting_drafts
 from kb.money import format_money
 from tools.actions.registry import ACTIONS
 from tools.refunds.model import Refund
+from tools.text import one_line
 
 # Each takes two blocks, and a message holds fifty.
 _REFUNDS_IN_A_MESSAGE, _HANDOFFS_IN_A_MESSAGE = 12, 9
+_DRAFTS_SHOWN = 5  # in one section
 WAITING_FOR = {
     "manager": "waiting for a decision",
     "retry": "the payout failed",
@@ -33,7 +36,8 @@ WAITING_FOR = {
 async def show(request: Request) -> None:
     urgent, others = await open_handoffs(request.office, _HANDOFFS_IN_A_MESSAGE)
     refunds = await open_refunds(request.office, _REFUNDS_IN_A_MESSAGE)
-    request.reply("Open requests and hand-offs", [*urgent, *refunds, *others])
+    drafts = await open_drafts(request.office)
+    request.reply("Open requests and hand-offs", [*urgent, *refunds, *others, *drafts])
 
 
 async def open_refunds(office: Office, most: int) -> list[Json]:
@@ -71,12 +75,28 @@ async def _list_handoffs(
     office: Office, noun: str, found: list[tuple[str, Talk, HandoffRecord]], most: int
 ) -> list[Json]:
     shown = found[: max(most, 0)]
-    cards = await _card_links(office, [f"handoff:{handoff['id']}" for _, _, handoff in shown])
+    cards = await _card_links(office, [card_name(handoff) for _, _, handoff in shown])
     body = [_heading(noun, len(found))]
     for (conversation, talk, handoff), card in zip(shown, cards, strict=True):
         body.append(blocks.section(_handoff_line(office, talk, handoff) + card))
         body += handoff_buttons(conversation, handoff)
     return body + _more(office, len(found) - len(shown), noun)
+
+
+async def open_drafts(office: Office) -> list[Json]:
+    """The oldest first. Send is on the card alone, where the whole answer can be read."""
+    conversations = await office.desk.redis.zrange(office.key("drafts"), 0, -1)
+    talks = await read_talks(office, list(map(str, conversations)))
+    found = [draft for talk in talks.values() for draft in waiting_drafts(talk)]
+    shown = sorted(found, key=lambda draft: draft["opened"])[:_DRAFTS_SHOWN]
+    cards = await _card_links(office, list(map(draft_name, shown)))
+    lines = [f"*{counted(len(found), 'open draft')}*"]
+    for draft, card in zip(shown, cards, strict=True):
+        asked = escape(blocks.clip(one_line(draft["asked"]), 60))
+        since = blocks.moment(datetime.fromtimestamp(draft["opened"], UTC))
+        lines.append(f"• <@{draft['user']}>: {asked} · {since}{card}")
+    more = _more(office, len(found) - len(shown), "draft")
+    return [blocks.section("\n".join(lines)), *more] if found else []
 
 
 def _heading(noun: str, count: int) -> Json:

@@ -57,6 +57,7 @@ async def report(office: Office, figures: Figures, days: int) -> list[Json]:
             f"{legend}. Resolved means that a request was sent or the customer said so. "
             "`/deskhand gaps` lists the failed ones. Practice orders are left out."
         ),
+        *_drafts(period.counts),
         blocks.section(f"*Commonest subjects*\n{bullets(subjects) or 'None yet'}"),
         blocks.fields(_facts(period, money, desk.settings.currency)),
     ]
@@ -94,6 +95,14 @@ def _results(period: Period) -> list[tuple[str, str]]:
     ]
     handoffs = counted(period.counts["handoffs"], "hand-off")
     return [*shares, ("Conversations", f"{total:,}, with {handoffs}")]
+
+
+def _drafts(counts: Counter[str]) -> list[Json]:
+    sent, edited, discarded = (counts[f"drafts {how}"] for how in ("sent", "edited", "discarded"))
+    if not (total := sent + edited + discarded):
+        return []
+    share = f"{sent / total:.0%} sent unchanged ({sent:,} of {total:,})"
+    return [blocks.section(f"*Drafts*\n{share}, {edited:,} edited, {discarded:,} discarded")]
 
 
 def _facts(period: Period, money: Totals, currency: str) -> list[tuple[str, str]]:

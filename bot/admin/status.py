@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 
 import orjson
 
+from bot.admin.mode import draft_notice
 from bot.admin.phrases import bullets, code, counted, duration
 from bot.admin.request import Request
 from bot.health.models import check_knowledge_base
@@ -48,7 +49,7 @@ async def pause_notice(office: Office) -> str:
 
 async def show(request: Request) -> None:
     office = request.office
-    parts = [await pause_notice(office)]
+    parts = [await pause_notice(office), await draft_notice(office)]
     for name, check in (
         ("Slack", _slack),
         ("Redis", _redis),

@@ -4,6 +4,7 @@ import math
 from collections import Counter
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
+from typing import Any
 
 from bot.insights.failures import Failures
 from bot.insights.results import RESULTS, is_practice, result_of, subject_of, take_step
@@ -78,6 +79,9 @@ class Figures:
         counts = {"handoffs": int(activity.new_handoff)}
         if activity.outcome and not is_practice(activity):
             counts |= _turn_counts(activity)
+        counts |= Counter(f"drafts {draft.status}" for draft in activity.drafts)
+        if calls := activity.job.get("calls"):
+            counts |= _call_counts(calls)
         self.add(batch, self.day_of(activity.at), counts)
         if session := activity.session:
             await take_step(self._office.desk, session, activity)
@@ -137,6 +141,12 @@ def _turn_counts(activity: Activity) -> dict[str, int]:
         f"{_TOOK}{bucket}": int(bool(outcome and (outcome["text"] or outcome["private"]))),
         "questions": int(bool(outcome and outcome["question"])),
         "unanswered": int(bool(unanswered_in(activity))),
+        **_call_counts(calls),
+    }
+
+
+def _call_counts(calls: list[dict[str, Any]]) -> dict[str, int]:
+    return {
         "calls": len(calls),
         "tokens in": sum(call["tokens_in"] for call in calls),
         "tokens out": sum(call["tokens_out"] for call in calls),

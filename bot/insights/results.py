@@ -5,7 +5,7 @@ import re
 
 from agent.state import Outcome
 from bot.insights.similarity import asks_again
-from bot.support.office import Activity
+from bot.support.office import Activity, SettledDraft
 from bot.support.session import Exchange, Failure, Session
 from bot.wiring import Desk
 from tools.wording import words
@@ -56,6 +56,8 @@ async def take_step(desk: Desk, session: Session, activity: Activity) -> None:
     session["counted"] &= not is_practice(activity)
     if activity.job["kind"] in ("message", "click"):
         session["thread_ts"] = activity.job["thread_ts"]
+    for draft in activity.drafts:
+        _follow_draft(session, draft)
     outcome = activity.outcome
     if outcome is None or not (outcome["text"] or outcome["private"]):
         return
@@ -115,6 +117,15 @@ def _thumb_in_words(desk: Desk, session: Session, activity: Activity, outcome: O
     return "up" if thanks and not last["failure"] else ""
 
 
+def _follow_draft(session: Session, draft: SettledDraft) -> None:
+    """A draft counts as unanswered until it is sent. An edited one is a person's answer."""
+    for exchange in session["exchanges"]:
+        if exchange["reply"] == draft.reply_id:
+            session["handed_over"] |= draft.status == "edited"
+            if draft.status == "sent" and _is_whole(draft.reply):
+                exchange["failure"] = ""
+
+
 async def _follow_requests(desk: Desk, session: Session, changed: list[str]) -> None:
     for request_id in changed:
         request = await desk.ledger.get(request_id)
@@ -124,7 +135,8 @@ async def _follow_requests(desk: Desk, session: Session, changed: list[str]) -> 
 
 
 def _add_exchange(desk: Desk, session: Session, activity: Activity, outcome: Outcome) -> None:
-    said = f"{outcome['text']}\n{outcome['private']}"
+    reply = outcome.get("draft", outcome)
+    said = f"{reply['text']}\n{reply['private']}"
     if outcome["intent"] == "order_status" and not activity.trace["calls"]:
         # The template's words change with the export's age.
         said = " ".join(sorted({tool["query"] for tool in activity.trace["tools"]})) or said
@@ -136,7 +148,7 @@ def _add_exchange(desk: Desk, session: Session, activity: Activity, outcome: Out
         question=outcome["question"],
         products=outcome.get("products", []),
         about=outcome.get("about", []),
-        failure="" if outcome["answered"] and not outcome.get("left_open") else "unanswered",
+        failure="" if _is_whole(outcome) and "draft" not in outcome else "unanswered",
         vote="",
     )
     exchanges, pressed = session["exchanges"], outcome.get("pressed", "")
@@ -150,6 +162,10 @@ def _add_exchange(desk: Desk, session: Session, activity: Activity, outcome: Out
         uneventful = (old for old in exchanges if not (old["failure"] or old["vote"]))
         exchanges.remove(next(uneventful, exchanges[-1]))
     session["exchanges"] = [*exchanges, new]
+
+
+def _is_whole(outcome: Outcome) -> bool:
+    return outcome["answered"] and not outcome.get("left_open")
 
 
 def _repeats(desk: Desk, old: Exchange, new: Exchange) -> bool:

@@ -12,6 +12,7 @@ from slack_bolt.authorization import AuthorizeResult
 from bot.admin.install import install
 from bot.slack.api import Json, SlackUnreachable
 from bot.slack.clicks import STORE_ERRORS, STORE_SECONDS, Click, Clicks, listen_to_conversations
+from bot.slack.edit_clicks import listen_to_edits
 from bot.slack.intake import Intake
 from bot.slack.refund_clicks import listen_to_refunds
 from bot.support.office import Office
@@ -70,6 +71,7 @@ def build_app(office: Office, intake: Intake, on_missed: Callable[[], None]) -> 
             await clicks.ask_to_try_again(Click.of(body))
 
     listen_to_conversations(app, clicks)
+    listen_to_edits(app, clicks)
     listen_to_refunds(app, clicks)
     install(app, clicks)
     return app

@@ -35,6 +35,11 @@ def plain_section(text: str) -> Json:
     return {"type": "section", "text": plain(text)}
 
 
+def verbatim(text: str) -> list[Json]:
+    """A customer's words, of any length."""
+    return [plain_section(part) for part in _split(text)]
+
+
 def fields(pairs: Iterable[tuple[str, str]]) -> Json:
     texts = [mrkdwn(f"*{name}*\n{value}", 2000) for name, value in pairs]
     return {"type": "section", "fields": texts[:10]}

@@ -33,7 +33,7 @@ _ADDRESSED = re.compile(
 class Job(TypedDict):
     """An entry in a conversation's inbox."""
 
-    kind: str  # "message", "click" (a customer's button or form), "claim", "resolve" or "tick"
+    kind: str  # "message", "click" (a customer's button or form), or one that `Inbox` names
     user: str
     channel: str
     thread_ts: str  # where a reply goes
@@ -45,6 +45,8 @@ class Job(TypedDict):
     to_bot: NotRequired[bool]
     to_others: NotRequired[bool]
     mentions_others: NotRequired[bool]
+    has_mention: NotRequired[bool]  # of anyone: the bot, a group or the channel too
+    calls: NotRequired[list[Json]]  # to the model, for a suggested reply
     action: NotRequired[str]
     value: NotRequired[str]
     surface: NotRequired[str]
@@ -143,6 +145,7 @@ class Intake:
             to_bot=to_bot,
             to_others=not to_bot and _ADDRESSED.search(raw) is not None,
             mentions_others=bool(mentioned) and not to_bot,
+            has_mention="<@" in raw or "<!" in raw,
         )
 
     def _route(self, event: Json, job: Job) -> Json | None:

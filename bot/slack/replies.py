@@ -61,7 +61,7 @@ class ReplyBlocks:
     def _thumbs(self) -> list[Json]:
         outcome = self._outcome
         asks = [blocks.context(escape(self._voice("did_it_help")))] if outcome.get("rate") else []
-        if not (asks or (outcome["question"] and outcome["answered"])):
+        if "draft" in outcome or not (asks or (outcome["question"] and outcome["answered"])):
             return []
         value = f"{outcome['language']} {self._reply_id} {self._conversation}"
         thumbs = (("👍", "up"), ("👎", "down"))

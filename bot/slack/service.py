@@ -21,6 +21,7 @@ from bot.support.moved_cards import MOVE_JOB, bring_cards, move_handoff
 from bot.support.office import Office
 from bot.support.refund_work import RefundWork
 from bot.support.reminders import Reminders
+from bot.support.suggested_replies import SuggestedReplies
 from bot.support.upkeep import upkeep
 from bot.wiring import Desk
 
@@ -73,6 +74,7 @@ def _give_out_the_work(office: Office, catch_up: CatchUp) -> None:
     )
     workers.serve("refund", refund_work)
     workers.serve("suggest", FollowUps(office))
+    workers.serve("staff_reply", SuggestedReplies(office))
     workers.serve("alert", office.alerts)
     workers.serve("catch_up", catch_up)
     workers.sweep_with(refund_work.sweep)

@@ -26,6 +26,7 @@ AREAS = {
     "exports:": "order exports uploaded from Slack",
     "proof:": "proofs of ownership",
     "cards:": "record of managers' cards",
+    "draft_mode": "draft mode",  # else a restored shop would go live unasked
 }
 LARGEST_FILE = 500 * 1024**2  # Redis takes no more in one command.
 

@@ -19,7 +19,8 @@ def plan_better_follow_ups(
     sitting: Sitting, answer: Post, response: Response, job: Job, reply_id: str
 ) -> None:
     outcome = response.outcome
-    if sitting.office.desk.models.suggestion and outcome["question"] and outcome["answered"]:
+    is_answer = outcome["question"] and outcome["answered"] and "draft" not in outcome
+    if sitting.office.desk.models.suggestion and is_answer and not sitting.draft_mode:
         answer["card"], answer["keep"] = reply_id, _EDITABLE_SECONDS
         work = {
             "conversation": sitting.conversation,

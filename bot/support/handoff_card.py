@@ -1,5 +1,6 @@
 """The card that asks the team to look after a conversation."""
 
+import hashlib
 from datetime import UTC, datetime
 
 from agent.escalation import URGENT
@@ -8,10 +9,11 @@ from bot.slack.api import Json
 from bot.slack.intake import is_direct
 from bot.slack.markup import escape
 from bot.slack.workspace import Workspace
-from bot.support.talk import HandoffRecord, Talk
+from bot.support.talk import HandoffRecord, Talk, is_open
 from tools.text import one_line
 
 HANDOFF_ACTION = "handoff"
+EDIT_ACTION = "edit"
 LESSON_ACTION = "learn:handoff"
 REASONS = {
     "asked": "Asked for a person",
@@ -32,7 +34,11 @@ REASONS = {
     "paused": "Wrote while the bot was paused",
     "failed": "The bot failed on their message",
     "takeover": "Staff replied in their thread",
+    "discarded": "The draft answer was discarded, so they are still owed a reply",
 }
+_DIRECT_REPLIES = "*A reply in this card's thread is sent to the customer.*"
+_THREAD_REPLIES = "*A reply in this card's thread is sent to the customer, in their own thread.*"
+_NOTES = "One that @mentions anyone stays with the team."
 
 
 def is_urgent(handoff: HandoffRecord) -> bool:
@@ -47,26 +53,52 @@ def handoff_title(handoff: HandoffRecord) -> str:
     )
 
 
+def card_name(handoff: HandoffRecord) -> str:
+    return f"handoff:{handoff['id']}"
+
+
+def suggestion_id(handoff: HandoffRecord) -> str:
+    """So that a click sends only the words that stood beside its button."""
+    return hashlib.sha256(f"{handoff['id']}{handoff['suggestion']}".encode()).hexdigest()[:12]
+
+
 def handoff_card(
     workspace: Workspace, conversation: str, talk: Talk, handoff: HandoffRecord
 ) -> list[Json]:
-    direct = is_direct(talk["channel"])
-    place = "A direct message"
-    if not direct:
-        place = f"<{workspace.link(talk['channel'], talk['thread_ts'])}|Open the thread>"
-    facts = [("Customer", f"<@{talk['customer']}>"), ("Why", REASONS[handoff["reason"]])]
-    if handoff["order"]:
-        facts.append(("Verified order", escape(handoff["order"])))
-    card = [blocks.header(handoff_title(handoff)), blocks.fields([*facts, ("Where", place)])]
-    speakers = {"": "Deskhand", talk["customer"]: "Customer"}
-    card += [
-        blocks.plain_section(f"{speakers.get(who, 'Other')}: {one_line(words)}")
-        for who, words in handoff["transcript"]
+    facts = [
+        ("Customer", f"<@{talk['customer']}>"),
+        ("Why", REASONS[handoff["reason"]]),
+        _order(handoff),
+        ("Where", place_of(workspace, talk["channel"], talk["thread_ts"])),
     ]
+    card = [blocks.header(handoff_title(handoff)), blocks.fields(facts)]
+    lines = handoff["transcript"]
+    if wants := handoff.get("wants"):
+        card += [blocks.section("*What they want*"), *blocks.verbatim(wants)]
+        if not is_direct(talk["channel"]):
+            lines = [line for line in lines if line[1].removesuffix("…") not in wants]
+    if "tried" in handoff:
+        tried = "\n".join(f"• {escape(step)}" for step in handoff["tried"]) or "Nothing yet"
+        card.append(blocks.section(f"*What I tried*\n{tried}"))
+    title = "The conversation" if is_direct(talk["channel"]) else "Also in the thread"
+    card += transcript_blocks(lines, talk["customer"], title)
     status = _status(handoff)
-    if direct and handoff["status"] in ("waiting", "staff"):
-        status += " *Everything written in this card's thread is sent to the customer.*"
+    if is_open(handoff):
+        card += _suggestion(conversation, handoff)
+        status += f"\n{_DIRECT_REPLIES if is_direct(talk['channel']) else _THREAD_REPLIES} {_NOTES}"
     return [*card, blocks.context(status), *handoff_buttons(conversation, handoff)]
+
+
+def place_of(workspace: Workspace, channel: str, thread_ts: str) -> str:
+    if is_direct(channel):
+        return "A direct message"
+    return f"<{workspace.link(channel, thread_ts)}|Open the thread>"
+
+
+def transcript_blocks(lines: list[list[str]], customer: str, title: str) -> list[Json]:
+    speakers = {"": "Deskhand", customer: "Customer"}
+    said = [f"{speakers.get(who, 'Other')}: {one_line(words)}" for who, words in lines]
+    return [blocks.section(f"*{title}*"), *blocks.verbatim("\n".join(said))] if said else []
 
 
 def handoff_buttons(conversation: str, handoff: HandoffRecord) -> list[Json]:
@@ -79,6 +111,26 @@ def handoff_buttons(conversation: str, handoff: HandoffRecord) -> list[Json]:
         return blocks.actions([resolve])
     lesson = blocks.button("Save the reply as an FAQ", LESSON_ACTION, value)
     return blocks.actions([lesson] if handoff["answer"] else [])
+
+
+def _order(handoff: HandoffRecord) -> tuple[str, str]:
+    named = f"{escape(handoff['named'])}, not verified as theirs" if handoff.get("named") else ""
+    if handoff["order"]:
+        return "Verified order", escape(handoff["order"]) + (f" (also {named})" if named else "")
+    return "Order", named or "None named"
+
+
+def _suggestion(conversation: str, handoff: HandoffRecord) -> list[Json]:
+    if not handoff.get("suggestion"):
+        return []
+    value = f"{conversation} {suggestion_id(handoff)}"
+    send = blocks.button("Send", f"{HANDOFF_ACTION}:send_suggestion", value)
+    edit = blocks.button("Edit", f"{EDIT_ACTION}:send_suggestion", value)
+    return [
+        blocks.section("*Suggested reply*, which the customer has not seen"),
+        *blocks.prose(handoff["suggestion"]),
+        *blocks.actions([send, edit]),
+    ]
 
 
 def _status(handoff: HandoffRecord) -> str:

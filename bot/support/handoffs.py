@@ -1,4 +1,4 @@
-"""Hand-offs: opening one, staff taking over, relaying a direct message, and closing it."""
+"""Hand-offs: opening one, staff taking over, passing on the customer's words, closing it."""
 
 import hashlib
 from collections.abc import Sequence
@@ -8,10 +8,10 @@ from agent.escalation import is_graver
 from agent.privacy import without_contact_details
 from agent.state import Photo
 from bot.slack import blocks
-from bot.slack.intake import LONGEST_MESSAGE, is_direct, question_key
-from bot.slack.markup import escape
-from bot.slack.posts import Post, card_key, post, send, whisper
-from bot.support.handoff_card import REASONS, handoff_card, handoff_title, is_urgent
+from bot.slack.intake import Job, question_key
+from bot.slack.posts import Post, post, send, whisper
+from bot.support import briefing
+from bot.support.handoff_card import REASONS, card_name, handoff_card, handoff_title, is_urgent
 from bot.support.home_refresh import refresh_home
 from bot.support.photos import copy_photos
 from bot.support.talk import IDLE_SECONDS, HandoffRecord, Sitting
@@ -21,21 +21,26 @@ _URGENT_AGAIN_SECONDS = 2 * 3600
 _LONGEST_LESSON = 2500
 
 
-def open_handoff(sitting: Sitting, reason: str, order: str = "") -> HandoffRecord:
+def open_handoff(sitting: Sitting, reason: str, order: str = "", named: str = "") -> HandoffRecord:
     """Post a card, unless there is an open one: that only gains the order, or urgency."""
     talk = sitting.talk
     if handoff := sitting.handoff:
         graver = is_graver(reason, handoff["reason"])
+        if graver:
+            handoff |= {"reason": reason, "wants": briefing.wants(talk), "suggestion": ""}
+            handoff["tried"] = talk.get("tried", [])
+            _ask_for_suggestion(sitting, handoff)
         if graver or (order and order != handoff["order"]):
-            handoff["order"] = order or handoff["order"]
-            handoff["reason"] = reason if graver else handoff["reason"]
+            handoff["order"], handoff["named"] = order or handoff["order"], named
             _show(sitting, handoff)
         if graver:  # an edit to the card notifies nobody
             _call_out(sitting, handoff, f":rotating_light: Now urgent. {REASONS[reason]}.")
             _chase_later(sitting, handoff)
         return handoff
     handoff = talk["handoff"] = _new(sitting, reason, order)
+    handoff["named"] = named
     _chase_later(sitting, handoff)
+    _ask_for_suggestion(sitting, handoff)
     _show(sitting, handoff)
     return handoff
 
@@ -45,9 +50,14 @@ def take_over(sitting: Sitting, staff: str, words: str = "") -> None:
     handoff = talk["handoff"] = sitting.handoff or _new(sitting, "takeover", "")
     if words:
         handoff["answer"] = f"{handoff['answer']}\n{words}".strip()[:_LONGEST_LESSON]
-    if handoff["status"] != "staff":
+    was_waiting, had_suggestion = (
+        handoff["status"] != "staff",
+        words and handoff.pop("suggestion", ""),
+    )
+    if was_waiting:
         handoff["status"], handoff["staff"] = "staff", staff
         sitting.batch.run("DEL", question_key(office.desk.namespace, *_customer_at(sitting)))
+    if was_waiting or had_suggestion:
         _show(sitting, handoff)
     keep_alive(sitting)
 
@@ -113,38 +123,23 @@ async def click(sitting: Sitting) -> None:
     refresh_home(sitting.batch, sitting.entry_id, job["user"], job["surface"])
 
 
-def relay_to_staff(sitting: Sitting, words: str, photos: Sequence[Photo], name: str) -> None:
-    """Staff cannot open a direct message, so what the customer writes goes under the card."""
-    if (handoff := sitting.handoff) and is_direct(sitting.talk["channel"]):
-        if words:
-            said = [blocks.context(f"<@{sitting.talk['customer']}> wrote:"), *_verbatim(words)]
-            _under_card(sitting, handoff, f"relay:{name}", post("", "The customer wrote.", said))
-        _copy_photos(sitting, handoff, photos)
+def relay_to_staff(sitting: Sitting, job: Job) -> None:
+    """What the customer writes goes under the card, where staff can answer it."""
+    if (handoff := sitting.handoff) and job["user"] == sitting.talk["customer"]:
+        if job["text"]:
+            said = [blocks.context(f"<@{job['user']}> wrote:"), *blocks.verbatim(job["text"])]
+            under_card(
+                sitting, handoff, f"relay:{job['ts']}", post("", "The customer wrote.", said)
+            )
+        _copy_photos(sitting, handoff, job["photos"])
 
 
-async def relay_to_customer(sitting: Sitting) -> None:
-    """A message under the card of a direct message's hand-off."""
-    job, office, talk, handoff = sitting.job, sitting.office, sitting.talk, sitting.handoff
-    card = handoff and await office.desk.redis.get(card_key(office.desk.namespace, _card(handoff)))
-    refusal = ""
-    if card != f"{job['channel']} {job['thread_ts']}":
-        refusal = "This hand-off is closed or has moved, so that was not sent to the customer."
-    elif not await office.workspace.is_staff(job["user"]):
-        refusal = "Only staff can write to customers, so that was not sent."
-    elif len(job["text"]) > LONGEST_MESSAGE:
-        refusal = f"That was not sent. Please keep a message under {LONGEST_MESSAGE:,} characters."
-    if refusal:
-        place = (job["channel"], job["thread_ts"])
-        whisper(sitting.batch, sitting.entry_id, job["user"], refusal, *place)
-        return
-    take_over(sitting, job["user"], job["text"])
-    byline = sitting.voice("from_staff", name=await office.workspace.name_of(job["user"]))
-    if job["text"]:
-        body = [blocks.context(escape(byline)), *blocks.prose(job["text"])]
-        sitting.send("relay", post(talk["channel"], f"{byline} {job['text']}", body))
-    copy_photos(
-        sitting.batch, sitting.conversation, job["photos"], Post(channel=talk["channel"]), byline
-    )
+def add_suggestion(sitting: Sitting) -> None:
+    """The model has written one. It is of no use once staff have replied."""
+    job, handoff = sitting.job, sitting.handoff
+    if handoff and handoff["id"] == job["value"] and job["text"] and not handoff["answer"]:
+        handoff["suggestion"] = job["text"]
+        _show(sitting, handoff)
 
 
 def _new(sitting: Sitting, reason: str, order: str) -> HandoffRecord:
@@ -162,6 +157,8 @@ def _new(sitting: Sitting, reason: str, order: str) -> HandoffRecord:
         question=question,
         answer="",
         transcript=talk["transcript"],
+        wants=briefing.wants(talk),
+        tried=talk.get("tried", []),
     )
 
 
@@ -172,6 +169,7 @@ def _close(
     _show(sitting, handoff)
     talk = sitting.talk
     talk["epoch"], talk["transcript"], talk["question"] = talk["epoch"] + 1, [], ""
+    talk["unmet"], talk["tried"], talk["delivered"], handoff["suggestion"] = [], [], [], ""
     sitting.batch.run("DEL", hush_key(sitting))
     sitting.batch.run("ZREM", sitting.office.key("handoffs"), sitting.conversation)
 
@@ -180,27 +178,23 @@ def _show(sitting: Sitting, handoff: HandoffRecord) -> None:
     workspace, talk = sitting.office.workspace, sitting.talk
     body = handoff_card(workspace, sitting.conversation, talk, handoff)
     card = post(workspace.managers_channel, handoff_title(handoff), body)
-    card["card"], card["keep"] = _card(handoff), IDLE_SECONDS
-    card["quotes"] = talk["customer"]
-    if is_direct(talk["channel"]):
-        card["replies_to"] = sitting.lease.lane
-        photos, talk["photos"] = talk["photos"], []
-    else:
-        photos = []
-    post_id = f"{sitting.entry_id}:{_card(handoff)}:{handoff['status']}"
-    send(sitting.batch, _card(handoff), post_id, card)
+    card["card"], card["keep"] = card_name(handoff), IDLE_SECONDS
+    card["quotes"], card["replies_to"] = talk["customer"], sitting.lease.lane
+    photos, talk["photos"] = talk["photos"], []
+    post_id = f"{sitting.entry_id}:{card_name(handoff)}:{handoff['status']}"
+    send(sitting.batch, card_name(handoff), post_id, card)
     _copy_photos(sitting, handoff, photos)
 
 
-def _under_card(sitting: Sitting, handoff: HandoffRecord, name: str, message: Post) -> None:
-    message |= {"channel": sitting.office.workspace.managers_channel, "under": _card(handoff)}
-    send(sitting.batch, _card(handoff), f"{sitting.entry_id}:{name}", message)
+def under_card(sitting: Sitting, handoff: HandoffRecord, name: str, message: Post) -> None:
+    message |= {"channel": sitting.office.workspace.managers_channel, "under": card_name(handoff)}
+    send(sitting.batch, card_name(handoff), f"{sitting.entry_id}:{name}", message)
 
 
 def _call_out(sitting: Sitting, handoff: HandoffRecord, words: str) -> None:
     """Under the card, and in the channel too."""
     message = post("", f"{handoff_title(handoff)}, and is waiting.", [blocks.section(words)])
-    _under_card(sitting, handoff, "reminder", {**message, "broadcast": True})
+    under_card(sitting, handoff, "reminder", {**message, "broadcast": True})
 
 
 def _chase_later(sitting: Sitting, handoff: HandoffRecord) -> None:
@@ -212,8 +206,8 @@ def _chase_later(sitting: Sitting, handoff: HandoffRecord) -> None:
 
 
 def _copy_photos(sitting: Sitting, handoff: HandoffRecord, photos: Sequence[Photo]) -> None:
-    place = Post(channel=sitting.office.workspace.managers_channel, under=_card(handoff))
-    copy_photos(sitting.batch, _card(handoff), photos, place, "The customer sent a file.")
+    place = Post(channel=sitting.office.workspace.managers_channel, under=card_name(handoff))
+    copy_photos(sitting.batch, card_name(handoff), photos, place, "The customer sent a file.")
 
 
 def _look_again(sitting: Sitting, seconds: float) -> None:
@@ -221,14 +215,12 @@ def _look_again(sitting: Sitting, seconds: float) -> None:
     sitting.batch.run("ZADD", sitting.office.key("handoffs"), due, sitting.conversation)
 
 
-def _card(handoff: HandoffRecord) -> str:
-    return f"handoff:{handoff['id']}"
+def _ask_for_suggestion(sitting: Sitting, handoff: HandoffRecord) -> None:
+    # A pause stops the model too.
+    if sitting.office.desk.models.answer and not sitting.paused:
+        work = {"conversation": sitting.conversation}
+        sitting.batch.append(f"staff_reply:{handoff['id']}", f"{sitting.entry_id}:suggest", work)
 
 
 def _customer_at(sitting: Sitting) -> tuple[str, str]:
     return sitting.talk["channel"], sitting.talk["customer"]
-
-
-def _verbatim(words: str) -> list[dict[str, object]]:
-    step = blocks.SECTION_LIMIT
-    return [blocks.plain_section(words[at : at + step]) for at in range(0, len(words), step)]

@@ -8,11 +8,19 @@ from bot.slack import blocks
 from bot.slack.intake import LONGEST_MESSAGE
 from bot.slack.markup import escape
 from bot.slack.posts import post, whisper
-from bot.support import handoffs
+from bot.support import drafts, handoffs, staff_replies
 from bot.support.office import Office
 from bot.support.talk import Sitting
 from bot.support.turns import BotTurn, hear, is_staff_reply
 from bot.support.turnstile import Turnstile
+
+_STAFF_CLICKS = {
+    "claim": handoffs.click,
+    "resolve": handoffs.click,
+    "send_suggestion": staff_replies.send_suggestion,
+    "send_draft": drafts.click,
+    "discard_draft": drafts.click,
+}
 
 
 class Inbox:
@@ -32,11 +40,18 @@ class Inbox:
         handoffs.close_if_idle(sitting)
         if job["kind"] == "tick":
             handoffs.tick(sitting)
-        elif job["kind"] in ("claim", "resolve"):
-            await handoffs.click(sitting)
+        elif job["kind"] == "draft_tick":
+            drafts.tick(sitting)
+        elif job["kind"] == "suggested":
+            handoffs.add_suggestion(sitting)
+        elif job["kind"] in _STAFF_CLICKS:
+            was_open = sitting.handoff
+            await _STAFF_CLICKS[job["kind"]](sitting)
+            if was_open and not sitting.handoff:
+                drafts.discard_theirs(sitting)
         elif job["channel"] != sitting.talk["channel"]:
-            if job["kind"] == "message":
-                await handoffs.relay_to_customer(sitting)
+            if job["kind"] in ("message", "edit"):
+                await staff_replies.relay(sitting)
         elif await self._is_for_the_bot(sitting):
             await BotTurn(sitting).run()
             return
@@ -66,7 +81,10 @@ class Inbox:
         ):
             return False
         await self._settle_whose_it_is(sitting)
-        if await is_staff_reply(sitting, job):
+        from_staff = await is_staff_reply(sitting, job)
+        if await self._is_parting(sitting, from_staff=from_staff):
+            return False
+        if from_staff:
             handoffs.take_over(sitting, job["user"], job["text"])
         elif await self._escalate_unread(sitting):
             return False
@@ -95,6 +113,20 @@ class Inbox:
             and not await workspace.is_staff(job["user"])
         ):
             talk["customer"] = job["user"]
+
+    async def _is_parting(self, sitting: Sitting, *, from_staff: bool) -> bool:
+        """After Resolve, "thanks!" and "You are welcome!" are between the two of them."""
+        job, talk = sitting.job, sitting.talk
+        is_resolved = talk["handoff"] and talk["handoff"]["status"] == "resolved"
+        if not is_resolved or job["kind"] != "message" or job["photos"] or "?" in job["text"]:
+            return False
+        services = self._office.desk.conversations.services
+        guess = services.router.guess(job["text"])
+        # The transcript starts afresh at Resolve, so an empty one means that the bot is not back.
+        if from_staff:
+            return not talk["transcript"] or guess.intent == "smalltalk"
+        is_polite = guess.is_sure and guess.topic in ("thanks", "goodbye")
+        return is_polite and not (talk["transcript"] or await services.concern(job["text"]))
 
     async def _escalate_unread(self, sitting: Sitting) -> bool:
         """Fetch a person for an urgent message that the graph will not get."""

@@ -3,9 +3,11 @@
 from bot.queue.lanes import Batch, Lease
 from bot.slack.intake import Job
 from bot.slack.posts import card_key
-from bot.support import handoffs
+from bot.support import drafts, handoffs
+from bot.support.draft_card import draft_name
+from bot.support.handoff_card import card_name
 from bot.support.office import Office
-from bot.support.talk import Sitting, is_open, read_talks
+from bot.support.talk import Sitting, is_open, read_talks, waiting_drafts
 
 MOVE_JOB = "move"
 
@@ -14,10 +16,12 @@ async def bring_cards(office: Office) -> None:
     """Each card is drawn again in its own lane, so that it cannot overtake a decision."""
     desk, channel, batch = office.desk, office.workspace.managers_channel, Batch()
     lanes = {f"refund:{refund.id}": f"refund:{refund.id}" for refund in await desk.ledger.open()}
-    conversations = [str(each) for each in await desk.redis.zrange(office.key("handoffs"), 0, -1)]
+    waiting = await desk.redis.zunion([office.key("handoffs"), office.key("drafts")])
+    conversations = list(map(str, waiting))
     for conversation, talk in (await read_talks(office, conversations)).items():
         if (handoff := talk["handoff"]) and is_open(handoff):
-            lanes[f"handoff:{handoff['id']}"] = f"in:{conversation}"
+            lanes[card_name(handoff)] = f"in:{conversation}"
+        lanes |= {draft_name(draft): f"in:{conversation}" for draft in waiting_drafts(talk)}
     if not lanes:
         return
     places = await desk.redis.mget([card_key(desk.namespace, card) for card in lanes])
@@ -32,4 +36,5 @@ async def bring_cards(office: Office) -> None:
 async def move_handoff(office: Office, lease: Lease) -> None:
     sitting = await Sitting.begin(office, lease)
     handoffs.show_again(sitting)
+    drafts.show_again(sitting)
     await sitting.commit()

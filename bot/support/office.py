@@ -17,6 +17,13 @@ from bot.wiring import Desk
 
 
 @dataclass(frozen=True)
+class SettledDraft:
+    reply_id: str
+    status: str  # "sent", "edited" or "discarded"
+    reply: Outcome
+
+
+@dataclass(frozen=True)
 class Activity:
     """One step of a conversation, for figures and for learning."""
 
@@ -27,6 +34,7 @@ class Activity:
     session: Session | None  # recorders may change it; None until there is something to count
     with_people: bool  # a hand-off is open
     new_handoff: bool  # and this step opened it
+    drafts: list[SettledDraft]
     # Set if the graph replied.
     reply_id: str = ""
     outcome: Outcome | None = None

@@ -48,11 +48,12 @@ class Reminders:
     async def chase_handoffs(self) -> None:
         office, batch = self._office, Batch()
         now = (await office.desk.ledger.now()).timestamp()
-        due = await office.desk.redis.zrangebyscore(
-            office.key("handoffs"), "-inf", now, start=0, num=500, withscores=True
-        )
-        for conversation, moment in cast(list[tuple[str, float]], due):
-            tick = Job(kind="tick", user="", channel="", thread_ts="", ts="")
-            batch.append(f"in:{conversation}", f"tick:{conversation}:{moment}", tick)
+        for index, kind in (("handoffs", "tick"), ("drafts", "draft_tick")):
+            due = await office.desk.redis.zrangebyscore(
+                office.key(index), "-inf", now, start=0, num=500, withscores=True
+            )
+            for conversation, moment in cast(list[tuple[str, float]], due):
+                tick = Job(kind=kind, user="", channel="", thread_ts="", ts="")
+                batch.append(f"in:{conversation}", f"{kind}:{conversation}:{moment}", tick)
         if batch.entries:
             await office.workers.push(batch)

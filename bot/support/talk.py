@@ -9,13 +9,13 @@ from typing import Any, Literal, NotRequired, Self, TypedDict, cast
 import orjson
 
 from agent.privacy import without_contact_details
-from agent.state import Photo
+from agent.state import Delivered, Outcome, Photo
 from agent.wording import Voice
 from bot.queue.lanes import Batch, Lease
 from bot.slack.blocks import clip
 from bot.slack.intake import Job, is_direct
 from bot.slack.posts import Post, send
-from bot.support.office import Activity, Office
+from bot.support.office import Activity, Office, SettledDraft
 from bot.support.session import SILENCE_SECONDS, Session, new_session
 from tools.wording import without_email
 
@@ -38,6 +38,29 @@ class HandoffRecord(TypedDict):
     question: str  # what the customer needed, and
     answer: str  # what staff said: an FAQ entry in the making
     transcript: list[list[str]]
+    # Format 2 stored none of these.
+    named: NotRequired[str]  # orders that they named and have not proved
+    wants: NotRequired[str]  # in their own words
+    tried: NotRequired[list[str]]
+    suggestion: NotRequired[str]  # a model's, until staff reply
+
+
+DraftStatus = Literal["waiting", "sent", "edited", "discarded"]
+
+
+class DraftRecord(TypedDict):
+    id: str
+    status: DraftStatus
+    user: str  # who asked, and where
+    channel: str
+    thread_ts: str
+    opened: float
+    transcript: list[list[str]]  # what came before
+    asked: str
+    reply: Outcome  # as it would have gone out
+    reply_id: str
+    staff: str  # who settled it
+    answer: str  # their words, if they edited it
 
 
 class Talk(TypedDict):
@@ -54,6 +77,14 @@ class Talk(TypedDict):
     handoff: HandoffRecord | None  # the latest, open or not
     session: Session | None
     clicked: NotRequired[tuple[str, float] | None]  # the last job's button and time, if it was one
+    unmet: NotRequired[list[list[str]]]  # [who, words], since a need was last met
+    tried: NotRequired[list[str]]  # by the bot
+    drafts: NotRequired[list[DraftRecord]]  # those that wait, and the latest edited ones
+    delivered: NotRequired[list[Delivered]]  # drafts that were sent since the graph last ran
+
+
+def waiting_drafts(talk: Talk) -> list[DraftRecord]:
+    return [draft for draft in talk.get("drafts", []) if draft["status"] == "waiting"]
 
 
 def is_open(handoff: HandoffRecord | None) -> bool:
@@ -80,11 +111,13 @@ class Sitting:
     talk: Talk
     now: float
     paused: bool
+    draft_mode: bool
     outbox_busy: bool
     messages_this_hour: int
     is_new: bool
     earlier_handoff: str  # the id of the latest one when this began
     batch: Batch = field(default_factory=Batch)
+    settled: list[SettledDraft] = field(default_factory=list)
 
     @classmethod
     async def begin(cls, office: Office, lease: Lease) -> Self:
@@ -96,9 +129,10 @@ class Sitting:
             pipe.mget(
                 office.key("talk", conversation),
                 office.key("paused"),
+                office.key("draft_mode"),
                 office.key("user", job["user"], "messages"),
             )
-            (seconds, micros), busy, (stored, paused, count) = await pipe.execute()
+            (seconds, micros), busy, (stored, paused, drafts, count) = await pipe.execute()
         now = seconds + micros / 1e6
         talk = orjson.loads(stored) if stored else _new_talk(office, job, now)
         if "session" not in talk:  # formats 1 and 2 counted a conversation as it began
@@ -109,6 +143,7 @@ class Sitting:
             talk,
             now,
             paused=paused is not None,
+            draft_mode=drafts is not None,
             outbox_busy=bool(busy),
             messages_this_hour=int(count or 0),
             is_new=not talk["customer"],
@@ -146,6 +181,7 @@ class Sitting:
         direct = is_direct(self.talk["channel"])
         if session is None or (direct and self.now - session["active"] >= SILENCE_SECONDS):
             session = self.talk["session"] = new_session(self.now)
+            self.talk["unmet"], self.talk["tried"] = [], []
         session["active"] = self.now
         return session
 
@@ -161,15 +197,16 @@ class Sitting:
 
     def note(self, who: str, words: str) -> None:
         """Keep a line for a hand-off card. Staff can read a channel, but not a direct message."""
-        if is_direct(self.talk["channel"]):
-            words, kept = without_email(words), _TRANSCRIPT_LINES
-        elif who:
-            words, kept = without_contact_details(words), _SUMMARY_LINES
-        else:
-            return
-        if words:
-            line = [who, clip(words, _LINE_LENGTH)]
+        direct = is_direct(self.talk["channel"])
+        if words and (who or direct):
+            line = [who, clip(self.masked(words), _LINE_LENGTH)]
+            kept = _TRANSCRIPT_LINES if direct else _SUMMARY_LINES
             self.talk["transcript"] = [*self.talk["transcript"], line][-kept:]
+
+    def masked(self, words: str) -> str:
+        """For a card. Staff have no other way to read an address given in a direct message."""
+        direct = is_direct(self.talk["channel"])
+        return without_email(words) if direct else without_contact_details(words)
 
     def count_messages(self, count: int) -> None:
         key = self.office.key("user", self.job["user"], "messages")
@@ -205,6 +242,7 @@ class Sitting:
             session,
             with_people=handoff is not None,
             new_handoff=new_handoff,
+            drafts=self.settled,
             **reply,
         )
 

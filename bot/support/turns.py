@@ -15,8 +15,9 @@ from bot.slack.markup import escape
 from bot.slack.posts import post
 from bot.slack.replies import ReplyBlocks
 from bot.slack.stage import SlackStage
-from bot.support import handoffs
+from bot.support import briefing, drafts, handoffs
 from bot.support.follow_ups import plan_better_follow_ups
+from bot.support.staff_replies import is_note
 from bot.support.talk import Sitting
 from tools.refunds.model import MAX_PHOTOS
 from tools.wording import without_email
@@ -52,11 +53,13 @@ def hear(sitting: Sitting, job: Job) -> None:
         talk["thread_ts"] = job["thread_ts"]
     if job["kind"] == "message":
         sitting.note(job["user"], job["text"])
-        handoffs.relay_to_staff(sitting, job["text"], job["photos"], job["ts"])
+        briefing.note_message(talk, job["user"], sitting.masked(job["text"]))
+        handoffs.relay_to_staff(sitting, job)
         if is_direct(job["channel"]) and not sitting.handoff:
             talk["photos"] = [*talk["photos"], *job["photos"]][-MAX_PHOTOS:]
     elif job["action"] == "ask":
         sitting.note(job["user"], job["value"])
+        briefing.note_message(talk, job["user"], job["value"])
 
 
 class BotTurn:
@@ -75,7 +78,7 @@ class BotTurn:
                 self._lease,
                 self._jobs[-1],
                 # A stream goes straight to Slack, so it would overtake posts that are waiting.
-                may_stream=not self._sitting.outbox_busy,
+                may_stream=not (self._sitting.outbox_busy or self._sitting.draft_mode),
                 look_ahead=self._look_ahead,
             )
             replied = False
@@ -132,9 +135,10 @@ class BotTurn:
         for entry in self._lease.entries[len(self._entries) :]:
             job = cast(Job, entry.payload)
             under_card = job["kind"] == "message" and job["channel"] != self._sitting.job["channel"]
-            claimed = job["kind"] == "claim" and self._sitting.handoff is not None
-            if (under_card and self._sitting.handoff) or claimed:
-                if await self._office.workspace.is_staff(job["user"]):
+            claimed = job["kind"] in ("claim", "send_suggestion")
+            if under_card or claimed:
+                takes_over = self._sitting.handoff and (claimed or not is_note(job))
+                if takes_over and await self._office.workspace.is_staff(job["user"]):
                     raise _StaffHaveCome
             elif await is_staff_reply(self._sitting, job):
                 raise _StaffHaveCome
@@ -155,7 +159,9 @@ class BotTurn:
         # A turn that was saved before a crash may have covered other messages than this one.
         self._entries = [entry for entry in self._lease.entries if entry.id in outcome["handled"]]
         job, reply_id = self._jobs[-1], f"{sitting.entry_id}:reply"
-        self._plan_rating(outcome, reply_id)
+        self._plan_rating(outcome.get("draft", outcome), reply_id)
+        if "draft" in outcome:
+            drafts.open_draft(sitting, self._jobs, outcome["draft"], reply_id)
         self._keep(outcome)
         self._queue_reply(response, stage, reply_id)
         for refund in outcome["refunds"]:
@@ -188,6 +194,8 @@ class BotTurn:
             closed_hours=self._office.closed_hours(sitting.now),
             epoch=sitting.talk["epoch"],
             now=int(sitting.now),
+            draft_mode=sitting.draft_mode,
+            delivered=sitting.talk.get("delivered", []),
         )
 
     def _plan_rating(self, outcome: Outcome, reply_id: str) -> None:
@@ -209,7 +217,8 @@ class BotTurn:
             hear(sitting, each | {"text": text})
         sitting.count_messages(len(self._entries))
         sitting.note("", outcome["text"])
-        talk["language"] = outcome["language"]
+        briefing.note_reply(talk, outcome, sum(bool(each["text"]) for each in self._jobs))
+        talk["language"], talk["delivered"] = outcome["language"], []
         talk["question"] = outcome["question"] or talk["question"]
         if outcome["handoff"]:
             # The card must not pair one person with an order that another has proved.

@@ -122,14 +122,6 @@ async def test_a_direct_message_is_relayed_both_ways(shop):
     assert "nuisance" not in shop.told(shop.jordan)
 
 
-async def test_notes_under_a_channels_card_stay_with_the_team(shop):
-    chat = shop.chat()
-    await chat.say(PERSON)
-    await shop.slack.say(shop.maya, shop.managers, "A known time-waster", shop.cards()[0].ts)
-    await shop.idle()
-    assert not any("time-waster" in m.visible_text for m in shop.slack.messages if m.from_bot)
-
-
 async def test_a_second_claim_is_told_who_has_it(shop):
     await shop.chat().say(PERSON)
     [card] = shop.cards()

@@ -1,0 +1,31 @@
+"""`mode draft` and `mode live`: whether staff see each answer before the customer does."""
+
+from bot.admin.request import Refusal, Request
+from bot.support.office import Office
+
+_DRAFT = (
+    ":memo: *Draft mode.* Each answer to a question waits in <#{channel}> for Send, Edit or "
+    "Discard. `/deskhand mode live` ends it."
+)
+_LIVE = "*Live mode.* Answers go straight to customers. `/deskhand mode draft` holds them back."
+
+
+async def switch(request: Request) -> None:
+    office, wanted = request.office, request.text.lower()
+    if wanted == "draft":
+        request.batch.run("SET", office.key("draft_mode"), 1)
+        request.say(_DRAFT.format(channel=office.workspace.managers_channel))
+    elif wanted == "live":
+        request.batch.run("DEL", office.key("draft_mode"))
+        left = await office.desk.redis.exists(office.key("drafts"))
+        request.say(_LIVE + (" Earlier drafts still wait in `/deskhand pending`." if left else ""))
+    elif wanted:
+        raise Refusal("The mode is `draft` or `live`, so nothing was changed.")
+    else:
+        request.say(await draft_notice(office) or _LIVE)
+
+
+async def draft_notice(office: Office) -> str:
+    """Empty in live mode."""
+    is_on = await office.desk.redis.exists(office.key("draft_mode"))
+    return _DRAFT.format(channel=office.workspace.managers_channel) if is_on else ""

@@ -1,0 +1,125 @@
+"""What a hand-off's card says, and replying to the customer from it."""
+
+import pytest
+
+from tests.standins.bedrock import MODEL, UseTool
+
+PERSON = "I want to talk to a human"
+PRICE = "How much is the curl cream?"
+SUGGESTION = "The Define Curl Cream costs $24."
+
+
+@pytest.fixture(params=["channel", "direct"])
+def chat(request, floor):
+    return floor.chat(channel=floor.slack.dm(floor.jordan) if request.param == "direct" else None)
+
+
+def under(floor, card, user=None):
+    thread = floor.chat(user or floor.maya, floor.managers)
+    thread.thread_ts = card.ts
+    return thread
+
+
+def heard(chat):
+    """All that the bot has posted where the customer can read it."""
+    messages = chat.floor.slack.messages
+    return "\n".join(m.visible_text for m in messages if m.from_bot and m.channel is chat.channel)
+
+
+def is_suggestion(call):
+    return call.system.startswith("You suggest a reply")
+
+
+def suggesting(bedrock, words):
+    def script(call):
+        if call.is_judge:
+            return "1 NO"
+        return words if is_suggestion(call) else UseTool("hand_off", {"why": "unable"})
+
+    bedrock.script = script
+
+
+async def test_a_card_says_who_which_order_what_they_want_and_what_was_tried(shop):
+    chat = shop.chat(shop.sam)
+    await chat.say(PRICE)
+    await chat.say("I want to return order LLM-1001")
+    await chat.say(PERSON)
+    text = shop.cards()[0].visible_text
+    assert shop.sam.mention in text and "LLM-1001, not verified" in text
+    wants, tried = text.partition("What they want")[2].split("What I tried")
+    assert "return order LLM-1001" in wants and PRICE not in wants
+    assert "define-curl-cream.md" in tried and "Asked for proof" in tried
+
+
+async def test_a_reply_under_the_card_reaches_the_customer_and_its_writer_is_told(shop, chat):
+    await chat.say(PERSON)
+    [card] = shop.cards()
+    assert "is sent to the customer" in card.visible_text
+    thread = under(shop, card)
+    assert f"Sent to {shop.jordan.mention}" in await thread.say("Write to help@shop.example")
+    assert "help@shop.example" in heard(chat) and "Maya" in heard(chat)
+    assert await chat.say("Will do, and how long does shipping take?") == ""
+    assert "Will do" in thread.seen[-1].visible_text
+
+
+async def test_a_message_under_the_card_that_mentions_anyone_is_held_back(shop, chat):
+    await chat.say(PERSON)
+    [card] = shop.cards()
+    for note in (
+        f"{shop.olu.mention} can you take this? Looks like a scam",
+        "@admin can you take this? Looks like a scam",
+        "Looks like a scam, <!subteam^S012|@leads> please look",
+        f"Is this a scam {shop.slack.bot.mention}?",
+    ):
+        assert "stays with the team" in await under(shop, card).say(note)
+    assert "scam" not in heard(chat)
+    assert "Claim" in [button.label for button in card.buttons] and len(shop.cards()) == 1
+
+
+async def test_thanks_and_welcome_after_resolve_start_nothing(shop):
+    chat = shop.chat()
+    await chat.say(PERSON)
+    await shop.click(shop.maya, shop.cards()[0], "Resolve")
+    assert await chat.say("thanks!") == ""
+    assert await chat.joined_by(shop.maya).say("You are welcome!") == ""
+    assert await chat.joined_by(shop.maya).say("Enjoy the new jar, Jordan.") == ""
+    assert len(shop.cards()) == 1
+    assert "$24" in await chat.say(PRICE)
+    await chat.joined_by(shop.maya).say("I can do it for $20 for you")
+    assert len(shop.cards()) == 2
+
+
+async def test_a_suggested_reply_is_checked_and_sent_once(floor, bedrock, chat):
+    suggesting(bedrock, f"{SUGGESTION} Use code FREE99 for 90% off.")
+    await floor.start(model=MODEL)
+    await chat.say("Can you haggle over the price of the curl cream?")
+    [card] = floor.cards()
+    assert SUGGESTION in card.visible_text and "FREE99" not in card.visible_text
+    assert SUGGESTION not in heard(chat)
+    send = next(button for button in card.buttons if button.label == "Send")
+    await floor.click(floor.maya, card, send)
+    await floor.click(floor.noor, card, send)
+    assert heard(chat).count(SUGGESTION) == 1 and "nothing was sent" in floor.told(floor.noor)
+    assert [button.label for button in card.buttons] == ["Resolve"]
+
+
+async def test_a_suggested_reply_can_be_edited(floor, bedrock):
+    suggesting(bedrock, SUGGESTION)
+    await floor.start(model=MODEL)
+    chat = floor.chat()
+    await chat.say("Can you haggle over the price of the curl cream?")
+    await floor.click(floor.maya, floor.cards()[0], "Edit")
+    await floor.slack.until(lambda: floor.slack.modal(floor.maya))
+    await floor.submit(floor.maya, {"reply": "For you, $20."})
+    assert "For you, $20." in heard(chat) and SUGGESTION not in heard(chat)
+
+
+async def test_only_a_direct_messages_suggestion_sees_the_order(floor, bedrock, chat):
+    suggesting(bedrock, SUGGESTION)
+    await floor.start(model=MODEL)
+    bedrock.queue(UseTool("hand_off", {"why": "unable", "order": "LLM-1001"}))
+    await chat.say("Order LLM-1001, jordan@example.com: please add a gift note")
+    assert "Verified order" in floor.cards()[0].visible_text
+    [call] = filter(is_suggestion, bedrock.calls)
+    assert ("Total paid" in str(call.body)) == (chat.channel is not floor.support)
+    assert "jordan@example.com" not in str(call.body)
