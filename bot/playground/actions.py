@@ -15,7 +15,7 @@ Files = dict[str, Base64Bytes]
 
 
 class _Action(BaseModel):
-    persona: Literal["jordan", "sam", "manager", "admin"]
+    persona: Literal["jordan", "sam", "staff", "manager", "admin"]
 
     @abstractmethod
     async def perform(self, stage: Stage) -> Json: ...

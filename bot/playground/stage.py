@@ -38,6 +38,9 @@ class Stage:
         cast = [
             Persona("jordan", "Customer", slack.add_user("Jordan Lee", email), email),
             Persona("sam", "Customer", slack.add_user("Sam Rivera")),
+            Persona(
+                "staff", "Answers customers, and cannot decide refunds", slack.add_user("Staff")
+            ),
             Persona("manager", "Decides refunds", slack.add_user("Manager")),
             Persona("admin", "Runs /deskhand", slack.add_user("Admin", owner=True)),
         ]

@@ -9,12 +9,12 @@ from typing import Any, Literal
 
 @dataclass
 class Step:
-    """Either something for `persona` to say, or something for the playground to `do`."""
+    """Something for `persona` to say, a visit to the managers channel, or something to `do`."""
 
     section: str
     label: str
     persona: str = "jordan"
-    where: Literal["channel", "thread"] = "channel"
+    where: Literal["channel", "thread", "managers"] = "channel"
     do: Callable[[], Awaitable[str]] | None = None
 
 

@@ -2,6 +2,7 @@
 
 from agent.state import Outcome
 from bot.support.talk import Talk
+from tools.text import one_line
 
 _LATEST_UNMET = 3
 _MOST_TRIED = 6
@@ -35,7 +36,7 @@ def note_reply(talk: Talk, outcome: Outcome, messages: int) -> None:
 
 
 def wants(talk: Talk) -> str:
-    said = (words for user, words in talk.get("unmet", []) if user == talk["customer"])
+    said = (one_line(words) for user, words in talk.get("unmet", []) if user == talk["customer"])
     return "\n".join(dict.fromkeys(said))
 
 

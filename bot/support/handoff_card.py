@@ -72,16 +72,18 @@ def handoff_card(
         ("Where", place_of(workspace, talk["channel"], talk["thread_ts"])),
     ]
     card = [blocks.header(handoff_title(handoff)), blocks.fields(facts)]
-    lines = handoff["transcript"]
-    if wants := handoff.get("wants"):
-        card += [blocks.section("*What they want*"), *blocks.verbatim(wants)]
-        if not is_direct(talk["channel"]):
-            lines = [line for line in lines if line[1].removesuffix("…") not in wants]
+    customer, lines, wants = talk["customer"], handoff["transcript"], handoff.get("wants", "")
+    card += transcript_blocks(
+        [[customer, w] for w in wants.splitlines()], customer, "What they want"
+    )
+    # A direct message is shown whole, unless it is just that one message and its reply.
+    if not is_direct(talk["channel"]) or sum(who == customer for who, _ in lines) == 1:
+        lines = [line for line in lines if one_line(line[1]).removesuffix("…") not in wants]
     if "tried" in handoff:
         tried = "\n".join(f"• {escape(step)}" for step in handoff["tried"]) or "Nothing yet"
         card.append(blocks.section(f"*What I tried*\n{tried}"))
-    title = "The conversation" if is_direct(talk["channel"]) else "Also in the thread"
-    card += transcript_blocks(lines, talk["customer"], title)
+    title = "In the conversation" if is_direct(talk["channel"]) else "Also in the thread"
+    card += transcript_blocks(lines, customer, title)
     status = _status(handoff)
     if is_open(handoff):
         card += _suggestion(conversation, handoff)

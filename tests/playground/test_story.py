@@ -221,3 +221,32 @@ async def test_the_thread_opens_in_sight_and_nothing_overlaps_the_title(visitor,
     await visitor.follow_tour("Is the curl cream safe")
     await expect(visitor.thread).to_be_in_viewport(ratio=0.99)
     assert await page.evaluate("document.documentElement.scrollWidth") == width
+
+
+async def test_staff_answer_an_urgent_card_and_send_a_draft_but_decide_no_refund(visitor):
+    managers, thread = visitor.managers, visitor.thread
+    await visitor.follow_tour("Your product burned my hand")
+    await visitor.reads(thread, "emergency number", "as urgent")
+    await visitor.follow_tour("Answer the cards as Staff")
+    await expect(managers).to_contain_text("Here you are Staff")
+    await visitor.reads(managers, "Urgent", "burned my hand")
+    await visitor.press("Claim", managers)
+    await visitor.reads(managers, "has it")
+
+    await visitor.follow_tour("/deskhand mode draft")
+    await visitor.reads(visitor.channel, "Draft mode")
+    await visitor.follow_tour("How long does shipping take?")
+    await visitor.reads(thread, "The team has your question")
+    await visitor.follow_tour("Send the draft as Staff")
+    await visitor.press("Edit", managers.locator(".message").last)
+    await visitor.dialog.locator("textarea").fill("About four days.")
+    await visitor.press("Send", visitor.dialog)
+    await visitor.reads(managers, "Edited and sent", "About four days.")
+
+    await visitor.become("Jordan")
+    await visitor.follow_tour("I want to return order LLM-1001")
+    await visitor.press("Changed my mind", thread)
+    await visitor.press("Yes, send the request", thread)
+    await visitor.become("Staff")
+    await visitor.press("Approve", managers)
+    await visitor.reads(managers, "Only managers")

@@ -67,3 +67,16 @@ async def test_forget_takes_the_reason_off_an_earlier_card(upgraded):
     assert "greasy" in card.visible_text
     await Admin(upgraded).run(f"forget {upgraded.jordan.mention}")
     assert upgraded.cards() == [card] and "greasy" not in card.visible_text
+
+
+@pytest.mark.parametrize("upgraded", ["format-2/figures"], indirect=True)
+async def test_an_earlier_hand_offs_thread_is_sent_on_only_once_its_card_says_so(upgraded):
+    [card] = upgraded.cards()
+    under_card = Chat(upgraded, upgraded.maya, upgraded.managers, card.ts)
+    assert "Asked for a person" in await Admin(upgraded).run("pending")
+    await under_card.say("A known time-waster")
+    await upgraded.click(upgraded.maya, card, "Claim")
+    assert "is sent to the customer" in card.visible_text and "a human" in card.visible_text
+    await under_card.say("Hello Sam")
+    said = [m.visible_text for m in upgraded.slack.messages if m.channel is upgraded.support]
+    assert "Hello Sam" in said[-1] and "time-waster" not in "".join(said)

@@ -129,6 +129,7 @@ function tour(steps) {
 async function takeStep(step) {
   if (step.do) return act("take_step", { label: step.label });
   if (step.persona !== session.persona) await become(step.persona);
+  if (step.where === "managers") return find("#managers").scrollIntoView();
   const inThread = step.where === "thread" && looking.thread?.channel === session.state.channels.support.id;
   if (!inThread) goTo("support");
   (inThread ? threadPane : channelPane).say(step.label);

@@ -73,7 +73,7 @@ async def test_pending_lists_open_work_with_buttons_that_act(shop, admin):
     await shop.request_refund()
     await shop.chat(shop.sam).say("I want to talk to a human")
     listed = await admin.run("pending")
-    assert "1 open refund" in listed and "LLM-1001" in listed and "Asked for a person" in listed
+    assert "1 open request" in listed and "LLM-1001" in listed and "Asked for a person" in listed
     [message] = admin.new
     assert "Only managers" in await admin.click("Approve", message)
     await admin.click("Resolve", message)

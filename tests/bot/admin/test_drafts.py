@@ -5,6 +5,7 @@ import asyncio
 import pytest
 from redis.exceptions import ConnectionError as RedisConnectionError
 
+from bot.storage.backup import backup, restore
 from tests.standins.bedrock import MODEL
 
 PRICE = "How much is the curl cream?"
@@ -208,3 +209,11 @@ async def test_forget_erases_drafts_and_both_hand_offs(drafting, admin):
         k async for k in redis.scan_iter(office.key("talk", "*")) if "zebra" in await redis.get(k)
     ]
     assert "1 open draft" in await admin.run("pending")
+
+
+async def test_a_restored_shop_is_still_in_draft_mode(drafting, tmp_path):
+    desk = drafting.desk
+    await backup(desk.redis, desk.namespace, tmp_path / "backup.json")
+    await restore(desk.redis, f"{desk.namespace}-new", tmp_path / "backup.json")
+    await drafting.restart(namespace=f"{desk.namespace}-new")
+    assert "The team has your question" in await drafting.chat().say(PRICE)
