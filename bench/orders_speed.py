@@ -74,6 +74,15 @@ def write(path, numbers):
             file.write("]")
 
 
+def one_pass(path):
+    """Seconds of CPU."""
+    started = time.process_time()
+    with path.open(newline="") as file:
+        for _ in csv.reader(file):
+            pass
+    return time.process_time() - started
+
+
 async def timed(awaitable):
     started = time.perf_counter()
     return await awaitable, 1000 * (time.perf_counter() - started)
@@ -100,6 +109,9 @@ async def measure(root, path, numbers):
     files.close()
     cpu = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
     print(f"first start: {took / 1000:.1f} s, of which {cpu:.1f} s on a processor")
+    if path.suffix == ".csv":
+        bare = statistics.median(one_pass(path) for _ in range(3))
+        print(f"that is {cpu / bare:.1f} times one pass of the csv module, {bare:.2f} s")
     files, took = await timed(start())
     print(f"later start: {took:.0f} ms")
     sample = random.Random(0).choices(numbers, k=LOOK_UPS)

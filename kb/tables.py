@@ -10,7 +10,8 @@ from contextlib import closing
 from datetime import date
 from decimal import Decimal
 from functools import lru_cache
-from itertools import chain, islice
+from itertools import chain, islice, repeat
+from operator import itemgetter
 from typing import Any, BinaryIO, Literal, NamedTuple
 
 from kb.encoding import encoding_of
@@ -23,6 +24,8 @@ TABLE_SUFFIXES = frozenset({".csv", ".tsv", ".xlsx", ".xlsm"})
 MAX_WORKBOOK_BYTES = 1024**3
 _MAX_CELL = 1024**2
 _HEADER_ROWS = 50
+_ROWS_AT_ONCE = 500
+_PADDING = " \t\r\n\0"
 _BLOCK = 256 * 1024
 _INVISIBLE = dict.fromkeys(map(ord, "\0\ufeff\u200b\u200e\u200f")) | {0xA0: " ", 0x202F: " "}
 _SIGN = r"(?:[A-Za-z]{0,3}[^\w\s.,+\-()%#]|[A-Z]{3}|eur|usd|gbp|kr\.?|zł|Kč|Ft|Rs\.?|円|pcs|x)"
@@ -66,9 +69,23 @@ class Row(NamedTuple):
     cells: dict[str, str]
     overflows: bool
     titles: Mapping[str, str] = {}  # each heading as the file spells it, in order
-    others: Mapping[str, str] = {}  # the filled cells of the `watched` columns, by title
-    lacks: Collection[str] = ()  # the headings past the end of a short row of text
-    unended: bool = False
+
+
+class Flaw(NamedTuple):
+    overflows: bool  # it has cells beyond the header
+    lacks: Collection[str]  # the headings past the end of a short row of text
+    unended: bool
+
+
+class Block(NamedTuple):
+    """Some filled rows of one sheet, by column."""
+
+    numbers: list[int]
+    columns: dict[str, list[str]]  # by `heading`
+    beside: list[tuple[str, str, list[str]]]  # heading, title and cells; a heading may repeat
+    flaws: dict[int, Flaw]  # by the row's place in the block
+    titles: Mapping[str, str]
+    is_text: bool
 
 
 def heading(text: str) -> str:
@@ -77,21 +94,31 @@ def heading(text: str) -> str:
 
 
 def read_rows(
-    stream: BinaryIO,
-    is_header: IsHeader | None = None,
-    wanted: Collection[str] | None = None,
-    watched: Collection[str] = (),
+    stream: BinaryIO, is_header: IsHeader | None = None, wanted: Collection[str] | None = None
 ) -> Iterator[Row]:
     """Stream the filled rows under the header of a delimited text or an Excel workbook.
 
     The header is the first row whose headings satisfy `is_header` (by default, the first that is
     more than half as wide as the widest). Only the `wanted` headings are kept, if given.
     """
+    for block in read_blocks(stream, is_header, wanted):
+        for at, number in enumerate(block.numbers):
+            cells = {key: column[at] for key, column in block.columns.items() if column[at]}
+            yield Row(number, cells, at in block.flaws and block.flaws[at].overflows, block.titles)
+
+
+def read_blocks(
+    stream: BinaryIO,
+    is_header: IsHeader | None = None,
+    wanted: Collection[str] | None = None,
+    watched: Collection[str] = (),
+) -> Iterator[Block]:
+    """`read_rows` for large files. The `watched` columns come too, but make no row a filled one."""
     magic = stream.read(4)
     stream.seek(0)
     if magic == b"\xd0\xcf\x11\xe0":
         raise TableError("this is an old or password-protected workbook; save it as .xlsx or CSV")
-    reader = _workbook_rows if magic == b"PK\x03\x04" else _text_rows
+    reader = _workbook_blocks if magic == b"PK\x03\x04" else _text_blocks
     return reader(stream, is_header, wanted, watched)
 
 
@@ -134,12 +161,12 @@ def _readings(text: str) -> dict[str, Decimal]:
     }
 
 
-def _text_rows(
+def _text_blocks(
     stream: BinaryIO,
     is_header: IsHeader | None,
     wanted: Collection[str] | None,
     watched: Collection[str],
-) -> Iterator[Row]:
+) -> Iterator[Block]:
     # Exports can be too large to hold, so the encoding is told from one block that can show it.
     sample = next((b for b in iter(lambda: stream.read(_BLOCK), b"") if not b.isascii()), b"")
     if (encoding := encoding_of(sample)) is None:
@@ -155,9 +182,8 @@ def _text_rows(
             m: _find_header(list(enumerate(head, 1)), is_header) for m, head in heads.items()
         }
         separator = max(headers, key=lambda mark: (len(headers[mark][1]), -headers[mark][0]))
-        yield from _under(
-            headers[separator], _records(chain(lines, text), separator), wanted, watched
-        )
+        records = _records(chain(lines, text), separator)
+        yield from _under(headers[separator], records, wanted, watched, is_text=True)
     except (UnicodeError, csv.Error) as error:
         raise TableError(f"the text is damaged ({error}); save it again as CSV UTF-8") from error
     finally:
@@ -197,12 +223,12 @@ def _opens_last(line: str, cells: list[str]) -> bool:
     return line.endswith('"' + cells[-1])
 
 
-def _workbook_rows(
+def _workbook_blocks(
     stream: BinaryIO,
     is_header: IsHeader | None,
     wanted: Collection[str] | None,
     watched: Collection[str],
-) -> Iterator[Row]:
+) -> Iterator[Block]:
     from openpyxl import load_workbook
 
     try:
@@ -217,8 +243,7 @@ def _workbook_rows(
                 header = _find_header(head, is_header)
                 if header[1] and sheet.sheet_state == "visible":
                     found = True
-                    rows = _under(header, chain(head, lines), wanted, watched)
-                    yield from (row._replace(lacks=()) for row in rows)
+                    yield from _under(header, chain(head, lines), wanted, watched, is_text=False)
             if not found:
                 raise HeaderNotFound("no sheet has a header row with the expected columns")
     except TableError:
@@ -262,32 +287,73 @@ def _under(
     lines: _Lines,
     wanted: Collection[str] | None,
     watched: Collection[str],
-) -> Iterator[Row]:
+    *,
+    is_text: bool,
+) -> Iterator[Block]:
     start, keys = header
     if not keys:
         raise HeaderNotFound("no header row with the expected columns was found")
     kept = [(i, key) for i, key in enumerate(keys) if key and (wanted is None or key in wanted)]
     if wanted is not None and (twice := [key for _, key in kept if keys.count(key) > 1]):
         raise TableError(f"two columns are headed {twice[0]!r}; rename or remove one")
-    width = len(keys)
     spelled = [_tidy(cell) for cell in next(islice(lines, start - 1, None))[1]]
     titles = {key: title for key, title in zip(keys, spelled, strict=True) if key}
-    beside = [(i, spelled[i]) for i, key in enumerate(keys) if key in watched]
-    for number, cells in lines:
-        lacks, unended = list(filter(None, keys[len(cells) :])), isinstance(cells, _Unended)
-        cells += [""] * (width - len(cells))
-        filled = {key: text for i, key in kept if (raw := cells[i]) and (text := _tidy(raw))}
-        # Empty rows are skipped, as is the header again where exports were pasted together.
-        cut = unended and lacks and wanted is not None and any(map(str.strip, cells))
-        if cut or any(heading(text) != key for key, text in filled.items()):
-            others = {title: text for i, title in beside if (text := _tidy(cells[i]))}
-            overflows = any(cell.strip() for cell in cells[width:])
-            yield Row(number, filled, overflows, titles, others, lacks, unended)
+
+    def block_of(some: list[tuple[int, list[str]]]) -> Block:
+        rows, flaws = list(map(itemgetter(1), some)), {}
+        for at, cells in enumerate(rows):
+            if len(cells) != len(keys) or type(cells) is _Unended:
+                lacks = list(filter(None, keys[len(cells) :])) if is_text else []
+                overflows = any(cell.strip() for cell in cells[len(keys) :])
+                flaws[at] = Flaw(overflows, lacks, type(cells) is _Unended)
+                rows[at] = cells + [""] * (len(keys) - len(cells))
+        columns: dict[str, list[str]] = {}
+        for i, key in kept:
+            cells, before = _column(rows, i, is_text), columns.get(key)
+            columns[key] = [a or b for a, b in zip(cells, before, strict=True)] if before else cells
+        beside = [
+            (key, spelled[i], _column(rows, i, is_text))
+            for i, key in enumerate(keys)
+            if key in watched
+        ]
+        return Block(list(map(itemgetter(0), some)), columns, beside, flaws, titles, is_text)
+
+    while some := list(islice(lines, _ROWS_AT_ONCE)):
+        block = block_of(some)
+        empty = _empty_rows(block)
+        last = block.flaws.get(len(some) - 1)
+        if (
+            last
+            and last.unended
+            and last.lacks
+            and wanted is not None
+            and "".join(some[-1][1]).strip()
+        ):
+            empty.discard(len(some) - 1)  # it was cut before its first wanted cell
+        if len(empty) < len(some):
+            yield block_of([r for at, r in enumerate(some) if at not in empty]) if empty else block
+
+
+def _column(rows: list[list[str]], position: int, is_text: bool) -> list[str]:
+    cells = list(map(itemgetter(position), rows))
+    if is_text and "".join(cells).isascii():  # what `_tidy` would do, without a call for each
+        return list(map(str.strip, cells, repeat(_PADDING)))
+    return list(map(_tidy, cells))
+
+
+def _empty_rows(block: Block) -> set[int]:
+    """Those with no cells, or with the header again where exports were pasted together."""
+    rows: Iterable[int] = range(len(block.numbers))
+    for key, cells in block.columns.items():
+        digits = set("0123456789") - set(key)  # most cells can be told by their last character
+        rows = [at for at in rows if cells[at][-1:] not in digits]
+        rows = [at for at in rows if not cells[at] or heading(cells[at]) == key]
+    return set(rows)
 
 
 def _tidy(text: str) -> str:
     if isinstance(text, Exact):
         return text
     if text.isascii():
-        return text.strip(" \t\r\n\0")
+        return text.strip(_PADDING)
     return unicodedata.normalize("NFC", text).translate(_INVISIBLE).strip()

@@ -9,7 +9,7 @@ from kb.tables import TableError
 from tests.orders.forms import EXPORT, form
 from tests.orders.test_exactness import COLUMNS, ORDER, WOO
 from tests.orders.test_files import save
-from tests.orders.test_reading import SHEET, read, read_forms
+from tests.orders.test_reading import SHEET, orders_in, read, read_forms
 from tools.orders.files import cache
 from tools.orders.files.json_form import as_json
 from tools.orders.files.sheets import read_sheet
@@ -73,6 +73,10 @@ def test_parts_of_two_addresses_are_not_mixed(other):
     assert read(sheet("Billing address,City", "1 Bank Rd,Salem"))[0].address is None
 
 
+def test_two_columns_with_one_heading_give_no_address():
+    assert read(sheet("Address,Address", "1 Bank Rd,12 Pine St"))[0].address is None
+
+
 def test_other_headings_can_be_mapped_and_a_plain_one_declined():
     text = sheet("Address,Straße,Ort", "1 Bank Rd,Am Hof 3,Köln")
     [order] = read(text, columns={"address_line1": "Straße", "address_city": "Ort"})
@@ -97,7 +101,7 @@ def test_a_workbook_that_dropped_a_zips_zero_gets_it_back():
     book.active.append([1, "2026-03-04", "Lamp", 1, 9.5, "12 Pine St", 2134, "US"])
     book.save(stream)
     stream.seek(0)
-    [order] = read_sheet(stream, Conventions(OrderSettings(), ZoneInfo("UTC"), "USD"))
+    [order] = orders_in(read_sheet(stream, Conventions(OrderSettings(), ZoneInfo("UTC"), "USD")))
     assert order.address.postcode == "02134"
 
 

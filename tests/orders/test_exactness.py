@@ -11,7 +11,7 @@ from openpyxl import Workbook
 
 from kb.tables import TableError
 from tests.orders.forms import EXPORT, form
-from tests.orders.test_reading import SHEET, read, read_forms
+from tests.orders.test_reading import SHEET, orders_in, read, read_forms
 from tools.orders.files.json_form import read_json
 from tools.orders.files.sheets import read_sheet
 from tools.orders.files.values import Conventions
@@ -157,7 +157,7 @@ def test_the_total_must_agree_with_its_parts(total, field):
 def test_a_currency_mark_is_read_or_refused(price, shop, money):
     text = f"{SHEET}1,2026-03-04,Lamp,1,{price}\n"
     conventions = Conventions(OrderSettings(), ZoneInfo("UTC"), shop)
-    [order] = read_sheet(io.BytesIO(text.encode()), conventions)
+    [order] = orders_in(read_sheet(io.BytesIO(text.encode()), conventions))
     assert (order.currency, order.total) == money if money else "which currency" in order.cause
 
 
@@ -174,7 +174,7 @@ def test_a_workbook_keeps_its_currency_in_the_cells_format():
     book.active["E2"].number_format = "#,##0.00 [$€-407]"
     book.save(stream)
     stream.seek(0)
-    [order] = read_sheet(stream, Conventions(OrderSettings(), ZoneInfo("UTC"), "USD"))
+    [order] = orders_in(read_sheet(stream, Conventions(OrderSettings(), ZoneInfo("UTC"), "USD")))
     assert (order.currency, order.total) == ("EUR", 950)
 
 

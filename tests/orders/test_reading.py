@@ -12,8 +12,8 @@ from hypothesis import strategies as st
 from bot.sample.orders import sample_orders
 from kb.tables import TableError
 from tests.orders.forms import EXPORT, form
-from tools.orders.files.drafts import Unreadable
 from tools.orders.files.json_form import as_json, read_json
+from tools.orders.files.records import Record, Unreadable, order_of
 from tools.orders.files.sheets import read_sheet
 from tools.orders.files.values import Conventions
 from tools.orders.model import Order
@@ -24,7 +24,11 @@ SHEET = "number,placed_at,item,quantity,price\n"
 
 def read(text, reader=read_sheet, **settings):
     conventions = Conventions(OrderSettings(**settings), ZoneInfo("America/New_York"), "USD")
-    return list(reader(io.BytesIO(text.encode()), conventions))
+    return orders_in(reader(io.BytesIO(text.encode()), conventions))
+
+
+def orders_in(entries):
+    return [order_of(entry.body) if isinstance(entry, Record) else entry for entry in entries]
 
 
 def read_forms(*forms):
@@ -64,7 +68,29 @@ def test_a_shopify_export_gives_whole_orders():
     ids=["comma", "grouped", "dmy", "mdy", "words", "zeros", "sorted", "title"],
 )
 def test_a_file_saved_again_by_a_spreadsheet_reads_the_same(text):
-    assert read(text) == read(EXPORT)
+    assert sorted(read(text), key=lambda order: order.number) == read(EXPORT)
+
+
+@pytest.mark.parametrize("rows_at_once", [1, 2, 3, 4])
+def test_it_does_not_matter_where_one_block_of_rows_ends(rows_at_once, monkeypatch):
+    rows = ["1,13/03/2026,Comb,1,9", ",,Oil,1,5", "2,04/03/2026,Jug,1,4", ",04/03/2026,Mug,1,2"]
+    rows += ["3,05/03/2026,Comb,1,9", "", "4,06/03/2026,Comb,1,9", "3,05/03/2026,Oil,2,5"]
+    monkeypatch.setattr("kb.tables._ROWS_AT_ONCE", rows_at_once)
+    one, two, four, three = read(SHEET + "\n".join(rows) + "\n")
+    assert two == ("2", "row 5: it has no order number")
+    assert [(o.number, o.total) for o in (one, three, four)] == [
+        ("1", 1400),
+        ("3", 1900),
+        ("4", 900),
+    ]
+
+
+def test_orders_that_differ_in_one_cell_do_not_share_a_reading():
+    top = f"{SHEET.strip()},currency,total,tracking\n"
+    rows = ["1,9,USD,9,", "1,9,JPY,9,", "1,9,USD,9,1Z", "2,9,USD,9,", "1,9,USD,9,"]
+    lines = [f"{n},2026-03-04,Comb,{row}\n" for n, row in enumerate(rows)]
+    alone = [read(top + "\n" * n + line)[0] for n, line in enumerate(lines)]
+    assert read(top + "".join(lines)) == alone
 
 
 def test_exports_pasted_together_do_not_double_the_items():

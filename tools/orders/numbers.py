@@ -5,15 +5,18 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable
 
+_PUNCTUATION = re.compile(r"[\W_]")
+_DIGITS = re.compile(r"\d(?:.*\d)?")
+
 
 def number_key(number: str) -> str:
     """`#LLM-1001` and `llm 1001` both give `LLM1001`."""
-    return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", number)).upper()
+    return _PUNCTUATION.sub("", unicodedata.normalize("NFKC", number)).upper()
 
 
 def digits_key(number: str) -> str:
     """What is left when a customer leaves out the shop's letters: `LLM-1001` gives `1001`."""
-    return re.sub(r"^\D+|\D+$", "", number_key(number))
+    return found[0] if (found := _DIGITS.search(number_key(number))) else ""
 
 
 def choose(typed: str, numbers: Iterable[str]) -> str | None:

@@ -7,6 +7,7 @@ from typing import get_args
 from kb.tables import heading
 from tools.orders.files import woocommerce
 from tools.orders.files.addresses import ADDRESS_FIELDS, address_columns
+from tools.orders.files.fields import LINE_FIELDS
 from tools.orders.files.unread import UnreadColumns
 from tools.orders.files.values import Conventions
 from tools.orders.settings import ItemField, OrderField
@@ -52,7 +53,6 @@ _ALSO: Layout = {
     "product_type": ("product category", "category"),
     "tags": ("product tags", "item tags"),
 }
-ITEM_FIELDS = frozenset({*get_args(ItemField), "item_subtotal"})
 _NEEDED = ("number", "placed_at", "item", "quantity")
 _SHOPIFY_REPEATS = re.compile(r"tax \d+ value|lineitem (?:taxable|requires shipping)")
 
@@ -80,7 +80,6 @@ class Header:
         self._closest = (0, list(_NEEDED))
         self.unread = UnreadColumns(conventions)
         self.layout = ""
-        self.marks_paid = False  # whether any row says in so many words that it is paid
         self.keys: list[tuple[str, str]] = []  # each field and its column
         self.more_items: list[list[tuple[str, str]]] = []  # the same for a row's further items
         self.packed: list[str] = []  # columns that each hold a whole item
@@ -88,6 +87,7 @@ class Header:
         self.labels: dict[str, str] = {}
         self.wanted: set[str] = set()
         self.watched: set[str] = set()
+        self.beside: set[str] = set()  # the watched columns and those of the address
 
     def __call__(self, headings: set[str]) -> bool:
         for kind, (layout, also) in self._layouts.items():
@@ -125,7 +125,7 @@ class Header:
         }
         self.more_items = _more_items(self.keys, headings)
         read = {name for name, _ in self.keys}
-        # The reader of rows holds these two sets, so they are changed in place.
+        # The reader of rows holds `wanted` and `beside`, so they are changed in place.
         self.wanted.clear()
         self.wanted.update(self.packed, (key for _, key in self.keys))
         self.wanted.update(key for item in self.more_items for _, key in item)
@@ -140,8 +140,10 @@ class Header:
         own = {part: key for part, key in self._address.items() if not key or key in headings}
         found = address_columns(frozenset(headings - self._ignored)) | own
         self.address = {part: key for part, key in found.items() if key}
-        if "address_line1" in self.address:
-            self.wanted.update(self.address.values())
+        if "address_line1" not in self.address:
+            self.address = {}
+        self.beside.clear()
+        self.beside.update(self.watched, self.address.values())
 
     def _repeats(self, key: str, read: set[str]) -> bool:
         if self.layout == "woocommerce":
@@ -172,7 +174,7 @@ def _more_items(keys: list[tuple[str, str]], headings: set[str]) -> list[list[tu
     def bare(key: str) -> str:
         return re.sub(r"[\d\s#]", "", key)
 
-    fields = {bare(key): name for name, key in keys if name in ITEM_FIELDS and _serial(key) == 1}
+    fields = {bare(key): name for name, key in keys if name in LINE_FIELDS and _serial(key) == 1}
     items: dict[int, list[tuple[str, str]]] = {}
     for key in sorted(headings - {key for _, key in keys}):
         if bare(key) in fields and _serial(key) != 1:

@@ -1,8 +1,7 @@
 """The orders of a set of files, in SQLite: found at once, and never all in memory."""
 
-import hashlib
 import sqlite3
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import closing
 from datetime import UTC, date, datetime, time
@@ -10,18 +9,19 @@ from pathlib import Path
 from typing import NamedTuple
 
 import orjson
+from xxhash import xxh3_128_intdigest
 
 from kb.tables import TableError
-from tools.orders.files.drafts import Unreadable
+from tools.orders.files.records import Record, Unreadable, order_of
 from tools.orders.files.unread import UnreadMoney
-from tools.orders.model import Address, Item, Order, Parcel
+from tools.orders.model import Order
 from tools.orders.numbers import digits_key, number_key
 
 _SHOWN_PROBLEMS = 20
 _WAIT_FOR_WRITER = 1800
 _QUIET_SECONDS = 7 * 86400
-_STAGES = ("unknown", "unshipped", "partly_shipped", "shipped", "delivered")
 _SCHEMA = """
+PRAGMA page_size = 16384;
 PRAGMA journal_mode = WAL;
 PRAGMA journal_size_limit = 1000000;
 PRAGMA synchronous = NORMAL;
@@ -70,21 +70,15 @@ class Copy(NamedTuple):
     dated: float  # the latest date in its file
 
     def order(self) -> Order:
-        fields = orjson.loads(self.body)
-        for dated in (fields, *fields["parcels"]):
-            for name in {"placed_at", "delivered_at"} & dated.keys():
-                if text := dated[name]:
-                    dated[name] = (datetime if "T" in text else date).fromisoformat(text)
-        fields["items"] = tuple(Item(**i | {"tags": tuple(i["tags"])}) for i in fields["items"])
-        fields["parcels"] = tuple(Parcel(**parcel) for parcel in fields["parcels"])
-        fields["address"] = fields["address"] and Address(**fields["address"])
         # A file's time says when it was copied. One with no recent order may be far older.
         as_of = self.dated if self.made - self.dated > _QUIET_SECONDS else self.made
-        return Order(**fields | {"our_refunds": (), "as_of": datetime.fromtimestamp(as_of, UTC)})
+        return order_of(self.body, datetime.fromtimestamp(as_of, UTC))
 
 
 def lookup_key(number: str) -> str:
     """Shared by every way of typing a number."""
+    if (bare := number.lstrip("#")).isdecimal() and bare.isascii():  # most are, and it is quicker
+        return bare
     return digits_key(number) or number_key(number)
 
 
@@ -146,7 +140,7 @@ class Index:
             self._delete(name)
 
     def replace(
-        self, name: str, version: str, made: float, entries: Iterable[Order | Unreadable]
+        self, name: str, version: str, made: float, entries: Iterable[Record | Unreadable]
     ) -> None:
         """Swap in a file's orders in one step. If it cannot be read, its earlier orders stay."""
         try:
@@ -173,52 +167,65 @@ class Index:
         self._db.execute("DELETE FROM files WHERE name = ?", (name,))
 
     def _insert(
-        self, name: str, version: str, made: float, entries: Iterable[Order | Unreadable]
+        self, name: str, version: str, made: float, entries: Iterable[Record | Unreadable]
     ) -> None:
         file = self._db.execute(
             "INSERT INTO files (name, version, made) VALUES (?, ?, ?)", (name, version, made)
         ).lastrowid
-        problems: list[str] = []
-        days: Counter[str] = Counter()
-        unread, digest, latest = 0, 0, "1970-01-01"
-
-        def until_stopped() -> Iterator[Order | Unreadable]:
-            nonlocal problems, unread
-            try:
-                yield from entries
-            except UnreadMoney as error:
-                problems, unread = [str(error)], 0
-
-        for entry in until_stopped():
-            if isinstance(entry, Unreadable):
-                unread += 1
-                left_out = f"order {entry.number[:40]}" if entry.number else "it"
-                if unread <= _SHOWN_PROBLEMS:
-                    problems.append(f"{entry.cause} ({left_out} was left out)")
-            else:
-                days[str(entry.placed_at)[:10]] += 1
-                latest = max(latest, str(entry.placed_at), str(entry.delivered_at or ""))
-            if entry.number:
-                row = _row(entry)
-                digest += int.from_bytes(hashlib.blake2b(row[-1], digest_size=12).digest())
-                self._db.execute("INSERT INTO orders VALUES (?,?,?,?,?,?,?)", (file, *row))
-        dated = datetime.combine(date.fromisoformat(latest[:10]), time(12), UTC).timestamp()
-        if unread > _SHOWN_PROBLEMS:
-            problems.append(f"{unread - _SHOWN_PROBLEMS} more orders were left out")
+        tally = _Tally()
+        self._db.executemany("INSERT INTO orders VALUES (?,?,?,?,?,?,?)", tally.rows(file, entries))
+        latest = date.fromisoformat(max(tally.delivered[:10], *tally.days, "1970-01-01"))
+        dated = datetime.combine(latest, time(12), UTC).timestamp()
         self._db.execute(
             """UPDATE files SET problems = ?2, digest = ?3, dated = ?4, days = ?5, count = (
                 SELECT count(DISTINCT identity) FROM orders WHERE file = ?1 AND progress != '')
             WHERE id = ?1""",
-            (file, orjson.dumps(problems), f"{digest:x}", dated, orjson.dumps(days)),
+            (
+                file,
+                orjson.dumps(tally.problems),
+                f"{tally.digest:x}",
+                dated,
+                orjson.dumps(tally.days),
+            ),
         )
 
 
-def _row(entry: Order | Unreadable) -> tuple[str, str, str | None, str, str, bytes]:
-    keys = lookup_key(entry.number), entry.number.lstrip("#").upper()
-    if isinstance(entry, Unreadable):
-        return *keys, None, "", "", entry.cause.encode()
-    # Copying or re-saving an old export makes it look new, but an order only ever moves forward.
-    stage = _STAGES.index(entry.fulfilment)
-    progress = f"{entry.refunded:016}{entry.cancelled:d}{stage}{entry.paid:d}"
-    email = entry.email.casefold() or None
-    return *keys, email, str(entry.placed_at), progress, orjson.dumps(entry)
+class _Tally:
+    """What is learned of a file while its orders are stored."""
+
+    def __init__(self) -> None:
+        self.problems: list[str] = []
+        self.days: defaultdict[str, int] = defaultdict(int)
+        self.delivered = ""  # the latest delivery
+        self.digest = 0
+
+    def rows(
+        self, file: int | None, entries: Iterable[Record | Unreadable]
+    ) -> Iterator[tuple[object, ...]]:
+        unread = 0
+        try:
+            for entry in entries:
+                if isinstance(entry, Record):
+                    number, email, placed, delivered, progress, body = entry
+                    self.days[placed[:10]] += 1
+                    if delivered > self.delivered:
+                        self.delivered = delivered
+                else:
+                    number, email, placed, progress, body = (
+                        entry.number,
+                        "",
+                        "",
+                        "",
+                        entry.cause.encode(),
+                    )
+                    if (unread := unread + 1) <= _SHOWN_PROBLEMS:
+                        left_out = f"order {number[:40]}" if number else "it"
+                        self.problems.append(f"{entry.cause} ({left_out} was left out)")
+                if number:
+                    self.digest += xxh3_128_intdigest(body)
+                    key, identity = lookup_key(number), number.lstrip("#").upper()
+                    yield file, key, identity, email.casefold() or None, placed, progress, body
+        except UnreadMoney as error:
+            self.problems, unread = [str(error)], 0
+        if unread > _SHOWN_PROBLEMS:
+            self.problems.append(f"{unread - _SHOWN_PROBLEMS} more orders were left out")

@@ -1,6 +1,7 @@
 """Reads files into an index: small ones in a thread, large ones in a process of their own."""
 
 import asyncio
+import gc
 import os
 import pickle
 import sqlite3
@@ -11,12 +12,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from kb.tables import TABLE_SUFFIXES, TableError
-from tools.orders.files.drafts import Unreadable
 from tools.orders.files.index import Index
 from tools.orders.files.json_form import read_json
+from tools.orders.files.records import Record, Unreadable
 from tools.orders.files.sheets import read_sheet
 from tools.orders.files.values import Conventions
-from tools.orders.model import Order, OrderSourceError
+from tools.orders.model import OrderSourceError
 
 MAX_FILE_BYTES = 4 * 1024**3
 _THREAD_BYTES = 256 * 1024
@@ -88,6 +89,7 @@ async def update(
 
 
 def child() -> None:
+    gc.set_threshold(100_000)  # by default it walks the rows in hand again and again
     _update(*pickle.load(sys.stdin.buffer))
 
 
@@ -101,7 +103,7 @@ def _update(
             index.remove(name)
 
 
-def _read(file: OrderFile, conventions: Conventions) -> Iterator[Order | Unreadable]:
+def _read(file: OrderFile, conventions: Conventions) -> Iterator[Record | Unreadable]:
     suffix = Path(file.name).suffix.lower()
     is_json = suffix in (".json", ".jsonl")
     if not is_json and suffix not in TABLE_SUFFIXES | {".txt"}:

@@ -4,15 +4,26 @@ import io
 import json
 import re
 import unicodedata
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import asdict
 from functools import lru_cache
-from typing import Any, BinaryIO, get_args
+from typing import Any, BinaryIO, NamedTuple, get_args
 
 from kb.money import from_minor
 from kb.tables import Exact, TableError, heading
 from tools.orders.files.addresses import ADDRESS_FIELDS, address_columns, is_address
-from tools.orders.files.drafts import Cell, Draft, Fields, Unreadable, build
+from tools.orders.files.builder import Builder
+from tools.orders.files.fields import (
+    LINE_FIELDS,
+    ORDER_FIELDS,
+    PARCEL_FIELDS,
+    BadField,
+    Cells,
+    Draft,
+    said,
+)
+from tools.orders.files.records import Record, Unreadable
 from tools.orders.files.unread import (
     DECISIVE,
     NESTED,
@@ -20,7 +31,7 @@ from tools.orders.files.unread import (
     UnreadColumns,
     refuse_other_units,
 )
-from tools.orders.files.values import AMOUNTS, BadValue, Conventions, Spelling
+from tools.orders.files.values import AMOUNTS, DATES, BadValue, Conventions, Spelling, identifier
 from tools.orders.model import Order
 from tools.orders.settings import ItemField, OrderField
 
@@ -33,53 +44,97 @@ _PARCEL_KEYS = {"number": "tracking", "tracking_number": "tracking", "url": "tra
 _ON_ORDERS = frozenset({*get_args(OrderField), "subtotal", "taxes_included", "fulfilment"})
 _ON_ORDERS |= set(ADDRESS_FIELDS)
 _ON_ITEMS = frozenset(get_args(ItemField))
+_OBSERVED = AMOUNTS | DATES
 _KNOWN = _ON_ORDERS | _ON_ITEMS | {"name", "discount", "tax", "total"}
 
 
-def read_json(stream: BinaryIO, conventions: Conventions) -> Iterator[Order | Unreadable]:
+class _Cell(NamedTuple):
+    text: str
+    key: str  # as the file has it
+
+
+_Object = dict[str, _Cell]  # its filled values, by our names for them
+
+
+class _Entry(NamedTuple):
+    position: int
+    fields: _Object
+    lines: list[_Object]
+    parcels: list[_Object]
+
+    @property
+    def number(self) -> str:
+        return said(self.fields["number"].text) if "number" in self.fields else ""
+
+
+def read_json(stream: BinaryIO, conventions: Conventions) -> Iterator[Record | Unreadable]:
     """A list of orders, an object with a list of `orders`, or one order after another."""
     spelling, unread = Spelling(conventions), UnreadColumns(conventions)
     mapped = {heading(key): str(name) for name, key in conventions.settings.columns.items()}
     refuse_other_units(key for name, key in conventions.settings.columns.items() if name in AMOUNTS)
     watches = lru_cache(1024)(lambda key, *read: unread.watches(heading(key), set(read)))
-    for draft in _drafts(stream):
-        if isinstance(draft, Draft):
-            left = _take_unknown(draft, mapped)
-            read = sorted({name for f in (draft.fields, *draft.lines) for name in f} & DECISIVE)
-            cells = {key: cell.text for key, cell in left if watches(key, *read)}
-            unread.note(cells, draft.fields.place)
-            for fields in (draft.fields, *draft.lines):
-                spelling.observe({name: cell.text for name, cell in fields.items()})
-    yield from unread.check(_numbers(stream, mapped))
-    for draft in _drafts(stream):
-        if isinstance(draft, Draft):
-            _take_unknown(draft, mapped)
-        yield build(draft, spelling) if isinstance(draft, Draft) else draft
+    for entry in _entries(stream):
+        if isinstance(entry, _Entry):
+            left = _take_unknown(entry, mapped)
+            read = sorted({name for f in (entry.fields, *entry.lines) for name in f} & DECISIVE)
+            cells = {key: [cell.text] for key, cell in left if watches(key, *read)}
+            unread.note(cells, "entry", [entry.position])
+            for fields in (entry.fields, *entry.lines):
+                for name in fields.keys() & _OBSERVED:
+                    spelling.observe(name, [fields[name].text])
+    entries = _named_entries(stream, mapped)
+    yield from unread.check(entry.number for entry in entries)
+    builder = Builder(spelling, remember=False)
+    for entry in entries:
+        yield _build(entry, builder) if isinstance(entry, _Entry) else entry
 
 
-def _numbers(stream: BinaryIO, mapped: Mapping[str, str]) -> Iterator[str]:
-    for draft in _drafts(stream):
-        if isinstance(draft, Draft):
-            _take_unknown(draft, mapped)
-        yield draft.fields.text("number") if isinstance(draft, Draft) else draft.number
+def _named_entries(stream: BinaryIO, mapped: Mapping[str, str]) -> Iterator[_Entry | Unreadable]:
+    for entry in _entries(stream):
+        if isinstance(entry, _Entry):
+            _take_unknown(entry, mapped)
+        yield entry
 
 
-def _take_unknown(draft: Draft, mapped: Mapping[str, str]) -> list[tuple[str, Cell]]:
+def _build(entry: _Entry, builder: Builder) -> Record | Unreadable:
+    def cells(fields: _Object, names: Sequence[str]) -> Cells:
+        return tuple([fields[name].text if name in fields else "" for name in names])
+
+    draft = Draft(
+        cells(entry.fields, ORDER_FIELDS),
+        [cells(line, LINE_FIELDS) for line in entry.lines],
+        [cells(parcel, PARCEL_FIELDS) for parcel in entry.parcels],
+        cells(entry.fields, ADDRESS_FIELDS) if ADDRESS_FIELDS[0] in entry.fields else (),
+    )
+    try:
+        return builder.build(draft)
+    except BadField as error:
+        place, fields, number = f"entry {entry.position}", entry.fields, ""
+        if error.line is not None:
+            place, fields = f"{place}, item {error.line + 1}", entry.lines[error.line]
+        if error.field:
+            place += f", {fields[error.field].key if error.field in fields else error.field}"
+        with suppress(BadValue):
+            number = identifier(draft.order[0])
+        return Unreadable(number, f"{place}: {error}")
+
+
+def _take_unknown(entry: _Entry, mapped: Mapping[str, str]) -> list[tuple[str, _Cell]]:
     """Give mapped keys our names, and take out those that are left."""
-    left, address = [], _address(draft.fields)
-    for fields in (draft.fields, *draft.lines):
-        known = _ON_ORDERS if fields is draft.fields else _ON_ITEMS
+    left, address = [], _address(entry.fields)
+    for fields in (entry.fields, *entry.lines):
+        known = _ON_ORDERS if fields is entry.fields else _ON_ITEMS
         for key in [key for key in fields if key not in known]:
             cell, name = fields.pop(key), mapped.get(heading(key), "")
             if name in known and name not in fields:
                 fields[name] = cell
             else:
                 left.append((key, cell))
-    draft.fields.update({part: cell for part, cell in address.items() if part not in draft.fields})
+    entry.fields.update({part: cell for part, cell in address.items() if part not in entry.fields})
     return left
 
 
-def _address(fields: Fields) -> dict[str, Cell]:
+def _address(fields: _Object) -> dict[str, _Cell]:
     """From one object, such as `address` or `shipping_address`, or else from the order's keys."""
     objects = [
         key for key, cell in fields.items() if cell.text == NESTED and is_address(heading(key))
@@ -143,7 +198,7 @@ def as_json(order: Order) -> dict[str, Any]:
     )
 
 
-def _drafts(stream: BinaryIO) -> Iterator[Draft | Unreadable]:
+def _entries(stream: BinaryIO) -> Iterator[_Entry | Unreadable]:
     records = (
         record
         for value in _values(stream)
@@ -155,13 +210,14 @@ def _drafts(stream: BinaryIO) -> Iterator[Draft | Unreadable]:
     )
     for position, record in enumerate(records, 1):
         try:
-            yield _draft(record, f"entry {position}")
+            yield _entry(record, position)
         except BadValue as error:
             number = record.get("number") if isinstance(record, dict) else ""
             yield Unreadable(number if isinstance(number, str) else "", str(error))
 
 
-def _draft(record: object, place: str) -> Draft:
+def _entry(record: object, position: int) -> _Entry:
+    place = f"entry {position}"
     order = _keyed(record, place)
     items, tracking = order.pop("items", None), order.pop("tracking", None) or []
     if not isinstance(items, list):
@@ -172,7 +228,7 @@ def _draft(record: object, place: str) -> Draft:
         _fields(beside | {"number": p} if isinstance(p, str) else p, place, _PARCEL_KEYS)
         for p in (tracking if isinstance(tracking, list) else [tracking])
     ]
-    return Draft(_fields(order, place, {}), lines, parcels)
+    return _Entry(position, _fields(order, place, {}), lines, parcels)
 
 
 def _keyed(record: object, place: str) -> dict[str, Any]:
@@ -189,8 +245,8 @@ def _with_inner_keys(record: dict[str, Any]) -> Iterator[tuple[str, Any]]:
             yield from ((f"{key}.{inner.lower()}", part) for inner, part in value.items())
 
 
-def _fields(record: object, place: str, renamed: Mapping[str, str]) -> Fields:
-    fields = Fields(place)
+def _fields(record: object, place: str, renamed: Mapping[str, str]) -> _Object:
+    fields: _Object = {}
     for key, value in _with_inner_keys(_keyed(record, place)):
         if isinstance(value, list) and all(isinstance(part, str) for part in value):
             value = ",".join(value) if key == "tags" else " / ".join(value)
@@ -202,7 +258,7 @@ def _fields(record: object, place: str, renamed: Mapping[str, str]) -> Fields:
             text = flat.encode(errors="replace").decode()
             value = unicodedata.normalize("NFC", text).replace("\xa0", " ").strip().strip("\0")
         if value:
-            fields[renamed.get(key, key)] = Cell(value, f"{place}, {key}")
+            fields[renamed.get(key, key)] = _Cell(value, key)
     return fields
 
 

@@ -2,13 +2,14 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
 from kb.money import currencies_of
 from kb.tables import AmbiguousNumber, TableError, heading, parse_number
-from tools.orders.files.drafts import Unreadable
+from tools.orders.files.records import Unreadable
 from tools.orders.files.statuses import is_paid_on_delivery, usual_meaning
 from tools.orders.files.values import NOTHING, Conventions, mark_of
 
@@ -107,12 +108,15 @@ class UnreadColumns:
             return field == "discount" and _GIVE_THE_CHARGE.isdisjoint(read)
         return bool(field) or not stems_only
 
-    def note(self, cells: Mapping[str, str], place: str) -> None:
-        self._rows += 1
-        for title, text in cells.items():
-            self._note(title, text, place)
+    def note(self, columns: Mapping[str, Sequence[str]], unit: str, rows: Sequence[int]) -> None:
+        """`columns` are by title, with a cell for each of `rows`: "row" 2, "row" 3 and so on."""
+        self._rows += len(rows)
+        for title, cells in columns.items():
+            first = dict(zip(reversed(cells), reversed(rows), strict=True))
+            for text, times in Counter(filter(None, cells)).items():
+                self._note(title, text, f"{unit} {first[text]}", times)
 
-    def _note(self, title: str, text: str, place: str) -> None:
+    def _note(self, title: str, text: str, place: str, times: int) -> None:
         if (column := self._columns.get(title)) is None:
             key = heading(title)
             column = self._columns[title] = _Column(key, _field_of(key))
@@ -122,7 +126,7 @@ class UnreadColumns:
         column.only_currencies &= kind == "currency"
         if kind == "currency" and self._currency not in currencies_of(text):
             column.currency = column.currency or seen
-        column.filled += 1
+        column.filled += times
         column.zero |= kind == "zero"
         said = usual_meaning(text[:40], bool(OF_PAYMENT.search(column.key)))
         if kind == "number" and not _is_serial(text):

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
@@ -28,6 +28,8 @@ NOTHING = frozenset({"", "-", "—", "–", "n/a", "none", "null"})
 DATES = frozenset({"placed_at", "delivered_at", "cancelled_at"})
 
 _NUMERIC_DATE = re.compile(r"(\d\d?)([/.-]) ?(\d\d?)\2 ?(\d{4}|\d\d)\b(.*)")
+_DAY_COUNT = re.compile(r"\d{5}(?:[.,]\d+)?")
+_TIMESTAMP = re.compile(r"\d{10}(?:\d{3})?")
 _EXCEL_EPOCH = datetime.fromisoformat("1899-12-30")
 _ZONE_HOURS = {"EST": -5, "EDT": -4, "CST": -6, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8}
 _ZONE_HOURS |= {"PDT": -7, "BST": 1, "CET": 1, "CEST": 2, "JST": 9, "AEST": 10, "AEDT": 11}
@@ -54,19 +56,23 @@ class Spelling:
 
     def __init__(self, conventions: Conventions) -> None:
         self.conventions = conventions
+        self.has_marked_amounts = False
         self._marks: set[DecimalMark | None] = set()
         self._orders: set[DateOrder] = set()
-        self._mark_of = lru_cache(4096, typed=True)(lambda text: decimal_mark([text]))
+        self._mark_of = lru_cache(65536, typed=True)(lambda text: decimal_mark([text]))
         self.amount = lru_cache(65536, typed=True)(self._amount)
         self.count = lru_cache(256, typed=True)(self._count)
         self.currency = lru_cache(4096)(self._currency)
 
-    def observe(self, fields: Mapping[str, str]) -> None:
-        for name in AMOUNTS.intersection(fields):
-            self._marks.add(self._mark_of(fields[name]))
-        for name in DATES.intersection(fields):
-            if (match := _NUMERIC_DATE.match(fields[name])) and (order := _evident_order(match)):
-                self._orders.add(order)
+    def observe(self, field: str, cells: Sequence[str]) -> None:
+        if field in AMOUNTS:
+            # A stored number and a text may be equal, and yet show different things.
+            for cell in cells if Exact in set(map(type, cells)) else set(cells):
+                self._marks.add(self._mark_of(cell))
+                self.has_marked_amounts = self.has_marked_amounts or bool(mark_of(cell))
+        elif field in DATES:
+            matches = filter(None, map(_NUMERIC_DATE.match, set(cells)))
+            self._orders.update(filter(None, map(_evident_order, matches)))
 
     def moment(self, text: str) -> date:
         """A day, or a time in the shop's zone where the file gives one."""
@@ -84,9 +90,9 @@ class Spelling:
         return moment.date() if moment.time() == time.min else moment.replace(tzinfo=zone)
 
     def _datetime(self, text: str) -> datetime:
-        if re.fullmatch(r"\d{5}(?:[.,]\d+)?", text):  # a spreadsheet's count of days
+        if _DAY_COUNT.fullmatch(text):  # a spreadsheet's count of days
             return _EXCEL_EPOCH + timedelta(seconds=round(float(text.replace(",", ".")) * 86400))
-        if re.fullmatch(r"\d{10}(?:\d{3})?", text):
+        if _TIMESTAMP.fullmatch(text):
             return datetime.fromtimestamp(int(text[:10]), UTC)
         if match := _NUMERIC_DATE.match(text):
             first, _, second, year, clock = match.groups()
@@ -151,7 +157,7 @@ class Spelling:
         raise BadValue(f"{listed} does not say which currency it is in; add a `currency` column")
 
 
-@lru_cache(4096)
+@lru_cache(65536)
 def _written_mark(text: str) -> str:
     return re.sub(r"(?i)\de[-+]?\d|[\d\s.,'’()+−-]", "", unicodedata.normalize("NFKC", text))
 
@@ -172,6 +178,8 @@ def marks_in_heading(title: str) -> list[str]:
 def identifier(text: str) -> str:
     """A number or code without what a spreadsheet adds: '1001, ="1001", 1001.0 or 1,001."""
     text = unicodedata.normalize("NFKC", text).lstrip("'=").strip('"')
+    if "." not in text and "," not in text:
+        return text
     if re.fullmatch(r"\d+[.,]00?|[1-9]\d{0,2}(?:,\d{3})+", text):
         return re.sub(r"[.,]00?$|,", "", text)
     if match := re.fullmatch(r"\d[.,](\d+)[eE]\+(\d\d?)", text):

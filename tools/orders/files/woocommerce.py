@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from decimal import Decimal
 
 from kb.tables import Exact, heading
-from tools.orders.files.drafts import Cell, Draft, Fields
-from tools.orders.files.values import BadValue, Spelling
+from tools.orders.files.fields import LINE_FIELDS, ORDER_FIELDS, BadField, Cells, Fields
+from tools.orders.files.values import Spelling
 
 NET_QUANTITY = "Quantity (- Refund)"
 COLUMNS = {
@@ -56,33 +56,47 @@ def unpacked(cell: str) -> dict[str, str]:
     return {_PACKED_KEYS[key]: text for key, _, text in pairs if key in _PACKED_KEYS and text}
 
 
-def translate(values: dict[str, str], own_statuses: Mapping[str, object]) -> None:
-    """Put a row's status and refunds in our terms."""
-    if amounts := re.findall(r"(?:^|;)amount:-?(\d+(?:\.\d+)?)", values.get("refunded", "")):
-        values["refunded"] = Exact(sum(map(Decimal, amounts)))
-    word = values.get("status", "")
-    if not word or heading(word) in map(heading, own_statuses):
-        return
-    values["status"] = word.removeprefix("wc-")
-    status = heading(values["status"])
-    if status in _AWAITING_MONEY:
-        values["status"] = "pending" if status == "checkout draft" else values["status"]
-        values.setdefault("payment_status", "unpaid")
+def translate(fields: dict[str, list[str]], own_statuses: Mapping[str, object]) -> None:
+    """Put the columns of statuses and refunds in our terms."""
+    if "refunded" in fields:
+        fields["refunded"] = [cell and _refunded(cell) for cell in fields["refunded"]]
+    words = fields["status"]
+    meanings = {word: _status(word, own_statuses) for word in set(words)}
+    payments = fields.get("payment_status") or [""] * len(words)
+    fields["status"] = [meanings[word][0] for word in words]
+    fields["payment_status"] = [p or meanings[w][1] for p, w in zip(payments, words, strict=True)]
 
 
-def restore_quantities(draft: Draft, spelling: Spelling) -> None:
+def _refunded(cell: str) -> str:
+    amounts = re.findall(r"(?:^|;)amount:-?(\d+(?:\.\d+)?)", cell)
+    return Exact(sum(map(Decimal, amounts))) if amounts else cell
+
+
+def _status(word: str, own_statuses: Mapping[str, object]) -> tuple[str, str]:
+    """The status, and the payment status that it implies."""
+    if heading(word) in map(heading, own_statuses):
+        return word, ""
+    word = word.removeprefix("wc-")
+    if (status := heading(word)) not in _AWAITING_MONEY:
+        return word, ""
+    return "pending" if status == "checkout draft" else word, "unpaid"
+
+
+def restore_quantities(own: Cells, items: list[Cells], spelling: Spelling) -> list[Cells]:
     """The export leaves refunded units out of a line, so the total must tell which they were."""
 
     def amount(fields: Fields, name: str) -> int:
         return fields.optional(name, spelling.amount, spelling.conventions.currency) or 0
 
-    if not amount(draft.fields, "refunded"):
-        return
-    prices = [amount(line, "price") for line in draft.lines]
-    kept = [line.required("quantity", spelling.count) for line in draft.lines]
+    order = Fields(ORDER_FIELDS, own)
+    if not amount(order, "refunded"):
+        return items
+    lines = [Fields(LINE_FIELDS, item, at) for at, item in enumerate(items)]
+    prices = [amount(line, "price") for line in lines]
+    kept = [line.required("quantity", spelling.count) for line in lines]
     bought = [max(count, 1) for count in kept]
-    gap = amount(draft.fields, "total") - sum(p * n for p, n in zip(prices, bought, strict=True))
-    gap -= sum(amount(draft.fields, name) for name in ("shipping", "tax", "fees"))
+    gap = amount(order, "total") - sum(p * n for p, n in zip(prices, bought, strict=True))
+    gap -= sum(amount(order, name) for name in ("shipping", "tax", "fees"))
     if gap > (slack := sum(bought)):
         fits = [
             (position, units)
@@ -90,11 +104,11 @@ def restore_quantities(draft: Draft, spelling: Spelling) -> None:
             if price and abs(gap - (units := round(gap / price)) * price) <= slack
         ]
         if len(fits) != 1:
-            raise BadValue(
-                f"{draft.fields.place}: it does not show which items were refunded; "
+            raise BadField(
+                "it does not show which items were refunded; "
                 f'export the field "Quantity" in place of "{NET_QUANTITY}"'
             )
         bought[fits[0][0]] += fits[0][1]
-    for line, left, count in zip(draft.lines, kept, bought, strict=True):
-        line["refunded_quantity"] = Cell(str(count - left), line["quantity"].place)
-        line["quantity"] = Cell(str(count), line["quantity"].place)
+    for line, left, count in zip(lines, kept, bought, strict=True):
+        line.update(refunded_quantity=str(count - left), quantity=str(count))
+    return [tuple(line.get(name, "") for name in LINE_FIELDS) for line in lines]

@@ -1,0 +1,160 @@
+"""From an order as text to its record: whole, or not at all."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+import orjson
+
+from kb.tables import is_number
+from tools.orders.files.fields import (
+    LINE_FIELDS,
+    ORDER_FIELDS,
+    PARCEL_FIELDS,
+    PERSON_FIELDS,
+    STATE_FIELDS,
+    SUM_FIELDS,
+    BadField,
+    Cells,
+    Draft,
+    Fields,
+    read_field,
+    said,
+)
+from tools.orders.files.records import Record
+from tools.orders.files.terms import LineTotals, read_item, read_state, read_sums
+from tools.orders.files.values import AMOUNTS, BadValue, Spelling, identifier, mark_of
+
+MAX_LINES = 5000
+_REMEMBERED = 16384
+_FIVE_DIGIT_POSTCODES = frozenset(
+    {"US", "DE", "FR", "IT", "ES", "MX", "FI", "PR", "USA", "UNITED STATES"}
+)
+_STAGES = ("unknown", "unshipped", "partly_shipped", "shipped", "delivered")
+_PERSON = ORDER_FIELDS.index(PERSON_FIELDS[0])
+_TERMS = ORDER_FIELDS.index(SUM_FIELDS[0])
+
+
+class _BuiltLine(NamedTuple):
+    json: orjson.Fragment
+    gross: int
+    discount: int
+    tax: int
+    units: int
+
+
+class Builder:
+    """A shop sells the same things at the same prices, so it remembers what cells came to.
+
+    `remember` is for text files only: elsewhere, cells that read alike may be numbers or text.
+    """
+
+    def __init__(self, spelling: Spelling, *, remember: bool) -> None:
+        self._spelling = spelling
+        remembering = lru_cache(_REMEMBERED if remember else 0)
+        self._line = remembering(self._read_line)
+        self._terms = remembering(self._read_terms)
+        self._state = remembering(self._read_state)
+        self._day = lru_cache(1024)(self._read_day)
+
+    def build(self, draft: Draft) -> Record:
+        """Raises BadField."""
+        order, lines, parcels, address, marks, net_prices = draft
+        number, email, placed_at, delivered_at, postcode, country, stated = order[:_PERSON]
+        number = read_field("number", number, identifier)
+        if not 0 < len(lines) <= MAX_LINES:
+            raise BadField(f"an order needs between 1 and {MAX_LINES} items")
+        if self._spelling.has_marked_amounts:
+            marks |= _marks_in(draft)
+        try:
+            currency = self._spelling.currency(said(stated), marks)
+        except BadValue as error:
+            raise BadField(str(error)) from None
+        items, totals = self._items(lines, currency)
+        delivered_at = said(delivered_at) and self._day("delivered_at", delivered_at)
+        progress, terms = self._terms(
+            order[_TERMS:], totals, currency, net_prices, bool(delivered_at), bool(parcels)
+        )
+        placed_at, email = self._day("placed_at", placed_at), said(email).removeprefix("mailto:")
+        if address:
+            address = (*address[:4], _postcode(address[4], address[5]), *address[5:])
+        own = number, email, _postcode(postcode, country), placed_at, delivered_at
+        sent = list(map(self._parcel, parcels)) if parcels else ()
+        body = orjson.dumps((own, order[_PERSON:_TERMS], address, items, sent, terms))
+        return Record(number, email, placed_at, delivered_at, progress, body)
+
+    def _items(
+        self, lines: Sequence[Cells], currency: str
+    ) -> tuple[list[orjson.Fragment], LineTotals]:
+        items: list[orjson.Fragment] = []
+        gross = discount = tax = units = alike = 0
+        try:
+            for cells in lines:
+                json, each, its_discount, its_tax, its_units = self._line(cells, currency)
+                alike = each if not items or each == alike else -1
+                items.append(json)
+                gross, discount = gross + each, discount + its_discount
+                tax, units = tax + its_tax, units + its_units
+        except BadField as error:
+            raise BadField(str(error), error.field, len(items)) from None
+        return items, (gross, discount, tax, units, len(items), alike)
+
+    def _read_line(self, cells: Cells, currency: str) -> _BuiltLine:
+        item = read_item(Fields(LINE_FIELDS, cells), self._spelling, currency)
+        units, json = item["quantity"], orjson.Fragment(orjson.dumps(item))
+        discount, tax = item.get("discount", 0), item.get("tax", 0)
+        return _BuiltLine(json, item["price"] * units, discount, tax, units)
+
+    def _read_terms(
+        self, cells: Cells, lines: LineTotals, currency: str, net: bool, came: bool, tracked: bool
+    ) -> tuple[str, orjson.Fragment]:
+        fields = Fields(SUM_FIELDS, cells[: len(SUM_FIELDS)])
+        terms = read_sums(fields, lines, self._spelling, currency, net_prices=net)
+        terms |= self._state(cells[len(SUM_FIELDS) :], currency, came, tracked)
+        if terms["refunded"] is None:
+            terms["refunded"] = terms["total"]
+        # Copying or re-saving an old export makes it look new, but an order only moves forward.
+        stage = _STAGES.index(terms["fulfilment"])
+        progress = f"{terms['refunded']:016}{terms['cancelled']:d}{stage}{terms['paid']:d}"
+        # Empty ones are an Order's defaults, and would double the index.
+        kept = {name: value for name, value in terms.items() if value or name in ("paid", "total")}
+        return progress, orjson.Fragment(orjson.dumps(kept | {"currency": currency}))
+
+    def _read_state(
+        self, cells: Cells, currency: str, came: bool, tracked: bool
+    ) -> dict[str, object]:
+        fields = Fields(STATE_FIELDS, cells)
+        return read_state(fields, self._spelling, currency, delivered=came, tracked=tracked)
+
+    def _read_day(self, name: str, text: str) -> str:
+        return read_field(name, text, self._spelling.moment).isoformat()
+
+    def _parcel(self, cells: Cells) -> dict[str, str]:
+        parcel = dict(zip(PARCEL_FIELDS, map(said, cells), strict=True))
+        day = parcel["delivered_at"] and self._day("delivered_at", parcel["delivered_at"])
+        url, tracking = parcel.pop("tracking_url"), _code(parcel["tracking"])
+        return parcel | {"tracking": tracking, "url": url, "delivered_at": day}
+
+
+def _marks_in(draft: Draft) -> set[str]:
+    rows = ((ORDER_FIELDS, draft.order), *((LINE_FIELDS, line) for line in draft.lines))
+    cells = (c for row in rows for name, c in zip(*row, strict=True) if c and name in AMOUNTS)
+    # A cell that is no number at all is reported when it is read.
+    return {mark for cell in cells if (mark := mark_of(cell)) and is_number(cell)}
+
+
+@lru_cache(_REMEMBERED)
+def _postcode(text: str, country: str) -> str:
+    postcode = _code(said(text))
+    # A spreadsheet drops the leading zero of 02134.
+    if postcode.isdigit() and country.upper() in _FIVE_DIGIT_POSTCODES:
+        return postcode.zfill(5)
+    return postcode
+
+
+def _code(text: str) -> str:
+    """A code that a spreadsheet has rounded is lost, but the order is still good without it."""
+    try:
+        return identifier(text)
+    except BadValue:
+        return ""

@@ -1,0 +1,176 @@
+"""What an order's cells say of its items, its sums and its state, and whether that adds up."""
+
+from functools import cache
+from typing import Any
+
+from babel.numbers import get_currency_precision
+
+from kb.money import digits_of, from_minor
+from kb.tables import heading
+from tools.orders.files.fields import BadField, Fields
+from tools.orders.files.statuses import is_paid_on_delivery, meaning
+from tools.orders.files.values import AMOUNTS, Spelling
+from tools.orders.model import Fulfilment
+from tools.orders.settings import Status
+
+# Before discounts; discount; tax; units; lines; and what each line comes to, or -1 if they differ.
+LineTotals = tuple[int, int, int, int, int, int]
+
+_YES, _NO = {"yes", "y", "true"}, {"no", "n", "false"}
+_YES_MEANS: dict[str, Status] = {"refunded": "refunded", "cancelled_at": "cancelled"}
+_MONEY_CAME = ("paid", "partly_paid", "refunded", "partly_refunded")
+_FULFILMENTS: tuple[Fulfilment, ...] = ("unshipped", "partly_shipped", "shipped", "delivered")
+
+
+def _amounts(fields: Fields, spelling: Spelling, currency: str) -> dict[str, int]:
+    found = {}
+    for name in fields:
+        if (
+            name not in AMOUNTS
+            or (value := fields.optional(name, spelling.amount, currency)) is None
+        ):
+            continue
+        if value >= 0 or name in ("fees", "fee_tax"):
+            found[name] = value
+        elif name in ("discount", "item_discount", "refunded"):  # often written as negatives
+            found[name] = -value
+        elif name != "outstanding":  # that would be the shop's debt to the customer
+            raise BadField(f"{fields[name]!r} is negative", name)
+    return found
+
+
+def read_item(line: Fields, spelling: Spelling, currency: str) -> dict[str, Any]:
+    """The fields of an Item that differ from their defaults. Its id is not yet unique."""
+    name, amount = line.required("item", str), _amounts(line, spelling, currency).get
+    quantity = line.required("quantity", spelling.count)
+    price, discount = amount("price"), amount("item_discount")
+    if (paid := amount("item_total")) is not None:
+        if price is None:
+            before = max(amount("item_subtotal") or 0, paid + (discount or 0))
+            price = -(-before // max(quantity, 1))
+        discount = max(discount or 0, price * quantity - paid)
+    if price is None:
+        raise BadField("there is no price")
+    refunded = line.optional("refunded_quantity", spelling.count) or 0
+    if not quantity or refunded > quantity or (discount or 0) > price * quantity:
+        raise BadField("the quantity is 0, or more is taken off than was bought")
+    tags = [*line.text("tags").split(","), line.text("product_type")]
+    item: dict[str, Any] = {"id": line.text("sku") or f"{name} {line.text('variant')}"}
+    item |= {"name": " ".join(name.split()), "quantity": quantity, "price": price}
+    optional = {
+        "sku": line.text("sku").lstrip("'"),
+        "variant": line.text("variant"),
+        "tags": list(dict.fromkeys(filter(None, map(str.strip, tags)))),
+        "discount": discount,
+        "refunded_quantity": refunded,
+    }
+    if (tax := amount("item_tax")) is not None:
+        item["tax"] = tax
+    return item | {key: value for key, value in optional.items() if value}
+
+
+def read_sums(
+    fields: Fields, lines: LineTotals, spelling: Spelling, currency: str, *, net_prices: bool
+) -> dict[str, Any]:
+    """Exports differ in what their discount and tax columns hold; the total tells which way."""
+    gross, on_lines, tax_on_lines, units, count, each_line = lines
+    amount = _amounts(fields, spelling, currency).get
+    stated, shipping = amount("discount", 0), amount("shipping", 0)
+    # The tax on shipping and fees goes with them, so that no item is refunded a share of it.
+    on_shipping, on_fees = amount("shipping_tax", 0), amount("fee_tax", 0)
+    shipping, fees = shipping + on_shipping, amount("fees", 0) + on_fees
+    tax = max(amount("tax", 0) - on_shipping - on_fees, tax_on_lines)
+    subtotal, total = amount("subtotal"), amount("total")
+    included = fields.text("taxes_included").lower() == "true"
+    usual = (max(stated, on_lines), shipping)
+    readings = [usual, (stated + on_lines, shipping)]
+    if net_prices:
+        readings.insert(0, (on_lines, shipping))
+    if subtotal is not None:
+        if subtotal > gross:
+            raise BadField("the items add up to less, so a row is missing", "subtotal")
+        # What the subtotal does not show of the discount was taken off the shipping.
+        readings.insert(0, (gross - subtotal, shipping - max(0, stated - gross + subtotal)))
+
+    def parts(discount: int, postage: int, inside: bool) -> int:
+        return gross - discount + postage + fees + (0 if inside else tax)
+
+    # Each unit's price may have been rounded, to the digits that the currency is written with.
+    rounding = (units + count) // 2 * _least_written(currency)
+    fits = (
+        (discount, postage, inside)
+        for slack in (0, rounding)
+        for inside in (included, True)
+        for discount, postage in readings
+        if total is not None
+        and postage >= 0
+        and abs(total - parts(discount, postage, inside)) <= slack
+    )
+    fit = next(fits, None)
+    discount, shipping, included = fit or (*usual, included)
+    if discount > gross + shipping:
+        raise BadField("the discount is more than the order")
+    if count > 1 and total == each_line and gross - discount > each_line:
+        raise BadField("this is a line's total; map it as item_total", "total")
+    expected = parts(discount, shipping, included)
+    if total is None:
+        total = max(expected, 0)
+    elif not fit:
+        name = "discount" if total < expected else "fees"
+        raise BadField(
+            "the items, discount, shipping and tax come to "
+            f"{from_minor(expected, currency)}, not {from_minor(total, currency)}. Unless a row is "
+            f'missing, add a column for the difference, and `{name} = "ITS HEADING"` under '
+            "[orders.columns]",
+            "total",
+        )
+    sums = {"discount": discount, "shipping": shipping, "tax": tax, "total": total}
+    return sums | {"taxes_included": included}
+
+
+@cache
+def _least_written(currency: str) -> int:
+    return int(10 ** max(digits_of(currency) - get_currency_precision(currency), 0))
+
+
+def read_state(
+    fields: Fields, spelling: Spelling, currency: str, *, delivered: bool, tracked: bool
+) -> dict[str, Any]:
+    """`refunded` is None if it is the whole total."""
+    own = spelling.conventions.settings.statuses
+    said: set[Status | None] = {
+        fields.optional("status", meaning, own),
+        fields.optional("fulfilment", meaning, own),
+        fields.optional("payment_status", lambda word: meaning(word, own, of_payment=True)),
+    }
+    word = heading(fields.text("status"))
+    if word == "on hold" and not fields.text("payment_status") and word not in map(heading, own):
+        said.add("unpaid")  # most often, it is held for its payment
+    for name, status in _YES_MEANS.items():
+        if (answer := fields.text(name).lower()) in _YES | _NO:
+            said.add(status if answer in _YES else None)
+            del fields[name]
+    amount = _amounts(fields, spelling, currency).get
+    refunded, outstanding = amount("refunded", 0), amount("outstanding", 0)
+    if "partly_refunded" in said and not refunded:
+        raise BadField("it was partly refunded, but no column says how much")
+    implied = "shipped" if tracked else "unknown"
+    fulfilment = next((word for word in _FULFILMENTS if word in said), implied)
+    if delivered and fulfilment != "partly_shipped":
+        fulfilment = "delivered"
+    cancelled = "cancelled" in said or bool(fields.optional("cancelled_at", spelling.moment))
+    uncollected = fulfilment in ("unshipped", "unknown") and said.isdisjoint(_MONEY_CAME)
+    if uncollected and is_paid_on_delivery(fields.text("payment_method")):
+        said.add("unpaid")
+    paid = "unpaid" not in said and ("partly_paid" not in said or outstanding > 0)
+    summary = (
+        "refunded" if "refunded" in said else fulfilment.replace("_", " ").replace("unknown", "")
+    )
+    return {
+        "status": fields.text("status").lower() or ("cancelled" if cancelled else summary),
+        "fulfilment": fulfilment,
+        "cancelled": cancelled,
+        "paid": paid,
+        "outstanding": outstanding if paid else 0,
+        "refunded": None if "refunded" in said else refunded,
+    }
