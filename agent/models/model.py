@@ -12,6 +12,7 @@ from langchain_core.messages import AIMessage, BaseMessage, SystemMessage
 from agent.models import providers
 from agent.models.meter import Failure, Meter, ModelCall, Task
 from agent.models.providers import ModelSetupError
+from agent.models.schemas import schema_of
 from agent.models.streaming import Chunks, Reply, Stream
 from kb.breaker import Breaker
 
@@ -27,6 +28,7 @@ log = structlog.get_logger()
 Tools = Sequence["BaseTool | dict[str, Any]"]
 
 COOLDOWN = 30.0
+_CACHE_POINT = {"cachePoint": {"type": "default"}}
 _MOST_TOOL_SETS = 64
 _WHOLE_REPLY = 2.5
 """How many times the deadline for first words a whole reply may take."""
@@ -65,7 +67,7 @@ class Model:
     takes_tools: bool = True
     """False once it is known that the model refuses tools. Calls then go without them."""
     least_cached_tokens: int | None = None
-    """The shortest prompt worth a cache point, if the model takes one."""
+    """The shortest prompt that it caches; None if it takes no cache point."""
     last_error: str = ""
     _bound: dict[tuple[int, ...], tuple[Tools, "Runnable[LanguageModelInput, AIMessage]"]] = field(
         default_factory=dict, init=False, repr=False
@@ -98,13 +100,18 @@ class Model:
         return Deadline(min(now + self.deadline, end), end)
 
     def system(self, fixed: str, varying: str = "") -> SystemMessage:
-        """A system prompt whose `fixed` part, the same on every turn, is cached where that pays."""
-        # Tokens are counted generously: the tools count too, and a point set too early is ignored.
-        if self.least_cached_tokens is None or len(fixed) // 3 < self.least_cached_tokens:
+        """A system prompt whose `fixed` part is the same on every turn."""
+        if self.least_cached_tokens is None:
             return SystemMessage("\n\n".join(part for part in (fixed, varying) if part.strip()))
         rest = [{"type": "text", "text": f"\n\n{varying}"}] if varying.strip() else []
-        point = {"cachePoint": {"type": "default"}}
-        return SystemMessage([{"type": "text", "text": fixed}, point, *rest])
+        return SystemMessage([{"type": "text", "text": fixed}, _CACHE_POINT, *rest])
+
+    def cached(self, message: BaseMessage) -> BaseMessage:
+        """With a cache point after it. Bedrock takes four, and ignores one that comes too early."""
+        if self.least_cached_tokens is None:
+            return message
+        content = [{"type": "text", "text": message.text}, _CACHE_POINT]
+        return message.model_copy(update={"content": content})
 
     async def call(
         self,
@@ -156,7 +163,10 @@ class Model:
         if (entry := self._bound.get(key)) is None:
             if len(self._bound) >= _MOST_TOOL_SETS:
                 self._bound.clear()
-            entry = self._bound[key] = (tuple(tools), self.chat.bind_tools(tools))
+            entry = self._bound[key] = (
+                tuple(tools),
+                self.chat.bind_tools(list(map(schema_of, tools))),
+            )
         return entry[1]
 
 

@@ -17,7 +17,7 @@ from tools.refunds.quotes import own_choice
 _MOST_BUTTONS = 20
 _MOST_LISTED = 60
 _MOST_PRODUCTS = 6
-_RECENT_WORDS = 4
+_RECENT_WORDS = 8
 
 
 async def ask_for_new_item(turn: Turn, flow: Flow) -> None:
@@ -76,15 +76,14 @@ def options_of(voice: Voice, choices: Iterable[Choice]) -> list[Passage]:
         lines = [line(choice) for choice in sorted(group, key=lambda c: c.in_stock is False)]
         more = [f"And {len(lines) - _MOST_LISTED} more."] * (len(lines) > _MOST_LISTED)
         passages.append(Passage("", product, "\n".join([*lines[:_MOST_LISTED], *more])))
-    return passages[:_MOST_PRODUCTS]
+    return passages[-_MOST_PRODUCTS:]
 
 
 def likely_choices(turn: Turn, orders: Iterable[Order]) -> list[Choice]:
     """Of the products that they have ordered or named lately, which saves the model a look-up."""
     items = {item.name: item for order in orders for item in order.items}
     names, choices = list(items), []
-    said = [*own_words(turn.state["messages"], turn.user), turn.text][-_RECENT_WORDS:]
-    for text in reversed(said):
+    for text in [*own_words(turn.state["messages"], turn.user), turn.text][-_RECENT_WORDS:]:
         for at in named_in(text, names):
             choices += turn.library.choices_for(names[at], items[names[at]].sku)
         choices += turn.library.choices_in(text)

@@ -92,7 +92,9 @@ async def catalogue(query: str, turn: CurrentTurn) -> tuple[str, Findings]:
     library, query = turn.library, query[:_LONGEST_QUERY]
     cards = library.catalogue(query, turn.focus)
     names = library.products_among(cards)
-    choices = [choice for name in (query, *names) for choice in library.choices_for(name, name)]
+    choices = [
+        choice for name in (*names[::-1], query) for choice in library.choices_for(name, name)
+    ]
     options = options_of(turn.services.wording.voice("en"), choices)
     listed = {passage.title for passage in options}
     turn.used_tool("catalogue", query, cards)

@@ -60,6 +60,21 @@ async def test_an_address_and_an_item_of_one_order_go_with_one_yes(shop, bedrock
     assert {request["status"] for request in await requests(shop)} == {"approved"}
 
 
+async def test_a_turns_prompt_starts_with_what_the_last_one_had_cached(shop, bedrock):
+    always(bedrock, swapping("OF-2001", (1, "")))
+    chat = shop.chat()
+    for words in ("swap the jacket in OF-2001", "hmm", "let me think"):
+        await chat.say(words)
+    point = {"cachePoint": {"type": "default"}}
+    second, third = (
+        [block for message in call.body["messages"] for block in message["content"]]
+        for call in bedrock.calls[-2:]
+    )
+    cached = [block for block in second[: -second[::-1].index(point)] if block != point]
+    assert "RJ-M" in repr(cached) and third.count(point) == 3
+    assert [block for block in third if block != point][: len(cached)] == cached
+
+
 async def test_a_street_typed_in_a_channel_reaches_no_model_and_gets_the_form(shop, bedrock):
     bedrock.queue(UseTool("propose_change_address", {"order": "OF-2002"}))
     chat = shop.chat()

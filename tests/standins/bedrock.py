@@ -73,12 +73,13 @@ class Call:
 
     @property
     def prompt(self):
-        """The last text that the user's side wrote."""
-        return [block["text"] for block in self._blocks() if "text" in block][-1]
+        """The last text that the user's side wrote. The returns agent's orders come earlier."""
+        texts = [block["text"] for block in self._blocks() if "text" in block]
+        return "\n".join(texts) if self.is_returns_agent else texts[-1]
 
     @property
     def question(self):
-        return self.prompt.rpartition("</docs>\n")[2]
+        return self.prompt.rpartition("</account>\n" if self.is_returns_agent else "</docs>\n")[2]
 
     @property
     def passages(self):

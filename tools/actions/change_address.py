@@ -12,12 +12,14 @@ from tools.refunds.model import Ask, Quote, Refusal
 from tools.refunds.quotes import Case
 from tools.text import one_line
 
+_WHERE_FROM = (
+    "As they gave it, or from another order. The name and country may be left out. "
+    "Without it they get a form."
+)
 _Line = Annotated[str, Field(max_length=100), AfterValidator(one_line)]
 
 
 class NewAddress(BaseModel, str_strip_whitespace=True, coerce_numbers_to_str=True):
-    """Without a name or a country, the order's stay."""
-
     name: _Line = ""
     line1: _Line = Field(min_length=1)
     line2: _Line = ""
@@ -36,9 +38,7 @@ class ChangeAddress(Action):
     before_shipping = True
     form = NewAddress
 
-    address: NewAddress | None = Field(
-        None, description="As they gave it, or from another order. Without it they get a form."
-    )
+    address: NewAddress | None = Field(None, description=_WHERE_FROM)
 
     def ask(self, order: Order | None) -> Ask:
         return Ask(self.kind, form=self.address.model_dump() if self.address else None)

@@ -166,13 +166,13 @@ async def test_calls_that_learn_together_that_tools_are_refused_all_succeed(mode
     ("model_id", "characters", "cached"),
     [
         (f"us.{SONNET}", 3000, True),
-        (f"us.{SONNET}", 300, False),
-        (MODEL.partition(":")[2], 3000, False),
         (MODEL.partition(":")[2], 20000, True),
         ("us.meta.llama3-3-70b-instruct-v1:0", 20000, False),
     ],
 )
-async def test_the_fixed_prompt_is_cached_where_that_pays(bedrock, model_id, characters, cached):
+async def test_the_fixed_prompt_is_cached_where_the_model_can(
+    bedrock, model_id, characters, cached
+):
     model, fixed = opened(model_id), "x" * characters
     bedrock.script = lambda call: "Hello."
     for varying in ("Today is Monday.", ""):
