@@ -61,7 +61,9 @@ def route_without_model(turn: Turn) -> str:
             return "product_advisor"
     if guess.intent == "smalltalk":
         return "general"
-    return "returns_agent" if kind_of(guess) else "hand_off"
+    if kind_of(guess):
+        return "returns_agent"
+    return "product_advisor" if reading.tools else "hand_off"
 
 
 def _route(turn: Turn) -> str:
@@ -87,7 +89,7 @@ def _route(turn: Turn) -> str:
     about_an_order = reading.located.numbers or reading.store_failed or reading.news
     wants_a_flow = kind_of(guess) and turn.services.has_orders()
     goes_on = customer["in_orders"] or waiting_flow(turn)
-    if goes_on or about_an_order or wants_a_flow or turn.message.photos:
+    if goes_on or about_an_order or wants_a_flow or reading.tools or turn.message.photos:
         return "returns_agent"
     return "product_advisor"
 
@@ -125,7 +127,10 @@ async def _read(turn: Turn) -> Reading:
     if not (guess.is_sure or located.numbers or turn.customer["in_orders"]):
         earlier = public_history(turn.state["messages"], turn.user)
         guess = await services.router.ask_model(guess, turn.text, earlier, turn.context.meter)
-    return Reading(guess, located, news=await _news(turn))
+    offered = {tool.name for tool in turn.shop_tools}
+    near = [] if guess.exact else services.toolbox.near(text, services.embedder)
+    tools = tuple(name for name in near if name in offered)
+    return Reading(guess, located, news=await _news(turn), tools=tools)
 
 
 async def _news(turn: Turn) -> str:

@@ -11,8 +11,10 @@ from agent.guidance import Guidance
 from agent.models.meter import Meter
 from agent.models.model import Models
 from agent.router import Router
+from agent.shop_tools.toolbox import Toolbox
 from agent.state import Delivered, Photo
 from agent.wording import Wording
+from kb.embedding import Embedder
 from kb.findings import Passage
 from kb.knowledge import Knowledge
 from tools.access import OrderAccess
@@ -29,6 +31,8 @@ class Services:
     guidance: Guidance
     access: OrderAccess
     refunds: Refunds
+    toolbox: Toolbox
+    embedder: Embedder
     wording: Wording
     has_orders: Callable[[], bool]
     orders_are_exports: bool  # rather than a live store

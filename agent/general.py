@@ -43,6 +43,7 @@ def make_small_talk(turn: Turn) -> None:
         turn.say(topic if topic in _REPLIES else "chatter")
         if topic in ("greeting", "about_bot"):
             turn.suggest()
+            turn.offer_tools(every=topic == "about_bot")
             turn.asking = "problem"
 
 

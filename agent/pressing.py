@@ -1,5 +1,6 @@
 """Which button a message presses: by a click, by typing its label, or by a bare yes or no."""
 
+from agent.privacy import has_email
 from agent.state import Button
 from agent.turn import Turn
 from tools.items import named_in
@@ -11,6 +12,7 @@ _MOST_DIGITS = 6
 _BARE_REPLIES = {
     "confirm": {"bare_yes": "confirm", "loose_yes": "confirm", "bare_no": "back_out"},
     "confirm_again": {"bare_yes": "confirm", "bare_no": "back_out"},
+    "tool_confirm": {"bare_yes": "tool_confirm", "bare_no": "tool_drop"},
     "offer": {"bare_yes": "person", "loose_yes": "person", "bare_no": "decline"},
 }
 
@@ -19,6 +21,8 @@ def pressed_button(turn: Turn) -> Button | None:
     message, customer = turn.message, turn.customer
     if message.code:
         return Button(label="", action="code", value="")
+    if _gives_address_for_a_tool(turn):
+        return Button(label="", action="tool_address", value="")
     if message.action:
         labels = {(b["action"], b["value"]): b["label"] for b in customer["buttons"]}
         label = labels.get((message.action, message.value), "")
@@ -27,7 +31,11 @@ def pressed_button(turn: Turn) -> Button | None:
     if not typed or message.photos:
         return None
     for button in customer["buttons"]:
-        if typed == words(button["label"]) and button["action"] not in ("proof", "form"):
+        if typed == words(button["label"]) and button["action"] not in (
+            "proof",
+            "form",
+            "tool_form",
+        ):
             return button
     if "?" in message.text:
         return None
@@ -43,6 +51,15 @@ def pressed_button(turn: Turn) -> Button | None:
             shown = (button for button in customer["buttons"] if button["action"] == action)
             return next(shown, Button(label="", action=action, value=""))
     return None
+
+
+def _gives_address_for_a_tool(turn: Turn) -> bool:
+    customer, wish = turn.customer, turn.customer["tool_wish"]
+    is_for_a_flow = any(flow["step"] in ("order", "proof") for flow in customer["flows"])
+    was_asked = customer["asking"] == "tool_proof" or (
+        customer["asking"] in ("code", "problem") and not is_for_a_flow
+    )
+    return bool(wish and not wish["shown"] and was_asked and has_email(turn.message.text))
 
 
 def is_bare(turn: Turn, *keys: str) -> bool:

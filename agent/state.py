@@ -42,6 +42,16 @@ class Button(TypedDict):
     value: str
 
 
+class ToolWish(TypedDict):
+    """A call of one of the shop's own tools that waits for proof, or for the customer's yes."""
+
+    id: str  # the request's, once it is sent
+    tool: str
+    arguments: str  # as JSON; "" until they are given
+    shown: str  # a digest of its summary; "" while it waits for proof
+    at: int
+
+
 class Customer(TypedDict):
     """One user's part in a conversation."""
 
@@ -62,6 +72,7 @@ class Customer(TypedDict):
     warned: list[str]  # the recall notices that they have been given about their orders
     last_reply: str  # a digest of the returns agent's, if it gave the last one
     seen_at: int
+    tool_wish: ToolWish | None
 
 
 class Utterance(TypedDict):
@@ -126,6 +137,7 @@ class Reading:
     located: Located = field(default_factory=Located)
     pressed: Button | None = None  # clicked, or typed as its label or a bare yes or no
     news: str = ""  # the order of a request that has moved on since their last message
+    tools: tuple[str, ...] = ()  # the shop's own that it may be asking for
     store_failed: bool = False  # its order numbers could not be looked up
     model_failed: bool = False
     concern: str = ""  # see `Escalation.concern`
@@ -168,6 +180,7 @@ def blank_customer() -> Customer:
         warned=[],
         last_reply="",
         seen_at=0,
+        tool_wish=None,
     )
 
 

@@ -48,10 +48,10 @@ class ToolLoop:
             on_text=on_text,
         )
 
-    def system(self, instructions: str) -> SystemMessage:
+    def system(self, instructions: str, more: str = "") -> SystemMessage:
         turn = self._turn
         fixed = with_guidance(
-            instructions.format(shop=turn.voice.shop), turn.services.guidance.text
+            instructions.format(shop=turn.voice.shop) + more, turn.services.guidance.text
         )
         return self._model.system(fixed, f"Today is {turn.library.today:%A %d %B %Y}.")
 

@@ -13,6 +13,7 @@ from agent.escalation import URGENT, is_graver
 from agent.history import own_words, remember
 from agent.models.meter import ToolCall
 from agent.privacy import for_the_order_desk, without_contact_details
+from agent.shop_tools.tool import ShopTool
 from agent.state import Button, Handoff, Outcome, Reading, State, Utterance, blank_customer
 from agent.upgrade import from_format_2
 from agent.wording import Voice
@@ -79,6 +80,18 @@ class Turn:
         self._announcement = Paragraph("")
         self.refunds: list[str] = []
         self.alerts: list[str] = []
+        self.tool_data: list[Paragraph] = []  # JSON from the shop's tools, until a model words it
+
+    @property
+    def shop_tools(self) -> list[ShopTool]:
+        may_request = "custom" in self.services.refunds.kinds
+        return [t for t in self.services.toolbox.tools.values() if t.read_only or may_request]
+
+    def offer_tools(self, *, every: bool = False) -> None:
+        """A button for each of the shop's tools that the message may be asking for."""
+        for tool in self.shop_tools:
+            if every or tool.name in self.reading.tools:
+                self.button(tool.title, "tool", tool.name)
 
     @property
     def urgent(self) -> str:
@@ -186,6 +199,8 @@ class Turn:
             self.hand_off(self.urgent)
         draft = self._hold_the_answer() if self.caller.draft_mode else None
         if self.paragraphs:
+            if not (self.model_has_read or self.urgent):
+                self.offer_tools()
             for recall in self.library.recalls_in(self.text):
                 self.warn(recall)
             customer["asking"] = self.asking

@@ -17,6 +17,7 @@ from agent.graph import Conversations
 from agent.guidance import Guidance, GuidanceError
 from agent.models.model import Models, ModelSetupError
 from agent.router import Router
+from agent.shop_tools.toolbox import Toolbox
 from agent.wording import Wording, WordingError
 from bot.allowance import DailyAllowance
 from bot.errors import SetupError
@@ -47,6 +48,7 @@ class Desk:
     access: OrderAccess
     ledger: Ledger
     refunds: Refunds
+    toolbox: Toolbox
     models: Models
     allowance: DailyAllowance
     wording: Wording
@@ -103,6 +105,7 @@ async def open_desk(settings: Settings, *, rehearsal: bool = False) -> AsyncIter
         escalation = await asyncio.to_thread(Escalation, embedder, model_directory())
         checker = await asyncio.to_thread(Checker, embedder, model_directory())
 
+        await enter((toolbox := Toolbox()).holding(settings.shop))
         directory = workspace or Strangers()
         mailer = None if rehearsal else settings.mailer
         access = OrderAccess(commerce.source, directory, redis, talks, mailer)
@@ -116,6 +119,7 @@ async def open_desk(settings: Settings, *, rehearsal: bool = False) -> AsyncIter
             payout,
             settings.timezone,
             settings.actions,
+            toolbox,
         )
         services = Services(
             knowledge=knowledge,
@@ -126,6 +130,8 @@ async def open_desk(settings: Settings, *, rehearsal: bool = False) -> AsyncIter
             guidance=guidance,
             access=access,
             refunds=refunds,
+            toolbox=toolbox,
+            embedder=embedder,
             wording=wording,
             has_orders=lambda: commerce.source is not commerce.files or commerce.files.count > 0,
             orders_are_exports=commerce.source is commerce.files,
@@ -143,6 +149,7 @@ async def open_desk(settings: Settings, *, rehearsal: bool = False) -> AsyncIter
             access=access,
             ledger=ledger,
             refunds=refunds,
+            toolbox=toolbox,
             models=models,
             allowance=allowance,
             wording=wording,

@@ -17,9 +17,9 @@ __all__ = ["floor", "sample_shop"]
 DOCS = Path(__file__).parents[1] / "docs"
 
 
-def example(heading):
+def example(heading, number=0):
     section = (DOCS / "extending.md").read_text().partition(f"## {heading}\n")[2]
-    return re.search(r"```\w+\n(.*?)```", section, re.DOTALL)[1]
+    return re.findall(r"```\w+\n(.*?)```", section, re.DOTALL)[number]
 
 
 @pytest.fixture
@@ -28,6 +28,42 @@ def run_example(monkeypatch):
     before = list(tools.TOOLS)
     yield lambda heading: exec(example(heading), {})
     tools.TOOLS[:] = before
+
+
+async def approve_what_the_model_proposes(floor, bedrock, chat, tool, arguments):
+    bedrock.queue(UseTool(tool, arguments))
+    await chat.say("Please change that for me")
+    await chat.say("yes")
+    await floor.click(floor.maya, floor.cards()[0], "Approve")
+    return floor.told(floor.jordan)
+
+
+async def test_the_shops_own_tools(floor, bedrock, tmp_path):
+    (floor.own_shop(tmp_path) / "tools.py").write_text(example("The shop's own tools"))
+    floor.jordan.email = "jordan@example.com"
+    chat = (await floor.start(model=MODEL)).chat()
+    bedrock.queue(UseTool("shop_my_plan"), "Your plan is monthly.")
+    await chat.say("Which subscription plan am I on?")
+    assert "Your plan is monthly" in bedrock.calls[1].tool_results[0]
+    call = ("shop_change_plan", {"plan": "yearly"})
+    assert "now yearly" in await approve_what_the_model_proposes(floor, bedrock, chat, *call)
+
+
+@pytest.mark.filterwarnings("ignore:`langchain.mcp` is in beta")
+async def test_an_mcp_servers_tools(floor, bedrock, tmp_path):
+    shop = floor.own_shop(tmp_path)
+    for number, name in enumerate(("tools.py", "billing.py")):
+        (shop / name).write_text(example("An MCP server's tools", number))
+    floor.jordan.email = "jordan@example.com"
+    chat = (await floor.start(model=MODEL)).chat()
+    assert floor.desk.toolbox.problems == []
+    bedrock.queue(UseTool("shop_credit"), "You have $15 of store credit.")
+    await chat.say("How much store credit do I have?")
+    assert "You have $15" in bedrock.calls[1].tool_results[0]
+    assert "customer_email" not in repr(bedrock.calls[0].body)
+    call = ("shop_send_invoice", {"order": "1001"})
+    told = await approve_what_the_model_proposes(floor, bedrock, chat, *call)
+    assert "The invoice for LLM-1001 is on its way" in told
 
 
 async def test_the_tool(floor, bedrock, run_example):

@@ -7,6 +7,7 @@ from typing import Literal
 from redis.asyncio import Redis
 
 from tools.clock import redis_now
+from tools.customer import ProvedCustomer
 from tools.directory import Directory
 from tools.mail import Mailer
 from tools.orders.mentions import MAX_MENTIONS, Located, locate
@@ -147,6 +148,16 @@ class OrderAccess:
                 await self._claims.grant(user, email, "profile")
                 orders += theirs
         return sorted(orders, key=lambda order: str(order.placed_at), reverse=True)
+
+    async def customer(self, user: str, address: str = "") -> ProvedCustomer | None:
+        """The user as the owner of `address`, or else of their address with the latest order."""
+        proofs, orders = await self.addresses(user), await self.recent(user)
+        likeliest = [*(_Details.of(order).email for order in orders), *reversed(proofs)]
+        if (email := address or next(iter(likeliest), "")) not in proofs:
+            return None
+        orders = [order for order in orders if _Details.of(order).email == email]
+        name, numbers = orders[0].name if orders else "", tuple(order.number for order in orders)
+        return ProvedCustomer(email, name, numbers, user, proofs[email])
 
     async def inspect(self, staff_user: str, number: str) -> Order | None:
         """Any order, for a caller that has found `staff_user` to be an admin."""

@@ -13,3 +13,8 @@ def printable(text: str) -> str:
 def one_line(text: str) -> str:
     """So that no part of it can pass for a line that someone else wrote."""
     return " ".join(filter(None, map(printable, text.split())))
+
+
+def label(name: str) -> str:
+    """A name from code as people read it: "pause_subscription" gives "Pause subscription"."""
+    return re.sub(r"[_-]+", " ", name).strip().capitalize()

@@ -81,7 +81,9 @@ async def _write(turn: Turn, model: Model, findings: Findings) -> bool:
     documents = loop.show(findings.passages)
     earlier = public_history(turn.state["messages"], turn.user)
     asking = HumanMessage(f"{documents}\n{as_data(question)}")
-    await loop.run([loop.system(INSTRUCTIONS), *earlier, asking], TOOLS)
+    own = "; ".join(tool.title for tool in turn.shop_tools)
+    more = f"\n- Also call transfer_to_orders if they want one of these: {own}." if own else ""
+    await loop.run([loop.system(INSTRUCTIONS, more), *earlier, asking], TOOLS)
 
     if turn.transfer:
         return True

@@ -64,9 +64,10 @@ def reply(turn: Turn, findings: Findings) -> None:
 
 def _offer_the_nearest(turn: Turn, findings: Findings) -> None:
     turn.focus = list(findings.focus)
+    turn.offer_tools()
     offer_flows(turn, turn.reading.guess)
-    is_a_wish = turn.reading.guess.intent != "question" and not turn.reading.concern
-    unsure_of_flow = bool(turn.buttons) and is_a_wish
+    is_a_wish = turn.reading.guess.intent != "question" or bool(turn.reading.tools)
+    unsure_of_flow = bool(turn.buttons) and is_a_wish and not turn.reading.concern
     for offer in findings.offers:
         turn.button(offer.title, "section", offer.id)
     if unsure_of_flow:

@@ -43,6 +43,21 @@ async def ask_by_mail(turn: Turn, flow: Flow) -> bool:
     return True
 
 
+async def ask_who_they_are(turn: Turn) -> None:
+    """For the shop's own tools, which need an address that the customer controls."""
+    codes, typed = turn.services.access.codes, emails_in(turn.message.text)
+    if codes is None:
+        turn.customer["tool_wish"] = None
+        turn.say("tool_needs_proof")
+        turn.offer_person("proof_locked", ask=True)
+    elif len(typed) == 1:
+        turn.asking = "tool_proof"
+        await _send(turn, codes, typed.pop())
+    else:
+        turn.asking = "tool_proof"
+        _ask(turn, "tool_ask_address")
+
+
 async def accept_code(turn: Turn) -> bool:
     """False if the message's code proves nothing, which the customer is told."""
     codes = turn.services.access.codes

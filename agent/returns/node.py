@@ -7,12 +7,12 @@ from langgraph.types import Command
 
 from agent.context import Context
 from agent.models.model import ModelUnavailable
-from agent.returns import codes, proposals, with_model, without_model
+from agent.returns import codes, custom, proposals, with_model, without_model
 from agent.returns.buttons import press
 from agent.returns.flows import open_flow, place_photos, waiting_flow
 from agent.returns.identify import ProofResult, prove
 from agent.returns.steps import advance
-from agent.state import State
+from agent.state import Button, State
 from agent.turn import Paragraph, Turn
 from tools.orders.model import OrderSourceError
 
@@ -49,10 +49,8 @@ def _avoid_repeating(turn: Turn) -> None:
 async def _take(turn: Turn) -> None:
     pressed = turn.reading.pressed
     was_sent = await proposals.finish_sent(turn)
-    if pressed and pressed["action"] in ("code", "new_code"):
-        return await (_take_code if turn.message.code else codes.send_again)(turn)
     if pressed and pressed["action"] != "proof":
-        return await press(turn, pressed["action"], pressed["value"])
+        return await _press(turn, pressed)
     if was_sent:
         return await advance(turn)
     if turn.reading.store_failed:
@@ -78,13 +76,25 @@ async def _take(turn: Turn) -> None:
     return await without_model.take_words(turn, proof)
 
 
+async def _press(turn: Turn, button: Button) -> None:
+    if button["action"] == "code":
+        await _take_code(turn)
+    elif button["action"] == "new_code":
+        await codes.send_again(turn)
+    elif button["action"].startswith("tool"):
+        await custom.press(turn, button)
+    else:
+        await press(turn, button["action"], button["value"])
+
+
 async def _take_code(turn: Turn) -> None:
     """It may come in another conversation than the one that asked for it."""
     if not await codes.accept_code(turn):
         return
+    was_for_a_tool = await custom.carry_on(turn)
     if waiting_flow(turn):
         await _ask_model(turn)  # it can now find what they described in their orders
-    else:
+    elif not was_for_a_tool:
         open_flow(turn, "status", "")
     turn.paragraphs.insert(0, Paragraph(turn.voice("code_accepted"), routine=True))
     await advance(turn, "proved")

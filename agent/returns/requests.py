@@ -24,7 +24,7 @@ async def report(turn: Turn, orders: tuple[str, ...] = ()) -> bool:
 
 async def pending(turn: Turn) -> list[Refund]:
     mine = await turn.services.refunds.of_user(turn.user)
-    return [refund for refund in mine if refund.status == "pending"][:_MOST_SHOWN]
+    return [refund for refund in mine if refund.status == "pending" and refund.order][:_MOST_SHOWN]
 
 
 async def add_photos(turn: Turn, refund_id: str) -> None:
@@ -52,14 +52,20 @@ async def withdraw(turn: Turn, refund_id: str) -> None:
         turn.say("no_requests")
     elif refund.status == "withdrawn":
         turn.changed(refund.id)
-        turn.say("refund_withdrawn", order=refund.order)
+        if refund.call:
+            turn.say("tool_withdrawn")
+        else:
+            turn.say("refund_withdrawn", order=refund.order)
     else:
         turn.confide(describe_refund(turn.voice, refund))
 
 
 def withdraw_button(turn: Turn, refund: Refund) -> None:
-    request = turn.voice(f"request_{refund.kind}")
-    label = turn.voice("button_withdraw", request=request, order=refund.order)
+    if refund.call:
+        label = turn.voice("button_tool_withdraw", tool=refund.call.title)
+    else:
+        request = turn.voice(f"request_{refund.kind}")
+        label = turn.voice("button_withdraw", request=request, order=refund.order)
     # Two returns from one order differ in their sums, which the reply above gives in this order.
     twins = sum(button["label"].startswith(label) for button in turn.buttons)
     if all(button["value"] != refund.id for button in turn.buttons):

@@ -1,12 +1,14 @@
 """Every statement about an order or its money: templates filled from the order and the ledger."""
 
+import json
 from collections.abc import Sequence
 from datetime import datetime
 from functools import partial
 
 from agent.wording import Voice
 from tools.orders.model import Order, Parcel
-from tools.refunds.model import Line, Quote, Refund, Refusal, Rule, Step
+from tools.refunds.model import Call, Line, Quote, Refund, Refusal, Rule, Step
+from tools.text import label, one_line
 
 _ITEMS_LISTED = 3
 _STANDING = {
@@ -157,6 +159,8 @@ def list_order(voice: Voice, order: Order) -> str:
 
 def describe_refund(voice: Voice, refund: Refund) -> str:
     """How a request stands now."""
+    if refund.call:
+        return _describe_called(voice, refund, refund.call)
     if (last := refund.steps[-1]).kind == "lapsed":
         key = "lapsed_shipped" if last.note == "shipped" else "refund_lapsed"
         is_plain = key == "refund_lapsed" and refund.changes_order
@@ -171,6 +175,21 @@ def describe_refund(voice: Voice, refund: Refund) -> str:
         words = f"{voice('cancellation_approved', order=refund.order)} {words}"
     note = f"{voice('manager_note')}\n{quoted(refund.note)}" if refund.note else ""
     return _paragraphs(words, note, voice("refund_practice") if refund.practice else "")
+
+
+def describe_call(call: Call) -> str:
+    lines = [f"**{call.title}**"]
+    for name, value in call.arguments.items():
+        text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+        lines.append(quoted(one_line(f"{label(name)}: {text}")))
+    return "\n".join(lines)
+
+
+def _describe_called(voice: Voice, request: Refund, call: Call) -> str:
+    words = voice(f"tool_{request.outward_status}_news", tool=call.title)
+    result = quoted(done.note) if (done := request.last("done")) else ""
+    note = f"{voice('manager_note')}\n{quoted(request.note)}" if request.note else ""
+    return _paragraphs(words, result, note)
 
 
 def _describe_change(voice: Voice, refund: Refund) -> str:

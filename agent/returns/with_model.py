@@ -9,7 +9,7 @@ from agent.history import own_history
 from agent.language import language_name
 from agent.models.model import Model
 from agent.prompts import as_data
-from agent.returns import proposals
+from agent.returns import custom, proposals
 from agent.returns.flows import close_flow, is_on, open_flow, set_aside
 from agent.returns.identify import own_orders
 from agent.returns.proposing import proposing_tools
@@ -77,13 +77,17 @@ async def converse(turn: Turn, model: Model) -> None:
     messages.append(HumanMessage(f"{loop.show(account, 'account')}\n{as_data(turn.words_in_full)}"))
     offers_credit = read_policy(turn.library.policy()).rules.store_credit
     tools = [*proposing_tools(turn.services.refunds.kinds, offers_credit=offers_credit), *TOOLS]
+    tools += custom.model_tools(turn)
     position = len(turn.paragraphs)
     await loop.run(messages, tools)
+    is_private |= any(paragraph.neutral for paragraph in turn.paragraphs)  # a shop's tool ran
     if (text := loop.draft.text) and not turn.transfer:
+        if not loop.draft.dropped:
+            turn.paragraphs = [p for p in turn.paragraphs if p not in turn.tool_data]
         words = Paragraph(text, "model", neutral="in_private" if is_private else "")
         turn.paragraphs.insert(position, words)
         turn.sources += loop.draft.sources
-        turn.asking = "problem" if turn.customer["flows"] else ""
+        turn.asking = turn.asking or ("problem" if turn.customer["flows"] else "")
         for recall in turn.library.recalls_in(text):
             turn.warn(recall, privately=is_private)
         _close_answered_look_ups(turn)
@@ -97,7 +101,7 @@ async def converse(turn: Turn, model: Model) -> None:
         turn.offer_person("unanswered", ask=not turn.touched)
     elif loop.draft.dropped and text and not turn.touched:
         turn.offer_person("unanswered")
-    if loop.draft.dropped and not (turn.transfer or turn.refunds):
+    if loop.draft.dropped and not (turn.transfer or turn.refunds or turn.intent == "custom"):
         _show_the_order_instead(turn)
 
 
@@ -143,10 +147,10 @@ async def _account(turn: Turn) -> tuple[list[Passage], list[Order], bool]:
     """What the model may know of this customer, their orders, and whether any of it is private."""
     voice, customer = turn.services.wording.voice("en"), turn.customer
     refunds = (await turn.services.refunds.of_user(turn.user))[:_MOST_REQUESTS]
-    orders = await own_orders(turn, tuple(refund.order for refund in refunds))
+    orders = await own_orders(turn, tuple(refund.order for refund in refunds if refund.order))
     proved = {order.number: order for order in orders}
     unproved = [number for number in customer["unproved"] if number not in proved]
-    turn.known_orders = {*proved, *unproved, *(refund.order for refund in refunds)}
+    turn.known_orders = {*proved, *unproved, *(refund.order for refund in refunds if refund.order)}
     exported = min((order.as_of for order in orders if order.as_of), default=None)
     facts = [("Orders", f"They are from an export of {voice.day(exported)}.")] if exported else []
     for refund in refunds:

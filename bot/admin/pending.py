@@ -24,7 +24,7 @@ _REFUNDS_IN_A_MESSAGE, _HANDOFFS_IN_A_MESSAGE = 12, 9
 _DRAFTS_SHOWN = 5  # in one section
 WAITING_FOR = {
     "manager": "waiting for a decision",
-    "retry": "the payout failed",
+    "retry": "carrying it out failed",
     "staff_action": "waiting to be done by hand",
     "staff_payment": "waiting to be paid by hand",
     "goods": "waiting for the item to come back",
@@ -113,7 +113,9 @@ def _more(office: Office, count: int, noun: str) -> list[Json]:
 
 def _refund_line(refund: Refund) -> str:
     items = ", ".join(f"{line.quantity} × {line.name}" for line in refund.lines)
-    if ACTIONS[refund.kind].swaps_items:
+    if refund.call:
+        items = one_line(", ".join(f"{k}: {v}" for k, v in refund.call.arguments.items()))
+    elif ACTIONS[refund.kind].swaps_items:
         items += " → " + ", ".join(new.name for new in refund.new_items)
     if refund.address:
         items = f"To {refund.address}"

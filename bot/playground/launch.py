@@ -41,6 +41,7 @@ async def open_playground(shop: Path, port: int, *, sample: bool) -> AsyncIterat
         desk = await stack.enter_async_context(open_desk(settings))
         # The live desk's added documents are not here, and those added here are not the shop's.
         desk.syncs_knowledge_base = False
+        desk.toolbox.only_reads = not sample
         service = await stack.enter_async_context(run_slack(desk))
 
         stage.slack.name, stage.model = settings.name, settings.model or None

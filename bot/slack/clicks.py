@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import json
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -22,6 +23,7 @@ from bot.slack.intake import Job
 from bot.slack.markup import escape
 from bot.slack.posts import whisper
 from bot.slack.replies import TALK_ACTION
+from bot.slack.tool_form import tool_arguments, tool_inputs
 from bot.support.handoff_card import HANDOFF_ACTION
 from bot.support.office import Office
 from tools.actions.registry import ACTIONS
@@ -135,6 +137,8 @@ def _form_of(job: Job) -> type[BaseModel]:
 
 def listen_to_conversations(app: AsyncApp, clicks: Clicks) -> None:
     wording, access = clicks.office.desk.wording, clicks.office.desk.access
+    tools = clicks.office.desk.toolbox.tools
+    _listen_to_tool_forms(app, clicks)
 
     @app.action(re.compile(f"^{TALK_ACTION}:"))
     async def customer_button(ack: AsyncAck, body: Json) -> None:
@@ -169,6 +173,12 @@ def listen_to_conversations(app: AsyncApp, clicks: Clicks) -> None:
             form = blocks.modal(
                 "slots", title, voice("form_next"), kept, form_fields(_form_of(job), voice)
             )
+            await clicks.open_form(click, form, voice.language)
+        elif click.action == "tool_form" and (tool := tools.get(job["value"])):
+            await ack()
+            kept = orjson.dumps([lane, job, voice.language]).decode()
+            inputs = tool_inputs(tool, voice)
+            form = blocks.modal("tool", tool.title, voice("form_next"), kept, inputs)
             await clicks.open_form(click, form, voice.language)
         else:
             message = body.get("container", {}).get("message_ts")
@@ -214,3 +224,18 @@ def listen_to_conversations(app: AsyncApp, clicks: Clicks) -> None:
             surface=click.surface,
         )
         await clicks.queue(ack, click, f"in:{conversation}", job)
+
+
+def _listen_to_tool_forms(app: AsyncApp, clicks: Clicks) -> None:
+    @app.view("tool")
+    async def tool_form(ack: AsyncAck, body: Json, view: Json) -> None:
+        lane, job, language = orjson.loads(view["private_metadata"])
+        if tool := clicks.office.desk.toolbox.tools.get(job["value"]):
+            arguments = tool_arguments(tool, view)
+            if faults := tool.faults(arguments):
+                first = next(iter(tool.fields))
+                errors = {name or first: blocks.clip(fault, 150) for name, fault in faults.items()}
+                await ack(response_action="errors", errors=errors)
+                return
+            job["value"] += f"|{json.dumps(arguments)}"
+        await clicks.queue_form(ack, view, lane, job | {"user": body["user"]["id"]}, language)

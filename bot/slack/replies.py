@@ -98,5 +98,5 @@ class ReplyBlocks:
             "value": button["value"],
         }
         action_id = f"{TALK_ACTION}:{button['action']}:{number}"
-        style = "primary" if button["action"] == "confirm" else ""
+        style = "primary" if button["action"] in ("confirm", "tool_confirm") else ""
         return blocks.button(button["label"], action_id, orjson.dumps(value).decode(), style)

@@ -11,10 +11,12 @@ from bot.slack.api import Json
 from bot.slack.intake import is_direct
 from bot.slack.markup import escape
 from bot.slack.workspace import Workspace
+from bot.support.call_card import call_block, call_state
 from bot.support.change_card import change_blocks, change_warnings, shipment_block, staff_steps
 from kb.money import format_money
 from tools.actions.registry import ACTIONS
 from tools.refunds.model import BY_HAND, Refund, Rule, Step
+from tools.wording import without_email
 
 REFUND_ACTION = "refund"
 _PROOFS = {
@@ -57,6 +59,8 @@ _STEPS = {
     "held": ":warning: The latest export of this order cannot be read",
     "released": "The order can be read again",
 }
+_CALL_STEPS = {"failed": ":warning: The tool did not finish"}
+_UNNAMED = ("return", "cancel", "custom")  # in the list of earlier requests
 _LAPSES = {"shipped": "The order has shipped", "cancelled": "The order was cancelled"}
 _NEXT = {
     "goods": "Waiting for the item to come back.",
@@ -79,6 +83,8 @@ _STYLES = {"approve": "primary", "deny": "danger", "receive": "primary", "retry"
 
 
 def refund_title(refund: Refund) -> str:
+    if refund.call:
+        return f"Request: {refund.call.title}"
     practice = "Practice: " if refund.practice else ""
     title = f"{practice}{ACTIONS[refund.kind].title} request for {refund.order}"
     if refund.charge:
@@ -92,30 +98,35 @@ def refund_card(workspace: Workspace, refund: Refund) -> list[Json]:
     facts = [
         ("Customer", f"<@{refund.user}>" if refund.user else "Erased"),
         ("Conversation", _conversation(workspace, refund)),
-        ("Ownership", _PROOFS.get(refund.proof, "Proved")),
+        ("Ownership", _ownership(refund)),
         ("Earlier requests", _earlier(refund)),
     ]
-    # On one line, so that no part of it can pass for the card's own words.
-    reason = " / ".join(filter(None, without_contact_details(refund.reason).splitlines()))
-    card = [
-        blocks.header(refund_title(refund)),
-        *(blocks.section(warning) for warning in _warnings(refund)),
-        *(blocks.mrkdwn_sections(_sum(refund)) if refund.refunds_lines else change_blocks(refund)),
-        *([shipment_block(refund, refund.shipment)] if refund.shipment else []),
-        blocks.plain_section(f"Reason: {reason or 'none given'}"),
-        blocks.fields(facts),
-        *blocks.mrkdwn_sections("\n".join(_rules(refund))),
-        *_conditions(refund),
-    ]
+    card = [blocks.header(refund_title(refund))]
+    if refund.call:
+        card += [call_block(refund.call), blocks.fields(facts)]
+    else:
+        card += [*_subject(refund), blocks.fields(facts)]
+        card += [*blocks.mrkdwn_sections("\n".join(_rules(refund))), *_conditions(refund)]
     if refund.photos:
         card.append(blocks.section(_photos(refund)))
     card.append(blocks.context(" · ".join(_provenance(refund))))
     history = [line for step in refund.steps[-8:] for line in _step(refund, step)]
     if lines := [*history, *_next(refund)]:
         card += blocks.mrkdwn_sections("\n".join(lines))
-    if _is_for_staff_to_do(refund) and not refund.is_held:
+    if _is_for_staff_to_do(refund) and not (refund.is_held or refund.call):
         card.append(staff_steps(refund))
     return card + refund_buttons(refund)
+
+
+def _subject(refund: Refund) -> list[Json]:
+    # On one line, so that no part of it can pass for the card's own words.
+    reason = " / ".join(filter(None, without_contact_details(refund.reason).splitlines()))
+    return [
+        *(blocks.section(warning) for warning in _warnings(refund)),
+        *(blocks.mrkdwn_sections(_sum(refund)) if refund.refunds_lines else change_blocks(refund)),
+        *([shipment_block(refund, refund.shipment)] if refund.shipment else []),
+        blocks.plain_section(f"Reason: {reason or 'none given'}"),
+    ]
 
 
 def _is_for_staff_to_do(refund: Refund) -> bool:
@@ -141,6 +152,8 @@ def _buttons(refund: Refund) -> list[tuple[str, str]]:
     if not refund.amount or _is_for_staff_to_do(refund):
         renamed = {"mark_paid": "Mark as done" if refund.changes_order else "Mark as cancelled"}
         buttons = [(renamed.get(a, label), a) for label, a in buttons if a != "lower"]
+    if refund.call:
+        buttons = [button for button in buttons if button[1] != "retry"]
     if refund.with_staff and refund.with_staff.amount:
         buttons.append(("Staff had already paid", "already_paid"))
     return buttons
@@ -152,7 +165,9 @@ def _next(refund: Refund) -> Iterator[str]:
             f":warning: *Do not pay the {_money(refund, refund.with_staff.amount)} approved "
             "earlier.* If staff already have, in the store or outside it, record that here."
         )
-    if refund.is_held:
+    if refund.call:
+        yield from filter(None, [call_state(refund)])
+    elif refund.is_held:
         yield "*Do not pay it yet:* it may have been refunded. An admin must mend the export."
     elif refund.waiting_for == "staff_payment" and not refund.amount:
         yield "*Cancel the order in your store*, and release any payment that is authorised."
@@ -195,6 +210,8 @@ def _must_be_stopped(refund: Refund) -> bool:
 
 
 def has_warning(refund: Refund) -> bool:
+    if refund.call:
+        return refund.status == "failed"
     return bool(refund.with_staff or refund.is_held or any(_warnings(refund)))
 
 
@@ -256,6 +273,11 @@ def _conditions(refund: Refund) -> Iterator[Json]:
             yield blocks.context(f"The policy goes on: read {escape(refund.rule.source)}.")
 
 
+def _ownership(refund: Refund) -> str:
+    words = _PROOFS.get(refund.proof, "Proved")
+    return words.replace("order's", "account's") if refund.call else words
+
+
 def _conversation(workspace: Workspace, refund: Refund) -> str:
     channel = refund.origin.get("channel", "")
     if not channel or is_direct(channel):
@@ -266,8 +288,9 @@ def _conversation(workspace: Workspace, refund: Refund) -> str:
 def _earlier(refund: Refund) -> str:
     listed = []
     for other in refund.earlier:
-        kind = "" if other.kind in ("return", "cancel") else ACTIONS[other.kind].title.lower()
-        amount = format_money(other.amount, other.currency) if other.amount or not kind else ""
+        kind = "" if other.kind in _UNNAMED else ACTIONS[other.kind].title.lower()
+        has_sum = other.amount or other.kind in ("return", "cancel")
+        amount = format_money(other.amount, other.currency) if has_sum else ""
         status = "done" if other.status == "paid" and not other.amount else other.status
         listed.append(f"{escape(other.order)}: {', '.join(filter(None, (kind, amount, status)))}")
     return "\n".join(listed) or "None"
@@ -291,7 +314,7 @@ def _provenance(refund: Refund) -> Iterator[str]:
 
 
 def _step(refund: Refund, step: Step) -> Iterator[str]:
-    if template := _STEPS.get(step.kind):
+    if template := (_STEPS | _CALL_STEPS if refund.call else _STEPS).get(step.kind):
         by = f"<@{step.by}>"
         paid = f"Marked as paid by {by}" if step.by else f"Paid through {refund.service.title()}"
         if not step.amount:
@@ -302,11 +325,14 @@ def _step(refund: Refund, step: Step) -> Iterator[str]:
             paid=paid,
             done=f"Marked as done by {by}"
             if step.by
-            else f"Done in {refund.service or 'the store'}",
+            else f"Done in {refund.service or 'the store'}"
+            if not refund.call
+            else "Done",
             lapsed=_LAPSES.get(step.note, "The order changed and nothing is owed"),
         )
         line += f" (`{escape(step.reference)}`)" if step.reference else ""
         note = "" if step.kind in ("lapsed", "renewed") else blocks.clip(step.note, 500)
+        note = without_email(note) if refund.call and not step.by else note
         yield f"{line}, {blocks.moment(step.at)}{_quote(note)}"
 
 

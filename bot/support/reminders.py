@@ -17,7 +17,7 @@ _WAITING = {
     "staff_payment": "is approved, but not yet marked as paid",
     "payout": "is approved, but the payment service has not taken it yet",
     "service": "is approved, but the payment service has not confirmed it yet",
-    "retry": "is approved, but its payout failed",
+    "retry": "is approved, but carrying it out failed",
     "held": "is on hold until the export of its order can be read",
 }
 

@@ -31,8 +31,17 @@ def upkeep(office: Office) -> list[Coroutine[Any, Any, None]]:
         await _report_findings(office, desk.knowledge.library)
         await desk.knowledge.watch(lambda library: _report_findings(office, library))
 
+    async def report_tools() -> None:
+        for problem in desk.toolbox.problems:
+            # The cause is left to `doctor`, since an error's words may hold the shop's secrets.
+            place = escape(problem.partition(": ")[0])
+            words = f":warning: Some tools are not loaded ({place}). Run `deskhand doctor`."
+            await office.alerts.tell(f"tools:{_digest(problem)}", words)
+
     desk.allowance.on_spent = tokens_spent
     jobs = [keep_running(watch_documents, 1), keep_running(OrderWatch(office).look, 1)]
+    if desk.toolbox.problems:
+        jobs.append(keep_running(report_tools, 3600))
     if desk.settings.knowledge_base_id and desk.syncs_knowledge_base:
         jobs.append(keep_running(lambda: _keep_knowledge_base_synced(office), 60))
     if desk.syncs_knowledge_base:  # the playground leaves the shop's files alone

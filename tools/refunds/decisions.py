@@ -5,9 +5,11 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 
 from tools.access import OrderAccess
+from tools.customer import ToolRunner
 from tools.directory import Directory
 from tools.orders.model import Order, OrderSourceError
 from tools.payouts.base import OutcomeUnknown, Payout
+from tools.refunds.calls import is_for, run_call
 from tools.refunds.ledger import Ledger
 from tools.refunds.model import BY_HAND, Outcome, Refund, Result, StepKind, WaitingFor
 from tools.refunds.policy import ShopKnowledge
@@ -52,7 +54,9 @@ class Decisions:
         directory: Directory,
         shop: Callable[[], ShopKnowledge],
         payout: Payout | None,
+        runner: ToolRunner | None = None,
     ) -> None:
+        self._runner = runner
         self._shop = shop
         self._access = access
         self._ledger = ledger
@@ -77,6 +81,8 @@ class Decisions:
         Any part that is in doubt is left out: see `clear_up`.
         """
         made, note = _Click(manager, id, click, ("manager",)), note.strip()[:MAX_NOTE]
+        if (entry := await self._ledger.get(id)) and entry.call:
+            return await self._approve_call(made)
         if isinstance(read := await self._read(made), Outcome):
             return read
         refund, order = read
@@ -156,7 +162,7 @@ class Decisions:
         if isinstance(refund := await self._admit(made), Outcome):
             return refund
         # An order that cannot be read must not keep a payment out of the ledger.
-        order = None if anyway else await self._order_of(refund)
+        order = None if anyway or refund.call else await self._order_of(refund)
 
         def move(current: Refund, others: list[Refund], now: datetime) -> Refund | Result:
             debt = _as_staff_had_it(current)
@@ -197,11 +203,25 @@ class Decisions:
         """Pay if a payout is due, or follow one up. Safe to call at any time, on any replica."""
         if (refund := await self._ledger.get(id)) is None:
             raise KeyError(id)
+        if refund.call:
+            return await run_call(refund, self._access, self._ledger, self._runner)
         return await self._settlement.settle(refund)
 
     async def recheck(self, refund: Refund) -> Refund:
         """Read an open entry's order again, or ask whether a payment has come back."""
         return await recheck(refund, self._access, self._ledger, self._settlement)
+
+    async def _approve_call(self, made: _Click) -> Outcome:
+        if isinstance(request := await self._admit(made), Outcome):
+            return request
+        if is_for(request, await self._access.addresses(made.by)):
+            return Outcome("own_request", request)
+
+        def move(current: Refund, _: list[Refund], now: datetime) -> Refund:
+            approved = replace(current, status="approved", waiting_for="payout", decided_by=made.by)
+            return made.step(approved, "approved", now)
+
+        return await self._apply(made, request, move)
 
     def _payable(self, refund: Refund, order: Order) -> Refund:
         service = self._settlement.service_for(refund, order)
@@ -244,6 +264,8 @@ class Decisions:
         """`_admit`, with the order as it is this moment."""
         if isinstance(refund := await self._admit(made), Outcome):
             return refund
+        if refund.call:  # it has no order, and is never retried
+            return Outcome("already", refund)
         if (order := await self._order_of(refund)) is None:
             return Outcome("unavailable", refund)
         if await self._access.placed_by(made.by, order):
@@ -267,7 +289,7 @@ class Decisions:
             changed = added & {"renewed", "lapsed"} and "separate" not in added
             return new, Outcome("changed" if changed else "done", new)
 
-        return await self._ledger.change(refund.order, decide)
+        return await self._ledger.change(refund.scope, decide)
 
 
 def _outdated(

@@ -25,4 +25,5 @@ def erased(refund: Refund) -> Refund:
         )
         for step in refund.steps
     )
-    return replace(refund, user="", origin={}, note="", steps=steps, **_NOWHERE)
+    call = refund.call and replace(refund.call, arguments={}, account="")
+    return replace(refund, call=call, user="", origin={}, note="", steps=steps, **_NOWHERE)

@@ -70,6 +70,8 @@ def as_dict(refund: Refund, timezone: tzinfo = UTC) -> dict[str, Any]:
         "paid_as": "store_credit" if refund.to_credit else "money",
         "items": list(_items(refund)),
         "address": asdict(refund.address) if refund.address else None,
+        "tool": refund.call.tool if refund.call else None,
+        "arguments": refund.call.arguments if refund.call else None,
         "requested_at": when("requested"),
         "requested_by": refund.user or None,
         "decided_at": when("approved", "denied") if refund.decided_by else None,

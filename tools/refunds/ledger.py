@@ -121,7 +121,7 @@ class Ledger:
             new = erased(edit(current, [r for r in refunds if r is not current], now))
             return new, new
 
-        return await self.change(refund.order, decide)
+        return await self.change(refund.scope, decide)
 
     async def mark_told(self, id: str, count: int) -> None:
         """Record that people have been told of the first `count` steps."""
@@ -139,7 +139,7 @@ class Ledger:
 
         # Watched, so that a step made meanwhile is never put off.
         async with self.redis.pipeline() as pipe:
-            await pipe.watch(self._order_key(refund.order))
+            await pipe.watch(self._order_key(refund.scope))
             (current,), now = await self._load(pipe, [refund.id]), await redis_now(pipe)
             if current.told == len(current.steps) and current.waiting_for in _LONGEST_WAIT:
                 pipe.multi()  # type: ignore[no-untyped-call]
@@ -155,7 +155,7 @@ class Ledger:
     async def watch_again(self, refund: Refund, *, answered: bool) -> None:
         """Plan the next look, or end the watch over a payment that has proved final."""
         async with self.redis.pipeline() as pipe:
-            await pipe.watch(self._order_key(refund.order))
+            await pipe.watch(self._order_key(refund.scope))
             (current,), now = await self._load(pipe, [refund.id]), await redis_now(pipe)
             pipe.multi()  # type: ignore[no-untyped-call]
             self._watch(pipe, current, now, _FINAL_AFTER if answered else _GIVE_UP_AFTER)
@@ -223,7 +223,7 @@ class Ledger:
     def _write(self, pipe: Pipeline, old: Refund | None, new: Refund, now: datetime) -> None:
         prefix, created = self._prefix, {new.id: new.created_at.timestamp()}
         pipe.set(f"{prefix}entry:{new.id}", self._json.dump_json(new))
-        pipe.hincrby(self._order_key(new.order), new.id)  # what `change` watches
+        pipe.hincrby(self._order_key(new.scope), new.id)  # what `change` watches
         if old is None:
             pipe.zadd(f"{prefix}user:{new.user}", created)
         elif old.user and not new.user:

@@ -18,6 +18,7 @@ Kind = Literal[
     "change_address",
     "replacement",
     "adjustment",
+    "custom",  # a call of one of the shop's own tools. It has no order.
 ]
 Fault = Literal["damaged", "wrong"]
 Claim = Literal[Fault, "lost"]
@@ -201,6 +202,16 @@ class Shipment:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Call:
+    """One of the shop's own tools, with the arguments that the customer confirmed."""
+
+    tool: str
+    title: str
+    arguments: dict[str, Any]
+    account: str = ""  # a digest of the proved address that it is for
+
+
+@dataclass(frozen=True, kw_only=True)
 class Rule:
     """The policy as it was applied."""
 
@@ -271,7 +282,7 @@ class Quote:
     @property
     def changes_order(self) -> bool:
         """Whether there is more to do than to pay. A cancellation is part of its refund."""
-        return bool(self.new_items) or self.kind in ("remove_items", "change_address")
+        return bool(self.new_items) or self.kind in ("remove_items", "change_address", "custom")
 
     @property
     def refunds_lines(self) -> bool:
@@ -370,11 +381,17 @@ class Refund(Quote):
     steps: tuple[Step, ...] = ()
     told: int = 0  # how many steps people have been told of
     forgotten: bool = False  # the customer is erased from it as soon as it is finished
+    call: Call | None = None
     format: int = 2  # entries without it are read through `upgrade`
 
     @property
     def created_at(self) -> datetime:
         return self.steps[0].at
+
+    @property
+    def scope(self) -> str:
+        """Entries of one scope are changed one at a time: an order's, or a call by itself."""
+        return self.id if self.call else self.order
 
     @property
     def payout_key(self) -> str:

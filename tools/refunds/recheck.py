@@ -21,7 +21,7 @@ async def recheck(
 ) -> Refund:
     """The entry after another look at its order or its payment. No money moves."""
     try:
-        if refund.waiting_for in PEOPLE:
+        if refund.waiting_for in PEOPLE and not refund.call:
             refund = await _check_debt(refund, access, ledger, settlement)
         elif refund.may_be_reversed:
             refund = await _check_payment(refund, access, ledger, settlement)

@@ -3,19 +3,24 @@
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
+from typing import get_args
 from zoneinfo import ZoneInfo
 
 from tools.access import NotProved, OrderAccess
 from tools.actions.registry import ACTIONS, make_quote
+from tools.customer import ProvedCustomer, ToolRunner
 from tools.directory import Directory
 from tools.payouts.base import Payout
 from tools.refunds.balance import Balance
+from tools.refunds.calls import new_call
 from tools.refunds.decisions import MAX_NOTE, Decisions
 from tools.refunds.ledger import Ledger
 from tools.refunds.model import (
     MAX_PHOTOS,
     Ask,
+    Call,
     Earlier,
+    Kind,
     Line,
     Outcome,
     Quote,
@@ -39,10 +44,11 @@ class Refunds(Decisions):
         policy: Callable[[], ShopKnowledge],
         payout: Payout | None,
         timezone: ZoneInfo,
-        kinds: Collection[str] = tuple(ACTIONS),
+        kinds: Collection[str] = get_args(Kind),
+        runner: ToolRunner | None = None,
     ) -> None:
         """`kinds` are those that customers may request."""
-        super().__init__(access, ledger, directory, policy, payout)
+        super().__init__(access, ledger, directory, policy, payout, runner)
         self.kinds = frozenset(kinds)
         self._timezone = timezone
 
@@ -103,6 +109,19 @@ class Refunds(Decisions):
 
         return await self._ledger.change(order.number, decide)
 
+    async def request_call(
+        self, id: str, customer: ProvedCustomer, call: Call, origin: Mapping[str, str]
+    ) -> Refund:
+        """Ask a manager to let a tool run. The same call is given back while it is unfinished."""
+        history = await self._ledger.for_user(customer.slack_user)
+
+        def decide(filed: list[Refund], now: datetime) -> tuple[Refund | None, Refund]:
+            new = replace(new_call(id, customer, call, origin, now), earlier=_earlier(history))
+            twins = [*filed, *(r for r in history if r.waiting_for and r.call == new.call)]
+            return (None, twins[0]) if twins else (new, new)
+
+        return await self._ledger.change(id, decide)
+
     async def of_user(self, user: str) -> list[Refund]:
         """Newest first."""
         return await self._ledger.for_user(user)
@@ -146,7 +165,7 @@ class Refunds(Decisions):
             new = edit(current, now)
             return new, Outcome("done", new)
 
-        return await self._ledger.change(refund.order, decide)
+        return await self._ledger.change(refund.scope, decide)
 
 
 def _with_photos(
@@ -161,7 +180,7 @@ def _earlier(refunds: Sequence[Refund]) -> tuple[Earlier, ...]:
     return tuple(
         Earlier(
             id=r.id,
-            order=r.order,
+            order=r.call.title if r.call else r.order,
             amount=r.amount,
             currency=r.currency,
             status=r.status,

@@ -1,0 +1,1 @@
+"""The LangChain tools in a shop's own `tools.py`."""
