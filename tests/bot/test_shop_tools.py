@@ -13,6 +13,7 @@ from bot.standin.mail import MailCatcher
 from bot.wiring import open_desk
 from tests.standins.bedrock import MODEL, Fault, UseTool
 from tools.refunds import calls
+from tools.refunds.export import as_request, csv_file
 
 EMAIL = "jordan@example.com"
 PAUSE = "Can you pause my subscription?"
@@ -245,6 +246,12 @@ async def test_admins_see_it_and_forget_erases_its_arguments(salon):
     await salon.idle()
     assert "Request: Book fitting" in salon.told(salon.maya)
     await salon.click(salon.maya, salon.cards()[0], "Approve")
+    await salon.slack.command(salon.maya, salon.managers, "/deskhand", "stats")
+    await salon.idle()
+    assert "went wrong" not in salon.told(salon.maya) and "Conversations" in salon.told(salon.maya)
+    [entry] = [as_request(request) async for request in salon.desk.ledger.all()]
+    assert (entry["kind"], entry["status"], entry["tool"]) == ("custom", "done", "book_fitting")
+    assert (await csv_file(salon.desk.ledger.all()))[1] == []
     await salon.desk.ledger.forget(salon.jordan.id)
     [entry] = [request async for request in salon.desk.ledger.all()]
     assert entry.call.tool == "book_fitting" and entry.user == ""

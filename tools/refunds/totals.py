@@ -47,6 +47,8 @@ def increments(refund: Refund, step: Step) -> Iterator[tuple[str, str, int]]:
         seconds = int((step.at - refund.created_at).total_seconds())
         figures.append((step, "decided seconds", seconds))
     for counted, name, amount in figures:
+        if name in (approved, paid) and not refund.currency:  # a call of the shop's own tool
+            continue
         at = counted.at.astimezone(UTC)
         yield at.date().isoformat(), f"{at.hour} {name}", amount
 
