@@ -55,6 +55,7 @@ async def carry_on(turn: Turn) -> bool:
     wish = open_wish(turn)
     if not (wish and not wish["shown"] and (tool := _named(turn, wish["tool"]))):
         return False
+    turn.intent = "custom"
     await _take(turn, tool, wish["arguments"])
     return True
 

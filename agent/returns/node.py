@@ -9,7 +9,7 @@ from agent.context import Context
 from agent.models.model import ModelUnavailable
 from agent.returns import codes, custom, proposals, with_model, without_model
 from agent.returns.buttons import press
-from agent.returns.flows import open_flow, place_photos, waiting_flow
+from agent.returns.flows import INTENT_OF_KIND, open_flow, place_photos, waiting_flow
 from agent.returns.identify import ProofResult, prove
 from agent.returns.steps import advance
 from agent.state import Button, State
@@ -77,6 +77,8 @@ async def _take(turn: Turn) -> None:
 
 
 async def _press(turn: Turn, button: Button) -> None:
+    flow = waiting_flow(turn)
+    turn.intent = INTENT_OF_KIND[flow["kind"] if flow else "status"]
     if button["action"] == "code":
         await _take_code(turn)
     elif button["action"] == "new_code":
