@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from difflib import get_close_matches
 
 from bot.admin import documents, faqs, forget, gaps, mode, orders, pending, stats, status, why
-from bot.admin.phrases import code
-from bot.admin.request import ADMINS_ONLY, Refusal, Request
+from bot.admin.formatting import code
+from bot.admin.request import ADMINS_ONLY, AdminRequest, CommandError
 from bot.insights.learning import Insights
 from bot.queue.lanes import Lease
 from bot.slack import blocks
@@ -15,7 +15,7 @@ from bot.slack.api import Json
 from bot.slack.markup import as_typed
 from bot.support.office import Office
 
-Action = Callable[[Request], Awaitable[None]]
+Action = Callable[[AdminRequest], Awaitable[None]]
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ class Command:
     slow: bool = False
 
 
-async def _help(request: Request) -> None:
+async def _help(request: AdminRequest) -> None:
     lines = [
         f"`/deskhand {f'{name} {command.takes}'.strip()}`  {command.summary}"
         for name, command in COMMANDS.items()
@@ -101,9 +101,9 @@ class AdminWork:
         name, request = lease.entries[0].payload["name"], self._request(lease)
         try:
             if not await self._office.workspace.is_admin(request.user):
-                raise Refusal(ADMINS_ONLY)
+                raise CommandError(ADMINS_ONLY)
             await _action(name, request.text)(request)
-        except Refusal as refusal:
+        except CommandError as refusal:
             request = self._request(lease)
             request.say(str(refusal))
         await self._office.workers.commit(lease, request.batch)
@@ -117,10 +117,10 @@ class AdminWork:
         )
         await self._office.workers.commit(lease, request.batch)
 
-    def _request(self, lease: Lease) -> Request:
+    def _request(self, lease: Lease) -> AdminRequest:
         entry = lease.entries[0]
         asked = {key: value for key, value in entry.payload.items() if key != "name"}
-        return Request(self._office, self._insights, entry.id, **asked)
+        return AdminRequest(self._office, self._insights, entry.id, **asked)
 
 
 def _action(name: str, text: str) -> Action:
@@ -129,9 +129,9 @@ def _action(name: str, text: str) -> Action:
         starts = (" ".join(typed.split()[:length]) for length in (2, 1))
         close = [name for start in starts for name in get_close_matches(start, _TYPED, 1)]
         hint = f" Did you mean `/deskhand {close[0]}`?" if close else ""
-        raise Refusal(
+        raise CommandError(
             f"There is no command {code(typed or text)}.{hint} `/deskhand help` lists them all."
         )
     if text and not COMMANDS[name].takes and name != "help":
-        raise Refusal(f"`/deskhand {name}` takes nothing after it, so nothing was done.")
+        raise CommandError(f"`/deskhand {name}` takes nothing after it, so nothing was done.")
     return COMMANDS[name].run

@@ -7,8 +7,8 @@ from pathlib import PurePosixPath
 
 from bot.admin import forms
 from bot.admin.faqs import answered_gaps, store_document
-from bot.admin.phrases import bullets, code, counted
-from bot.admin.request import Refusal, Request
+from bot.admin.formatting import bullets, code, counted
+from bot.admin.request import AdminRequest, CommandError
 from bot.slack import blocks
 from bot.slack.api import Json
 from bot.slack.markup import as_typed, escape
@@ -28,7 +28,7 @@ _KINDS = {
 }
 
 
-async def show(request: Request) -> None:
+async def show(request: AdminRequest) -> None:
     library, wanted = request.office.desk.knowledge.library, as_typed(request.text).casefold()
     found = [d for d in library.documents if wanted in f"{d.path} {d.title}".casefold()]
     found.sort(key=lambda document: not document.added)
@@ -100,7 +100,7 @@ def _is_percentage(text: str) -> bool:
     return number is not None and 1 <= Decimal(number[1]) <= 100
 
 
-async def add(request: Request) -> None:
+async def add(request: AdminRequest) -> None:
     form, desk = request.form, request.office.desk
     name, content = f"{form['title']}.md", form["text"].encode()
     if form["file"]:
@@ -126,10 +126,10 @@ def _settings(form: dict[str, str]) -> DocumentSettings:
     return DocumentSettings.model_validate(given | ({"products": products} if products else {}))
 
 
-async def remove(request: Request) -> None:
+async def remove(request: AdminRequest) -> None:
     desk, typed = request.office.desk, as_typed(request.text).strip("`*\"'“”")
     if not typed:
-        raise Refusal("Name the document as `/deskhand kb list` shows it.")
+        raise CommandError("Name the document as `/deskhand kb list` shows it.")
     titles = {document.path: document.title for document in desk.knowledge.library.documents}
     added = await desk.added.stamps()
 
@@ -140,20 +140,22 @@ async def remove(request: Request) -> None:
 
     paths = [typed] if typed in added else sorted(filter(is_meant, added))
     if len(paths) > 1:
-        raise Refusal(f"Which one? Nothing was removed.\n{bullets([code(p) for p in paths])}")
+        raise CommandError(f"Which one? Nothing was removed.\n{bullets([code(p) for p in paths])}")
     if not paths and (own := next(filter(is_meant, titles), None)):
-        raise Refusal(
+        raise CommandError(
             f"{code(own)} is a file in the shop's `docs` folder, which I never change. "
             "Delete it there, and I stop using it within seconds."
         )
     if not paths:
-        raise Refusal(f"There is no document {code(typed)}. `/deskhand kb list` has their names.")
+        raise CommandError(
+            f"There is no document {code(typed)}. `/deskhand kb list` has their names."
+        )
     await desk.added.remove(paths[0])
     await desk.knowledge.refresh()
     request.say(f"Removed {code(paths[0])}. I no longer answer from it.")
 
 
-async def check(request: Request) -> None:
+async def check(request: AdminRequest) -> None:
     library = request.office.desk.knowledge.library
     if findings := [_finding(finding) for finding in library.check()]:
         request.say(f"*{counted(len(findings), 'finding')}*\n{bullets(findings, _MOST_LISTED)}")
@@ -161,7 +163,7 @@ async def check(request: Request) -> None:
         request.say(f"I found nothing wrong in {counted(len(library.documents), 'document')}.")
 
 
-async def sync(request: Request) -> None:
+async def sync(request: AdminRequest) -> None:
     desk = request.office.desk
     await desk.knowledge.refresh()
     library = desk.knowledge.library

@@ -6,9 +6,9 @@ from collections.abc import Iterable, Sequence
 from rapidfuzz import fuzz, process
 
 from bot.admin import forms
+from bot.admin.formatting import code
 from bot.admin.gaps import LONGEST_QUESTION
-from bot.admin.phrases import code
-from bot.admin.request import Refusal, Request
+from bot.admin.request import AdminRequest, CommandError
 from bot.insights.anonymity import anonymous_answer, anonymous_question
 from bot.insights.gaps import Gaps
 from bot.slack import blocks
@@ -26,7 +26,9 @@ _PHRASINGS_OFFERED = 10
 
 async def gap_form(office: Office, gaps: Gaps, click: Click) -> Json:
     if (gap := await gaps.get(click.value)) is None:
-        raise Refusal("That gap has been closed already. `/deskhand gaps` has those that are left.")
+        raise CommandError(
+            "That gap has been closed already. `/deskhand gaps` has those that are left."
+        )
     askers = {ask.text: ask.user for ask in gap.asks}
     texts = gap.phrasings[:_PHRASINGS_OFFERED]
     users = list({askers[text] for text in texts})
@@ -40,7 +42,7 @@ async def handoff_form(office: Office, click: Click) -> Json:
     conversation, _, name = click.value.partition(" ")
     talk = (await read_talks(office, [conversation])).get(conversation)
     if not (talk and (reply := _staff_replies(talk).get(name))):
-        raise Refusal("I no longer have that reply. `/deskhand kb add` takes it as text.")
+        raise CommandError("I no longer have that reply. `/deskhand kb add` takes it as text.")
     customer, question, written = reply
     names = await _names(office, customer)
     answer, left_out = anonymous_answer(written, names, office.desk.knowledge.library.documents)
@@ -68,7 +70,7 @@ def form_errors(form: dict[str, str]) -> dict[str, str]:
     return errors
 
 
-async def save(request: Request) -> None:
+async def save(request: AdminRequest) -> None:
     form = request.form
     typed = [form["question"], *form["also_asked"].splitlines()]
     phrasings = _distinct(_anonymous(request.office, text) for text in typed)
@@ -103,7 +105,7 @@ async def save(request: Request) -> None:
 
 
 async def store_document(
-    request: Request, name: str, content: bytes, settings: DocumentSettings
+    request: AdminRequest, name: str, content: bytes, settings: DocumentSettings
 ) -> tuple[str, str]:
     """Its path, and "Added" or "Replaced". This replica answers from it by then."""
     desk = request.office.desk
@@ -111,12 +113,16 @@ async def store_document(
     try:
         path = await desk.added.add(name, content, settings, request.user)
     except KnowledgeError as error:
-        raise Refusal(f"{code(name)} was not added: {escape(str(error)).rstrip('.')}.") from None
+        raise CommandError(
+            f"{code(name)} was not added: {escape(str(error)).rstrip('.')}."
+        ) from None
     await desk.knowledge.refresh()
     return path, "Replaced" if path in before else "Added"
 
 
-async def answered_gaps(request: Request, path: str, subject: str = "") -> dict[str, list[str]]:
+async def answered_gaps(
+    request: AdminRequest, path: str, subject: str = ""
+) -> dict[str, list[str]]:
     """The gaps that a document answers, each with the phrasings that it does not.
 
     Only the commonest are tried, and those near the subject.
@@ -132,7 +138,7 @@ async def answered_gaps(request: Request, path: str, subject: str = "") -> dict[
 
 
 async def _not_answered(
-    request: Request, path: str, questions: list[str], products: Sequence[str]
+    request: AdminRequest, path: str, questions: list[str], products: Sequence[str]
 ) -> list[str]:
     library, left = request.office.desk.knowledge.library, []
     for question in questions:

@@ -6,9 +6,9 @@ from typing import Literal
 
 import orjson
 
+from bot.admin.formatting import bullets, counted
 from bot.admin.ledger_files import delete_ledger_files
-from bot.admin.phrases import bullets, counted
-from bot.admin.request import Refusal, Request
+from bot.admin.request import AdminRequest, CommandError
 from bot.insights.traces import Traces
 from bot.queue.lanes import Batch, Lease
 from bot.slack import blocks
@@ -29,7 +29,7 @@ _RECEIPT_SECONDS = 3600
 _ERASED_ONLY: dict[str, Literal["card", "thread"]] = {"summary": "card", "refund": "thread"}
 
 
-async def forget(request: Request) -> None:
+async def forget(request: AdminRequest) -> None:
     office, desk = request.office, request.office.desk
     user = await _person(office, request.text)
     conversations, receipts = (
@@ -69,7 +69,7 @@ async def forget(request: Request) -> None:
     )
 
 
-async def _erase_copies(request: Request, user: str, refunds: list[Refund]) -> None:
+async def _erase_copies(request: AdminRequest, user: str, refunds: list[Refund]) -> None:
     """Every card and summary that quotes them. A refund's card is drawn again, without them."""
     desk = request.office.desk
     cards = {str(card) for card in await desk.redis.smembers(quoting_key(desk.namespace, user))}
@@ -134,7 +134,7 @@ async def _person(office: Office, text: str) -> str:
             names = (member.get("name"), profile.get("real_name"), profile.get("display_name"))
             if any(name and name.casefold().startswith(typed) for name in names):
                 likely.append(f"<@{member['id']}>: `/deskhand forget {member['id']}`")
-    raise Refusal(
+    raise CommandError(
         "Nothing was erased. Pick one person from Slack's list, as in `/deskhand forget @name`, "
         f"or give their member id.\n{bullets(likely, 5)}"
     )

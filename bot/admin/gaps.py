@@ -2,8 +2,8 @@
 
 from datetime import UTC, datetime
 
-from bot.admin.phrases import bullets, counted
-from bot.admin.request import Request
+from bot.admin.formatting import bullets, counted
+from bot.admin.request import AdminRequest
 from bot.insights.failures import LISTED_DAYS
 from bot.insights.gaps import Gap
 from bot.slack import blocks
@@ -18,7 +18,7 @@ _GAPS_SHOWN = 12
 _FAILURES_SHOWN = 20
 
 
-async def show(request: Request) -> None:
+async def show(request: AdminRequest) -> None:
     gaps = request.insights.gaps
     shown, total = await gaps.commonest(_GAPS_SHOWN), await gaps.count()
     if shown:
@@ -33,7 +33,7 @@ async def show(request: Request) -> None:
     request.reply(title, body + await _failed_conversations(request))
 
 
-async def _failed_conversations(request: Request) -> list[Json]:
+async def _failed_conversations(request: AdminRequest) -> list[Json]:
     figures, lines = request.insights.figures, []
     latest, total = await figures.failures.latest(await figures.today(), _FAILURES_SHOWN)
     for each in latest:
@@ -47,7 +47,7 @@ async def _failed_conversations(request: Request) -> list[Json]:
     return blocks.mrkdwn_sections(f"{title}\n{bullets(lines)}") if lines else []
 
 
-async def dismiss(request: Request) -> None:
+async def dismiss(request: AdminRequest) -> None:
     work = {"kind": "narrow", "gaps": {request.form["about"]: []}}
     request.say_after(work, "Dismissed. It comes back if someone asks it again.")
 

@@ -1,8 +1,8 @@
 """The App Home: the queue and the week's figures for the team, and directions for customers."""
 
 from bot.admin import pending, stats
+from bot.admin.formatting import counted
 from bot.admin.mode import draft_notice
-from bot.admin.phrases import counted
 from bot.admin.status import pause_notice
 from bot.insights.learning import Insights
 from bot.queue.lanes import Batch, Lease

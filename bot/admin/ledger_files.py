@@ -6,14 +6,14 @@ from datetime import datetime
 import aiohttp
 from slack_sdk.errors import SlackApiError
 
-from bot.admin.request import Request
+from bot.admin.request import AdminRequest
 from bot.slack.api import SlackRefused, SlackUnreachable
 from bot.support.office import Office
 from tools.refunds.model import Refund
 
 
 async def send_ledger_file(
-    request: Request, name: str, content: bytes, comment: str, span: Sequence[datetime]
+    request: AdminRequest, name: str, content: bytes, comment: str, span: Sequence[datetime]
 ) -> None:
     """By direct message, since an ephemeral message cannot hold a file.
 

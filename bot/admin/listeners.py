@@ -9,14 +9,14 @@ from slack_bolt.async_app import AsyncAck, AsyncApp
 from bot.admin import documents, faqs, gaps
 from bot.admin.commands import COMMANDS, lane_for, parse
 from bot.admin.forms import FORM, read_form
-from bot.admin.request import ADMINS_ONLY, Refusal
+from bot.admin.request import ADMINS_ONLY, CommandError
 from bot.insights.learning import LEARNING_LANE, Insights
 from bot.insights.votes import Vote
 from bot.queue.lanes import Batch
 from bot.slack.api import SLACK_ERRORS, Json
 from bot.slack.clicks import STORE_ERRORS, Click, Clicks
 from bot.slack.replies import VOTE_ACTION
-from bot.support.handoff_card import LESSON_ACTION
+from bot.support.handoff_card import SAVE_FAQ_ACTION
 from bot.support.home_refresh import refresh_home
 
 SLASH_COMMAND = "/deskhand"
@@ -66,7 +66,7 @@ def listen_to_faq_buttons(app: AsyncApp, clicks: Clicks, insights: Insights) -> 
         click = Click.of(body)
         await offer(ack, click, lambda: faqs.gap_form(office, insights.gaps, click))
 
-    @app.action(LESSON_ACTION)
+    @app.action(SAVE_FAQ_ACTION)
     async def save_reply(ack: AsyncAck, body: Json) -> None:
         click = Click.of(body)
         await offer(ack, click, lambda: faqs.handoff_form(office, click))
@@ -114,7 +114,7 @@ async def _open_form(
             if not await workspace.is_admin(user):
                 return ADMINS_ONLY
             await workspace.api.call_once("views.open", trigger_id=trigger, view=await build())
-    except Refusal as refusal:
+    except CommandError as refusal:
         return str(refusal)
     except (*STORE_ERRORS, *SLACK_ERRORS):
         return _TRY_AGAIN

@@ -1,6 +1,6 @@
 """`mode draft` and `mode live`: whether staff see each answer before the customer does."""
 
-from bot.admin.request import Refusal, Request
+from bot.admin.request import AdminRequest, CommandError
 from bot.support.office import Office
 
 _DRAFT = (
@@ -10,7 +10,7 @@ _DRAFT = (
 _LIVE = "*Live mode.* Answers go straight to customers. `/deskhand mode draft` holds them back."
 
 
-async def switch(request: Request) -> None:
+async def switch(request: AdminRequest) -> None:
     office, wanted = request.office, request.text.lower()
     if wanted == "draft":
         request.batch.run("SET", office.key("draft_mode"), 1)
@@ -20,7 +20,7 @@ async def switch(request: Request) -> None:
         left = await office.desk.redis.exists(office.key("drafts"))
         request.say(_LIVE + (" Earlier drafts still wait in `/deskhand pending`." if left else ""))
     elif wanted:
-        raise Refusal("The mode is `draft` or `live`, so nothing was changed.")
+        raise CommandError("The mode is `draft` or `live`, so nothing was changed.")
     else:
         request.say(await draft_notice(office) or _LIVE)
 

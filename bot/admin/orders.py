@@ -3,10 +3,10 @@
 from datetime import UTC, date, datetime, time, timedelta
 
 from bot.admin import forms
+from bot.admin.formatting import bullets, code, counted
 from bot.admin.ledger_files import send_ledger_file
 from bot.admin.pending import WAITING_FOR
-from bot.admin.phrases import bullets, code, counted
-from bot.admin.request import Refusal, Request
+from bot.admin.request import AdminRequest, CommandError
 from bot.commands.months import month_of
 from bot.slack import blocks
 from bot.slack.api import Json
@@ -20,18 +20,18 @@ from tools.refunds.model import Refund
 _MOST_REFUNDS = 12
 
 
-async def show(request: Request) -> None:
+async def show(request: AdminRequest) -> None:
     desk, number = request.office.desk, as_typed(request.text).strip("`*_")
     if not number:
-        raise Refusal("Give the order's number, as in `/deskhand order 1001`.")
+        raise CommandError("Give the order's number, as in `/deskhand order 1001`.")
     try:
         order = await desk.access.inspect(request.user, number)
     except OrderSourceError as error:
-        raise Refusal(f"I can't read orders just now: {escape(str(error))}") from None
+        raise CommandError(f"I can't read orders just now: {escape(str(error))}") from None
     # The ledger outlasts an export that held the order.
     refunds = await desk.ledger.for_order(order.number if order else number)
     if not (order or refunds):
-        raise Refusal(
+        raise CommandError(
             f"I know no order {code(number)}. If it is newer than the last export, "
             "`/deskhand orders add` takes a fresh one."
         )
@@ -50,12 +50,12 @@ def upload_form(channel: str) -> Json:
     return forms.form("orders add", "Add orders", "Add", channel, [forms.file_input("File", hint)])
 
 
-async def add(request: Request) -> None:
+async def add(request: AdminRequest) -> None:
     name, content = await request.uploaded_file()
     try:
         added = await request.office.desk.commerce.add_export(name, content)
     except OrderSourceError as error:
-        raise Refusal(f"No orders were added. {escape(str(error))}") from None
+        raise CommandError(f"No orders were added. {escape(str(error))}") from None
     lines = [
         f"Read {counted(added.count, 'order')} from {code(name)}. "
         f"To take it back: `/deskhand orders remove {added.name.partition('/')[0]}`"
@@ -72,7 +72,7 @@ async def add(request: Request) -> None:
     request.say("\n".join(lines))
 
 
-async def list_uploads(request: Request) -> None:
+async def list_uploads(request: AdminRequest) -> None:
     lines = [
         f"{code(name.partition('/')[0])}: {code(name.partition('/')[2])}, "
         f"{counted(file.orders, 'order')}, {blocks.moment(datetime.fromtimestamp(file.made, UTC))}"
@@ -82,14 +82,14 @@ async def list_uploads(request: Request) -> None:
     request.say(f"*{counted(len(lines), 'uploaded export')}*\n{bullets(lines, 60)}{hint}")
 
 
-async def remove(request: Request) -> None:
+async def remove(request: AdminRequest) -> None:
     upload = as_typed(request.text).strip("`")
     if not await request.office.desk.commerce.files.remove_export(upload):
-        raise Refusal("There is no such upload. `/deskhand orders list` has their codes.")
+        raise CommandError("There is no such upload. `/deskhand orders list` has their codes.")
     request.say("That export is no longer used.")
 
 
-async def export(request: Request) -> None:
+async def export(request: AdminRequest) -> None:
     desk = request.office.desk
     zone, typed = desk.settings.timezone, as_typed(request.text).lower()
     if typed == "all":
@@ -97,7 +97,7 @@ async def export(request: Request) -> None:
     else:
         today = (await desk.ledger.now()).astimezone(zone).date()
         if (first := month_of(typed or "this", today)) is None:
-            raise Refusal(
+            raise CommandError(
                 f"{code(typed)} is not a month that I can read. Write it as `{today:%Y-%m}`, "
                 f"`{today:%B}`, `last` or `all`."
             )
@@ -106,7 +106,7 @@ async def export(request: Request) -> None:
         period, label = f"{first:%Y-%m}", f"{first:%B %Y}"
     content, totals = await csv_file(desk.ledger.all(*span), zone)
     if not totals:
-        raise Refusal(
+        raise CommandError(
             f"There are no refund requests in {label}. Name another month as in "
             "`/deskhand refunds last`, or take everything with `/deskhand refunds all`."
         )
@@ -119,7 +119,7 @@ async def export(request: Request) -> None:
     request.say(f"{summary}\nThe CSV file is in my direct messages with you.")
 
 
-async def practise(request: Request) -> None:
+async def practise(request: AdminRequest) -> None:
     desk, workspace = request.office.desk, request.office.workspace
     settings = desk.settings
     order = await desk.access.practice_order(request.user, settings.currency, settings.timezone)
@@ -132,7 +132,7 @@ async def practise(request: Request) -> None:
     )
 
 
-def _order_blocks(request: Request, order: Order) -> list[Json]:
+def _order_blocks(request: AdminRequest, order: Order) -> list[Json]:
     """E-mail and street addresses are never repeated, even to admins."""
 
     def money(minor: int) -> str:

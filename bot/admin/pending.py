@@ -2,8 +2,8 @@
 
 from datetime import UTC, datetime
 
-from bot.admin.phrases import counted
-from bot.admin.request import Request
+from bot.admin.formatting import counted
+from bot.admin.request import AdminRequest
 from bot.slack import blocks
 from bot.slack.api import Json
 from bot.slack.intake import is_direct
@@ -33,7 +33,7 @@ WAITING_FOR = {
 }
 
 
-async def show(request: Request) -> None:
+async def show(request: AdminRequest) -> None:
     urgent, others = await open_handoffs(request.office, _HANDOFFS_IN_A_MESSAGE)
     refunds = await open_refunds(request.office, _REFUNDS_IN_A_MESSAGE)
     drafts = await open_drafts(request.office)

@@ -13,12 +13,12 @@ from bot.support.office import Office
 ADMINS_ONLY = "Only Deskhand's admins can do that, so nothing was done."
 
 
-class Refusal(Exception):
+class CommandError(Exception):
     """The request cannot be met. The message, in mrkdwn, says why and what to do."""
 
 
 @dataclass
-class Request:
+class AdminRequest:
     office: Office
     insights: Insights
     id: str
@@ -44,7 +44,7 @@ class Request:
         try:
             file, content = await self.office.workspace.api.download(self.form["file"])
         except SlackRefused as refusal:
-            raise Refusal(
+            raise CommandError(
                 f"Slack would not give me that file (`{refusal.error}`), so nothing was added. "
                 "It must be an upload of at most 10 MB, and the app needs the `files:read` scope."
             ) from None

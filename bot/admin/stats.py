@@ -6,8 +6,8 @@ from collections import Counter
 from datetime import datetime, time
 from itertools import accumulate
 
-from bot.admin.phrases import bullets, counted, duration
-from bot.admin.request import Refusal, Request
+from bot.admin.formatting import bullets, counted, duration
+from bot.admin.request import AdminRequest, CommandError
 from bot.insights.figures import MOST_DAYS, Day, Figures, Period
 from bot.slack import blocks
 from bot.slack.api import Json
@@ -30,10 +30,12 @@ _RESULTS = {
 }
 
 
-async def show(request: Request) -> None:
+async def show(request: AdminRequest) -> None:
     found = re.fullmatch(r"([0-9]{1,4}) ?(?:d|days?)?", request.text or str(WEEK), re.IGNORECASE)
     if not found or not 1 <= int(found[1]) <= MOST_DAYS:
-        raise Refusal(f"Give a number of days from 1 to {MOST_DAYS}, as in `/deskhand stats 30`.")
+        raise CommandError(
+            f"Give a number of days from 1 to {MOST_DAYS}, as in `/deskhand stats 30`."
+        )
     body = await report(request.office, request.insights.figures, int(found[1]))
     request.reply("Deskhand's figures", body)
 

@@ -5,9 +5,9 @@ from datetime import UTC, datetime
 
 import orjson
 
+from bot.admin.formatting import bullets, code, counted, duration
 from bot.admin.mode import draft_notice
-from bot.admin.phrases import bullets, code, counted, duration
-from bot.admin.request import Request
+from bot.admin.request import AdminRequest
 from bot.health.models import check_knowledge_base
 from bot.health.result import contained
 from bot.slack import blocks
@@ -19,7 +19,7 @@ from bot.support.office import Office
 _WELL, _UNWELL = ":white_check_mark:", ":warning:"
 
 
-async def pause(request: Request) -> None:
+async def pause(request: AdminRequest) -> None:
     now = await request.office.desk.ledger.now()
     request.batch.run(
         "SET", request.office.key("paused"), f"{request.user} {now.timestamp()}", "NX"
@@ -30,7 +30,7 @@ async def pause(request: Request) -> None:
     )
 
 
-async def resume(request: Request) -> None:
+async def resume(request: AdminRequest) -> None:
     if not await pause_notice(request.office):
         request.say("I was not paused, so nothing has changed.")
         return
@@ -47,7 +47,7 @@ async def pause_notice(office: Office) -> str:
     return f"{_UNWELL} *Paused*{by}. Messages go to people until `/deskhand resume`."
 
 
-async def show(request: Request) -> None:
+async def show(request: AdminRequest) -> None:
     office = request.office
     parts = [await pause_notice(office), await draft_notice(office)]
     for name, check in (

@@ -2,8 +2,8 @@
 
 import re
 
-from bot.admin.phrases import bullets, code, counted, duration
-from bot.admin.request import Refusal, Request
+from bot.admin.formatting import bullets, code, counted, duration
+from bot.admin.request import AdminRequest, CommandError
 from bot.insights.traces import KEPT_DAYS, Trace
 from bot.slack import blocks
 from bot.slack.api import Json, SlackRefused
@@ -12,9 +12,9 @@ from bot.support.handoff_card import REASONS
 _LINK = re.compile(r"/archives/([A-Z0-9]+)/p(\d+)(\d{6})(?:[^\s|>]*?thread_ts=(\d+\.\d+))?")
 
 
-async def show(request: Request) -> None:
+async def show(request: AdminRequest) -> None:
     if not (link := _LINK.search(request.text)):
-        raise Refusal(
+        raise CommandError(
             "Choose *Copy link* on one of my replies, or on the message that it answers, and "
             "paste it after `/deskhand why`."
         )
@@ -25,14 +25,14 @@ async def show(request: Request) -> None:
         thread_ts = message.get("thread_ts", ts)
         trace = await traces.find(channel, thread_ts, reply.removesuffix(":reply"))
     if trace is None:
-        raise Refusal(
+        raise CommandError(
             f"I have no record of that. I keep one for {KEPT_DAYS} days for each reply to a "
             "customer, and none for cards, notices or messages that I left to people."
         )
     request.reply("How that reply came about", _explain(trace))
 
 
-async def _message(request: Request, channel: str, ts: str, thread_ts: str) -> Json | None:
+async def _message(request: AdminRequest, channel: str, ts: str, thread_ts: str) -> Json | None:
     try:
         found = await request.office.workspace.api.read(
             "conversations.replies",
@@ -44,7 +44,9 @@ async def _message(request: Request, channel: str, ts: str, thread_ts: str) -> J
             include_all_metadata=True,
         )
     except SlackRefused as refusal:
-        raise Refusal(f"Slack would not show me that message ({code(refusal.error)}).") from None
+        raise CommandError(
+            f"Slack would not show me that message ({code(refusal.error)})."
+        ) from None
     return next((message for message in found["messages"] if message["ts"] == ts), None)
 
 

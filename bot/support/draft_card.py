@@ -9,7 +9,7 @@ from bot.slack.workspace import Workspace
 from bot.support.handoff_card import (
     EDIT_ACTION,
     HANDOFF_ACTION,
-    LESSON_ACTION,
+    SAVE_FAQ_ACTION,
     place_of,
     transcript_blocks,
 )
@@ -61,7 +61,7 @@ def draft_buttons(conversation: str, draft: DraftRecord) -> list[Json]:
         return blocks.actions([send, edit, discard])
     teaches = draft["answer"] and not draft["reply"]["private"]
     return blocks.actions(
-        [blocks.button("Save as an FAQ", LESSON_ACTION, value)] if teaches else []
+        [blocks.button("Save as an FAQ", SAVE_FAQ_ACTION, value)] if teaches else []
     )
 
 

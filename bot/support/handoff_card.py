@@ -14,7 +14,7 @@ from tools.text import one_line
 
 HANDOFF_ACTION = "handoff"
 EDIT_ACTION = "edit"
-LESSON_ACTION = "learn:handoff"
+SAVE_FAQ_ACTION = "learn:handoff"
 REASONS = {
     "asked": "Asked for a person",
     "unanswered": "The documents did not answer their question",
@@ -111,8 +111,8 @@ def handoff_buttons(conversation: str, handoff: HandoffRecord) -> list[Json]:
         return blocks.actions([claim, resolve])
     if handoff["status"] == "staff":
         return blocks.actions([resolve])
-    lesson = blocks.button("Save the reply as an FAQ", LESSON_ACTION, value)
-    return blocks.actions([lesson] if handoff["answer"] else [])
+    save = blocks.button("Save the reply as an FAQ", SAVE_FAQ_ACTION, value)
+    return blocks.actions([save] if handoff["answer"] else [])
 
 
 def _order(handoff: HandoffRecord) -> tuple[str, str]:

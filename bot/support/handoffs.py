@@ -18,7 +18,7 @@ from bot.support.talk import IDLE_SECONDS, HandoffRecord, Sitting
 
 DAY = 24 * 3600
 _URGENT_AGAIN_SECONDS = 2 * 3600
-_LONGEST_LESSON = 2500
+_LONGEST_ANSWER = 2500
 
 
 def open_handoff(sitting: Sitting, reason: str, order: str = "", named: str = "") -> HandoffRecord:
@@ -49,7 +49,7 @@ def take_over(sitting: Sitting, staff: str, words: str = "") -> None:
     talk, office = sitting.talk, sitting.office
     handoff = talk["handoff"] = sitting.handoff or _new(sitting, "takeover", "")
     if words:
-        handoff["answer"] = f"{handoff['answer']}\n{words}".strip()[:_LONGEST_LESSON]
+        handoff["answer"] = f"{handoff['answer']}\n{words}".strip()[:_LONGEST_ANSWER]
     was_waiting, had_suggestion = (
         handoff["status"] != "staff",
         words and handoff.pop("suggestion", ""),
