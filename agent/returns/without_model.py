@@ -92,7 +92,9 @@ async def _is_an_amount(turn: Turn, flow: Flow) -> bool:
 async def _is_a_reason(turn: Turn) -> bool:
     """Taking it for one sends nothing: the summary shows it, and still needs a yes."""
     guess = turn.reading.guess
-    other_wish = guess.intent == "smalltalk" or guess.wants_a_person or guess.is_about_a_request
+    # Here, "that didn't help" is about the goods.
+    is_chat = guess.intent == "smalltalk" and guess.topic != "unhelpful"
+    other_wish = is_chat or guess.wants_a_person or guess.is_about_a_request
     if (guess.is_sure and other_wish) or is_bare(turn, "bare_yes", "loose_yes", "bare_no"):
         return False
     asks = guess.is_question and guess.topic != "remark"

@@ -57,6 +57,7 @@ async def play(chat, steps):
         ([STATUS, "where is LLM-1005??"], "failed", "Asked again"),
         ([RETURN, ANSWERED[1]], "failed", "Left in the middle"),
         (REQUEST, "resolved", ""),
+        ([RETURN, "that didn't help", "yes"], "resolved", ""),
         ([*REQUEST, "[Withdraw]"], "answered", ""),
         ([ANSWERED[0], "[👍]", PERSON], "handed over", ""),
     ],
