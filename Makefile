@@ -25,6 +25,7 @@ demo: $(VENV)/requirements.installed
 	@$(BIN)/deskhand demo $(ARGS)
 
 test: lint
+	$(BIN)/python -m tests.shopify_schema
 	$(BIN)/pytest --numprocesses $(WORKERS) $(ARGS)
 
 lint: $(VENV)/requirements-dev.installed

@@ -6,23 +6,30 @@
         ...
         assert shopify.paid("#1001") == Decimal("32.00")
 
-Queries are validated and run against shopify.graphql.
+Queries are validated and run against the schema that Shopify publishes, variables included.
 """
 
 import re
 from datetime import UTC, datetime, timedelta
 from decimal import Decimal
 from functools import cache
-from pathlib import Path
 
 from aiohttp import web
-from graphql import GraphQLError, build_schema, default_field_resolver, execute, parse, validate
+from graphql import GraphQLError, default_field_resolver, execute, parse
 
+from tests.shopify_schema import document_errors, schema, variable_errors
 from tests.standins.payments import PaymentService
+from tests.standins.shopify_changes import OrderChanges
 from tests.standins.shopify_orders import StoredOrder
 
 CLIENT_ID, CLIENT_SECRET = "standin-client", "standin-secret"
-PERSONAL = {"email", "zip"}
+PERSONAL = {"email", "zip", "phone"}
+SCOPES = {
+    "product|productVariants": "read_products",
+    "refundCreate|orderCancel|orderUpdate|orderOpen|orderInvoiceSend|metafieldsSet": "write_orders",
+    r"orderEdit\w+": "write_order_edits",
+    "returns|returnCalculate|returnCreate|returnProcess": "write_returns",
+}
 TERM = r'(name|email):"((?:[^"\\]|\\.)*)"'
 THROTTLED = {
     "errors": [{"message": "Throttled", "extensions": {"code": "THROTTLED"}}],
@@ -36,27 +43,22 @@ THROTTLED = {
 
 
 @cache
-def schema():
-    return build_schema(Path(__file__).with_suffix(".graphql").read_text())
-
-
-@cache
 def _checked(query):
     document = parse(query)
-    return document, validate(schema(), document)
+    return document, document_errors(document)
 
 
 def _denied(message):
     return GraphQLError(message, extensions={"code": "ACCESS_DENIED"})
 
 
-class Shopify(PaymentService):
+class Shopify(OrderChanges, PaymentService):
     def __init__(self, prefix="#"):
         super().__init__()
         self.prefix = prefix
         self.orders = {}
         self.variants = []
-        self.scopes = {"write_orders", "read_all_orders", "read_products"}
+        self.scopes = {"read_all_orders", *SCOPES.values()}
         self.protected_data = True
         self.tokens = set()
         """Clear it to expire them."""
@@ -65,7 +67,12 @@ class Shopify(PaymentService):
         self.throttled = 0
         """How many of the next queries to throttle."""
         self.searches = []
+        self.calls = []
+        """The name of each operation that has arrived."""
+        self.on_call = lambda name: None
+        """Runs before each. It may give "error" to lose the call, or "cut" to lose its answer."""
         self._jobs = {}
+        schema()  # now, rather than within a client's time-out
 
     @property
     def settings(self):
@@ -82,6 +89,12 @@ class Shopify(PaymentService):
         order = StoredOrder(f"gid://shopify/Order/{len(self.orders) + 1}", form, payments)
         self.orders[form["number"]] = order
         return order
+
+    def add_variant(self, sku, price, name=None, available=True):
+        product = {"title": name or sku, "handle": sku, "status": "ACTIVE"}
+        id = f"gid://shopify/ProductVariant/{len(self.variants) + 1}"
+        facts = {"sku": sku, "price": price, "availableForSale": available, "product": product}
+        self.variants.append({"id": id, "title": "Default Title"} | facts)
 
     def paid(self, number=None):
         """The money that has moved."""
@@ -105,14 +118,15 @@ class Shopify(PaymentService):
         if request.headers.get("X-Shopify-Access-Token") not in self.tokens:
             return web.json_response({"errors": "[API] Invalid access token"}, status=401), None
         body = await request.json()
-        fault = self._next_fault() if "refundCreate" in body["query"] else None
+        self.calls.append(name := re.match(r"\w+ (\w+)", body["query"])[1])
+        fault = self.on_call(name) or (self._next_fault() if name == "Refund" else None)
         if fault == "error":
             return web.Response(status=500), None
         if fault == "throttle" or self.throttled:
             self.throttled = max(0, self.throttled - 1)
             return web.json_response(THROTTLED), None
         document, errors = _checked(body["query"])
-        if errors:
+        if errors := errors or variable_errors(document, body["variables"]):
             return web.json_response({"errors": [error.formatted for error in errors]}), None
         result = execute(
             schema(),
@@ -133,11 +147,9 @@ class Shopify(PaymentService):
 
     def _resolve(self, source, info, **arguments):
         field = info.field_name
-        needs = {"product": "read_products", "refundCreate": "write_orders"}
-        needs["productVariants"] = "read_products"
-        needs["orderCancel"] = "write_orders"
-        if field in needs and needs[field] not in self.scopes:
-            raise _denied(f"Access denied for {field} field. Required access: `{needs[field]}`.")
+        for fields, scope in SCOPES.items():
+            if scope not in self.scopes and re.fullmatch(fields, field):
+                raise _denied(f"Access denied for {field} field. Required access: `{scope}`.")
         if field in PERSONAL and not self.protected_data:
             raise _denied(f"This app is not approved to use the {field} field.")
         connection = "Connection" in str(info.return_type)
@@ -146,7 +158,7 @@ class Shopify(PaymentService):
         if source is None:
             value = getattr(self, f"_{field}")(info, **arguments)
         else:
-            value = default_field_resolver(source, info)
+            value = default_field_resolver(source, info, **arguments)
         if not connection:
             return value
         start = int(arguments.get("after") or 0)
@@ -158,8 +170,11 @@ class Shopify(PaymentService):
         affixes = {"orderNumberFormatPrefix": self.prefix, "orderNumberFormatSuffix": ""}
         return {"name": "Stand-in Store", "currencyCode": "USD"} | affixes
 
-    def _productVariants(self, info, **_):
-        return self.variants
+    def _productVariants(self, info, query=None, **_):
+        if query is None:
+            return self.variants
+        sku = re.fullmatch(r'sku:"(.*)"', query)[1].lower()
+        return [each for each in self.variants if (each["sku"] or "").lower().startswith(sku)]
 
     def _currentAppInstallation(self, info):
         return {"accessScopes": [{"handle": scope} for scope in self.scopes]}

@@ -87,6 +87,8 @@ class Order:
     fulfilment: Fulfilment = "unknown"
     paid: bool = True  # stays true after a refund
     outstanding: int = 0  # of `total`, when only part was paid
+    # What the lines are worth beyond `total`: units that were dropped or swapped for other lines.
+    uncharged: int = 0
     cancelled: bool = False
     delivered_at: date | None = None
     parcels: tuple[Parcel, ...] = ()

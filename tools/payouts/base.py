@@ -35,6 +35,10 @@ class Instruction:
     to_credit: bool = False
     is_done: bool = False  # the change is made, and only the money is left
 
+    @property
+    def changes_order(self) -> bool:
+        return bool(self.new_items or self.address) or self.kind == "remove_items"
+
 
 @dataclass(frozen=True)
 class PayoutResult:

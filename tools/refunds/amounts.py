@@ -23,7 +23,8 @@ def share_out(amount: int, weights: Sequence[int]) -> list[int]:
 
 
 def paid_for(order: Order) -> tuple[dict[str, Line], int]:
-    """Each whole line by its id, and the shipping. Together they never pass the order's total."""
+    """Each whole line by its id, and the shipping. Together they never pass the order's worth."""
+    total = order.total + order.uncharged
     items = [item for item in order.items if item.quantity > 0 and item.price >= 0]
     prices = [item.price * item.quantity for item in items]
     own = [min(max(item.discount or 0, 0), p) for item, p in zip(items, prices, strict=True)]
@@ -32,7 +33,7 @@ def paid_for(order: Order) -> tuple[dict[str, Line], int]:
     nets, shipping = _take_off(max(order.discount - sum(own), 0), nets, shipping)
 
     taxes = [0] * len(items)
-    if not order.taxes_included and sum(nets) + shipping != order.total:
+    if not order.taxes_included and sum(nets) + shipping != total:
         taxes = [max(item.tax or 0, 0) for item in items]
         rest = max(order.tax - sum(taxes), 0)
         untaxed = [net if item.tax is None else 0 for item, net in zip(items, nets, strict=True)]
@@ -42,11 +43,9 @@ def paid_for(order: Order) -> tuple[dict[str, Line], int]:
             shipping += rest - sum(shares)
 
     # A total below its parts means a discount that the source does not state.
-    nets, shipping = _take_off(
-        max(sum(nets) + sum(taxes) + shipping - order.total, 0), nets, shipping
-    )
-    if sum(taxes) > order.total:
-        taxes = share_out(max(order.total, 0), taxes)
+    nets, shipping = _take_off(max(sum(nets) + sum(taxes) + shipping - total, 0), nets, shipping)
+    if sum(taxes) > total:
+        taxes = share_out(max(total, 0), taxes)
     lines = {
         i.id: _line(Line(id=i.id, name=i.label, quantity=i.quantity, sku=i.sku), p, p - net, tax)
         for i, p, net, tax in zip(items, prices, nets, taxes, strict=True)

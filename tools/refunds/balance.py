@@ -8,6 +8,8 @@ from tools.refunds.amounts import lowered, paid_for, part_of, share_out, without
 from tools.refunds.model import Kind, Line, Quote, Refund
 from tools.refunds.store_refunds import lines_of, store_refunds
 
+_SWAPS = ("exchange", "change_items")
+
 
 class Balance:
     """An order, less the store's refunds and every ledger entry that stands against it."""
@@ -29,6 +31,7 @@ class Balance:
             left[line_id] = without(left[line_id], taken)
             explained += taken.amount
         for refund in self.standing:
+            self._pass_on_adjustments(refund, left)
             for line in lines_of(refund.held_lines, self.whole):
                 left[line.id] = without(left[line.id], line)
             if refund.kind == "adjustment":
@@ -64,11 +67,12 @@ class Balance:
             part_of(line, quantities[key]) for key, line in self.lines.items() if key in quantities
         )
         postage = self._shipping if shipping or kind == "cancel" else 0
-        wanted = sum(line.amount for line in lines) + postage
-        wanted = wanted if most is None else min(wanted, most)
+        worth = sum(line.amount for line in lines) + postage
+        wanted = worth if most is None else min(worth, most)
+        paid = (wanted if kind in _SWAPS else worth) - self._unpaid_for(lines)
         left = sum(line.amount for line in self.lines.values()) + postage
         amount, certain = (
-            max(money if kind == "cancel" else min(wanted, left - gone, money), 0)
+            max(money if kind == "cancel" else min(wanted, paid, left - gone, money), 0)
             for gone, money in ((self._gone, self.money), self._worst)
         )
         return Quote(
@@ -88,6 +92,30 @@ class Balance:
             as_of=self.order.as_of,
             practice=self.order.practice,
         )
+
+    def _successors(self, swap: Refund) -> list[str]:
+        """The lines that the store has added for a swap, where it lists them."""
+        if not swap.is_done or swap.kind not in _SWAPS:
+            return []
+        latest = {line.sku: key for key, line in self.whole.items() if line.sku}
+        keys = {latest[new.sku] for new in swap.new_items if new.sku in latest}
+        return sorted(keys - {line.id for line in swap.lines}) if self.order.uncharged else []
+
+    def _pass_on_adjustments(self, swap: Refund, left: dict[str, Line]) -> None:
+        """Money that was given back on an item stays off its successor."""
+        old = lines_of(swap.lines, self.whole)
+        if any(line.amount < part_of(self.whole[line.id], line.quantity).amount for line in old):
+            new = [left[key] for key in self._successors(swap)]
+            worth = sum(line.amount for line in old) + swap.charge - swap.amount
+            amounts = [line.amount for line in new]
+            shares = share_out(max(sum(amounts) - worth, 0), amounts)
+            left.update({n.id: lowered(n, share) for n, share in zip(new, shares, strict=True)})
+
+    def _unpaid_for(self, lines: Sequence[Line]) -> int:
+        """What is still owed for a dearer item comes off that item, and not off the last."""
+        new = {key for refund in self.standing for key in self._successors(refund)}
+        worth = sum(line.amount for line in lines if line.id in new)
+        return min(worth, self.order.outstanding, self._gone)
 
     def _is_off_the_total(self, refund: Refund) -> bool:
         """Some stores show an edited order as if it had always been so, with a lower total."""

@@ -1,1 +1,1 @@
-"""Orders and refunds through the Shopify Admin GraphQL API."""
+"""Orders, refunds and changes through the Shopify Admin GraphQL API."""

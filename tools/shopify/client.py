@@ -2,6 +2,7 @@
 
 import asyncio
 import random
+import re
 import time
 from typing import Any
 
@@ -54,6 +55,26 @@ class ShopifyClient:
         except aiohttp.ClientError as error:
             raise OrderSourceError(f"Could not reach Shopify ({type(error).__name__}).") from None
 
+    async def change(self, mutation: str, purpose: str, **variables: object) -> Json:
+        """A mutation's answer, or Refused: "Shopify would not <purpose>"."""
+        answer: Json = next(iter((await self.call(mutation, **variables)).values()))
+        if cause := user_errors(answer):
+            raise Refused(f"Shopify would not {purpose}: {cause}")
+        return answer
+
+    async def nodes(self, query: str, *path: str, **variables: object) -> list[Json]:
+        """Every page of the connection at `path`."""
+        nodes: list[Json] = []
+        after = None
+        while True:
+            page = await self.call(query, after=after, **variables)
+            for field in path:
+                page = page[field]
+            nodes += page["nodes"]
+            if not page["pageInfo"]["hasNextPage"]:
+                return nodes
+            after = page["pageInfo"]["endCursor"]
+
     async def _call(self, request: Json) -> Json:
         rejected = ""
         while True:
@@ -72,7 +93,7 @@ class ShopifyClient:
             elif status == 429 or "THROTTLED" in map(_code, errors):
                 await asyncio.sleep(_wait(answer))
             elif errors and status == 200:
-                raise _explain(errors[0])
+                raise _explain(errors[0], is_read=request["query"].startswith("query"))
             elif status != 200 or not isinstance(data := answer.get("data"), dict):
                 raise OrderSourceError(f"Shopify gave no usable answer (HTTP {status}).")
             else:
@@ -109,6 +130,16 @@ class ShopifyClient:
             return reply.status, answer if isinstance(answer, dict) else {}
 
 
+def user_errors(answer: Json) -> str:
+    return " ".join(error["message"].rstrip(".") + "." for error in answer["userErrors"])
+
+
+def quoted(text: str) -> str:
+    """In Shopify's search syntax, a phrase in which nothing is an operator."""
+    plain = " ".join(text.encode(errors="replace").decode().split())
+    return '"' + re.sub(r'["\\]', r"\\\g<0>", plain) + '"'
+
+
 def _code(error: Json) -> str:
     return str((error.get("extensions") or {}).get("code", ""))
 
@@ -121,15 +152,19 @@ def _wait(answer: Json) -> float:
     return float(max(short / (bucket.get("restoreRate") or 100), 0.05)) * random.uniform(1, 1.3)
 
 
-def _explain(error: Json) -> OrderSourceError:
+def _explain(error: Json, *, is_read: bool) -> OrderSourceError:
     message = str(error.get("message", ""))[:300]
     if "not approved to" in message or "protected customer data" in message.lower():
         message = (
             "Shopify withholds customer details. In the app's settings, enable protected customer "
-            "data, with the name, e-mail and address fields."
+            "data, with the name, e-mail, address and phone fields."
         )
     else:
         message = f"Shopify said: {message}"
     # Denied further down, the mutation has run and only part of its answer is withheld.
-    denied = _code(error) == "ACCESS_DENIED" and len(error.get("path") or ()) <= 1
-    return Refused(message) if denied else OrderSourceError(message)
+    denied = _code(error) == "ACCESS_DENIED" and (is_read or len(error.get("path") or ()) <= 1)
+    return (
+        Refused(message)
+        if denied or _code(error) == "INVALID_VARIABLE"
+        else OrderSourceError(message)
+    )

@@ -11,7 +11,7 @@ from zoneinfo import ZoneInfo
 from tools.orders.model import Order, OrderSourceError
 from tools.orders.numbers import choose, number_key
 from tools.shopify import queries
-from tools.shopify.client import Json, ShopifyClient
+from tools.shopify.client import Json, ShopifyClient, quoted
 from tools.shopify.records import Record
 
 _FIRST_ORDER = 1001
@@ -51,7 +51,7 @@ class ShopifyOrders:
         spellings = [number, number_key(number), "-".join(number.lstrip("#").split())]
         if digits:
             spellings += [f"{shop.prefix}{digits}{shop.suffix}", f"#{digits}"]
-        search = " OR ".join(f"name:{_quoted(name)}" for name in dict.fromkeys(spellings))
+        search = " OR ".join(f"name:{quoted(name)}" for name in dict.fromkeys(spellings))
         # The search also gives near matches.
         ids = {node["name"]: node["id"] for node in await self._search(search, 25)}
         name = choose(number, ids)
@@ -61,7 +61,7 @@ class ShopifyOrders:
         email = email.strip().casefold()
         if not 0 < len(email) <= _LONGEST_TERM:
             return []
-        found = await self._search(f"email:{_quoted(email)}", min(3 * limit, 250))
+        found = await self._search(f"email:{quoted(email)}", min(3 * limit, 250))
         ids = [node["id"] for node in found if (node["email"] or "").casefold() == email]
         orders: list[Order] = []
         for start in range(0, min(limit, len(ids)), _AT_ONCE):
@@ -113,9 +113,3 @@ def _serial(number: str) -> str:
     """The running number: the longest run of digits, since a prefix may have some too."""
     runs = re.findall(r"[0-9]+", number)
     return max(reversed(runs), key=len) if runs else ""
-
-
-def _quoted(text: str) -> str:
-    """In Shopify's search syntax, a phrase in which nothing is an operator."""
-    plain = " ".join(text.encode(errors="replace").decode().split())
-    return '"' + re.sub(r'["\\]', r"\\\g<0>", plain) + '"'

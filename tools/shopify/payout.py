@@ -1,18 +1,30 @@
-"""Refunds and cancellations made in Shopify, which passes the money to its payment gateway."""
+"""Approved requests, carried out in Shopify: first the goods, then the invoice or the money.
 
-import asyncio
-import re
+Each step is skipped if the order shows it, so `pay` can start again after a death anywhere.
+"""
 
-from kb.money import format_money, from_minor
+from dataclasses import replace
+
 from tools.orders.model import Order, OrderSourceError
 from tools.payouts.base import Instruction, OutcomeUnknown, PayoutResult
-from tools.shopify import queries
-from tools.shopify.client import Json, Refused, ShopifyClient
+from tools.shopify.address import change_address
+from tools.shopify.cancel import cancel_order
+from tools.shopify.client import Refused, ShopifyClient
+from tools.shopify.edit import edit_order
+from tools.shopify.exchange import exchange_items
+from tools.shopify.invoice import needs_invoice, send_invoice
 from tools.shopify.orders import Shop
-from tools.shopify.records import FAILED, LABEL, Record
+from tools.shopify.refund import find_refund, make_refund
+from tools.shopify.writer import OrderWriter
 
-_JOB_WAITS = (0.1, 0.4, 1, 2, 4)
-_UNSETTLED = re.compile(r"idempoten|in progress|concurrent|try again", re.IGNORECASE)
+# Beyond write_orders, which everything needs.
+_SCOPES = {
+    "exchange": ("write_returns", "read_products"),
+    "change_items": ("write_order_edits", "read_products"),
+    "remove_items": ("write_order_edits",),
+    "replacement": ("write_order_edits", "read_products"),
+}
+_BY_HAND = "Put that right and retry, do it all by hand and mark it as done, or call it off."
 
 
 class ShopifyPayout:
@@ -26,151 +38,89 @@ class ShopifyPayout:
         return order.store_id.startswith("gid://shopify/Order/")
 
     async def check(self) -> str:
-        if "write_orders" not in (await Shop.load(self._client)).scopes:
+        scopes = (await Shop.load(self._client)).scopes
+        if "write_orders" not in scopes:
             raise OrderSourceError("Give the Shopify app the write_orders scope.")
-        return "the app may refund and cancel"
+        lacks = dict.fromkeys(s for needs in _SCOPES.values() for s in needs if s not in scopes)
+        if not lacks:
+            return "the app may refund, cancel, change and exchange"
+        notes = (
+            f"without {scope}, staff must carry out "
+            + ", ".join(kind for kind, needs in _SCOPES.items() if scope in needs)
+            for scope in lacks
+        )
+        return "; ".join(["the app may refund, cancel and change addresses", *notes])
 
     async def find(self, instruction: Instruction) -> PayoutResult | None:
+        """None also for an attempt that is half done, which `pay` finishes."""
         try:
-            return _result(await self._record(instruction), instruction)
+            return _result(await self._open(instruction))
         except OrderSourceError as error:
             raise OutcomeUnknown(str(error)) from error
 
     async def pay(self, instruction: Instruction) -> PayoutResult:
+        changed = instruction.is_done
         try:
-            record = await self._record(instruction)
-            if earlier := _result(record, instruction):
+            writer = await self._open(instruction)
+            if earlier := _result(writer):
                 return earlier
-            # Stop the goods first: if they cannot be stopped, no money must leave.
-            if instruction.kind == "cancel" and not record.node["cancelledAt"]:
-                record = await self._cancel(instruction)
-            if not instruction.amount:
-                return _result(record, instruction) or PayoutResult(
-                    "failed", cause="It is cancelled, but its payment was captured meanwhile."
-                )
-            request = _refund_input(record, instruction)
-            data = await self._client.call(queries.REFUND, input=request, key=instruction.key)
+            # The goods come first: if they cannot be stopped or changed, no money must leave.
+            if instruction.changes_order:
+                await _change(writer)
+                changed = True
+            elif instruction.kind == "cancel" and not writer.record.node["cancelledAt"]:
+                await cancel_order(writer)
+            return replace(await _settle_up(writer), changed=changed)
         except Refused as refusal:
-            return PayoutResult("failed", cause=str(refusal))
+            cause = str(refusal)
+            if changed:
+                cause = f"The order is changed, and only the money is left to settle. {cause}"
+            if instruction.changes_order and not changed:
+                cause = f"{cause} {_BY_HAND}"
+            return PayoutResult("failed", cause=cause, changed=changed)
         except OrderSourceError as error:
             raise OutcomeUnknown(str(error)) from error
-        if result := await self.find(instruction):
-            return result
-        cause = _messages(data["refundCreate"]["userErrors"])
-        if not cause or _UNSETTLED.search(cause):
-            raise OutcomeUnknown(cause or "Shopify does not show the refund yet.")
-        return PayoutResult("failed", cause=f"Shopify refused the refund: {cause}")
 
-    async def _record(self, instruction: Instruction) -> Record:
-        order = instruction.order
-        record = await Record.load(self._client, order.store_id) if self.covers(order) else None
-        if record is None:
+    async def _open(self, instruction: Instruction) -> OrderWriter:
+        if not self.covers(instruction.order):
             raise Refused("Shopify no longer shows this order; the app needs read_all_orders.")
-        return record
-
-    async def _cancel(self, instruction: Instruction) -> Record:
-        data = await self._client.call(
-            queries.CANCEL, id=instruction.order.store_id, note=_label(instruction)
-        )
-        job = data["orderCancel"]["job"]
-        for wait in _JOB_WAITS:
-            if job and not job["done"]:
-                await asyncio.sleep(wait)
-                job = (await self._client.call(queries.JOB, id=job["id"]))["job"]
-        record = await self._record(instruction)
-        if record.node["cancelledAt"]:
-            return record
-        if job and not job["done"]:
-            raise OutcomeUnknown("Shopify is still cancelling the order.")
-        cause = _messages(data["orderCancel"]["orderCancelUserErrors"]) or "it gave no reason"
-        raise Refused(f"Shopify did not cancel the order, so nothing was refunded: {cause}")
+        return await OrderWriter.open(self._client, instruction)
 
 
-def _label(instruction: Instruction) -> str:
-    return LABEL.format(instruction.refund_id)
+async def _change(writer: OrderWriter) -> None:
+    instruction = writer.instruction
+    if writer.is_changed:
+        return
+    if instruction.address:
+        await change_address(writer, instruction.address)
+        return
+    # Even before a refusal: if staff then do it by hand, a retry sees that it is done.
+    if writer.plan is None:
+        await writer.announce()
+    scopes = (await Shop.load(writer.client)).scopes
+    if lacks := [scope for scope in _SCOPES[instruction.kind] if scope not in scopes]:
+        raise Refused(f"The Shopify app lacks {' and '.join(lacks)} among its scopes.")
+    await (exchange_items if instruction.kind == "exchange" else edit_order)(writer)
+    await writer.reload()
 
 
-def _note(instruction: Instruction) -> str:
-    """Outlasts the idempotency key, which Shopify forgets after a day."""
-    return f"{_label(instruction)} Attempt {instruction.key}."
+async def _settle_up(writer: OrderWriter) -> PayoutResult:
+    if needs_invoice(writer):
+        await send_invoice(writer)
+    if writer.instruction.amount:
+        return await make_refund(writer)
+    if writer.instruction.kind == "cancel" and writer.record.payments():
+        raise Refused("It is cancelled, but its payment was captured meanwhile.")
+    return PayoutResult("paid")
 
 
-def _noted(record: Record, text: str) -> list[Json]:
-    return [refund for refund in record.node["refunds"] if text in (refund["note"] or "")]
-
-
-def _result(record: Record, instruction: Instruction) -> PayoutResult | None:
-    if not instruction.amount:  # cancelling also releases a payment that was only authorised
-        done = record.node["cancelledAt"] and not record.payments()
-        return PayoutResult("paid") if done else None
-    if not (refunds := _noted(record, _note(instruction))):
-        return None
-    reference, transactions = refunds[0]["id"], refunds[0]["transactions"]["nodes"]
-    statuses = {transaction["status"] for transaction in transactions}
-    if statuses == {"SUCCESS"}:
-        return PayoutResult("paid", reference)
-    if statuses - FAILED - {"SUCCESS"}:
-        return PayoutResult("pending", reference)
-    codes = ", ".join(t["errorCode"] for t in transactions if t["errorCode"])
-    cause = f"The payment gateway refused the refund ({codes or 'no reason given'})."
-    if moved := record.total(t for t in transactions if t["status"] == "SUCCESS"):
-        part = format_money(moved, record.currency)
-        cause += f" {part} of it was paid to another payment method; only the rest is owed."
-    return PayoutResult("failed", reference, cause, moved)
-
-
-def _refund_input(record: Record, instruction: Instruction) -> Json:
-    earlier = _noted(record, _label(instruction))
-    sent = (t for r in earlier for t in r["transactions"]["nodes"] if t["status"] not in FAILED)
-    request = {
-        "orderId": record.node["id"],
-        "currency": record.currency,
-        "note": _note(instruction),
-        "notify": False,
-        "transactions": _transactions(record, instruction.amount - record.total(sent)),
-    }
-    # A cancellation or a failed attempt has already taken the items off the order.
-    if earlier or record.node["cancelledAt"]:
-        return request
-    if instruction.lines.keys() - record.lines.keys():
-        raise Refused("The order's items have changed in Shopify.")
-    request["refundLineItems"] = [
-        {"lineItemId": record.lines[line]["id"], "quantity": count, "restockType": "NO_RESTOCK"}
-        for line, count in instruction.lines.items()
-    ]
-    if shipping := min(instruction.shipping, record.money(record.node["currentShippingPriceSet"])):
-        request["shipping"] = {"amount": str(from_minor(shipping, record.currency))}
-    return request
-
-
-def _transactions(record: Record, owed: int) -> list[Json]:
-    """Back to the payments it came from; gift cards first, so that they do not turn into cash."""
-    transactions = []
-    for payment in sorted(record.payments(), key=lambda p: p["gateway"] != "gift_card"):
-        parent = {"id": payment["id"]}
-        used = record.total(t for t in record.refunds_made() if t["parentTransaction"] == parent)
-        if (amount := min(owed, record.money(payment["amountSet"]) - used)) <= 0:
-            continue
-        # Shopify would record this refund as successful, although nobody has sent the money.
-        if payment["manualPaymentGateway"]:
-            raise Refused(
-                f"The order was paid outside Shopify ({payment['gateway']}), so Shopify cannot "
-                "send the money back. Pay it by hand, then mark it as paid."
-            )
-        owed -= amount
-        transactions.append(
-            {
-                "orderId": record.node["id"],
-                "parentId": payment["id"],
-                "gateway": payment["gateway"],
-                "kind": "REFUND",
-                "amount": str(from_minor(amount, record.currency)),
-            }
-        )
-    if owed or not transactions:
-        raise Refused("Shopify holds less of this order's payment than the refund needs.")
-    return transactions
-
-
-def _messages(errors: list[Json]) -> str:
-    return "; ".join(error["message"] for error in errors)
+def _result(writer: OrderWriter) -> PayoutResult | None:
+    instruction, record = writer.instruction, writer.record
+    if instruction.amount:
+        result = find_refund(record, instruction)
+    elif instruction.changes_order:
+        result = PayoutResult("paid") if writer.is_changed and not needs_invoice(writer) else None
+    else:  # cancelling also releases a payment that was only authorised
+        is_over = record.node["cancelledAt"] and not record.payments()
+        result = PayoutResult("paid") if is_over else None
+    return result and replace(result, changed=instruction.changes_order)

@@ -1,4 +1,4 @@
-"""Everything that is sent to Shopify. Values travel as variables, never in these texts."""
+"""What is read from Shopify; each operation holds its own mutations. Values travel as variables."""
 
 API_VERSION = "2026-10"
 
@@ -17,13 +17,17 @@ SEARCH = """query Search($search: String!, $first: Int!, $newestFirst: Boolean!)
 # Pages are small because Shopify refuses a query that could cost over 1,000 points.
 ORDER = """query Order($id: ID!, $after: String, $tags: Boolean!) {
   order(id: $id) {
-    id name email processedAt cancelledAt displayFulfillmentStatus
+    id name email processedAt cancelledAt closed displayFulfillmentStatus
     presentmentCurrencyCode taxesIncluded
     billingAddress { name zip }
-    shippingAddress { name zip }
+    shippingAddress { name address1 address2 city provinceCode zip countryCodeV2 }
+    journal: metafield(namespace: "deskhand", key: "changes") { value compareDigest }
+    addressChange: metafield(namespace: "deskhand", key: "address_change") { value }
     totalPriceSet { ...money }
     totalReceivedSet { ...money }
     totalRefundedSet { ...money }
+    totalOutstandingSet { ...money }
+    totalCapturableSet { ...money }
     totalTaxSet { ...money }
     currentShippingPriceSet { ...money }
     shippingLines(first: 10) { nodes { discountedPriceSet { ...money } } }
@@ -41,7 +45,7 @@ ORDER = """query Order($id: ID!, $after: String, $tags: Boolean!) {
       pageInfo { hasNextPage endCursor }
       nodes {
         id name sku variantTitle quantity currentQuantity
-        product @include(if: $tags) { tags }
+        product @include(if: $tags) { tags productType }
         originalUnitPriceSet { ...money }
         discountAllocations { allocatedAmountSet { ...money } }
         taxLines { priceSet { ...money } }
@@ -51,25 +55,6 @@ ORDER = """query Order($id: ID!, $after: String, $tags: Boolean!) {
 }
 fragment money on MoneyBag { presentmentMoney { amount } }"""
 
-REFUND = """mutation Refund($input: RefundInput!, $key: String!) {
-  refundCreate(input: $input) @idempotent(key: $key) {
-    refund { id }
-    userErrors { message }
-  }
-}"""
-
-CANCEL = """mutation Cancel($id: ID!, $note: String!) {
-  orderCancel(
-    orderId: $id, reason: CUSTOMER, restock: true, notifyCustomer: false, staffNote: $note,
-    refundMethod: { originalPaymentMethodsRefund: false }
-  ) {
-    job { id done }
-    orderCancelUserErrors { message }
-  }
-}"""
-
-JOB = "query Job($id: ID!) { job(id: $id) { id done } }"
-
 VARIANTS = """query Variants($after: String) {
   shop { currencyCode }
   productVariants(first: 250, after: $after) {
@@ -77,5 +62,3 @@ VARIANTS = """query Variants($after: String) {
     pageInfo { hasNextPage endCursor }
   }
 }"""
-
-ALL = (VARIANTS, SHOP, SEARCH, ORDER, REFUND, CANCEL, JOB)

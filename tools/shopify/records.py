@@ -7,21 +7,33 @@ from datetime import datetime
 from decimal import Decimal
 from zoneinfo import ZoneInfo
 
+from pydantic import ValidationError
+
 from kb.money import to_minor
-from tools.orders.model import Fulfilment, Item, Order, Parcel
+from tools.orders.model import Address, Fulfilment, Item, Order, Parcel
 from tools.orders.numbers import line_ids
 from tools.shopify import queries
 from tools.shopify.client import Json, ShopifyClient
+from tools.shopify.journal import PLANS, Journal, LineState
 
 FAILED = frozenset({"FAILURE", "ERROR"})
 LABEL = "Deskhand refund {}."  # starts the note of each refund that Deskhand makes
+_OURS = re.compile(LABEL.format(r"([^\s.]+)"))
 
 
 class Record:
     def __init__(self, node: Json) -> None:
         self.node = node
         self.currency: str = node["presentmentCurrencyCode"]
-        lines = node["lineItems"]["nodes"]
+        self.states = self._states()
+        try:
+            plans, self.is_journal_damaged = PLANS.validate_json(_value(node["journal"])), False
+        except ValidationError:
+            plans, self.is_journal_damaged = [], True
+        self.journal = Journal(plans, self.states)
+        # A replacement stands for the line that was paid for, which stays returnable.
+        again = self.journal.replacements
+        lines = [line for line in node["lineItems"]["nodes"] if line["id"] not in again]
         ids = line_ids(line["sku"] or line["name"] for line in lines)
         self.lines: dict[str, Json] = dict(zip(ids, lines, strict=True))
 
@@ -52,12 +64,26 @@ class Record:
         made = self.node["transactions"]
         return [t for t in made if t["kind"] in ("SALE", "CAPTURE") and t["status"] == "SUCCESS"]
 
+    @property
+    def refunded(self) -> int:
+        return max(self.money(self.node["totalRefundedSet"]), self.total(self.refunds_made()))
+
+    @property
+    def due(self) -> int:
+        """What the customer has yet to pay for the order as it is now."""
+        sums = (self.node["totalOutstandingSet"], self.node["totalCapturableSet"])
+        return max(*map(self.money, sums), 0)
+
+    @property
+    def fulfilment(self) -> Fulfilment:
+        return _fulfilment(self.node["displayFulfillmentStatus"], self._shipments())
+
     def order(self, timezone: ZoneInfo) -> Order:
         node = self.node
         addresses = [a for a in (node["billingAddress"], node["shippingAddress"]) if a]
-        shipments = [f for f in node["fulfillments"] if f["status"] not in {"CANCELLED", *FAILED}]
-        fulfilment = _fulfilment(node["displayFulfillmentStatus"], shipments)
-        total, received = self.money(node["totalPriceSet"]), self.money(node["totalReceivedSet"])
+        shipments, fulfilment = self._shipments(), self.fulfilment
+        listed, received = self.money(node["totalPriceSet"]), self.money(node["totalReceivedSet"])
+        total = listed - self._uncharged(listed, received)
         items = self._items()
         arrivals = (shipment["deliveredAt"] or "" for shipment in shipments)
         return Order(
@@ -65,13 +91,15 @@ class Record:
             name=next((address["name"] for address in addresses if address["name"]), ""),
             email=node["email"] or "",
             postcode=next((address["zip"] for address in addresses if address["zip"]), ""),
+            address=_address(node["shippingAddress"]),
             placed_at=datetime.fromisoformat(node["processedAt"]).astimezone(timezone),
             currency=self.currency,
             items=items,
             total=total,
+            uncharged=listed - total,
             status="cancelled" if node["cancelledAt"] else fulfilment.replace("_", " "),
             fulfilment=fulfilment,
-            paid=received > 0 or total == 0,
+            paid=received > 0 or listed == 0,
             outstanding=max(0, total - received) if received else 0,
             cancelled=bool(node["cancelledAt"]),
             delivered_at=_moment(max(arrivals), timezone) if fulfilment == "delivered" else None,
@@ -80,34 +108,64 @@ class Record:
             discount=sum(item.discount or 0 for item in items),
             tax=self.money(node["totalTaxSet"]),
             taxes_included=node["taxesIncluded"],
-            refunded=max(self.money(node["totalRefundedSet"]), self.total(self.refunds_made())),
+            refunded=self.refunded,
             our_refunds=self._our_refunds(),
             payment_id=next((payment["paymentId"] or "" for payment in self.payments()), ""),
             store_id=node["id"],
         )
 
+    def _shipments(self) -> list[Json]:
+        return [f for f in self.node["fulfillments"] if f["status"] not in {"CANCELLED", *FAILED}]
+
+    def _uncharged(self, listed: int, received: int) -> int:
+        """Shopify's total counts both a swapped item and its successor, but only one is paid."""
+        if self.node["cancelledAt"] and not received:
+            return 0
+        changed = (
+            line for line in self.lines.values() if line["currentQuantity"] < line["quantity"]
+        )
+        return min(max(listed - received - self.due, 0), sum(map(self._worth, changed)))
+
+    def _worth(self, line: Json) -> int:
+        price: int = self.money(line["originalUnitPriceSet"]) * line["quantity"]
+        tax = 0 if self.node["taxesIncluded"] else self.total(line["taxLines"], "priceSet")
+        return price - self.total(line["discountAllocations"], "allocatedAmountSet") + tax
+
+    def _states(self) -> list[LineState]:
+        returned = _units(r for r in self.node["refunds"] if _OURS.match(r["note"] or ""))
+        return [
+            LineState(
+                id=line["id"],
+                sku=line["sku"] or "",
+                quantity=line["quantity"],
+                removed=line["quantity"] - line["currentQuantity"] - returned[line["id"]],
+                is_free=not self._worth(line),
+            )
+            for line in self.node["lineItems"]["nodes"]
+        ]
+
     def _our_refunds(self) -> tuple[tuple[str, int], ...]:
         sums: Counter[str] = Counter()
         for refund in self.node["refunds"]:
-            if entry := re.match(LABEL.format(r"([^\s.]+)"), refund["note"] or ""):
+            if entry := _OURS.match(refund["note"] or ""):
                 made = refund["transactions"]["nodes"]
                 sums[entry[1]] += self.total(t for t in made if t["status"] not in FAILED)
         return tuple((+sums).items())
 
     def _items(self) -> tuple[Item, ...]:
         # Shopify takes items off the order even when the money for them then fails to move.
-        unpaid: Counter[str] = Counter()
-        for refund in self.node["refunds"]:
-            if any(t["status"] in FAILED for t in refund["transactions"]["nodes"]):
-                for line in refund["refundLineItems"]["nodes"]:
-                    unpaid[line["lineItem"]["id"]] += line["quantity"]
+        unpaid = _units(
+            refund
+            for refund in self.node["refunds"]
+            if any(t["status"] in FAILED for t in refund["transactions"]["nodes"])
+        )
         return tuple(
             Item(
                 id=line_id,
                 name=line["name"],
                 sku=line["sku"] or "",
                 variant=line["variantTitle"] or "",
-                tags=tuple((line.get("product") or {}).get("tags", ())),
+                tags=_tags(line.get("product")),
                 quantity=line["quantity"],
                 price=self.money(line["originalUnitPriceSet"]),
                 discount=self.total(line["discountAllocations"], "allocatedAmountSet"),
@@ -116,6 +174,36 @@ class Record:
             )
             for line_id, line in self.lines.items()
         )
+
+
+def _value(metafield: Json | None) -> str:
+    return str(metafield["value"]) if metafield else "[]"
+
+
+def _units(refunds: Iterable[Json]) -> Counter[str]:
+    units: Counter[str] = Counter()
+    for line in (line for refund in refunds for line in refund["refundLineItems"]["nodes"]):
+        units[line["lineItem"]["id"]] += line["quantity"]
+    return units
+
+
+def _tags(product: Json | None) -> tuple[str, ...]:
+    tags = [*product["tags"], product["productType"]] if product else []
+    return tuple(dict.fromkeys(filter(None, tags)))
+
+
+def _address(node: Json | None) -> Address | None:
+    if not (node and node["address1"]):
+        return None
+    return Address(
+        name=node["name"] or "",
+        line1=node["address1"],
+        line2=node["address2"] or "",
+        city=node["city"] or "",
+        region=node["provinceCode"] or "",
+        postcode=node["zip"] or "",
+        country=node["countryCodeV2"] or "",
+    )
 
 
 def _fulfilment(status: str, shipments: list[Json]) -> Fulfilment:

@@ -1,0 +1,49 @@
+"""The variants that a request adds to an order, and what Shopify may charge for them."""
+
+from collections.abc import Awaitable, Callable
+
+from tools.shopify.client import Refused, quoted
+from tools.shopify.writer import OrderWriter
+
+VARIANT = """query Variant($search: String!) {
+  productVariants(first: 50, query: $search) { nodes { id sku availableForSale } }
+}"""
+
+_ROUNDING_TRIES = 4
+
+
+async def find_variants(writer: OrderWriter) -> list[tuple[str, int]]:
+    """Their ids and quantities."""
+    if nameless := next((new for new in writer.instruction.new_items if not new.sku), None):
+        raise Refused(f"{nameless.name} has no SKU to find it by.")
+    variants = []
+    for sku, count in writer.new_units():
+        data = await writer.client.call(VARIANT, search=f"sku:{quoted(sku)}")
+        near = data["productVariants"]["nodes"]
+        found = [node for node in near if (node["sku"] or "").casefold() == sku.casefold()]
+        if len(found) != 1:
+            raise Refused(f"Shopify has {len(found) or 'no'} variants with the SKU {sku}.")
+        if not found[0]["availableForSale"]:
+            raise Refused(f"The SKU {sku} is sold out in Shopify.")
+        variants.append((found[0]["id"], count))
+    return variants
+
+
+async def fit_discount(writer: OrderWriter, rise_at: Callable[[float], Awaitable[int]]) -> float:
+    """The percentage off the new lines at which the customer owes no more than was agreed.
+
+    Shopify prices new lines afresh: without the old lines' discounts, and with its own taxes.
+    `rise_at` asks it how much the order's balance would rise; its last call is with the result.
+    """
+    agreed = writer.instruction.charge - writer.instruction.amount
+    if (full := await rise_at(0)) <= agreed:
+        return 0
+    free, aim = await rise_at(100), agreed
+    if free == agreed:
+        return 100
+    for _ in range(_ROUNDING_TRIES if free < agreed else 0):
+        percent = min(round(100 * (full - aim) / (full - free), 6), 100)
+        if (rise := await rise_at(percent)) <= agreed:
+            return percent
+        aim -= rise - agreed
+    raise Refused("Shopify would charge the customer more than was agreed.")
