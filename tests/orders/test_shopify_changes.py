@@ -2,6 +2,7 @@
 
 import itertools
 import random
+from contextlib import suppress
 from dataclasses import dataclass
 from decimal import Decimal
 
@@ -13,7 +14,7 @@ from tests.orders.forms import form
 from tests.shopify_schema import document_errors, documents, variable_errors
 from tests.tools.desk import Desk, Shelf
 from tools.orders.model import Address
-from tools.refunds.model import Swap
+from tools.refunds.model import Refusal, Swap
 
 PRICES = {"mask": 3200, "comb": 900, "mini": 2000, "twin": 3200, "maxi": 4000, "gold": 50000}
 MASK, COMB = {"mask": 1}, {"comb": 1}
@@ -40,6 +41,8 @@ class Store(Desk):
         if to:
             more["swaps"] = tuple(Swap(line, count, to) for line, count in lines.items())
         refund = await self.request(lines, kind, number=self.order.form["number"], **more)
+        if isinstance(refund, Refusal):
+            raise LookupError(refund.reason)
         outcome = await self.refunds.approve("maria", refund.id, refund.version)
         assert outcome.result == "done"
         return outcome.refund
@@ -217,7 +220,9 @@ async def test_with_discounts_and_tax_the_customer_never_owes_more_than_agreed(c
         )
         refund = await store.do(kind, {"mask": count}, to=dice.choice(["mini", "twin", "maxi"]))
         assert refund.status == "paid"
-        assert -4 <= store.order.balance * 100 - refund.charge <= 0, seed  # rounding of each unit
+        owed = store.order.balance * 100
+        assert abs(owed - refund.charge * (1 + rate)) <= 4, seed  # each unit is rounded
+        assert refund.charge or owed <= 0, seed
         if refund.charge:
             store.order.pay_balance()
         assert (await store.do("return" if kind == "exchange" else "cancel")).status == "paid"
@@ -379,12 +384,60 @@ async def test_a_dearer_item_that_is_not_paid_for_brings_back_only_what_was(
     order = await store.read()
     assert (order.total, order.outstanding) == (54600, 46800)
     comb = await store.request(COMB, "remove_items")
-    assert comb.amount == 900
+    assert (comb.amount, comb.adjustment) == (0, -900)  # it only lowers the debt
     await store.refunds.withdraw("jordan", comb.id)
     assert (await store.do(kind, {"gold": 1}, to=to)).status == "paid"
     assert (store.order.refunded, store.order.balance) == (back, 0)
     await store.do("cancel")
     assert store.order.refunded == 78
+
+
+@pytest.mark.parametrize("seed", range(24))
+async def test_after_any_changes_a_cancellation_gives_back_all_that_was_paid(connect, seed):
+    store, dice = connect(), random.Random(seed)
+    for _ in range(5):
+        if not (left := await store.left()):
+            break
+        kind, more = dice.choice(
+            [
+                ("change_items", {"to": dice.choice(list(PRICES))}),
+                ("change_items", {"to": dice.choice(list(PRICES))}),
+                ("remove_items", {"to_credit": dice.random() < 0.5}),
+                ("adjustment", {"form": {"amount": "3"}}),
+            ]
+        )
+        with suppress(LookupError):
+            refund = await store.do(kind, {dice.choice(sorted(left)): 1}, **more)
+            assert (refund.status, refund.store_refunded) == ("paid", 0)
+        if store.order.balance > 0 and dice.random() < 0.5:
+            store.order.pay_balance()
+        held = store.order.moved("SALE") - store.order.moved("REFUND")
+        # The shop holds the price of what is left and the shipping, less what it has invoiced.
+        # Shopify credits a dropped item's full price, whatever has been refunded of it.
+        changes = [each for each in await store.ledger.for_order("#1001") if each.changes_order]
+        forgiven = store.order.written_off * any(each.discount for each in changes)
+        worth = Decimal(sum((await store.left()).values())) / 100
+        assert held + max(store.order.balance, 0) >= worth + 5 - forgiven
+    if store.order.contents:
+        assert (await store.do("cancel")).status == "paid"
+        assert store.order.moved("REFUND") == store.order.moved("SALE")
+
+
+async def test_an_unpaid_difference_comes_off_the_return_of_that_item_alone(connect):
+    store = connect("delivered")
+    await store.do("exchange", MASK, to="maxi")
+    assert [(await store.do("return", x)).amount for x in (COMB, {"maxi": 1}, MASK)] == [
+        900,
+        3200,
+        3200,
+    ]
+
+
+async def test_a_dearer_item_gets_no_discount_that_the_old_one_had_not(connect):
+    item = {"name": "Mask", "sku": "mask", "quantity": 1, "price": "32.00", "tax": "2.64"}
+    store = connect(items=[item], tax_rate="0.0825")
+    await store.do("change_items", MASK, to="gold")
+    assert (store.order.lines[-1]["discount"], store.order.balance) == (0, Decimal("506.61"))
 
 
 async def test_a_partial_refund_stays_off_the_item_that_is_swapped_in(connect):

@@ -90,11 +90,11 @@ class Shopify(OrderChanges, PaymentService):
         self.orders[form["number"]] = order
         return order
 
-    def add_variant(self, sku, price, name=None, available=True):
-        product = {"title": name or sku, "handle": sku, "status": "ACTIVE"}
+    def add_variant(self, sku, price, name=None, title="Default Title"):
+        product = {"title": name or sku, "handle": name or sku, "status": "ACTIVE"}
         id = f"gid://shopify/ProductVariant/{len(self.variants) + 1}"
-        facts = {"sku": sku, "price": price, "availableForSale": available, "product": product}
-        self.variants.append({"id": id, "title": "Default Title"} | facts)
+        facts = {"sku": sku, "price": price, "availableForSale": True, "product": product}
+        self.variants.append({"id": id, "title": title} | facts)
 
     def paid(self, number=None):
         """The money that has moved."""

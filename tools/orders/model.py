@@ -49,6 +49,7 @@ class Item:
     discount: int | None = None
     tax: int | None = None
     refunded_quantity: int = 0  # at the store
+    added_by: str = ""  # the ledger entry that swapped it in, where the store knows
 
     @property
     def label(self) -> str:

@@ -69,7 +69,7 @@ class Balance:
         postage = self._shipping if shipping or kind == "cancel" else 0
         worth = sum(line.amount for line in lines) + postage
         wanted = worth if most is None else min(worth, most)
-        paid = (wanted if kind in _SWAPS else worth) - self._unpaid_for(lines)
+        paid = (wanted if kind in _SWAPS else worth) - self._unpaid_for(kind, lines)
         left = sum(line.amount for line in self.lines.values()) + postage
         amount, certain = (
             max(money if kind == "cancel" else min(wanted, paid, left - gone, money), 0)
@@ -93,29 +93,28 @@ class Balance:
             practice=self.order.practice,
         )
 
-    def _successors(self, swap: Refund) -> list[str]:
-        """The lines that the store has added for a swap, where it lists them."""
-        if not swap.is_done or swap.kind not in _SWAPS:
-            return []
-        latest = {line.sku: key for key, line in self.whole.items() if line.sku}
-        keys = {latest[new.sku] for new in swap.new_items if new.sku in latest}
-        return sorted(keys - {line.id for line in swap.lines}) if self.order.uncharged else []
-
     def _pass_on_adjustments(self, swap: Refund, left: dict[str, Line]) -> None:
-        """Money that was given back on an item stays off its successor."""
-        old = lines_of(swap.lines, self.whole)
-        if any(line.amount < part_of(self.whole[line.id], line.quantity).amount for line in old):
-            new = [left[key] for key in self._successors(swap)]
-            worth = sum(line.amount for line in old) + swap.charge - swap.amount
-            amounts = [line.amount for line in new]
-            shares = share_out(max(sum(amounts) - worth, 0), amounts)
-            left.update({n.id: lowered(n, share) for n, share in zip(new, shares, strict=True)})
+        """Money that was given back on an item stays off the line that the store adds for it."""
+        new = [left[i.id] for i in self.order.items if i.added_by == swap.id and i.id in left]
+        old, amounts = lines_of(swap.lines, self.whole), [line.amount for line in new]
+        worth = sum(line.amount for line in old)
+        off = sum(part_of(self.whole[line.id], line.quantity).amount for line in old) - worth
+        if not swap.adjustment:  # a lower refund of the difference has made up for some of it
+            off = min(off, sum(amounts) - (worth + swap.charge - swap.amount))
+        for line, share in zip(new, share_out(max(off, 0), amounts), strict=True):
+            left[line.id] = lowered(line, share)
 
-    def _unpaid_for(self, lines: Sequence[Line]) -> int:
-        """What is still owed for a dearer item comes off that item, and not off the last."""
-        new = {key for refund in self.standing for key in self._successors(refund)}
-        worth = sum(line.amount for line in lines if line.id in new)
-        return min(worth, self.order.outstanding, self._gone)
+    def _unpaid_for(self, kind: Kind, lines: Sequence[Line]) -> int:
+        """What is still owed for dearer items comes off their refund, or off any change's."""
+        if not self.order.uncharged:
+            return 0
+        # Once a change is made, the store has taken it off the debt itself.
+        taken = sum(min(r.adjustment, 0) for r in self.standing if not r.is_done)
+        debt = max(self.order.outstanding + taken, 0)
+        if kind in (*_SWAPS, "remove_items"):
+            return debt
+        new = {item.id for item in self.order.items if item.added_by}
+        return min(debt, sum(line.amount for line in lines if line.id in new))
 
     def _is_off_the_total(self, refund: Refund) -> bool:
         """Some stores show an edited order as if it had always been so, with a lower total."""

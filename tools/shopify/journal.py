@@ -58,6 +58,9 @@ class Journal:
         is_added = any(line.sku.casefold() in skus for line in self._new_lines(plan))
         return is_added or any(self._removed_since(plan).values())
 
+    def added_by(self, line: str) -> str:
+        return next((request for request, lines in self._added.items() if line in lines), "")
+
     @property
     def replacements(self) -> set[str]:
         """The lines that only send another line again."""

@@ -1,5 +1,6 @@
 """The variants that a request adds to an order, and what Shopify may charge for them."""
 
+import math
 from collections.abc import Awaitable, Callable
 
 from tools.shopify.client import Refused, quoted
@@ -35,7 +36,7 @@ async def fit_discount(writer: OrderWriter, rise_at: Callable[[float], Awaitable
     Shopify prices new lines afresh: without the old lines' discounts, and with its own taxes.
     `rise_at` asks it how much the order's balance would rise; its last call is with the result.
     """
-    agreed = writer.instruction.charge - writer.instruction.amount
+    agreed = _with_tax(writer) - writer.instruction.amount
     if (full := await rise_at(0)) <= agreed:
         return 0
     free, aim = await rise_at(100), agreed
@@ -47,3 +48,16 @@ async def fit_discount(writer: OrderWriter, rise_at: Callable[[float], Awaitable
             return percent
         aim -= rise - agreed
     raise Refused("Shopify would charge the customer more than was agreed.")
+
+
+def _with_tax(writer: OrderWriter) -> int:
+    """The customer agreed to the difference plus tax, taken here at the old lines' rate."""
+    record, instruction = writer.record, writer.instruction
+    lines = [record.lines[line] for line in instruction.lines]
+    tax = sum(map(record.added_tax, lines))
+    net = sum(map(record.worth, lines)) - tax
+    if not (instruction.charge and tax and net):
+        return instruction.charge
+    # The order's tax is rounded by up to half a unit on each line, and so is the new lines'.
+    most = instruction.charge * (1 + (tax + len(lines) / 2) / net)
+    return math.ceil(most) + len(instruction.new_items)

@@ -64,6 +64,15 @@ class Record:
         made = self.node["transactions"]
         return [t for t in made if t["kind"] in ("SALE", "CAPTURE") and t["status"] == "SUCCESS"]
 
+    def added_tax(self, line: Json) -> int:
+        return 0 if self.node["taxesIncluded"] else self.total(line["taxLines"], "priceSet")
+
+    def worth(self, line: Json) -> int:
+        """What a whole line was sold for."""
+        price: int = self.money(line["originalUnitPriceSet"]) * line["quantity"]
+        discount = self.total(line["discountAllocations"], "allocatedAmountSet")
+        return price - discount + self.added_tax(line)
+
     @property
     def refunded(self) -> int:
         return max(self.money(self.node["totalRefundedSet"]), self.total(self.refunds_made()))
@@ -124,12 +133,7 @@ class Record:
         changed = (
             line for line in self.lines.values() if line["currentQuantity"] < line["quantity"]
         )
-        return min(max(listed - received - self.due, 0), sum(map(self._worth, changed)))
-
-    def _worth(self, line: Json) -> int:
-        price: int = self.money(line["originalUnitPriceSet"]) * line["quantity"]
-        tax = 0 if self.node["taxesIncluded"] else self.total(line["taxLines"], "priceSet")
-        return price - self.total(line["discountAllocations"], "allocatedAmountSet") + tax
+        return min(max(listed - received - self.due, 0), sum(map(self.worth, changed)))
 
     def _states(self) -> list[LineState]:
         returned = _units(r for r in self.node["refunds"] if _OURS.match(r["note"] or ""))
@@ -139,7 +143,7 @@ class Record:
                 sku=line["sku"] or "",
                 quantity=line["quantity"],
                 removed=line["quantity"] - line["currentQuantity"] - returned[line["id"]],
-                is_free=not self._worth(line),
+                is_free=not self.worth(line),
             )
             for line in self.node["lineItems"]["nodes"]
         ]
@@ -171,6 +175,7 @@ class Record:
                 discount=self.total(line["discountAllocations"], "allocatedAmountSet"),
                 tax=self.total(line["taxLines"], "priceSet"),
                 refunded_quantity=line["quantity"] - line["currentQuantity"] - unpaid[line["id"]],
+                added_by=self.journal.added_by(line["id"]),
             )
             for line_id, line in self.lines.items()
         )
