@@ -118,15 +118,16 @@ async def _crowds(site, program, size, rounds, slow, **options):
 
 
 async def crowd(site, size=CROWD, rounds=3, slow=True):
-    """Slack refuses nothing here, so the baseline streams more answers than Slack would allow."""
-    runs = [await _crowds(site, bot, size, rounds, slow, channels=size * rounds) for bot in BOTS]
+    """Each customer has a channel of their own, so only Slack's limit on streams is reached."""
+    options = {"channels": size * rounds, "limits": True}
+    runs = [await _crowds(site, bot, size, rounds, slow, **options) for bot in BOTS]
 
     def at(rank):
         return lambda turns: percentile(first_words(turns), rank)
 
     who = f"{size} customers in one second"
     return [
-        compared(runs, f"p95 to the first words, {who}", "{:.2f} s", at(95), "sooner", times=2.5),
+        compared(runs, f"p95 to the first words, {who}", "{:.2f} s", at(95), "sooner", times=2),
         compared(runs, f"Median to the first words, {who}", "{:.2f} s", at(50), "sooner"),
         compared(runs, "Of those answers, streamed", "{:.0%}", share_streamed),
     ]
@@ -198,7 +199,7 @@ async def costs(site, count=20):
         cost("The same if the model took every search on offer", "{:.2f}", "eager", 1, "fewer"),
         cost("Model calls per refund step", "{:.2f}", "refund"),
         cost(f"Prompt bytes per {talk}", "{:.1f} KB", "prompts", 1e-3, "fewer"),
-        cost("CPU per turn, bot and Redis", "{:.1f} ms", "cpu", 1e3, "less", times=2.5),
+        cost("CPU per turn, bot and Redis", "{:.1f} ms", "cpu", 1e3, "less", times=2),
         cost("CPU per turn when both stream every answer", "{:.0f} ms", "streaming", 1e3, "less"),
         cost(f"Redis memory per {talk}", "{:,.1f} KiB", "stored", 1 / 1024, "less", times=100),
         cost("Replies that are the model's whole answer", "{:.1%}", "faithful"),

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date
-from functools import cache
+from functools import cache, lru_cache
 from itertools import combinations, product
 
 from babel import UnknownLocaleError
@@ -74,8 +74,10 @@ def unknown_duration(
     if not stated:
         return False
     known = [each for page in pages for each in _read_durations(page.spelled, page.language)]
+    if not (new := [s for s in stated if not any(k.gives(s) for k in known)]):
+        return False
     unread = {number for page in pages for number in _without_unit(page)}
-    new = [s for s in stated if s.count not in unread and not any(k.gives(s) for k in known)]
+    new = [s for s in new if s.count not in unread]
     terms = {each.days for each in known if each.is_explicit and not each.repeats}
     theirs = _read_durations(asked, asked_in)
     texts = [(asked, asked_in), *((page.spelled, page.language) for page in pages)]
@@ -99,7 +101,8 @@ def unknown_duration(
     return bool(new)
 
 
-def _read_durations(text: str, language: str) -> list[Duration]:
+@lru_cache(1024)  # the same pages are read for sentence after sentence
+def _read_durations(text: str, language: str) -> Sequence[Duration]:
     """A range gives both its ends."""
     for words, meaning in _ENGLISH.items():
         text = re.sub(rf"(?<![a-z])(?:{words})\b", meaning, text)
@@ -145,7 +148,8 @@ def _without_unit(page: Page) -> list[float]:
     ]
 
 
-def _read_dates(text: str, language: str, today: date) -> list[date]:
+@lru_cache(1024)
+def _read_dates(text: str, language: str, today: date) -> Sequence[date]:
     """With no year, the nearest such day."""
     months = _months(language)
     month = "|".join(map(re.escape, months))

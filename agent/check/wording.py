@@ -5,6 +5,7 @@ Texts and names are those of `spell_out`. With no passages found, the sentence g
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import pairwise
 
 from agent.check.evidence import Evidence, Page
@@ -99,6 +100,7 @@ def _ordered(text: str) -> list[str]:
     return [word for word in read_words(text) if word not in PLAIN]
 
 
+@lru_cache(4096)
 def _wording(text: str, name: str) -> str:
     """The words in order, without the product's name, since "it" may stand for that."""
     short_name = "".join(name.split()[-1:])  # "the kettle"

@@ -16,6 +16,7 @@ from typing import cast
 from langchain_core.messages import AIMessage, AIMessageChunk
 from langchain_core.messages.ai import add_ai_message_chunks
 
+from agent.pacing import give_way
 from agent.sentences import Splitter
 
 Chunks = Iterator[AIMessage]
@@ -56,9 +57,11 @@ class Stream:
         """
         try:
             async with asyncio.timeout_at(deadline):
-                return await self._events.get()
+                event = await self._events.get()
         except TimeoutError as error:
             return error
+        await give_way()  # a sentence is checked next, or the turn is finished
+        return event
 
     def close(self) -> None:
         self._abandoned = True

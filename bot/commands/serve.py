@@ -4,6 +4,7 @@ import asyncio
 import gc
 import signal
 import socket
+import sys
 
 import structlog
 import uvloop
@@ -17,6 +18,8 @@ DEFAULT_PORT = 3000
 # At Python's defaults, a fifth of the start goes to looking for garbage among the imports.
 _COLLECT_WHILE_STARTING = (50_000, 100)
 _COLLECT_WHILE_SERVING = (5_000, 10)
+# After each read or write, the event loop may wait this long for a model's thread.
+_SWITCH_SECONDS = 0.001
 
 
 def require_slack(settings: Settings) -> None:
@@ -76,6 +79,7 @@ async def _serve(settings: Settings, host: str, port: int | None) -> None:
         # What start-up made lives for good, so the collector need not keep walking it.
         gc.freeze()
         gc.set_threshold(*_COLLECT_WHILE_SERVING)
+        sys.setswitchinterval(_SWITCH_SECONDS)
         mode = "Socket Mode" if service.socket else "HTTP"
         log.info("ready", mode=mode, port=bound, saver=desk.threads.kind)
         await stop.wait()

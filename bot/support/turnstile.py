@@ -7,6 +7,8 @@ acknowledgements that Slack waits for. This way the line forms in front of the w
 import asyncio
 import time
 
+from agent.pacing import give_way
+
 # Long enough for the turn before to have reached its work.
 _GAP_SECONDS = 0.002
 _CALM_SECONDS = 0.001
@@ -22,6 +24,7 @@ class Turnstile:
         async with self._line:
             if (early := self._opens_at - time.monotonic()) > 0:
                 await asyncio.sleep(early)
+            await give_way()  # so that turns begin no faster than those under way get on
             latest = time.monotonic() + _LONGEST_WAIT_SECONDS
             while await _one_round_of_the_loop() > _CALM_SECONDS and time.monotonic() < latest:
                 pass
