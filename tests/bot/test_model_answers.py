@@ -265,7 +265,7 @@ async def test_a_wrong_first_guess_costs_a_call_and_not_a_wrong_reply(shop, bedr
 
 
 async def test_two_agents_cannot_pass_a_message_back_and_forth(shop, bedrock):
-    bedrock.script = lambda call: UseTool(call.tools[-1])
+    bedrock.script = lambda call: UseTool(next(t for t in call.tools if t.startswith("transfer")))
     assert "$24" in await shop.chat().say(PRICE)
     assert len(bedrock.calls) == 4
 
