@@ -32,6 +32,8 @@ _SIGN = r"(?:[A-Za-z]{0,3}[^\w\s.,+\-()%#]|[A-Z]{3}|eur|usd|gbp|kr\.?|zł|Kč|Ft
 _NUMBER = re.compile(
     rf"'?([-+]?) ?{_SIGN}? ?(-?)([.,]?\d[\d.,' ]{{0,30}}?)([eE][-+]?\d\d?)? ?{_SIGN}?"
 )
+# As nearly every amount in an export is written. It is told far sooner than other numbers are.
+is_plain_amount = re.compile(r"[0-9]{1,15}\.[0-9][0-9]").fullmatch
 _SPELLING = {
     mark: re.compile(
         rf"(?:\d*|[1-9]\d{{0,2}}(?:[{group}' ]\d{{2,3}})*[{group}' ]\d{{3}})(?:[{mark}]\d*)?"
@@ -127,7 +129,7 @@ def parse_number(text: str, mark: DecimalMark | None = None) -> Decimal:
     readings = _readings(text)
     if not readings:
         raise TableError(f"{text[:40]!r} is not a number")
-    if len(set(readings.values())) == 1:
+    if len(readings) == 1 or len(set(readings.values())) == 1:
         return next(iter(readings.values()))
     if mark is None:
         raise AmbiguousNumber(f"{text!r} could be {readings['.']} or {readings[',']}")
@@ -148,6 +150,8 @@ def _readings(text: str) -> dict[str, Decimal]:
     """The value under each decimal mark that fits the spelling."""
     if isinstance(text, Exact):
         return dict.fromkeys(".,", Decimal(text))
+    if is_plain_amount(text):
+        return {".": Decimal(text)}
     plain = unicodedata.normalize("NFKC", text).strip().replace("−", "-").replace("’", "'")
     bracketed = plain.startswith("(") and plain.endswith(")")
     if not (match := _NUMBER.fullmatch(plain[1:-1] if bracketed else plain)):

@@ -1,6 +1,7 @@
 """An order as text, in the one arrangement that every kind of file is brought into."""
 
 from collections.abc import Callable, Sequence
+from itertools import compress
 from typing import Any, NamedTuple, TypeVar
 
 from tools.orders.files.values import NOTHING, BadValue
@@ -52,7 +53,7 @@ class Fields(dict[str, str]):
     """Cells by name, without the empty ones."""
 
     def __init__(self, names: Sequence[str], cells: Cells, line: int | None = None) -> None:
-        super().__init__(pair for pair in zip(names, cells, strict=True) if pair[1])
+        super().__init__(compress(zip(names, cells, strict=True), cells))
         self.line = line
 
     def text(self, name: str) -> str:

@@ -9,7 +9,7 @@ from kb.money import digits_of, from_minor
 from kb.tables import heading
 from tools.orders.files.fields import BadField, Fields
 from tools.orders.files.statuses import is_paid_on_delivery, meaning
-from tools.orders.files.values import AMOUNTS, Spelling
+from tools.orders.files.values import AMOUNTS, NOTHING, BadValue, Spelling
 from tools.orders.model import Fulfilment
 from tools.orders.settings import Status
 
@@ -24,18 +24,19 @@ _FULFILMENTS: tuple[Fulfilment, ...] = ("unshipped", "partly_shipped", "shipped"
 
 def _amounts(fields: Fields, spelling: Spelling, currency: str) -> dict[str, int]:
     found = {}
-    for name in fields:
-        if (
-            name not in AMOUNTS
-            or (value := fields.optional(name, spelling.amount, currency)) is None
-        ):
+    for name, text in fields.items():
+        if name not in AMOUNTS or text.lower() in NOTHING:
             continue
+        try:
+            value = spelling.amount(text, currency)
+        except BadValue as error:
+            raise BadField(str(error), name) from None
         if value >= 0 or name in ("fees", "fee_tax"):
             found[name] = value
         elif name in ("discount", "item_discount", "refunded"):  # often written as negatives
             found[name] = -value
         elif name != "outstanding":  # that would be the shop's debt to the customer
-            raise BadField(f"{fields[name]!r} is negative", name)
+            raise BadField(f"{text!r} is negative", name)
     return found
 
 

@@ -2,11 +2,12 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
 from functools import lru_cache
+from itertools import filterfalse
 from typing import TypeVar
 from zoneinfo import ZoneInfo
 
@@ -14,7 +15,15 @@ from babel.numbers import get_currency_precision
 from dateutil import parser as dateutil
 
 from kb.money import currencies_of, digits_of, to_minor
-from kb.tables import AmbiguousNumber, DecimalMark, Exact, TableError, decimal_mark, parse_number
+from kb.tables import (
+    AmbiguousNumber,
+    DecimalMark,
+    Exact,
+    TableError,
+    decimal_mark,
+    is_plain_amount,
+    parse_number,
+)
 from tools.orders.settings import DateOrder, OrderSettings
 
 T = TypeVar("T")
@@ -59,15 +68,19 @@ class Spelling:
         self.has_marked_amounts = False
         self._marks: set[DecimalMark | None] = set()
         self._orders: set[DateOrder] = set()
-        self._mark_of = lru_cache(65536, typed=True)(lambda text: decimal_mark([text]))
+        self._mark_of = lru_cache(4096, typed=True)(lambda text: decimal_mark([text]))
         self.amount = lru_cache(65536, typed=True)(self._amount)
         self.count = lru_cache(256, typed=True)(self._count)
         self.currency = lru_cache(4096)(self._currency)
 
     def observe(self, field: str, cells: Sequence[str]) -> None:
         if field in AMOUNTS:
-            # A stored number and a text may be equal, and yet show different things.
-            for cell in cells if Exact in set(map(type, cells)) else set(cells):
+            telling: Iterable[str] = cells  # stored numbers may be equal, and differ in their marks
+            if Exact not in set(map(type, cells)):
+                # Once one has shown the decimal point, other plain amounts show nothing new.
+                telling = set(cells)
+                telling = filterfalse(is_plain_amount, telling) if "." in self._marks else telling
+            for cell in telling:
                 self._marks.add(self._mark_of(cell))
                 self.has_marked_amounts = self.has_marked_amounts or bool(mark_of(cell))
         elif field in DATES:
@@ -128,8 +141,7 @@ class Spelling:
         return number
 
     def _amount(self, text: str, currency: str) -> int:
-        whole = not get_currency_precision(currency) and digits_of(currency) < 3
-        if whole and not isinstance(text, Exact):
+        if _is_written_whole(currency) and not isinstance(text, Exact):
             # Where prices are written without decimals, 1,200 can only be twelve hundred.
             text = re.sub(r"(?<=\d)[.,](?=\d{3}(?!\d))", "", text)
         return to_minor(self._number(text), currency)
@@ -157,7 +169,12 @@ class Spelling:
         raise BadValue(f"{listed} does not say which currency it is in; add a `currency` column")
 
 
-@lru_cache(65536)
+@lru_cache
+def _is_written_whole(currency: str) -> bool:
+    return not get_currency_precision(currency) and digits_of(currency) < 3
+
+
+@lru_cache(4096)
 def _written_mark(text: str) -> str:
     return re.sub(r"(?i)\de[-+]?\d|[\d\s.,'’()+−-]", "", unicodedata.normalize("NFKC", text))
 
