@@ -4,9 +4,9 @@ from pathlib import Path
 
 from agent.classifier import load_classifier, read_examples
 from agent.router import EXAMPLES
-from agent.sentences import split_sentences
 from agent.subjects import Subjects
 from kb.embedding import Embedder
+from kb.sentences import split_sentences
 from tools.wording import without_email, words
 
 URGENT = ("danger", "legal", "anger", "guidance")

@@ -6,9 +6,9 @@ from langgraph.types import Command
 from agent.advisor.quoting import quote
 from agent.context import Context
 from agent.returns.steps import remind
-from agent.sentences import split_sentences
 from agent.state import State
 from agent.turn import Turn
+from kb.sentences import split_sentences
 
 _REPLIES = ("greeting", "about_bot", "thanks", "goodbye")
 _MOST_QUESTIONS = 3

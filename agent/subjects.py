@@ -10,8 +10,8 @@ import numpy as np
 
 from agent.classifier import Classifier, load_classifier, read_examples
 from agent.router import EXAMPLES
-from agent.sentences import split_sentences
 from kb.embedding import Embedder, Vectors
+from kb.sentences import split_sentences
 from tools.wording import words
 
 _SHARED_BY = 3

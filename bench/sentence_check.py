@@ -20,10 +20,10 @@ from pathlib import Path
 from agent.check.draft import Checker, Draft
 from agent.models.meter import Meter
 from agent.models.model import Models, ModelUnavailable
-from agent.sentences import Splitter
 from kb.cache import cache_directory
 from kb.embedding import Embedder
 from kb.findings import Passage
+from kb.sentences import Splitter
 
 DEADLINE = 3600
 

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 from kb import checks
@@ -28,6 +28,8 @@ from kb.return_rules import Goods, phrase
 from kb.search.chunks import Prepared, prepare
 
 _MOST_RETRIEVED = 8
+_LARGE = 2000
+"""With more sections and products than this, a search would keep other customers waiting."""
 
 
 @dataclass(frozen=True)
@@ -72,7 +74,10 @@ class Library:
 
     async def find(self, question: str, focus: Sequence[str] = (), earlier: str = "") -> Findings:
         """`earlier` is the customer's previous question, which a short follow-up leans on."""
-        findings = finder.find(self._snapshot, question, focus, earlier)
+        search = partial(finder.find, self._snapshot, question, focus, earlier)
+        is_large = len(self._snapshot.by_id) + len(self._snapshot.catalogue.products) > _LARGE
+        findings = await asyncio.to_thread(search) if is_large else search()
+        self._suggester.remember(question, findings)
         if self._retriever is None or findings.choices:
             return findings
         unnamed = [name for name in findings.focus if key(name) not in key(question)]

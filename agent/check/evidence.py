@@ -9,8 +9,8 @@ from agent.check.markup import plain
 from agent.check.references import References, read_references
 from agent.check.words import PRONOUN, content, read_words, unmarked
 from agent.language import detect_language
-from agent.sentences import split_sentences
 from kb.findings import Passage
+from kb.sentences import split_sentences
 
 
 @dataclass(frozen=True)

@@ -7,11 +7,9 @@ import re
 from collections.abc import Set
 from functools import lru_cache
 
-from py_rust_stemmers import SnowballStemmer
-
 from agent.check.figures import NUMBER, read_number
+from kb.search.words import stem
 
-_stem = SnowballStemmer("english").stem_word
 _TOKEN = re.compile(rf"{NUMBER}|[^\W\d_]+|[;()]|, (?:and|so)\b|\.(?!\S)")
 _NEGATIONS = {"no", "not", "never", "without", "neither", "nor", "none", "nothing", "except"}
 _NEGATION_ENDS = {";", "(", ")", ".", ", and", ", so", "but"}
@@ -21,9 +19,9 @@ _PLAIN = """i we you your their them these those here there be been do does has 
     ve m can of to in on at for with from by as or so if just simply currently each per x about
     cost price priced dollar usd euro come size hold contain include item take use apply get
     offer available made product order bottle pack sell"""
-GLUE = frozenset(map(_stem, _GLUE.split()))
+GLUE = frozenset(map(stem, _GLUE.split()))
 """What may differ between a sentence and its word-for-word restatement."""
-PLAIN = GLUE | frozenset(map(_stem, _PLAIN.split()))
+PLAIN = GLUE | frozenset(map(stem, _PLAIN.split()))
 """What may differ between two wordings of a plain fact."""
 NOT = "¬"
 PRONOUN = re.compile(r"\W*(?:it|its|they|this|these|is|costs?|comes)\b")
@@ -44,7 +42,7 @@ def read_words(text: str) -> list[str]:
             mark = NOT
             words.append(NOT)
         else:
-            word = f"{read_number(token):.2f}" if token[-1].isdecimal() else _stem(token)
+            word = f"{read_number(token):.2f}" if token[-1].isdecimal() else stem(token)
             words.append(word if word in PLAIN else mark + word)
     return words
 

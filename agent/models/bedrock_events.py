@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import closing
 from typing import Any
 
-from agent.sentences import Splitter
+from kb.sentences import Splitter
 
 Event = dict[str, Any]
 

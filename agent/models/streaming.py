@@ -17,7 +17,7 @@ from langchain_core.messages import AIMessage, AIMessageChunk
 from langchain_core.messages.ai import add_ai_message_chunks
 
 from agent.pacing import give_way
-from agent.sentences import Splitter
+from kb.sentences import Splitter
 
 Chunks = Iterator[AIMessage]
 """Pieces of a message, or one whole message from a model that cannot stream."""

@@ -13,10 +13,10 @@ from agent.history import own_words
 from agent.returns import proposals
 from agent.returns.flows import are_alike, fitted, open_flow
 from agent.returns.identify import own_order
-from agent.sentences import split_sentences
 from agent.state import Flow
 from agent.turn import Turn
 from kb.findings import Findings, Passage
+from kb.sentences import split_sentences
 from tools.actions.base import Action
 from tools.actions.registry import ACTIONS
 from tools.orders.model import Order

@@ -8,10 +8,10 @@ from agent.advisor import quoting
 from agent.privacy import without_contact_details
 from agent.returns.flows import is_about_goods, kind_of, open_flow, set_aside
 from agent.router import Guess
-from agent.sentences import split_sentences
 from agent.state import Flow, FlowKind
 from agent.turn import Turn
 from kb.search.words import terms
+from kb.sentences import split_sentences
 from tools.actions.registry import ACTIONS
 from tools.orders.numbers import digits_key
 from tools.refunds.model import Claim

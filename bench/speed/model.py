@@ -10,7 +10,7 @@ import json
 from itertools import cycle
 
 from agent.check.judge import INSTRUCTIONS as JUDGING
-from agent.sentences import split_sentences
+from kb.sentences import split_sentences
 from tests.standins.bedrock import Bedrock, UseTool, propose_a_return
 
 START_SECONDS = 0.6

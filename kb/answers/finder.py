@@ -83,7 +83,8 @@ def look_up(snapshot: Snapshot, text: str, focus: Sequence[str]) -> tuple[Passag
     described = catalogue.named(hit.chunk.product for hit in hits if hit.chunk.is_on_goods)
     known = list(reply.products if reply else ())
     if not known and question.query.pointed:
-        known = sorted(question.products, key=[*described, *question.products].index)
+        asked = set(question.products)
+        known = list(dict.fromkeys(p for p in (*described, *question.products) if p in asked))
     products = (known or described or question.products)[:_MOST_CARDS]
     found = (cards.card(snapshot, product, described=not known) for product in products)
     # No card says that its product is the cheapest, or how many more there are.

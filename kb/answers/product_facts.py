@@ -1,5 +1,6 @@
 """Replies from the catalogue: prices, stock, options, lists by price, promotions and recalls."""
 
+import heapq
 import re
 from collections.abc import Sequence
 from dataclasses import replace
@@ -59,12 +60,13 @@ def from_catalogue(snapshot: Snapshot, question: Question) -> Reply | None:
 
 def _ask(snapshot: Snapshot, question: Question, budget: Budget) -> tuple[Ask, bool]:
     """What is asked once sizes, colours and sums are set aside, and whether it named a variant."""
-    labels = {stem(t) for p in question.products for v in p.variants for t in tokens(v.label)}
+    options = {variant.label for product in question.products for variant in product.variants}
+    labels = set(map(stem, tokens(" ".join(options))))
     labels |= {stem(size) for size, letter in _LETTER_SIZES.items() if letter in labels}
     words = question.said.split()
     picked = [word for word in words if word not in STOP and stem(word) in labels]
     aside = {*picked, *tokens(budget.words), *filter(str.isdigit, words)}
-    aside |= {word for p in question.named for label in p.labels for word in keywords(label)}
+    aside |= set(keywords(" ".join({label for p in question.named for label in p.labels})))
     sales = (each.document.title for each in snapshot.catalogue.promotions)
     aside |= set(keywords(" ".join(sales))) - {"sale"}
     rest = " ".join(word for word in words if word not in aside)
@@ -94,8 +96,9 @@ def _ask_without_noun(snapshot: Snapshot, question: Question, said: str) -> Ask:
     (product,) = question.named
     known = [product.source, *(tag for listing in product.listings for tag in listing.tags)]
     for opening in snapshot.describing(product)[:1]:
+        known += opening.headings
         if opening.heading.casefold() in ("", "description"):
-            known += (*opening.headings, cards.description(snapshot, product))
+            known.append(cards.description(snapshot, product))
     if not terms(noun) <= terms(" ".join(known)):
         return ""
     ask = ask_in(snapshot.embedder, f"{before} it {after}".strip())
@@ -105,7 +108,7 @@ def _ask_without_noun(snapshot: Snapshot, question: Question, said: str) -> Ask:
 def _fact(snapshot: Snapshot, question: Question, ask: Ask, product: Product) -> str:
     catalogue = snapshot.catalogue
     every = catalogue.offers(product)
-    offers = _asked_for(question, product, every)
+    offers = _asked_for(_wishes(catalogue, question), product, every)
     price = cards.price(catalogue, product, offers)
     if ask in ("price", "sale", "cheaper"):
         return price
@@ -122,14 +125,20 @@ def _fact(snapshot: Snapshot, question: Question, ask: Ask, product: Product) ->
     return ""
 
 
-def _asked_for(question: Question, product: Product, offers: list[Priced]) -> list[Priced]:
-    """Those that best fit the size, colour, brand or type in the question."""
+def _wishes(catalogue: Catalogue, question: Question) -> frozenset[str]:
+    """The sizes, colours, brands and types in the question."""
     words = [word for word in tokens(question.text) if word not in STOP or word == "s"]
     if "extra" not in words:
         words += [_LETTER_SIZES[word] for word in words if word in _LETTER_SIZES]
-    said = set(map(stem, words)) - terms(product.name)
-    labels = (f"{o.variant.label} {o.listing.vendor} {o.listing.type}" for o in offers)
-    fits = [len(said.intersection(map(stem, tokens(label)))) for label in labels]
+    return catalogue.offer_words.intersection(map(stem, words))
+
+
+def _asked_for(wishes: frozenset[str], product: Product, offers: list[Priced]) -> list[Priced]:
+    """Those that fit the wishes best."""
+    if not wishes or len({wishes & offer.words for offer in offers}) < 2:
+        return offers
+    wishes -= terms(product.name)
+    fits = [len(wishes & offer.words) for offer in offers]
     return [offer for offer, fit in zip(offers, fits, strict=True) if fit == max(fits)]
 
 
@@ -148,25 +157,30 @@ def _verdict(catalogue: Catalogue, products: Sequence[Product]) -> str:
 
 def _listed(catalogue: Catalogue, question: Question, ask: Ask, budget: Budget) -> Reply | None:
     """Filtered by kind, price and stock only: anything else would take reasoning."""
-    offers = {
-        product: [
-            offer
-            for offer in _asked_for(question, product, catalogue.offers(product))
-            if not (ask == "sale" and not offer.promotion)
-            and not ("in stock" in question.said and offer.variant.in_stock is False)
-        ]
+    wishes = _wishes(catalogue, question)
+    on_sale, in_stock = ask == "sale", "in stock" in question.said
+    offers = [
+        (product, offer)
         for product in question.named or catalogue.goods
-    }
-    within = {p: fit for p, each in offers.items() if (fit := list(filter(budget.allows, each)))}
+        for offer in _asked_for(wishes, product, catalogue.offers(product))
+        if not (on_sale and not offer.promotion)
+        and not (in_stock and offer.variant.in_stock is False)
+    ]
+    within = [each for each in offers if budget.allows(each[1])]
     notes: tuple[str, ...] = ()
     if not within and budget.currency == catalogue.currency:
-        within = {product: each for product, each in offers.items() if each}
-        ask, notes = "cheapest", ("nothing_in_range",)
-    found = sorted(within, key=lambda p: min(o.price for o in within[p]), reverse=ask == "dearest")
+        within, ask, notes = offers, "cheapest", ("nothing_in_range",)
+    found: dict[Product, int] = {}
+    for product, offer in within:
+        if offer.price < found.setdefault(product, offer.price):
+            found[product] = offer.price
     if not found:
         return None
-    shown = found[: 1 if ask in ("cheapest", "dearest") else MOST_CHOICES]
-    briefs = [facts.brief(product, within[product]) for product in shown]
+    first = heapq.nlargest if ask == "dearest" else heapq.nsmallest
+    shown = first(
+        1 if ask in ("cheapest", "dearest") else MOST_CHOICES, found, key=found.__getitem__
+    )
+    briefs = [facts.brief(each, [o for p, o in within if p is each]) for each in shown]
     lead = {"cheapest": "The cheapest is", "dearest": "The most expensive is"}.get(ask, "We have")
     if lead == "We have" and len(found) > len(shown):
         briefs.append(f"{len(found) - len(shown)} more")

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import pairwise
 
 from kb.answers.places import destination_in, widened
@@ -11,12 +12,13 @@ from kb.catalogue.names import LONG_NAME, Mention
 from kb.catalogue.products import Product
 from kb.search.index import Query
 from kb.search.words import FILLERS, stem, terms, tokens
+from kb.sentences import split_sentences
 
 _POINTERS = frozenset({"it", "its", "this", "that", "these", "those", "they", "them", "one"})
 _ARTICLES = frozenset({"the", "a", "an", "your", "ur", "my", "this", "that", "these", "those"})
 _ANY_SORT = terms("cheapest best big small medium large new two")
 _OPENS = r"(?:how|wh\w+|(?:is|are|do|does|can|will) (?:it|i|you|u|your|they|the|there))\b"
-_SENTENCE_END = re.compile(rf"(?i)(?<=[.?!])\s+|\n|(?:,|,? and also|,? and|,? also),? (?={_OPENS})")
+_NEXT_QUESTION = re.compile(rf"(?i)(?:,|,? and also|,? and|,? also),? (?={_OPENS})")
 _ASKS = re.compile(rf"(?i)\?|^(?:\w+,? )?{_OPENS}")
 
 
@@ -32,7 +34,7 @@ class Question:
     """A foreign one that it asks about, or ""."""
     query: Query
 
-    @property
+    @cached_property
     def named(self) -> list[Product]:
         return _products(self.mentions)
 
@@ -48,7 +50,8 @@ class Question:
 
 def questions_in(text: str) -> list[str]:
     """The sentences of a message that ask something."""
-    return [part for part in _SENTENCE_END.split(text) if _ASKS.search(part)]
+    parts = (part for each in split_sentences(text) for part in _NEXT_QUESTION.split(each))
+    return [part for part in parts if _ASKS.search(part)]
 
 
 def read_question(snapshot: Snapshot, text: str, focus: Sequence[Product]) -> Question:
@@ -95,7 +98,7 @@ def _products(mentions: Sequence[Mention]) -> list[Product]:
 
 def _in_focus(mention: Mention, focus: Sequence[Product]) -> Mention:
     """Of two shampoos, "the shampoo" is the one under discussion."""
-    known = tuple(product for product in mention.products if product in focus)
+    known = tuple(filter(set(focus).__contains__, mention.products))
     return replace(mention, products=known) if len(known) == 1 else mention
 
 
@@ -112,9 +115,8 @@ def _of_its_sort(snapshot: Snapshot, mention: Mention, said: list[str]) -> Menti
     if not mention.by_kind or mention.start < 2 or said[mention.start - 2] not in _ARTICLES:
         return mention
     sort = terms(said[mention.start - 1])
-    if sort <= _ANY_SORT or any(
-        sort & terms(v.label) for p in mention.products for v in p.variants
-    ):
+    labels = {variant.label for product in mention.products for variant in product.variants}
+    if sort <= _ANY_SORT or any(sort & terms(label) for label in labels):
         return mention
     fitting = tuple(
         product

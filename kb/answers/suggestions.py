@@ -1,12 +1,14 @@
 """Follow-up questions that fit the conversation and that the documents answer."""
 
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
 from itertools import chain, islice
+
+from cachetools import LRUCache
 
 from kb.answers.finder import find
 from kb.answers.snapshot import Snapshot
 from kb.catalogue.products import Product
+from kb.findings import Findings
 from kb.search.words import stem, terms
 
 _LONGEST = 75
@@ -38,13 +40,17 @@ _OF_THE_SHOP = (
 class Suggester:
     def __init__(self, snapshot: Snapshot) -> None:
         self._snapshot = snapshot
-        self._quote = lru_cache(maxsize=4096)(lambda text, focus: find(snapshot, text, focus).quote)
+        self._quotes = LRUCache[tuple[str, tuple[str, ...]], str](maxsize=4096)
         self._questions: dict[str, list[str]] = {}
         for chunk in (chunk for chunk in snapshot.index.chunks if not chunk.is_on_goods):
             own = self._questions.setdefault(chunk.document.path, [])
             own += [chunk.heading] if chunk.heading.endswith("?") else []
             own += chunk.document.settings.also_asked[: not own]
             own += (question for word, question in _OF_THE_SHOP if stem(word) in terms(chunk.title))
+
+    def remember(self, question: str, findings: Findings) -> None:
+        """So that the question which was just answered is not searched for again."""
+        self._quotes[findings.restated or question, findings.focus] = findings.quote
 
     def suggest(
         self, focus: Sequence[str], sources: Sequence[str], asked: Sequence[str], limit: int
@@ -73,6 +79,11 @@ class Suggester:
             if len(chosen) == limit:
                 break
         return chosen
+
+    def _quote(self, question: str, focus: tuple[str, ...]) -> str:
+        if (question, focus) not in self._quotes:
+            self._quotes[question, focus] = find(self._snapshot, question, focus).quote
+        return self._quotes[question, focus]
 
     def _about(self, product: Product) -> Iterator[str]:
         known = set().union(*(chunk.terms for chunk in self._snapshot.describing(product)))

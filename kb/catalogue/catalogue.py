@@ -2,12 +2,14 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 from kb.catalogue.names import Names, Vocabulary, key
 from kb.catalogue.notices import Notice, read_notice
 from kb.catalogue.products import Listing, Product, Variant
 from kb.findings import Passage
 from kb.reading.documents import Document
+from kb.search.words import stem, tokens
 
 MOST_CHOICES = 5
 
@@ -20,6 +22,8 @@ class Priced:
     variant: Variant
     price: int
     promotion: Notice | None
+    words: frozenset[str]
+    """The stems of its size or colour, brand and type."""
 
 
 class Catalogue:
@@ -37,8 +41,8 @@ class Catalogue:
             [read_notice(d, self.products, self.names) for d in documents if d.kind == kind]
             for kind in ("promotion", "recall")
         )
-
-        self._offers: dict[Product, list[Priced]] = {}
+        self._offers = {product: self._priced(product) for product in self.products}
+        self.offer_words = frozenset().union(*{o.words for e in self._offers.values() for o in e})
 
     def named(self, names: Iterable[str]) -> list[Product]:
         return [self._by_key[k] for k in dict.fromkeys(map(key, names)) if k in self._by_key]
@@ -53,8 +57,6 @@ class Catalogue:
         )
 
     def offers(self, product: Product) -> list[Priced]:
-        if product not in self._offers:
-            self._offers[product] = self._priced(product)
         return self._offers[product]
 
     def on_sale(self, products: Iterable[Product]) -> list[Product]:
@@ -70,7 +72,9 @@ class Catalogue:
                     (variant.price, None),
                     *((p.price(product, variant), p) for p in promotions),
                 ]
-                offers.append(Priced(listing, variant, *min(choices, key=lambda choice: choice[0])))
+                price, promotion = min(choices, key=lambda choice: choice[0])
+                words = _stems(f"{variant.label} {listing.vendor} {listing.type}")
+                offers.append(Priced(listing, variant, price, promotion, words))
         return offers
 
     def recalls_of(self, products: Sequence[Product]) -> tuple[Passage, ...]:
@@ -87,3 +91,8 @@ class Catalogue:
         found = {each.source: each for each in self.recalls_of([*also, *named])}
         cited = (recall.passage() for recall in self.recalls if recall.is_cited_in(text))
         return (*found.values(), *(each for each in cited if each.source not in found))
+
+
+@lru_cache(maxsize=4096)
+def _stems(text: str) -> frozenset[str]:
+    return frozenset(map(stem, tokens(text)))

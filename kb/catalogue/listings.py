@@ -192,7 +192,7 @@ def _section_listings(path: str, owner: str, section: Section, currency: str) ->
 
 
 def _facts(path: str, owner: str, text: str) -> Iterator[Listing]:
-    if any(_ALL_SOLD_OUT.fullmatch(sentence) for sentence in split(text)):
+    if _SOLD_OUT.search(text) and any(map(_ALL_SOLD_OUT.fullmatch, split(text))):
         yield Listing(owner, path, sold_out=True)
     for key, value in _FACT.findall(text):
         if key.lower() == "sku":

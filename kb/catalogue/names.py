@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from itertools import groupby
 from typing import Protocol
 
+import numpy as np
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
@@ -40,7 +41,7 @@ class Mention:
     """One word such as "shampoo", which names a kind of product as well as a product."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False)
 class _Name:
     product: Product
     stems: tuple[str, ...]
@@ -74,13 +75,22 @@ class Names:
     def __init__(self, products: Sequence[Product], vocabulary: Vocabulary) -> None:
         self._is_word, self._is_english = vocabulary.is_word, vocabulary.is_english
         self._exact: dict[str, list[Product]] = {}
-        self._by_stem: dict[str, list[_Name]] = {}
+        self._products = products
+        self._all = [_name(product) for product in products]
         self._skus = {key(sku): product for product in products for sku in product.skus}
-        for product in products:
-            self._exact.setdefault(key(product.name), []).append(product)
-            name = _name(product)
-            for word in {*name.stems, *name.kinds}:
-                self._by_stem.setdefault(word, []).append(name)
+        uses: dict[str, list[tuple[int, int, bool]]] = {}
+        for at, name in enumerate(self._all):
+            self._exact.setdefault(key(name.product.name), []).append(name.product)
+            for word in name.labels.union(name.stems, name.kinds):
+                place = name.stems.index(word) if word in name.stems else None
+                role = hash((word, place, word in name.kinds, word in name.labels))
+                uses.setdefault(word, []).append(
+                    (at, role, place is not None or word in name.kinds)
+                )
+        self._uses = {word: np.array(each, np.int64).T for word, each in uses.items()}
+        self._by_stem = {word for word, (_, _, own) in self._uses.items() if own.any()}
+        shapes = ((len(n.stems), len(set(n.stems)), n.links, n.product.presumed) for n in self._all)
+        self._shapes = np.array(list(map(hash, shapes)), np.int64)
         self._keys = list(self._exact)
         self._spellings = sorted({word for product in products for word in tokens(product.name)})
 
@@ -135,10 +145,11 @@ class Names:
 
     def _mentions(self, written: list[str], *, forgiving: bool) -> list[Mention]:
         said = [word.casefold() for word in written]
-        readings = [self._readings(word, forgiving) for word in said]
+        of_word = {word: self._readings(word, forgiving) for word in set(said)}
+        readings = [of_word[word] for word in said]
         sure = {s for word, r in zip(said, readings, strict=True) if word not in STOP for s in r}
-        names = {id(name): name for word in sorted(sure) for name in self._by_stem.get(word, ())}
-        runs = (run for name in names.values() for run in _runs(name, said, readings))
+        alike = self._alike(sure, set().union(*readings))
+        runs = (run for name in alike for run in _runs(name, said, readings))
         accepted = sorted((r for r in runs if self._names(r, written)), key=lambda run: run.rank)
         mentions = [
             Mention((self._skus[word],), at, at + 1)
@@ -149,8 +160,25 @@ class Names:
             if all(end <= other.start or other.end <= start for other in mentions):
                 group = list(tied)
                 by_kind = end - start == 1 and partial and stem(said[start]) in group[0].name.kinds
-                mentions.append(Mention(tuple(r.name.product for r in group), start, end, by_kind))
+                places = sorted(at for run in group for at in alike[run.name])
+                products = tuple(self._products[at] for at in places)
+                mentions.append(Mention(products, start, end, by_kind))
         return sorted(mentions, key=lambda mention: mention.start)
+
+    def _alike(self, sure: set[str], read: set[str]) -> dict[_Name, list[int]]:
+        """One name for each group that a text cannot tell apart, with the places of them all.
+
+        "The oak lamp" fits a thousand oak lamps in the same way, so one is tried for the rest.
+        """
+        marks, named = self._shapes.copy(), np.zeros(len(self._all), bool)
+        for word in read & self._uses.keys():
+            places, roles, own = self._uses[word]
+            marks[places] += roles * (hash(word) | 1)
+            named[places[own > 0]] |= word in sure
+        groups: dict[int, list[int]] = {}
+        for at, mark in zip(np.flatnonzero(named).tolist(), marks[named].tolist(), strict=True):
+            groups.setdefault(mark, []).append(at)
+        return {self._all[places[0]]: places for places in groups.values()}
 
     def _readings(self, word: str, forgiving: bool) -> dict[str, float]:
         """The name words that a typed word may be, each with its weight."""
@@ -178,7 +206,9 @@ class Names:
             return False
         if len(name.stems) > LONG_NAME or name.product.presumed:
             leads = name.stems[0] in own and len(own) >= (2 if pointed else 3)
-            return len(own) > 1 and (leads or len(own) > len(set(name.stems)) / 2)
+            # "The ab roller" is short for a long title that has those words in that order.
+            shortened = pointed and run.in_order and not name.product.presumed
+            return len(own) > 1 and (leads or shortened or len(own) > len(set(name.stems)) / 2)
         if run.end - run.start > 1:
             # A name keeps its order: "oily hair" is not the Hair Oil.
             sure = run.weight == len(run.matched) or run.in_order

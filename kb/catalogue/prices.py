@@ -37,9 +37,10 @@ _SIGN = rf"(?:\b(?:US|CA?|AU?|NZ|R))?\$|[£€¥₹₩₺₪₱₦]|(?<![^\W\d])
 _AMOUNT = r"\d{1,3}(?:[,.'’]\d{2,3}){0,3}[,.'’]\d{3}(?:[.,]\d\d?)?|\d{1,9}(?:[.,]\d\d?)?"
 _SPACED = r"\d{1,3}(?: \d{3}){1,2}(?:[.,]\d\d)?"
 MONEY = re.compile(
+    r"(?=[\dA-Zk$£€¥₹₩₺₪₱₦])(?:"  # what an amount starts with, to pass over other letters quickly
     rf"(?P<before>{_SIGN}) ?(?P<amount>{_AMOUNT})(?!\d)(?: ?(?P<code>{_CODES})\b)?"
     rf"|(?<![\w.,])(?P<number>{_SPACED}|{_AMOUNT})(?:,-)? ?"
-    rf"(?P<after>[$£€¥₹円](?! ?\d)|(?:{_CODES}|kr|zł|Kč|(?i:{'|'.join(_WORDS)})s?)\b(?! ?\d))"
+    rf"(?P<after>[$£€¥₹円](?! ?\d)|(?:{_CODES}|kr|zł|Kč|(?i:{'|'.join(_WORDS)})s?)\b(?! ?\d)))"
 )
 DISCOUNT = re.compile(r"(?i)(?:%|percent|[$£€]\d+) off\b|\bhalf[ -]price|\bon sale\b|\bsale price")
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"

@@ -62,7 +62,7 @@ class Product:
     name: str
     listings: tuple[Listing, ...]
 
-    @property
+    @cached_property
     def variants(self) -> list[Variant]:
         return [variant for listing in self.listings for variant in listing.variants]
 
@@ -74,7 +74,7 @@ class Product:
     def source(self) -> str:
         return max(self.listings, key=lambda listing: bool(listing.variants)).source
 
-    @property
+    @cached_property
     def spellings(self) -> tuple[str, ...]:
         """Its name as each document writes it."""
         return distinct(listing.name for listing in self.listings)
@@ -84,7 +84,7 @@ class Product:
         skus = (each.sku for group in (self.listings, self.variants) for each in group)
         return {sku.casefold() for sku in skus if sku}
 
-    @property
+    @cached_property
     def labels(self) -> tuple[str, ...]:
         """Its vendor, type and tags."""
         return distinct(

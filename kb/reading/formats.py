@@ -10,6 +10,7 @@ from kb.errors import KnowledgeError
 MAX_FILE_BYTES = 20 * 1024**2
 MAX_CHARACTERS = 1_000_000
 
+_PLAIN = re.compile(rb"[ -~\t\r\n]+")
 _INVISIBLE = re.compile("[\0\ufeff\u200b\xad]")
 
 
@@ -38,6 +39,8 @@ def limit_length(text: str) -> None:
 def decode(content: bytes, declared: str = "") -> str:
     """`declared`: the encoding that a web server gives."""
     declared = _codec(declared)
+    if not declared and _PLAIN.fullmatch(content):  # a guess costs more than reading a small file
+        return content.decode()
     if (encoding := declared or encoding_of(content, ENGLISH)) is None:
         raise KnowledgeError("it is not text; save it as UTF-8")
     return _tidy(content.decode(encoding, "replace" if declared else "strict"))

@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from itertools import groupby
 
 from kb.reading.outline import Line, Section
+from kb.sentences import split_sentences
 
 LONGEST = 500
-_BREAK = re.compile(r"(?<=[.!?])\s+(?=[A-Z\d\"“($£€¥₹])|\s[|·]\s(?=[A-Z][\w ]{1,20}: )")
-_ABBREVIATION = re.compile(
-    r"(?:\b(?:e\.g|i\.e|vs|Mrs?|Ms|Dr|St|No|Rs|approx|incl|excl|fl|[A-Z]|U\.S|U\.K)|^\d+)\.$"
-)
+_BETWEEN_FACTS = re.compile(r"\s[|·]\s(?=[A-Z][\w ]{1,20}: )")
+# A stream cannot wait to see whether these go on, as in "No. 5" or "St. Ives".
+_MAY_GO_ON = re.compile(r"\b(?:Ms|St|No|[A-Z])\.$")
 
 
 def sentences(section: Section) -> list[tuple[int, str]]:
@@ -30,10 +30,11 @@ def sentences(section: Section) -> list[tuple[int, str]]:
 
 def split(paragraph: str) -> list[str]:
     pieces: list[str] = []
-    for piece in _BREAK.split(paragraph):
+    for piece in (s for fact in _BETWEEN_FACTS.split(paragraph) for s in split_sentences(fact)):
         # A question says nothing by itself, so it stays with its neighbour.
         asks = piece.startswith(("Q:", "Question:")) or piece.endswith("?")
-        if pieces and len(pieces[-1]) < LONGEST and (asks or _unfinished(pieces[-1])):
+        goes_on = asks or piece[0].islower()
+        if pieces and len(pieces[-1]) < LONGEST and (goes_on or _unfinished(pieces[-1])):
             pieces[-1] += f" {piece}"
         else:
             pieces.append(piece)
@@ -45,7 +46,7 @@ def split(paragraph: str) -> list[str]:
 
 
 def _unfinished(piece: str) -> bool:
-    return bool(_ABBREVIATION.search(piece[-12:])) or (piece.endswith("?") and ". " not in piece)
+    return bool(_MAY_GO_ON.search(piece[-12:])) or (piece.endswith("?") and ". " not in piece)
 
 
 def _list(lead: str, items: list[Line]) -> Iterator[list[str]]:

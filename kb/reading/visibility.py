@@ -20,6 +20,9 @@ s, del, strike, .line-through, .text-decoration-line-through { text-decoration: 
 """
 _OPENS = re.compile(r"accordion|collaps|toggle|\b(?:faq|answer|question|tabs?)\b")
 _LOADING = re.compile(r"loaded|\bready|initiali[sz]ed|-invisible|animat|reveal|\.wow\b|no-js")
+_GRADUAL = ("opacity", "height", "max-height")
+_MOVING = re.compile(r"transition|animation|transform|will-change")
+_ZERO = re.compile(r"0(?:\.0+)?[a-z%]*")
 _POINTERS = ("aria-controls", "data-target", "data-bs-target", "href")
 _CONTROLS = "button, summary, dt, label, [aria-expanded], [role=button], [onclick]"
 _TAB = re.compile(r"\btabs? (?:pane|panel|content)\b")
@@ -91,7 +94,16 @@ def _matches(
 
 @lru_cache(maxsize=256)
 def _rules(sheet: str) -> tuple[StyleRule, ...]:
-    return tuple(_parsed(tinycss2.parse_stylesheet(sheet, True, True), sometimes=False))
+    rules = list(_parsed(tinycss2.parse_stylesheet(sheet, True, True), sometimes=False))
+    # What another rule can bring back, as ".loaded .page" does ".page", fades in or slides open.
+    shown = {mark for rule in rules if not rule.hides for mark in _gradual(rule)}
+    return tuple(rule for rule in rules if not rule.hides or shown.isdisjoint(_gradual(rule)))
+
+
+def _gradual(rule: StyleRule) -> list[tuple[str, str]]:
+    """Its effect with each name of its subject, if that effect can be animated."""
+    subject = re.split(r"[\s>+~]", rule.selector)[-1] if rule.effect in _GRADUAL else ""
+    return [(rule.effect, name) for name in re.findall(r"[\w-]+", subject)]
 
 
 def _parsed(rules: list[Any], *, sometimes: bool) -> Iterator[StyleRule]:
@@ -114,7 +126,9 @@ def _parsed(rules: list[Any], *, sometimes: bool) -> Iterator[StyleRule]:
 
 def _awaits_script(selector: str, effect: str) -> bool:
     """What fades in, or shows once the page has loaded."""
-    return bool(_LOADING.search(selector)) or (effect == "visibility" and ":not(" in selector)
+    return bool(_LOADING.search(selector)) or (
+        effect in ("visibility", "opacity") and ":not(" in selector
+    )
 
 
 def _rule(selector: str, effect: str, hides: bool, important: bool) -> StyleRule:
@@ -129,15 +143,24 @@ def _inline_effects(style: str) -> tuple[tuple[str, bool, bool], ...]:
 
 
 def _effects(declarations: Any) -> Iterator[tuple[str, bool, bool]]:
-    for each in tinycss2.parse_blocks_contents(declarations, True, True):
-        if each.type != "declaration":
-            continue
+    parsed = tinycss2.parse_blocks_contents(declarations, True, True)
+    block = [each for each in parsed if each.type == "declaration"]
+    values = {each.lower_name: tinycss2.serialize(each.value).strip().lower() for each in block}
+    # What is set up to move fades in or slides open. Padding gives a picture's frame its height.
+    moves = any(_MOVING.search(name) for name in values)
+    clips = values.get("overflow-y", values.get("overflow")) in ("hidden", "clip") and not any(
+        name.startswith("padding") and not _ZERO.fullmatch(value) for name, value in values.items()
+    )
+    for each in block:
         name, value = each.lower_name, tinycss2.serialize(each.value).strip().lower()
+        is_zero = bool(_ZERO.fullmatch(value))
         if name in ("display", "visibility"):
             yield name, value in ("none", "hidden"), each.important
         elif name in ("left", "top", "text-indent") and re.match(r"-\d{4}|-999", value):
             yield "off screen", True, each.important
-        elif name == "font-size" and re.fullmatch(r"0[a-z%]*", value):
+        elif name in _GRADUAL:
+            yield name, is_zero and not moves and (clips or name == "opacity"), each.important
+        elif name == "font-size" and is_zero:
             yield name, True, each.important
         elif name.startswith("text-decoration") and "line-through" in value:
             yield "struck", True, each.important

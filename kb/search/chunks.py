@@ -1,6 +1,7 @@
 """Documents cut into the sections that are ranked, with their vectors."""
 
 import hashlib
+import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -14,7 +15,7 @@ from kb.embedding import HalfVectors, Vectors
 from kb.reading.documents import Document
 from kb.reading.outline import Section
 from kb.reading.sentences import sentences
-from kb.search.words import keywords, terms, tokens
+from kb.search.words import keywords, stem, terms, tokens
 
 _LONGEST = 1200
 _PRICE_LINE = 4
@@ -47,8 +48,12 @@ class Chunk:
         return " › ".join(dict.fromkeys((self.product or self.headings[0], self.headings[-1])))
 
     @cached_property
+    def keywords(self) -> tuple[str, ...]:
+        return tuple(set(map(sys.intern, keywords(" ".join((*self.headings, *self.sentences))))))
+
+    @cached_property
     def terms(self) -> frozenset[str]:
-        return frozenset(terms(" ".join((*self.headings, *self.sentences))))
+        return frozenset(map(stem, self.keywords))
 
     @cached_property
     def heading_terms(self) -> set[str]:
@@ -91,7 +96,7 @@ def prepare(
     meanings = [[text for chunk in own for text in chunk.meanings()] for own in chunks]
     phrasings = [_phrasings(document) for document in documents]
     words = [
-        {word for text in (*asked, *(t for c in own for t in _texts(c))) for word in keywords(text)}
+        set(keywords(" ".join(asked))).union(*(chunk.keywords for chunk in own))
         for own, asked in zip(chunks, phrasings, strict=True)
     ]
     vocabulary = sorted(w for w in set().union(*words) if word_vectors and has_meaning(w))
@@ -112,10 +117,6 @@ def prepare(
 
 def has_meaning(word: str) -> bool:
     return word.isalpha() and 1 < len(word) < 25
-
-
-def _texts(chunk: Chunk) -> tuple[str, ...]:
-    return (*chunk.headings, *chunk.sentences)
 
 
 def _phrasings(document: Document) -> tuple[str, ...]:

@@ -18,6 +18,8 @@ _IN_FOCUS, _ELSEWHERE = 0.25, 2.0
 """With a product in focus: its own page counts a little, and another's is doubted more."""
 _FULL_LENGTH = 400
 _TITLE = 0.7
+_FEW = 10
+"""Up to one section in this many, it is quicker to look at each than at all at once."""
 
 
 class Signs(NamedTuple):
@@ -113,21 +115,33 @@ class Index:
         """The likeliest sections first."""
         if not self.chunks:
             return []
-        nearest = np.maximum.reduceat(self._vectors @ query.vector, self._starts[:-1])
         own, beside = (
             {at for name in names for at in self._of_product.get(name, ())}
             for names in (query.products, query.beside)
         )
+        named = np.fromiter(own | beside, np.intp)
+        wanted = ~self._goods | (not query.pointed)
+        wanted[named] = True
+        nearest = self._nearest(query.vector, np.flatnonzero(wanted))
         # Apart, so that a large catalogue cannot crowd out the policies.
         groups = [~self._goods] if query.pointed else [~self._goods, self._goods]
         near = (at for g in groups for at in _largest(np.flatnonzero(g), nearest, _CANDIDATES))
         having = (self._with_term.get(keyword.term, ()) for keyword in query.keywords)
         rare = (at for each in having if len(each) <= _RARE for at in each)
         # A kind such as "jacket" may fit hundreds of products.
-        best_own = _largest(np.fromiter(own | beside, np.intp), nearest, _MOST_OWN)
+        best_own = _largest(named, nearest, _MOST_OWN)
         found = {*best_own, *near, *(at for at in rare if not (query.pointed and self._goods[at]))}
         hits = (self._hit(at, query, at in own, at in beside) for at in sorted(found))
         return sorted(hits, key=lambda hit: -hit.odds)
+
+    def _nearest(self, vector: Vectors, places: NDArray[np.intp]) -> Vectors:
+        """For each of these sections, the cosine to its nearest meaning."""
+        if len(places) * _FEW > len(self.chunks):
+            return np.maximum.reduceat(self._vectors @ vector, self._starts[:-1])
+        nearest = np.zeros(len(self.chunks), np.float32)
+        for at in places.tolist():
+            nearest[at] = (self._vectors[self._starts[at] : self._starts[at + 1]] @ vector).max()
+        return nearest
 
     def _hit(self, at: int, query: Query, own: bool, beside: bool) -> Hit:
         chunk, keywords = self.chunks[at], query.keywords

@@ -34,8 +34,10 @@ _STEMMER = SnowballStemmer("english")
 
 def words(text: str) -> list[str]:
     """Without accents and punctuation, in the writer's own case."""
-    plain = unicodedata.normalize("NFKD", _CONTRACTION.sub("", text).replace("&", " and "))
-    return _WORD.findall(_GLUED_UNIT.sub(r"\1 \2", _CONTRACTION.sub("", plain)))
+    plain = _CONTRACTION.sub("", text).replace("&", " and ")
+    if not plain.isascii():
+        plain = _CONTRACTION.sub("", unicodedata.normalize("NFKD", plain))
+    return _WORD.findall(_GLUED_UNIT.sub(r"\1 \2", plain))
 
 
 def tokens(text: str) -> list[str]:

@@ -132,3 +132,16 @@ def test_minor_units_survive_a_round_trip(minor, currency):
 
 def test_money_is_shown_with_its_currencys_decimals():
     assert [format_money(2400, code) for code in ("USD", "JPY")] == ["$24.00", "¥2,400"]
+
+
+@pytest.mark.parametrize("name", ["ab roller", "roller wheel", "ab roller with elbow support"])
+async def test_a_long_title_is_known_by_a_few_of_its_words(shop_with, name):
+    page = "# Torvik Ab Roller Wheel Automatic Rebound With Elbow Support\n\nPrice: $69\n"
+    assert "$69.00" in await shop_with({"products/a.md": page}).quote(f"how much is the {name}?")
+
+
+async def test_names_that_differ_only_in_unsaid_words_all_fit(shop_with):
+    names = ("Alba Oak Lamp", "Brin Oak Lamp", "Cove Steel Lamp", "Dune Oak Desk")
+    shop = shop_with({f"products/{name}.md": f"# {name}\n\nPrice: $20\n" for name in names})
+    assert (await shop.find("how much is the oak lamp")).choices == names[:2]
+    assert (await shop.find("how much is the brin lamp")).focus == names[1:2]

@@ -78,6 +78,7 @@ def test_what_wraps_the_whole_page_is_kept(html):
         '<h3><button aria-controls="a">{q}</button></h3><div id="a" hidden><p>{a}</p></div>',
         '<h3>{q}</h3><div style="display: none">{a}</div>',
         '<h3>{q}</h3><div hidden="until-found">{a}</div>',
+        '<h3>{q}</h3><div style="height:0;overflow:hidden;opacity:0">{a}</div>',
         "<details><summary>{q}</summary><p>{a}</p></details>",
         "<dl><dt>{q}</dt><dd hidden>{a}</dd></dl>",
         '<style>.panel {{display:none}}</style><button>{q}</button><div class="panel">{a}</div>',
@@ -105,6 +106,9 @@ def test_a_collapsed_answer_is_content(html):
         '<style>p {display:block} h2, .x {color:red} .staff, #b {display:none}</style><p class="staff">Use STAFF50.</p>',
         '<style>@media screen {div > [data-staff] {display:none}}</style><div><p data-staff>Use STAFF50.</p></div>',
         '<p class="d-none">Use STAFF50.</p>',
+        '<p style="opacity:0">Use STAFF50.</p>',
+        '<div style="height:0;overflow:hidden"><p>Use STAFF50.</p></div>',
+        '<style>.staff {max-height:0px; overflow:hidden}</style><p class="staff">Use STAFF50.</p>',
     ],
 )  # fmt: skip
 def test_what_is_hidden_is_not_quoted(secret, name):
@@ -119,6 +123,25 @@ def test_bold_words_that_open_several_paragraphs_head_them():
     body = "".join(f"<p><b>{label}:</b> {said}</p>" for label in labels)
     document = read(f"<h1>Help</h1><h6>hi@shop.example</h6>{body}<p>LEEDS LS1 4AB</p><p>Yes.</p>")
     assert list(answers(document)) == ["Help", "Shipping", "Returns"]
+
+
+@pytest.mark.parametrize(
+    "style",
+    [
+        "opacity:0;transition:opacity 1s",
+        "opacity:0;transform:translateY(20px)",
+        "opacity:0.9",
+        "height:0",
+        "height:0;overflow:hidden;padding-bottom:56%",
+    ],
+)
+def test_what_fades_in_or_overflows_is_content(style):
+    assert said(read(f'<p>Hello.</p><p style="{style}">Seen.</p>')) == ["Hello.", "Seen."]
+
+
+def test_what_a_script_will_bring_into_view_is_content():
+    style = "<style>.terms {opacity:0} html.on .terms {opacity:1}</style>"
+    assert said(read(f'{style}<p>Hello.</p><p class="terms">Seen.</p>')) == ["Hello.", "Seen."]
 
 
 def test_what_some_screens_show_is_content():

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from agent.models.bedrock_events import join_words
-from agent.sentences import Splitter
+from kb.sentences import Splitter
 
 STOP = {"contentBlockStop": {"contentBlockIndex": 0}}
 

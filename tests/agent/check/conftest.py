@@ -5,8 +5,8 @@ import pytest
 
 from agent.check.draft import Checker, Draft
 from agent.models.meter import Meter
-from agent.sentences import Splitter
 from kb.findings import Passage
+from kb.sentences import Splitter
 
 PASSAGES = [
     Passage("kettle.md", "Copper Pour Kettle", "Copper Pour Kettle costs $40.00. It holds 1.2 l."),

@@ -1,7 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from agent.sentences import Splitter, split_sentences
+from kb.sentences import Splitter, split_sentences
 
 
 def test_a_sentence_does_not_end_inside_a_price_link_or_abbreviation():

@@ -1,13 +1,15 @@
-"""Cuts streamed text into sentences."""
+"""Cuts text into sentences, whole or as it streams in."""
 
 import re
 
 # A full stop ends a sentence only once white space follows: "$24." may become "$24.50".
 _END = re.compile(r"""[.!?]["'”’)*_]*(?=\s)|[。！？]|\S(?=[ \t\r]*\n)""")
 _NOT_AN_END = re.compile(
-    r"(?:\b(?:e\.g|i\.e|p\.ej|approx|aprox|incl|vs|fl|rs|mrs?|dr|sra?|u\.s|[ap]\.m)|^\s*\d{1,2})\.$",
+    r"(?:\b(?:e\.g|i\.e|p\.ej|approx|aprox|incl|excl|vs|fl|rs|mrs?|dr|sra?|u\.[sk]|[ap]\.m)"
+    r"|^\s*\d{1,2})\.$",
     re.IGNORECASE,
 )
+_LONGEST_ABBREVIATION = 12
 
 
 class Splitter:
@@ -24,7 +26,7 @@ class Splitter:
         start = 0
         for end in _END.finditer(self.rest, max(self._seen - 8, 0)):
             sentence = self.rest[start : end.end()]
-            if not _NOT_AN_END.search(sentence):
+            if not _NOT_AN_END.search(sentence, max(len(sentence) - _LONGEST_ABBREVIATION, 0)):
                 sentences.append(sentence)
                 start = end.end()
         self.rest = self.rest[start:]
