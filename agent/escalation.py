@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+import numpy as np
+
 from agent.classifier import load_classifier, read_examples
 from agent.router import EXAMPLES
 from agent.subjects import Subjects
@@ -13,9 +15,10 @@ URGENT = ("danger", "legal", "anger", "guidance")
 """The reasons for a hand-off that make it urgent, gravest first."""
 
 # Missing an injury or a threat costs more than a needless card. Annoyance shades into anger.
-_ALARM_FROM = {"danger": 0.45, "legal": 0.45, "anger": 0.6}
+_ALARM_FROM = {"danger": 0.4, "legal": 0.4, "anger": 0.5}
+_FAMILIAR_FROM = 0.55
 _PROBLEM_FROM = 0.4
-_WINDOW_WORDS = 16
+_WINDOW_WORDS = 12
 
 
 class Escalation:
@@ -27,28 +30,33 @@ class Escalation:
             if label != "human":
                 examples["problem" if label == "question.problem" else "ordinary"] += texts
         self._classifier = load_classifier(embedder, examples, "ordinary", cache_dir)
+        is_alarming = [label in _ALARM_FROM for label, texts in examples.items() for _ in texts]
+        self._alarming = self._classifier.vectors[np.array(is_alarming)]
         self._subjects = Subjects(embedder, self._classifier, cache_dir)
 
     def concern(self, text: str, guidance: str = "") -> str:
         """One of URGENT, "problem" for trouble such as a declined card, or ""."""
         parts = _parts(without_email(text, ""))
         scores = [self._classifier.scores(part) for part in parts]
-        if alarms := set(filter(None, map(_alarm, scores))):
+        if alarms := set(filter(None, map(self._alarm, parts, scores))):
             return min(alarms, key=URGENT.index)
         if self._subjects.come_up(parts, guidance):
             return "guidance"
         return "problem" if any(each["problem"] >= _PROBLEM_FROM for each in scores) else ""
 
+    def _alarm(self, text: str, scores: dict[str, float]) -> str:
+        # A threat is often angry too, so what counts is the share of the three together.
+        share = sum(scores[label] for label in _ALARM_FROM)
+        # A text that is like no example, such as one in a trade's own jargon, gets middling scores.
+        nearness = (self._alarming @ self._classifier.embedder.embed_query(text)).max()
+        share -= max(_FAMILIAR_FROM - nearness, 0)
+        likeliest = max(_ALARM_FROM, key=scores.__getitem__)
+        return likeliest if share >= _ALARM_FROM[likeliest] else ""
+
 
 def is_graver(reason: str, than: str) -> bool:
     """Whether a hand-off's reason should give way to this one."""
     return reason in (URGENT[: URGENT.index(than)] if than in URGENT else URGENT)
-
-
-def _alarm(scores: dict[str, float]) -> str:
-    """A threat is often angry too, so what counts is the share of the three together."""
-    likeliest = max(_ALARM_FROM, key=scores.__getitem__)
-    return likeliest if sum(map(scores.__getitem__, _ALARM_FROM)) >= _ALARM_FROM[likeliest] else ""
 
 
 def _parts(text: str) -> list[str]:
