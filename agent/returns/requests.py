@@ -15,7 +15,7 @@ async def report(turn: Turn, orders: tuple[str, ...] = ()) -> bool:
     for refund in (unfinished or mine[:1])[:_MOST_SHOWN]:
         turn.intent = "refund"
         turn.confide(describe_refund(turn.voice, refund))
-        if refund.waiting_for in ("manager", "goods"):
+        if refund.can_be_withdrawn:
             withdraw_button(turn, refund)
     if any(button["action"] == "withdraw" for button in turn.buttons):
         turn.confide(turn.voice("which_request"))

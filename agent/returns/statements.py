@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import datetime
 from functools import partial
 
@@ -20,9 +21,20 @@ _STANDING = {
     "service": "refund_paying",
     "retry": "refund_failed",
 }
+_AS_CREDIT = {
+    "refund_goods": "credit_goods",
+    "refund_goods_recalled": "credit_approved",
+    "refund_staff_payment": "credit_approved",
+    "refund_paying": "credit_approved",
+    "refund_failed": "credit_failed",
+    "refund_paid": "credit_given",
+}
 
 
 def describe_quote(voice: Voice, quote: Quote) -> str:
+    if quote.kind == "exchange":  # the policy's sentence on the window is about refunds
+        rule, *others = (replace(each, passage="") for each in quote.rules)
+        quote = replace(quote, rule=rule, other_rules=tuple(others))
     ruling = _ruling(voice, quote) if quote.kind in ("return", "exchange") else ""
     return _paragraphs(describe_sum(voice, quote), ruling)
 
@@ -111,6 +123,8 @@ def describe_refusal(voice: Voice, refusal: Refusal, in_the_way: Refund | None) 
         key = "too_late"
     elif key == "not_shipped" and refusal.kind != "return":
         key = "too_early"
+    elif key == "unpaid" and refusal.kind in ("exchange", "replacement"):
+        key = "unpaid_goods"
     words = voice(
         key,
         order=refusal.order,
@@ -127,7 +141,7 @@ def describe_refusal(voice: Voice, refusal: Refusal, in_the_way: Refund | None) 
     return _paragraphs(
         words,
         voice("exception_possible") if refusal.exception_possible else "",
-        _as_of(voice, refusal.as_of) if key == "unpaid" else "",
+        _as_of(voice, refusal.as_of) if refusal.reason == "unpaid" else "",
     )
 
 
@@ -161,11 +175,11 @@ def describe_refund(voice: Voice, refund: Refund) -> str:
     """How a request stands now."""
     if refund.call:
         return _describe_called(voice, refund, refund.call)
-    if (last := refund.steps[-1]).kind == "lapsed":
+    if (last := refund.steps[-1]).kind == "lapsed" and not refund.is_done:
         key = "lapsed_shipped" if last.note == "shipped" else "refund_lapsed"
         is_plain = key == "refund_lapsed" and refund.changes_order
         return voice("change_lapsed" if is_plain else key, order=refund.order)
-    if refund.changes_order and refund.stands:
+    if refund.is_done or (refund.changes_order and refund.stands):
         words = _describe_change(voice, refund)
     elif not refund.amount and refund.stands:  # the cancellation of an order that was never paid
         return voice(f"cancel_unpaid_{refund.status}", order=refund.order)
@@ -195,6 +209,7 @@ def _describe_called(voice: Voice, request: Refund, call: Call) -> str:
 def _describe_change(voice: Voice, refund: Refund) -> str:
     states = {"manager": "pending", "goods": "goods", "retry": "failed"}
     state = "done" if refund.is_done else states.get(refund.waiting_for or "", "approved")
+    state += "_recalled" * (state == "goods" and refund.recalled)
     request, money = voice(f"request_{refund.kind}"), partial(voice.money, currency=refund.currency)
     lines = [
         voice(f"change_{state}", order=refund.order, request=request, send_back=refund.send_back),
@@ -202,10 +217,13 @@ def _describe_change(voice: Voice, refund: Refund) -> str:
     ]
     if refund.charge and state != "pending":
         lines.append(voice("change_charge", amount=money(refund.charge)))
+    elif refund.requested and (ending := refund.steps[-1].kind) in ("denied", "lapsed"):
+        lines.append(voice(f"change_refund_{ending}", amount=money(refund.requested)))
     elif refund.amount and refund.is_done:
         lines.append(_describe_money(voice, refund))
     elif refund.amount and state != "pending":
-        lines.append(voice("change_refund", amount=money(refund.amount)))
+        key = "change_credit" if refund.to_credit else "change_refund"
+        lines.append(voice(key, amount=money(refund.amount)) + _if_lowered(voice, refund))
     return "\n".join(lines)
 
 
@@ -213,14 +231,19 @@ def _describe_money(voice: Voice, refund: Refund) -> str:
     key = _STANDING[refund.waiting_for] if refund.waiting_for else f"refund_{refund.status}"
     if key == "refund_goods" and refund.recalled:
         key = "refund_goods_recalled"
-    if refund.to_credit and key in ("refund_staff_payment", "refund_paying", "refund_paid"):
-        key = "credit_given" if key == "refund_paid" else "credit_approved"
+    if key == "refund_denied" and refund.last("approved"):
+        key = "called_off"
+    if refund.to_credit:
+        key = _AS_CREDIT.get(key, key)
     amount = voice.money(refund.amount, refund.currency)
     words = voice(key, order=refund.order, amount=amount, send_back=refund.send_back)
-    if refund.status != "pending" and refund.stands and refund.amount < refund.requested:
-        requested = voice.money(refund.requested, refund.currency)
-        words += " " + voice("refund_lower", requested=requested)
-    return words
+    return words + _if_lowered(voice, refund)
+
+
+def _if_lowered(voice: Voice, refund: Refund) -> str:
+    if refund.status == "pending" or not refund.stands or refund.amount >= refund.requested:
+        return ""
+    return " " + voice("refund_lower", requested=voice.money(refund.requested, refund.currency))
 
 
 def describe_news(voice: Voice, refund: Refund, steps: Sequence[Step]) -> str:

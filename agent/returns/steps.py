@@ -138,14 +138,16 @@ async def _preselect(turn: Turn, flow: Flow, order: Order) -> None:
     named = [lines[at] for at in named_in(said, [names[line.id] for line in lines])]
     unread = {term for term in terms(said) - terms(order.number) - refund_terms() if term.isalpha()}
     # What a swap or a claim says besides is seldom another item.
-    if len(lines) == 1 and flow["step"] != "items" and not (unread and kind == "return"):
+    is_plain = kind != "cancel" and not (unread and kind == "return")
+    if len(lines) == 1 and flow["step"] != "items" and is_plain:
         named = lines
     if kind == "adjustment" and len(sums := list(MONEY.finditer(said))) == 1:
         flow["form"] = {"amount": sums[0][0]}
     if not ACTIONS[kind].swaps_items:
         flow["said"] = ""
     if kind == "cancel":
-        if not 0 < len(named) < len(lines):
+        whole = {line.id: line.quantity for line in named}
+        if not named or await turn.services.refunds.is_everything(turn.user, order.number, whole):
             return
         flow["kind"] = "remove_items"
     if named:
@@ -154,10 +156,10 @@ async def _preselect(turn: Turn, flow: Flow, order: Order) -> None:
 
 async def _fit_the_kind(turn: Turn, flow: Flow, order: Order) -> None:
     flow["kind"], items = fitted(flow["kind"], order), flow["items"]
-    if flow["kind"] == "remove_items" and items is not None:
-        left = await turn.services.refunds.returnable(turn.user, order.number)
-        if not items or items == {line.id: line.quantity for line in left}:
-            flow["kind"], flow["items"] = "cancel", None
+    if flow["kind"] != "remove_items" or items is None:
+        return
+    if not items or await turn.services.refunds.is_everything(turn.user, order.number, items):
+        flow["kind"], flow["items"] = "cancel", None
 
 
 def _warn_of_recalls(turn: Turn, order: Order) -> None:

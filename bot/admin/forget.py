@@ -61,7 +61,7 @@ async def forget(request: AdminRequest) -> None:
     if refunds:
         words += f" The ledger keeps the money facts of {counted(refunds, 'refund')}."
     if any(refund.waiting_for for refund in await desk.ledger.for_user(user, limit=0)):
-        words += " An unfinished one keeps their Slack id until it is settled."
+        words += " An unfinished one keeps their Slack id and any address until it is settled."
     # Through the learning lane, where their last question may still be waiting to be filed.
     request.say_after(
         {"kind": "forget", "user": user},

@@ -35,6 +35,8 @@ def change_warnings(request: Refund) -> Iterator[str]:
     new, old = request.address, request.old_address
     if new and old and new.country.casefold() != old.country.casefold():
         yield ":warning: *The country differs,* so shipping and tax may too."
+    if new and old and old.postcode and not new.postcode:
+        yield ":warning: *The new address has no postcode.*"
     if any(new.in_stock is None for new in request.new_items):
         yield ":warning: *Unchecked:* the catalogue does not say whether it is in stock."
     if request.sold_out:
@@ -55,7 +57,7 @@ def shipment_block(request: Refund, shipment: Shipment) -> Json:
     return blocks.section("\n".join(lines if shipment.parcels else [*lines, "• No tracking"]))
 
 
-def staff_steps(request: Refund) -> Json:
+def staff_steps(request: Refund) -> list[Json]:
     """Exactly what to do by hand. It is plain text, since a customer typed the address."""
     steps = list(ACTIONS[request.kind].staff_steps(request))[:_MOST_LINES]
     amount, charge = (format_money(n, request.currency) for n in (request.amount, request.charge))
@@ -68,7 +70,7 @@ def staff_steps(request: Refund) -> Json:
     elif request.amount:
         steps.append(f"Refund {amount} to the original payment method.")
     numbered = (f"{number}. {step}" for number, step in enumerate(steps, start=1))
-    return blocks.plain_section("\n".join([f"To do for order {request.order}:", *numbered]))
+    return blocks.verbatim("\n".join([f"To do for order {request.order}:", *numbered]))
 
 
 def _goods(request: Refund) -> Iterator[str]:

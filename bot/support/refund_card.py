@@ -59,6 +59,12 @@ _STEPS = {
     "held": ":warning: The latest export of this order cannot be read",
     "released": "The order can be read again",
 }
+# In place of those, for a step that came before the order was changed, or after.
+_STEPS_BEFORE = {
+    "failed": ":warning: The change could not be made",
+    "manual": "Deskhand cannot change this order",
+}
+_STEPS_AFTER = {"denied": ":x: The refund was denied by {by}. The change stands"}
 _CALL_STEPS = {"failed": ":warning: The tool did not finish"}
 _UNNAMED = ("return", "cancel", "custom")  # in the list of earlier requests
 _LAPSES = {"shipped": "The order has shipped", "cancelled": "The order was cancelled"}
@@ -68,6 +74,7 @@ _NEXT = {
     "payout": "Paying…",
     "service": "Waiting for the payment service to confirm.",
 }
+_MARK_DONE = ("Mark as done", "mark_done")
 _BUTTONS = {
     "manager": (("Approve", "approve"), ("Deny", "deny"), ("Lower amount…", "lower")),
     "goods": (
@@ -75,7 +82,7 @@ _BUTTONS = {
         ("No return needed", "waive"),
         ("Call off", "call_off"),
     ),
-    "staff_action": (("Mark as done", "mark_paid"), ("Call off", "call_off")),
+    "staff_action": (_MARK_DONE, ("Call off", "call_off")),
     "staff_payment": (("Mark as paid", "mark_paid"),),
     "retry": (("Retry", "retry"), ("Mark as paid", "mark_paid"), ("Call off", "call_off")),
 }
@@ -114,7 +121,7 @@ def refund_card(workspace: Workspace, refund: Refund) -> list[Json]:
     if lines := [*history, *_next(refund)]:
         card += blocks.mrkdwn_sections("\n".join(lines))
     if _is_for_staff_to_do(refund) and not (refund.is_held or refund.call):
-        card.append(staff_steps(refund))
+        card += staff_steps(refund)
     return card + refund_buttons(refund)
 
 
@@ -150,8 +157,8 @@ def _buttons(refund: Refund) -> list[tuple[str, str]]:
         if refund.certain:
             buttons.append((f"Approve {_money(refund, refund.certain)}", "approve"))
     if not refund.amount or _is_for_staff_to_do(refund):
-        renamed = {"mark_paid": "Mark as done" if refund.changes_order else "Mark as cancelled"}
-        buttons = [(renamed.get(a, label), a) for label, a in buttons if a != "lower"]
+        mark = _MARK_DONE if refund.changes_order else ("Mark as cancelled", "mark_paid")
+        buttons = [mark if b[1] == "mark_paid" else b for b in buttons if b[1] != "lower"]
     if refund.call:
         buttons = [button for button in buttons if button[1] != "retry"]
     if refund.with_staff and refund.with_staff.amount:
@@ -165,14 +172,18 @@ def _next(refund: Refund) -> Iterator[str]:
             f":warning: *Do not pay the {_money(refund, refund.with_staff.amount)} approved "
             "earlier.* If staff already have, in the store or outside it, record that here."
         )
+    if refund.with_staff and refund.changes_order and not refund.is_done:
+        yield ":warning: *Do not make the change* that was approved earlier."
     if refund.call:
         yield from filter(None, [call_state(refund)])
     elif refund.is_held:
         yield "*Do not pay it yet:* it may have been refunded. An admin must mend the export."
     elif refund.waiting_for == "staff_payment" and not refund.amount:
         yield "*Cancel the order in your store*, and release any payment that is authorised."
-    elif refund.waiting_for == "staff_payment" and refund.to_credit:
+    elif refund.to_credit and refund.waiting_for in BY_HAND and not _is_for_staff_to_do(refund):
         yield f"Give *{_money(refund, refund.amount)} of store credit*, not money, then mark it."
+    elif refund.waiting_for == "retry" and refund.is_done:
+        yield f"The change is made. *Only the {_money(refund, refund.amount)} is still to pay.*"
     elif refund.waiting_for == "payout" and refund.changes_order and not refund.is_done:
         yield f"Changing it in {refund.service}…"
     elif refund.waiting_for == "goods" and refund.recalled:
@@ -245,7 +256,7 @@ def _rules(refund: Refund) -> Iterator[str]:
         yield f"*Rule:* none applies, so it is for you to judge.{age}"
         return
     yield from (_applied(each, refund.left_out) for each in refund.rules)
-    if refund.waiting_for == "manager" and not refund.send_back:
+    if refund.waiting_for == "manager" and not (refund.send_back or refund.is_done):
         yield "Approve does not wait for the goods to come back."
 
 
@@ -313,8 +324,17 @@ def _provenance(refund: Refund) -> Iterator[str]:
         yield f"from an order export of {blocks.moment(refund.as_of)}, {age} old"
 
 
+def _templates(refund: Refund, step: Step) -> dict[str, str]:
+    if refund.call:
+        return _STEPS | _CALL_STEPS
+    if any(earlier.kind == "done" for earlier in refund.steps[: refund.steps.index(step)]):
+        return _STEPS | _STEPS_AFTER
+    is_change = refund.changes_order or not refund.amount
+    return _STEPS | _STEPS_BEFORE if is_change else _STEPS
+
+
 def _step(refund: Refund, step: Step) -> Iterator[str]:
-    if template := (_STEPS | _CALL_STEPS if refund.call else _STEPS).get(step.kind):
+    if template := _templates(refund, step).get(step.kind):
         by = f"<@{step.by}>"
         paid = f"Marked as paid by {by}" if step.by else f"Paid through {refund.service.title()}"
         if not step.amount:

@@ -2,6 +2,7 @@
 
 import hashlib
 import secrets
+from dataclasses import replace
 from typing import Any, NotRequired, TypedDict, cast
 
 from bot.queue.lanes import HELD, Batch, Lease
@@ -15,14 +16,15 @@ from bot.support.moved_cards import MOVE_JOB
 from bot.support.office import Office
 from bot.support.photos import copy_photos
 from bot.support.refund_card import refund_card, refund_title
+from tools.refunds.erasure import erased
 from tools.refunds.model import Outcome, Refund
 
 _NOTHING_DONE = {
     "not_allowed": "Only managers can decide requests, so that did nothing.",
     "own_request": "You can't decide your own request; another manager must. To see how approval "
     "works, an admin can run `/deskhand try`.",
-    "changed": "The order has changed since that card was posted, so nothing was paid. "
-    "Please look at the renewed card.",
+    "changed": "The order has changed since that card was posted, so nothing was paid or done. "
+    "Please look at the card as it is now.",
     "bad_amount": "The amount must be above zero and no more than was requested, and a lower one "
     "needs a note. Nothing was approved.",
     "in_doubt": "This order may already be refunded. Look in the store, then say on the card "
@@ -55,6 +57,8 @@ def explain(outcome: Outcome) -> str:
     decided = "denied" if refund.status == "denied" else "approved"
     by = f" by <@{refund.decided_by}>" if refund.decided_by else ""
     states = {"paid": " and is paid", "done": " and is done", "failed": ", but its payout failed"}
+    if not (refund.amount and (refund.is_done or not refund.changes_order)):
+        states |= {"paid": " and is done", "failed": ", but it did not go through"}
     now = states.get(refund.outward_status, "")
     return f"This was already {decided}{by}{now}, so that did nothing."
 
@@ -124,7 +128,9 @@ class RefundWork:
             words = f":warning: {refund_title(refund)} needs a manager again."
             self.nudge(batch, refund, f"again:{len(refund.steps)}", words)
         elif last.kind == "lapsed" and last.click == "" and refund.with_staff:
-            words = f":warning: {refund_title(refund)} is no longer owed. Do not pay it."
+            is_change = refund.changes_order and not refund.is_done
+            state = "is closed. Do not do it" if is_change else "is no longer owed. Do not pay it"
+            words = f":warning: {refund_title(refund)} {state}."
             self.nudge(batch, refund, f"lapsed:{len(refund.steps)}", words)
         elif last.kind == "lapsed" and last.click == "" and last.note == "shipped":
             words = f":warning: {refund_title(refund)} came too late: the order has shipped."
@@ -153,6 +159,8 @@ class RefundWork:
 
     def add_card(self, batch: Batch, refund: Refund, occasion: str) -> None:
         workspace = self._office.workspace
+        # The ledger erases a forgotten customer only after this, the card's last drawing.
+        refund = erased(replace(refund, told=len(refund.steps)))
         card = post(
             workspace.managers_channel, refund_title(refund), refund_card(workspace, refund)
         )
@@ -195,6 +203,8 @@ class RefundWork:
                 return await refunds.call_off(**who, note=note)
             case "receive" | "waive":
                 return await refunds.receive(**who, waived=decision["kind"] == "waive")
+            case "mark_done":
+                return await refunds.mark_paid(**who, change=True)
             case "mark_paid" | "already_paid":
                 return await refunds.mark_paid(**who, anyway=decision["kind"] == "already_paid")
             case "matched" | "separate":

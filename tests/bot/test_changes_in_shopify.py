@@ -36,6 +36,7 @@ async def test_without_the_scope_the_card_says_so_and_staff_mark_it_as_done(floo
     shopify.scopes.remove("write_returns")
     card = await approved_exchange(floor)
     assert "write_returns" in card.visible_text and "RJ-L" in card.visible_text
+    assert "The change could not be made" in card.visible_text and "payout" not in card.visible_text
     assert "We've made the exchange" not in floor.told(floor.jordan)
     await floor.click(floor.maya, card, "Mark as done")
     assert "We've made the exchange" in floor.told(floor.jordan)

@@ -29,7 +29,9 @@ def direct(shop):
 async def test_an_exchange_takes_one_call_that_sees_the_options(shop, bedrock):
     bedrock.queue(swapping("OF-2001", (1, "RJ-M")))
     chat = shop.chat()
-    assert "nothing to pay" in await chat.say("the jacket I got is tight, swap it for a size up")
+    assert "nothing extra to pay" in await chat.say(
+        "the jacket I got is tight, swap it for a size up"
+    )
     await chat.say("yes")
     [call] = bedrock.calls
     assert "RJ-M: Medium, $100.00." in call.prompt and "Tall, $110.00, out of stock" in call.prompt

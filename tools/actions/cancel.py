@@ -25,7 +25,7 @@ class CancelOrder(Action):
             return refusal
         if any(each.status == "pending" and each.lines for each in balance.standing):
             return case.refuse("already_pending")
-        if not balance.is_everything(case.quantities):
+        if not balance.is_all_that_is_listed(case.quantities):
             return case.refuse("whole_order_only")
         rule = Rule(source=case.policy.source, passage=case.policy.on_cancelling())
         quote = replace(balance.price("cancel", case.quantities, shipping=True), rule=rule)

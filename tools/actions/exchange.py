@@ -71,7 +71,7 @@ def swapped(case: Case, old: Quote) -> Quote | Refusal:
         if choice is None or choice.in_stock is False:
             reason: RefusalReason = "out_of_stock" if choice else "not_sold"
             return replace(case.refuse(reason), items=(choice.name if choice else swap.new[:80],))
-        if swap.line not in lines:
+        if swap.line not in lines or swap.quantity < 1 or case.ask.unswapped.get(swap.line, 0) < 0:
             return case.refuse("no_such_items")
         item = items[swap.line]
         is_same = choice == case.choice_for(item)

@@ -57,6 +57,12 @@ class Balance:
         return {key: line.quantity for key, line in self.lines.items()}
 
     def is_everything(self, quantities: Mapping[str, int]) -> bool:
+        """Whether the customer would be left with nothing of the order."""
+        listed = {item.added_by for item in self.order.items}
+        swapped = (r for r in self.standing if r.kind in _SWAPS and r.id not in listed)
+        return self.is_all_that_is_listed(quantities) and not any(swapped)
+
+    def is_all_that_is_listed(self, quantities: Mapping[str, int]) -> bool:
         return all(quantities.get(key, 0) >= line.quantity for key, line in self.lines.items())
 
     def price(

@@ -152,11 +152,19 @@ class Decisions:
         return await self._apply(made, refund, move)
 
     async def mark_paid(
-        self, manager: str, id: str, click: str = "", reference: str = "", *, anyway: bool = False
+        self,
+        manager: str,
+        id: str,
+        click: str = "",
+        reference: str = "",
+        *,
+        anyway: bool = False,
+        change: bool = False,
     ) -> Outcome:
         """Staff have carried it out by hand, which they may also do after a failed payout.
 
         If the order has changed, that is shown first. With `anyway`, the money has gone even so.
+        With `change`, they clicked "Mark as done", which says nothing of a later payout.
         """
         made = _Click(manager, id, click, BY_HAND, late=True)
         if isinstance(refund := await self._admit(made), Outcome):
@@ -165,6 +173,8 @@ class Decisions:
         order = None if anyway or refund.call else await self._order_of(refund)
 
         def move(current: Refund, others: list[Refund], now: datetime) -> Refund | Result:
+            if change and current.is_done:
+                return "already"
             debt = _as_staff_had_it(current)
             if order and not holds_if_paid(debt, order, others):
                 if current.with_staff:
@@ -240,10 +250,8 @@ class Decisions:
         note = note.strip()[:MAX_NOTE]
 
         def move(current: Refund, _: list[Refund], now: datetime) -> Refund:
-            denied = replace(
-                current, status="denied", waiting_for=None, decided_by=made.by, note=note
-            )
-            return made.step(replace(denied, with_staff=None), "denied", now, note=note)
+            denied = replace(current.closed(), decided_by=made.by, note=note, with_staff=None)
+            return made.step(denied, "denied", now, note=note)
 
         return await self._apply(made, refund, move)
 

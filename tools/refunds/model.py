@@ -397,6 +397,12 @@ class Refund(Quote):
     def payout_key(self) -> str:
         return f"deskhand-{self.id}-{self.attempt}"
 
+    def closed(self) -> "Refund":
+        """With nothing more to do or pay. A change that is made keeps its hold on the items."""
+        if self.is_done:
+            return replace(self, status="paid", waiting_for=None, amount=0)
+        return replace(self, status="denied", waiting_for=None)
+
     def last(self, *kinds: StepKind) -> Step | None:
         return next((step for step in reversed(self.steps) if step.kind in kinds), None)
 
@@ -409,6 +415,10 @@ class Refund(Quote):
     def is_done(self) -> bool:
         """Whether its change to the order is made. Money may still be owed."""
         return self.last("done") is not None
+
+    @property
+    def can_be_withdrawn(self) -> bool:
+        return self.waiting_for in ("manager", "goods") and not self.is_done
 
     @property
     def outward_status(self) -> str:

@@ -23,7 +23,9 @@ def review(
         figures = Quote(**{field.name: getattr(refund, field.name) for field in fields(Quote)})
         undecided = replace(undecided, with_staff=figures)
     if isinstance(change, str):
-        lapsed = replace(undecided, status="denied", waiting_for=None)
+        # The store's own refund of a dropped item holds that item from now on.
+        freed = replace(undecided, status="denied", waiting_for=None)
+        lapsed = undecided.closed() if refund.new_items else freed
         return lapsed.after("lapsed", now, note=change, click=click)
     return replace(
         undecided,

@@ -58,6 +58,10 @@ class Refunds(Decisions):
         balance = Balance(order, await self._ledger.for_order(order.number))
         return list(balance.lines.values()) if balance.money or not order.received else []
 
+    async def is_everything(self, user: str, number: str, lines: Mapping[str, int]) -> bool:
+        order = await self._access.order(user, number)
+        return Balance(order, await self._ledger.for_order(order.number)).is_everything(lines)
+
     async def quote(self, user: str, number: str, ask: Ask) -> Quote | Refusal:
         """What `request` would ask for. Without lines, all that is left and may be asked for."""
         order = await self._access.order(user, number)
@@ -160,7 +164,7 @@ class Refunds(Decisions):
 
         def decide(refunds: list[Refund], now: datetime) -> tuple[Refund | None, Outcome]:
             current = next(other for other in refunds if other.id == id)
-            if current.waiting_for not in ("manager", "goods"):
+            if not current.can_be_withdrawn:
                 return None, Outcome("already", current)
             new = edit(current, now)
             return new, Outcome("done", new)
