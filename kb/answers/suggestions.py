@@ -41,6 +41,7 @@ class Suggester:
     def __init__(self, snapshot: Snapshot) -> None:
         self._snapshot = snapshot
         self._quotes = LRUCache[tuple[str, tuple[str, ...]], str](maxsize=4096)
+        self._last_quotes = LRUCache[str, str](maxsize=4096)  # by question, whatever its focus
         self._questions: dict[str, list[str]] = {}
         for chunk in (chunk for chunk in snapshot.index.chunks if not chunk.is_on_goods):
             own = self._questions.setdefault(chunk.document.path, [])
@@ -51,6 +52,7 @@ class Suggester:
     def remember(self, question: str, findings: Findings) -> None:
         """So that the question which was just answered is not searched for again."""
         self._quotes[findings.restated or question, findings.focus] = findings.quote
+        self._last_quotes[findings.restated or question] = findings.quote
 
     def suggest(
         self, focus: Sequence[str], sources: Sequence[str], asked: Sequence[str], limit: int
@@ -58,7 +60,7 @@ class Suggester:
         """A question is left out if its answer has been given."""
         catalogue = self._snapshot.catalogue
         products = catalogue.named(focus)
-        said = " ".join(self._quote(text, tuple(focus)) for text in asked[-12:])
+        said = " ".join(self._given(text, tuple(focus)) for text in asked[-12:])
         own = chain.from_iterable(map(self._about, products))
         near = (question for source in sources for question in self._questions.get(source, ()))
         shop = chain(
@@ -79,6 +81,12 @@ class Suggester:
             if len(chosen) == limit:
                 break
         return chosen
+
+    def _given(self, question: str, focus: tuple[str, ...]) -> str:
+        """An earlier question is not searched for again when the talk turns to another product."""
+        if (question, focus) not in self._quotes and question in self._last_quotes:
+            return self._last_quotes[question]
+        return self._quote(question, focus)
 
     def _quote(self, question: str, focus: tuple[str, ...]) -> str:
         if (question, focus) not in self._quotes:

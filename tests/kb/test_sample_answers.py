@@ -134,6 +134,13 @@ async def test_what_the_last_answer_gave_is_not_suggested(sample_library):
     assert not [text for text in suggested if CREAM in text and ("much" in text or "smell" in text)]
 
 
+async def test_a_question_about_one_product_hides_no_suggestion_for_the_next(sample_library):
+    question = "And how much is that one?"
+    await sample_library.find(question, [CREAM])
+    suggested = sample_library.suggest(["Hydrate Shampoo"], (), [question])
+    assert "How much is the Hydrate Shampoo?" in suggested
+
+
 def test_the_catalogue_gives_a_model_the_facts(sample_library):
     (card,) = sample_library.catalogue("price", [CREAM])
     assert card.text == "The Define Curl Cream costs $24.00."
