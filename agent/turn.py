@@ -37,6 +37,7 @@ class Paragraph:
     neutral: str = ""
     # A fixed message that answers no question, so draft mode does not hold it back.
     routine: bool = False
+    is_footnote: bool = False  # it may change while the reply says nothing new
 
 
 class Turn:

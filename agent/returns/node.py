@@ -36,7 +36,7 @@ async def returns_agent(state: State, runtime: Runtime[Context]) -> Command[str]
 
 def _avoid_repeating(turn: Turn) -> None:
     """Someone who writes again and would get the same words was not helped by them."""
-    words = "\n".join(paragraph.text for paragraph in turn.paragraphs)
+    words = "\n".join(each.text for each in turn.paragraphs if not each.is_footnote)
     turn.customer["last_reply"] = digest = hashlib.sha256(words.encode()).hexdigest()[:12]
     if not words or digest != turn.last_reply or turn.reading.pressed or turn.context.has_effects:
         return

@@ -141,7 +141,7 @@ def describe_refusal(voice: Voice, refusal: Refusal, in_the_way: Refund | None) 
     return _paragraphs(
         words,
         voice("exception_possible") if refusal.exception_possible else "",
-        _as_of(voice, refusal.as_of) if refusal.reason == "unpaid" else "",
+        describe_age(voice, refusal.as_of) if refusal.reason == "unpaid" else "",
     )
 
 
@@ -160,9 +160,7 @@ def describe_order(
     if state in ("shipped", "partly_shipped") and not any(p.tracking for p in order.parcels):
         lines.append(voice("no_tracking"))
     standing = [describe_refund(voice, r) for r in refunds if r.order == order.number and r.stands]
-    return _paragraphs(
-        "\n".join(lines), _contents(voice, order, with_skus), *standing, _as_of(voice, order.as_of)
-    )
+    return _paragraphs("\n".join(lines), _contents(voice, order, with_skus), *standing)
 
 
 def list_order(voice: Voice, order: Order) -> str:
@@ -334,7 +332,7 @@ def _parcel(voice: Voice, parcel: Parcel) -> str:
     return ", ".join(filter(None, [carried, status, parcel.url]))
 
 
-def _as_of(voice: Voice, as_of: datetime | None) -> str:
+def describe_age(voice: Voice, as_of: datetime | None) -> str:
     return voice("as_of", as_of=voice.day(as_of), age=voice.ago(as_of)) if as_of else ""
 
 

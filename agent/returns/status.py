@@ -1,9 +1,9 @@
 """Where an order is, and what can be done about it next."""
 
 from agent.returns.flows import fitted, is_on, start_button
-from agent.returns.statements import describe_order
+from agent.returns.statements import describe_age, describe_order
 from agent.state import Flow
-from agent.turn import Turn
+from agent.turn import Paragraph, Turn
 from tools.actions.registry import ACTIONS
 from tools.orders.model import Order, local_day
 
@@ -11,6 +11,8 @@ from tools.orders.model import Order, local_day
 async def show_status(turn: Turn, flow: Flow, order: Order) -> None:
     refunds = await turn.services.refunds.of_user(turn.user)
     turn.confide(describe_order(turn.voice, order, refunds))
+    if age := describe_age(turn.voice, order.as_of):
+        turn.paragraphs.append(Paragraph(age, neutral="in_private", routine=True, is_footnote=True))
     days = (turn.library.today - local_day(order.placed_at, turn.voice.timezone)).days
     has_arrived = order.fulfilment == "delivered" or order.delivered_at
     is_late = days > turn.services.delivery_days and not has_arrived and order.paid

@@ -1,7 +1,7 @@
 """The returns agent with a model. It starts with the customer's orders, so one call is enough."""
 
 from collections import Counter
-from dataclasses import asdict, replace
+from dataclasses import asdict
 
 from langchain_core.messages import BaseMessage, HumanMessage
 
@@ -171,7 +171,7 @@ async def _account(turn: Turn) -> tuple[list[Passage], list[Order], bool]:
 async def _order_facts(turn: Turn, voice: Voice, order: Order) -> str:
     recalls = (turn.library.recall_for(item.name, item.sku) for item in order.items)
     notices = dict.fromkeys(f"Recall: {recall.text}" for recall in recalls if recall)
-    facts = [describe_order(voice, replace(order, as_of=None), (), with_skus=True), *notices]
+    facts = [describe_order(voice, order, (), with_skus=True), *notices]
     if order.address and await turn.services.access.is_strongly_proved(turn.user, order):
         parts = (f"{name}: {text}" for name, text in asdict(order.address).items() if text)
         facts.append(f"Delivery address ({'; '.join(parts)})")
