@@ -112,6 +112,7 @@ class ToolLoop:
         return result
 
     async def _judge(self, messages: list[BaseMessage]) -> str:
+        messages[1:-1] = map(self._model.cached, messages[1:-1])
         try:
             reply = await self._model.call(messages, task="check", meter=self._turn.context.meter)
         except ModelUnavailable:

@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 
 from langchain_core.tools import BaseTool, InjectedToolArg, ToolException, tool
 
+from agent.prompts import options_of
 from agent.turn import Turn
 from kb.findings import Findings
 
@@ -23,10 +24,13 @@ async def search(query: str, turn: CurrentTurn) -> tuple[str, Findings]:
 
 @tool(response_format="content_and_artifact")
 async def catalogue(query: str, turn: CurrentTurn) -> tuple[str, Findings]:
-    """Prices, options and stock of the products named or described. Empty: what the shop sells."""
-    cards = turn.library.catalogue(query[:_LONGEST_QUERY], turn.focus)
-    turn.used_tool("catalogue", query[:_LONGEST_QUERY], cards)
-    return "", Findings(passages=cards)
+    """The price, stock and code of each option of the products described. Empty: the range."""
+    library, query = turn.library, query[:_LONGEST_QUERY]
+    cards = library.catalogue(query, turn.focus)
+    names = (*library.products_among(cards)[::-1], query)
+    options = options_of(choice for name in names for choice in library.choices_for(name, name))
+    turn.used_tool("catalogue", query, cards)
+    return "", Findings(passages=(*cards, *options[::-1]))
 
 
 @tool(return_direct=True)

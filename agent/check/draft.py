@@ -48,6 +48,7 @@ class Draft:
         self._seen: set[str] = set()
         self._used: list[Passage] = []
         self._thinking = False
+        self._lasting = 0
         self.text = ""
         self.dropped = False
 
@@ -59,6 +60,10 @@ class Draft:
     def allow(self, passages: Sequence[Passage], products: Sequence[str] = ()) -> None:
         """Note passages that the model is shown, best first, and the products among them."""
         self._screen.evidence.add(passages, products)
+
+    def mark_lasting(self) -> None:
+        """The passages so far are likely to be the next turn's too."""
+        self._lasting = len(self._screen.evidence.pages)
 
     async def add(self, raw: str) -> None:
         sentence = clean(self._without_thinking(raw)[:_LONGEST_ANSWER])
@@ -82,7 +87,9 @@ class Draft:
             return
         passages = [page.passage for page in self._screen.evidence.pages]
         sentences = [piece.strip() for piece in held]
-        case = judge_messages(passages, self._question, self.text, sentences, self._today)
+        case = judge_messages(
+            passages, self._question, self.text, sentences, self._today, self._lasting
+        )
         reply = await self._judge(case)
         passed = read_verdicts(reply, passages)
         for number, piece in enumerate(held, 1):

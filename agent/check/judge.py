@@ -44,16 +44,25 @@ _VERDICT = re.compile(r"^\W*(\d{1,3})\W+(OK|NO)\b(.*)", re.MULTILINE)
 
 
 def judge_messages(
-    passages: Sequence[Passage], question: str, shown: str, sentences: Sequence[str], today: date
+    passages: Sequence[Passage],
+    question: str,
+    shown: str,
+    sentences: Sequence[str],
+    today: date,
+    lasting: int = 0,
 ) -> list[BaseMessage]:
+    """The first `lasting` passages go in a message of their own, which can be cached."""
+    numbered = [(f"P{n}", f"[{p.title}] {p.text}") for n, p in enumerate(passages, 1)]
     case = {
         "today": f"{today:%A %d %B %Y}",
-        "passages": {f"P{n}": f"[{p.title}] {p.text}" for n, p in enumerate(passages, 1)},
+        "passages": dict(numbered[lasting:]),
         "customer": question[-_QUESTION_CHARS:],
         "reply_so_far": shown,
         "sentences": dict(enumerate(sentences, 1)),
     }
-    return [SystemMessage(INSTRUCTIONS), HumanMessage(json.dumps(case, ensure_ascii=False))]
+    parts = [{"passages": dict(numbered[:lasting])}] * bool(lasting) + [case]
+    said = (HumanMessage(json.dumps(part, ensure_ascii=False)) for part in parts)
+    return [SystemMessage(INSTRUCTIONS), *said]
 
 
 def read_verdicts(reply: str, passages: Sequence[Passage]) -> dict[int, list[Passage]]:

@@ -44,7 +44,7 @@ async def refuse(turn: Turn, flow: Flow, refusal: Refusal) -> FlowStep:
     if refusal.reason == "bad_amount":
         flow["form"] = None
         return "form"
-    if refusal.reason in ("out_of_stock", "not_sold") and flow["items"]:
+    if refusal.reason in ("out_of_stock", "not_sold", "same_item") and flow["items"]:
         flow["swaps"] = []
         return "new_item"
     if refusal.exception_possible:

@@ -93,7 +93,7 @@ async def _objection(
     if isinstance(alone, Refusal) and alone.exception_possible:
         return _LEAVE_OUT, await _refusal(turn, alone)
     found = await quote(ask) if ask.swaps else None
-    if isinstance(found, Refusal) and found.reason in ("not_sold", "out_of_stock", "no_change"):
+    if isinstance(found, Refusal) and found.reason in ("not_sold", "out_of_stock", "same_item"):
         return _CHOOSE_AGAIN, await _refusal(turn, found)
     return None
 

@@ -1,22 +1,17 @@
 """Choosing the new items of an exchange or a change, by buttons or by a model."""
 
 from collections.abc import Iterable
-from itertools import groupby
 
 from agent.history import own_words
 from agent.returns.flows import ask_of, flow_button
 from agent.state import Flow
 from agent.turn import Turn
-from agent.wording import Voice
 from kb.catalogue.stock import Choice
-from kb.findings import Passage
 from tools.items import named_in
 from tools.orders.model import Item, Order
 from tools.refunds.quotes import own_choice
 
 _MOST_BUTTONS = 20
-_MOST_LISTED = 60
-_MOST_PRODUCTS = 6
 _RECENT_WORDS = 8
 
 
@@ -27,13 +22,12 @@ async def ask_for_new_item(turn: Turn, flow: Flow) -> None:
     item = _next_item(flow, order)
     own = turn.library.choices_for(item.name, item.sku)
     named = _named(turn, item, flow["said"])
+    same = own_choice(turn.library, item)
     choices = [
         choice
         for choice in named or own
-        if choice.in_stock is not False and choice.currency == order.currency
+        if choice != same and choice.in_stock is not False and choice.currency == order.currency
     ]
-    if flow["kind"] == "change_items" or not flow["claim"]:
-        choices = [choice for choice in choices if choice != own_choice(turn.library, item)]
     listed = [
         f"• {choice.name}: {voice.money(choice.price, choice.currency)}"
         for choice in choices[:_MOST_BUTTONS]
@@ -61,22 +55,6 @@ def choose_new_item(flow: Flow, value: str) -> None:
     line, _, key = value.partition("|")
     if count := ask_of(flow).unswapped.get(line):
         flow["swaps"], flow["said"] = [*flow["swaps"], [line, count, key]], ""
-
-
-def options_of(voice: Voice, choices: Iterable[Choice]) -> list[Passage]:
-    """For a model: each product's variants, with the code by which it may choose one."""
-
-    def line(choice: Choice) -> str:
-        price = voice.money(choice.price, choice.currency)
-        stock = ", out of stock" * (choice.in_stock is False)
-        return f"{choice.key}: {f'{choice.label}, ' * bool(choice.label)}{price}{stock}."
-
-    passages = []
-    for product, group in groupby(dict.fromkeys(choices), key=lambda choice: choice.product):
-        lines = [line(choice) for choice in sorted(group, key=lambda c: c.in_stock is False)]
-        more = [f"And {len(lines) - _MOST_LISTED} more."] * (len(lines) > _MOST_LISTED)
-        passages.append(Passage("", product, "\n".join([*lines[:_MOST_LISTED], *more])))
-    return passages[-_MOST_PRODUCTS:]
 
 
 def likely_choices(turn: Turn, orders: Iterable[Order]) -> list[Choice]:

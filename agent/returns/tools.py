@@ -4,19 +4,15 @@ from typing import Literal
 
 from langchain_core.tools import BaseTool, ToolException, tool
 
-from agent.advisor.tools import CurrentTurn, offer_person, search, transfer
+from agent.advisor.tools import CurrentTurn, catalogue, offer_person, search, transfer
 from agent.returns import proposals, requests
 from agent.returns.flows import are_alike, open_flow, set_aside
 from agent.returns.identify import discuss, own_order
 from agent.returns.proposing import order_meant
-from agent.returns.swaps import options_of
 from agent.state import Flow
 from agent.turn import Turn
-from kb.findings import Findings
 from tools.actions.registry import ACTIONS
 from tools.orders.numbers import choose
-
-_LONGEST_QUERY = 300
 
 
 @tool(return_direct=True)
@@ -84,21 +80,6 @@ async def hand_off(
 async def transfer_to_advisor(turn: CurrentTurn) -> str:
     """For a message that is only a general question on products or the shop. Write nothing."""
     return transfer(turn, "product_advisor")
-
-
-@tool(response_format="content_and_artifact")
-async def catalogue(query: str, turn: CurrentTurn) -> tuple[str, Findings]:
-    """Options, codes, prices and stock of the products named or described. Empty: the range."""
-    library, query = turn.library, query[:_LONGEST_QUERY]
-    cards = library.catalogue(query, turn.focus)
-    names = library.products_among(cards)
-    choices = [
-        choice for name in (*names[::-1], query) for choice in library.choices_for(name, name)
-    ]
-    options = options_of(turn.services.wording.voice("en"), choices)
-    listed = {passage.title for passage in options}
-    turn.used_tool("catalogue", query, cards)
-    return "", Findings(passages=(*options, *(card for card in cards if card.title not in listed)))
 
 
 def _flows_meant(turn: Turn, typed: str, kind: str = "") -> list[Flow]:

@@ -17,6 +17,7 @@ class Choice:
     price: int
     currency: str
     in_stock: bool | None
+    source: str = ""
 
     @property
     def name(self) -> str:
@@ -36,8 +37,8 @@ def choices_of(catalogue: Catalogue, products: Iterable[Product]) -> list[Choice
         for label, offer in by_label.items():
             sku = skus[label] if uses[skus[label]] == 1 else ""
             in_stock = False if offer.listing.sold_out else offer.variant.in_stock
-            key, currency = sku or _name(product.name, label), offer.variant.currency
-            choices.append(Choice(key, product.name, label, sku, offer.price, currency, in_stock))
+            key, price = sku or _name(product.name, label), (offer.price, offer.variant.currency)
+            choices.append(Choice(key, product.name, label, sku, *price, in_stock, product.source))
     return choices
 
 

@@ -70,7 +70,7 @@ async def test_a_turns_prompt_starts_with_what_the_last_one_had_cached(shop, bed
     point = {"cachePoint": {"type": "default"}}
     second, third = (
         [block for message in call.body["messages"] for block in message["content"]]
-        for call in bedrock.calls[-2:]
+        for call in [call for call in bedrock.calls if call.is_returns_agent][-2:]
     )
     cached = [block for block in second[: -second[::-1].index(point)] if block != point]
     assert "RJ-M" in repr(cached) and third.count(point) == 3
@@ -97,7 +97,7 @@ async def test_a_swap_in_place_of_a_refund_drops_the_refund(shop, bedrock):
     assert [request["kind"] for request in await requests(shop)] == ["exchange"]
 
 
-@pytest.mark.parametrize("new", ["RJ-T", "a free television"])
+@pytest.mark.parametrize("new", ["RJ-T", "RJ-S", "a free television"])
 async def test_a_model_cannot_choose_what_the_shop_does_not_have(shop, bedrock, new):
     always(bedrock, swapping("OF-2001", (1, new)))
     chat = shop.chat()

@@ -13,8 +13,8 @@ from tools.refunds.quotes import Case
 from tools.text import one_line
 
 _WHERE_FROM = (
-    "As they gave it, or from another order. The name and country may be left out. "
-    "Without it they get a form."
+    "As they gave it, or from another order. Add the region where the post needs it and it is "
+    "certain. The name and country may be left out. Without an address they get a form."
 )
 _Line = Annotated[str, Field(max_length=100), AfterValidator(one_line)]
 

@@ -17,7 +17,7 @@ class UnitsSwapped(UnitsBack):
 
 
 class ExchangeItems(Action):
-    """Propose to swap items of one order for other options or products, shipped or not."""
+    """Propose to swap items of one order for different options or products, shipped or not."""
 
     kind = "exchange"
     title = "Exchange"
@@ -73,12 +73,9 @@ def swapped(case: Case, old: Quote) -> Quote | Refusal:
             return replace(case.refuse(reason), items=(choice.name if choice else swap.new[:80],))
         if swap.line not in lines or swap.quantity < 1 or case.ask.unswapped.get(swap.line, 0) < 0:
             return case.refuse("no_such_items")
-        item = items[swap.line]
-        is_same = choice == case.choice_for(item)
-        if is_same and case.ask.kind == "change_items":
-            return case.refuse("no_change")
-        price = item.price if is_same else choice.price
-        new_items.append(NewItem.of(choice, swap.line, swap.quantity, price))
+        if choice == case.choice_for(items[swap.line]):  # the same again is a replacement
+            return case.refuse("same_item")
+        new_items.append(NewItem.of(choice, swap.line, swap.quantity))
     more = sum(new.price - items[new.line].price * new.quantity for new in new_items)
     listed, paid = (sum(getattr(line, f) for line in old.lines) for f in ("price", "amount"))
     back = max(-more, 0) * paid // max(listed, 1)

@@ -65,6 +65,7 @@ RefusalReason = Literal[
     "in_transit",  # too early to exchange
     "out_of_stock",
     "not_sold",  # the catalogue has no such item, in the order's currency
+    "same_item",  # a swap for the very item that they have
     "no_change",  # the order is like that already
     "bad_amount",  # no amount, or more than `Refusal.most`
     "weak_proof",  # typed details cannot send goods or credit elsewhere
@@ -166,13 +167,13 @@ class NewItem:
     in_stock: bool | None  # None where the catalogue does not say
 
     @classmethod
-    def of(cls, choice: Choice, line: str, quantity: int, unit_price: int) -> Self:
+    def of(cls, choice: Choice, line: str, quantity: int) -> Self:
         return cls(
             line=line,
             name=choice.name,
             sku=choice.sku,
             quantity=quantity,
-            price=unit_price * quantity,
+            price=choice.price * quantity,
             key=choice.key,
             in_stock=choice.in_stock,
         )
