@@ -21,3 +21,9 @@ async def shopify(sample_shop):  # noqa: F811
             if order["number"] in ("LLM-1001", "LLM-1004"):
                 standin.add_order(order)
         yield standin
+
+
+@pytest.fixture(autouse=True)
+def flows_never_lapse(monkeypatch):
+    """Stored conversations are as old as their fixtures."""
+    monkeypatch.setattr("agent.turn.FLOW_SECONDS", 10**10)
