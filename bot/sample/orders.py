@@ -3,9 +3,22 @@
 from datetime import date, timedelta
 from typing import Any
 
-_JORDAN = {"name": "Jordan Lee", "email": "jordan@example.com", "postcode": "94107"}
-_SAM = {"name": "Sam Rivera", "email": "sam@example.com", "postcode": "78704"}
-_PRIYA = {"name": "Priya Nair", "email": "priya@example.com", "postcode": "02139"}
+
+def _customer(name: str, email: str, *where: str) -> dict[str, Any]:
+    address = dict(zip(("line1", "city", "region", "postcode"), where, strict=True))
+    return {
+        "name": name,
+        "email": email,
+        "postcode": address["postcode"],
+        "address": {"name": name, **address, "country": "US"},
+    }
+
+
+_JORDAN = _customer(
+    "Jordan Lee", "jordan@example.com", "48 Alder Lane", "San Francisco", "CA", "94107"
+)
+_SAM = _customer("Sam Rivera", "sam@example.com", "7 Pecan Court", "Austin", "TX", "78704")
+_PRIYA = _customer("Priya Nair", "priya@example.com", "215 Quarry Row", "Cambridge", "MA", "02139")
 _PRODUCTS = {
     "CLS": ("Clarifying Shampoo", "19.00"),
     "DCC": ("Define Curl Cream", "24.00"),
@@ -14,21 +27,23 @@ _PRODUCTS = {
     "HYS": ("Hydrate Shampoo", "18.00"),
     "MHO": ("Moonlight Hair Oil", "28.00"),
     "SLC": ("Silk Conditioner", "19.00"),
+    "SSB-S": ("Satin Sleep Bonnet", "16.00"),
     "SSS": ("Scalp Soothe Serum", "26.00"),
     "VLM": ("Volume Mousse", "21.00"),
     "WRM": ("Weekly Repair Mask", "32.00"),
     "WTC": ("Wide-Tooth Comb", "12.00"),
 }
+_SIZES = {"SSB-S": "Small"}
 _POSTAGE = "5.95"
 _DAYS_TO_DELIVER = 4
 
 
 def sample_orders(today: date) -> list[dict[str, Any]]:
-    """A dozen orders that between them show each thing a customer can run into."""
+    """Orders that between them show each thing a customer can run into."""
 
     def order(
         number: int,
-        customer: dict[str, str],
+        customer: dict[str, Any],
         days_ago: int,
         status: str,
         quantities: dict[str, int],
@@ -39,6 +54,7 @@ def sample_orders(today: date) -> list[dict[str, Any]]:
             more["delivered_at"] = str(placed + timedelta(days=_DAYS_TO_DELIVER))
         items = [
             {"name": _PRODUCTS[sku][0], "sku": sku, "quantity": count, "price": _PRODUCTS[sku][1]}
+            | ({"variant": _SIZES[sku]} if sku in _SIZES else {})
             for sku, count in quantities.items()
         ]
         return {
@@ -70,6 +86,7 @@ def sample_orders(today: date) -> list[dict[str, Any]]:
         order(1010, _SAM, 3, "shipped", {"CLS": 1, "DCC": 1, "MHO": 1}, tracking=two_parcels),
         order(1011, _PRIYA, 1, "unpaid", {"DCC": 1}, shipping=_POSTAGE),
         order(1012, _PRIYA, 15, "cancelled", {"SLC": 1}, shipping=_POSTAGE, refunded="24.95"),
+        order(1013, _JORDAN, 9, "delivered", {"SSB-S": 1}, shipping=_POSTAGE),
     ]
 
 

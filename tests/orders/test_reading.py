@@ -227,7 +227,7 @@ def test_broken_json_is_refused_whole(text):
 
 def test_orders_as_printed_read_back_the_same():
     orders = read_forms(*sample_orders(date(2027, 3, 1)))
-    assert [type(order) for order in orders] == [Order] * 12
+    assert [type(order) for order in orders] == [Order] * 13
     assert read_forms(*map(as_json, orders)) == orders
     assert (orders[0].items[0].name, orders[0].total) == ("Weekly Repair Mask", 3200)
 

@@ -129,6 +129,30 @@ async def test_a_profile_proves_an_order_and_a_denial_brings_its_reason(visitor)
     await visitor.reads(visitor.channel, "denied", "The jar is <b>empty</b>.")
 
 
+async def test_the_tour_exchanges_a_size_and_changes_an_address(visitor):
+    thread, managers, dialog = visitor.thread, visitor.managers, visitor.dialog
+    await visitor.follow_tour("exchange the bonnet")
+    await visitor.reads(thread, "Medium", "Large")
+    await expect(thread).not_to_contain_text("Extra Large")
+    await visitor.press("Large", thread)
+    await visitor.reads(thread, "(Small) → Satin Sleep Bonnet (Large)", "$4.00")
+    await visitor.press("Yes, send the request", thread)
+    await visitor.reads(managers, "unopened or gently used")
+    await visitor.press("Approve", managers)
+    await visitor.reads(managers, "SKU SSB-L", "Invoice the customer for $4.00")
+    await visitor.press("Mark as done", managers)
+    await visitor.reads(managers, "Marked as done")
+
+    await visitor.follow_tour("change the address")
+    await visitor.press("Enter the address", thread)
+    await expect(dialog).to_be_visible()
+    await dialog.get_by_label("Street and number").fill("400 Harbor Road")
+    await dialog.get_by_label("City").fill("Oakland")
+    await visitor.press("Continue", dialog)
+    await visitor.press("Yes, send the request", thread)
+    await visitor.reads(managers, "48 Alder Lane", "400 Harbor Road, Oakland")
+
+
 async def test_a_mailed_code_finds_a_customers_orders(visitor):
     await visitor.follow_tour("Where is my order?")
     await visitor.reads(visitor.thread, "send a code")
