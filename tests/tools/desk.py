@@ -6,12 +6,14 @@ from datetime import UTC, datetime, timedelta
 from types import SimpleNamespace
 from zoneinfo import ZoneInfo
 
+from kb.catalogue.stock import Choice
 from tools.access import OrderAccess
+from tools.actions.registry import ACTIONS
 from tools.orders.model import Item, Order, OrderSourceError
 from tools.orders.numbers import choose
 from tools.payouts.base import OutcomeUnknown, PayoutResult
 from tools.refunds.ledger import Ledger
-from tools.refunds.model import Ask
+from tools.refunds.model import Ask, Swap
 from tools.refunds.service import Refunds
 
 POLICY = """# Returns
@@ -25,6 +27,24 @@ You can cancel until your order ships.
 """
 MASK = Item(id="mask", name="Weekly Repair Mask", sku="WRM", quantity=2, price=3200)
 COMB = Item(id="comb", name="Wide Tooth Comb", sku="WTC", quantity=1, price=900)
+CHOICES = (
+    Choice("MINI", "Mini Mask", "", "MINI", 1500, "USD", True),
+    Choice("MAXI", "Maxi Mask", "", "MAXI", 4000, "USD", True),
+)
+KINDS = tuple(ACTIONS)
+
+
+def details_of(kind, lines, pick):
+    """The rest of a complete request of any kind. `pick` chooses one of several values."""
+    more = {"to_credit": pick([False, False, True])}
+    if ACTIONS[kind].swaps_items:
+        new = pick(CHOICES).key
+        return more | {"swaps": tuple(Swap(key, n, new) for key, n in (lines or {}).items())}
+    if kind == "replacement":
+        return more | {"claim": pick(["lost", "damaged"]), "wants_money": pick([False, True])}
+    if kind == "change_address":
+        return {"form": {"line1": pick(["1 Pier Lane", "2 Mill Road"]), "city": "Reno"}}
+    return more | ({"form": {"amount": pick(["0.01", "5", "33%"])}} if kind == "adjustment" else {})
 
 
 def days_ago(days):
@@ -87,7 +107,7 @@ class Shelf:
     text: str | None = POLICY
     problem: str | None = None
     recalled: tuple = ()
-    choices: tuple = ()
+    choices: tuple = CHOICES
     tags: dict = field(default_factory=dict)
 
     def policy(self):

@@ -14,7 +14,7 @@ from zoneinfo import ZoneInfo
 import pytest
 
 from tests.standins.stripe import Stripe
-from tests.tools.desk import COMB, MASK, Desk, an_order
+from tests.tools.desk import COMB, KINDS, MASK, Desk, an_order, details_of
 from tools.orders.files.json_form import as_json
 from tools.orders.files.store import FileOrders
 from tools.orders.files.uploads import Uploads
@@ -46,7 +46,10 @@ class History:
         masks = replace(MASK, quantity=self.dice.randint(2, 3))
         extras = {name: self.dice.choice([0, 0, 505]) for name in ("discount", "tax", "shipping")}
         items = self.dice.choice([[masks], [masks, COMB]])
-        self.order = an_order(items=items, status="delivered", payment_id=f"pi_{seed}", **extras)
+        state = self.dice.choice(["delivered", "delivered", "unshipped"])
+        extras |= {"status": state, "fulfilment": state, "payment_id": f"pi_{seed}"}
+        self.order = an_order(items=items, **extras)
+        desk.shelf.returns["store_credit"] = True
         # With room to spare, so that Stripe is not what stops a refund too many.
         stripe.add_payment(self.order.payment_id, 10 * self.order.total)
         stripe.forget_keys()
@@ -60,7 +63,7 @@ class History:
             for event in [*[self.work] * 3, self.refund_at_the_store, self.export]:
                 await event()
         events = {self.request: 4, self.work: 10, self.refund_at_the_store: 1.5, self.export: 3}
-        events |= {self.touch: 1, self.fail_late: 0.7, self.lose_the_ledger: 0.4}
+        events |= {self.touch: 1, self.fail_late: 0.7, self.lose_the_ledger: 0.4, self.ship: 1}
         for event in self.dice.choices(list(events), list(events.values()), k=EVENTS):
             await event()
 
@@ -77,7 +80,12 @@ class History:
         return await self.desk.ledger.for_order(self.order.number)
 
     async def request(self):
-        await self.desk.request(self.dice.choice(LINES))
+        kind, lines = self.dice.choice(["return"] * 3 + [*KINDS]), self.dice.choice(LINES)
+        await self.desk.request(lines, kind, **details_of(kind, lines, self.dice.choice))
+
+    async def ship(self):
+        self.order = replace(self.order, status="delivered", fulfilment="delivered")
+        await self.export()
 
     async def refund_at_the_store(self):
         amount = self.dice.choice(
@@ -119,6 +127,7 @@ class History:
     async def recheck(self):
         for refund in await self.entries():
             await self.own_up(await self.desk.refunds.recheck(refund))
+            self.seen[refund.kind] += refund.status == "paid"
 
     def paid_by_hand(self, refund):
         return any(p.entry == refund.id and not p.at_stripe for p in self.payments)
@@ -143,14 +152,18 @@ class History:
             await refunds.approve("mo", refund.id, refund.version, lower, "Used")
         elif refund.waiting_for == "retry":
             await refunds.retry("mo", refund.id)
+        elif refund.waiting_for == "staff_action" and (refund.service or not refund.amount):
+            await refunds.mark_paid("mo", refund.id)
         elif refund.waiting_for in BY_HAND and self.paid_by_hand(refund):
             await self.own_up((await refunds.mark_paid("mo", refund.id)).refund)
         elif refund.waiting_for in BY_HAND:
             in_store = self.dice.random() < 0.5 and refund.amount <= self.room_in_store()
-            self.pay(Payment(refund.amount, in_store, refund.id))
+            self.pay(Payment(refund.amount, in_store and not refund.to_credit, refund.id))
+            self.seen["store credit"] += refund.to_credit
         elif (await refunds.settle(refund.id)).status == "paid":
             in_store = self.dice.random() < 0.5 and refund.amount <= self.room_in_store()
             made = self.stripe.refunds[-1]
+            assert not refund.to_credit and refund.is_done == refund.changes_order
             self.pay(Payment(made["amount"], in_store, refund.id, made))
         return await self.recheck()
 
@@ -182,3 +195,4 @@ async def test_no_history_pays_more_than_the_customer_paid(redis, namespace, tmp
     assert seen["payments"] > HISTORIES and seen["payments lost from the ledger"]
     assert seen["late failures"] if service == "stripe" else seen["doubts answered False"]
     assert seen["doubts answered True"] and seen["stale exports"]
+    assert [kind for kind in (*KINDS, "store credit") if not seen[kind]] == []

@@ -1,4 +1,4 @@
-"""Any sequence of requests, clicks, faults and store refunds, on a real Redis."""
+"""Any sequence of requests of all kinds, clicks, faults and changes at the store, on a real Redis."""
 
 import asyncio
 import contextlib
@@ -6,7 +6,7 @@ import uuid
 from collections import Counter
 from dataclasses import replace
 
-from hypothesis import settings
+from hypothesis import Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import (
     RuleBasedStateMachine,
@@ -18,10 +18,13 @@ from hypothesis.stateful import (
 )
 from redis.asyncio import Redis
 
-from tests.tools.desk import COMB, MASK, Bank, Crash, Desk, an_order
+from tests.tools.desk import COMB, KINDS, MASK, Bank, Crash, Desk, an_order, details_of
+from tools.orders.model import Item
+from tools.refunds.amounts import paid_for
 
 FAULTS = ["paid", "timeout", "pending", "failed", "lost", "crash before", "crash after"]
 AMOUNTS = [None, None, None, 1, 500, 50_000]
+BOUGHT = {"mask": 4, "comb": 1}
 LINES = [None, {"mask": 1}, {"mask": 2}, {"comb": 1}, {"mask": 1, "comb": 1}]
 
 
@@ -32,14 +35,16 @@ class Shop(RuleBasedStateMachine):
         self.desk = Desk(redis, uuid.uuid4().hex, self.bank)
         self.at_store = 0
         self.entries = []
+        self.edits = {}  # the changes that the store shows as if the order had always been so
 
     @initialize(
         extras=st.fixed_dictionaries(
             {k: st.integers(0, 999) for k in ("discount", "tax", "shipping")}
         ),
-        fulfilment=st.sampled_from(["delivered", "unknown"]),
+        fulfilment=st.sampled_from(["delivered", "unshipped", "unknown"]),
         send_back=st.sampled_from(["", "", "Post it."]),
         refund_shipping=st.booleans(),
+        store_credit=st.just(True),
     )
     def open_shop(self, extras, fulfilment, **rules):
         self.order = an_order(
@@ -47,15 +52,54 @@ class Shop(RuleBasedStateMachine):
         )
         self.desk.store.put(self.order)
         self.desk.shelf.returns |= rules
-        self.request({"mask": 1}, "return")
+        self.paid_in = self.order.total
+        self.goods = sum(line.amount for line in paid_for(self.order)[0].values())
+        first = "remove_items" if fulfilment == "unshipped" else "return"
+        self.run(self.desk.request({"mask": 1}, first))
 
     @property
     def unfinished(self):
         return [refund for refund in self.entries if refund.waiting_for]
 
-    @rule(lines=st.sampled_from(LINES), kind=st.sampled_from(["return", "return", "cancel"]))
-    def request(self, lines, kind):
-        self.run(self.desk.request(lines, kind))
+    @property
+    def paid_back(self):
+        credit = sum(r.amount for r in self.entries if r.to_credit and r.status == "paid")
+        return self.bank.moved + self.at_store + credit
+
+    @rule(lines=st.sampled_from(LINES), kind=st.sampled_from(KINDS), dice=st.randoms())
+    def request(self, lines, kind, dice):
+        self.run(self.desk.request(lines, kind, **details_of(kind, lines, dice.choice)))
+
+    @precondition(lambda self: self.order.fulfilment == "unshipped" and len(self.entries) > 1)
+    @rule()
+    def ship(self):
+        self.order = replace(self.order, fulfilment="delivered")
+
+    @property
+    def edits_to_show(self):
+        done = (r for r in self.entries if r.is_done and r.status == "paid")
+        kinds = ("remove_items", "change_items")
+        return [r for r in done if r.kind in kinds and r.id not in self.edits]
+
+    @precondition(lambda self: self.edits_to_show)
+    @rule()
+    def show_an_edit(self):
+        edit, order = self.edits_to_show[0], self.order
+        self.edits[edit.id] = edit
+        gone = {line.id: line.quantity for line in edit.lines}
+        items = [replace(i, quantity=i.quantity - gone.get(i.id, 0)) for i in order.items]
+        items += [
+            Item(id=edit.id + n.line, name=n.name, quantity=n.quantity, price=n.price // n.quantity)
+            for n in edit.new_items
+        ]
+        self.paid_in += edit.charge
+        self.order = replace(
+            order,
+            items=tuple(item for item in items if item.quantity),
+            total=order.total - edit.amount + edit.charge,
+            discount=max(order.discount - edit.discount, 0),
+            tax=max(order.tax - edit.tax, 0),
+        )
 
     @precondition(lambda self: self.unfinished)
     @rule(
@@ -75,6 +119,9 @@ class Shop(RuleBasedStateMachine):
                 lambda by: refunds.retry(by, refund.id),
             ):
                 await asyncio.gather(click("maria"), click("mo"))
+            now = await self.desk.ledger.get(refund.id)
+            if now.waiting_for in ("staff_action", "staff_payment"):
+                await asyncio.gather(*(refunds.mark_paid(by, refund.id) for by in ("maria", "mo")))
             with contextlib.suppress(Crash):
                 await refunds.settle(refund.id)
 
@@ -85,6 +132,7 @@ class Shop(RuleBasedStateMachine):
     def drop(self, pick, by_customer):
         id, refunds = self.unfinished[pick % len(self.unfinished)].id, self.desk.refunds
         self.run(refunds.withdraw("jordan", id) if by_customer else refunds.deny("mo", id, "No"))
+        self.run(refunds.call_off("mo", id, "No"))
 
     @precondition(lambda self: "pending" in self.bank.status.values())
     @rule(status=st.sampled_from(["paid", "failed"]))
@@ -95,29 +143,52 @@ class Shop(RuleBasedStateMachine):
 
     @rule(amount=st.sampled_from([0, 900, 3200]) | st.integers(1, 9000))
     def refund_at_the_store(self, amount):
-        self.at_store += min(amount, self.order.total - self.at_store - self.bank.moved)
+        self.at_store += min(amount, self.paid_in - self.paid_back)
 
     @invariant()
     def never_more_than_was_paid(self):
         # The store's figure includes what was paid through it, as Shopify's does.
-        self.desk.store.change(refunded=self.at_store + self.bank.moved)
+        off_the_total = sum(edit.amount for edit in self.edits.values() if not edit.to_credit)
+        refunded = self.at_store + self.bank.moved - off_the_total
+        self.desk.store.put(replace(self.order, refunded=refunded))
         self.entries = self.run(self.desk.ledger.for_order("LLM-1001"))
         standing = [refund for refund in self.entries if refund.stands]
-        assert self.bank.moved + self.at_store <= self.order.total
-        assert sum(refund.amount for refund in standing) <= self.order.total
-        for item in self.order.items:
-            lines = [line for refund in standing for line in refund.lines if line.id == item.id]
-            assert sum(line.quantity for line in lines) <= item.quantity
-
+        assert self.paid_back <= self.paid_in
+        assert sum(refund.amount for refund in standing) <= self.paid_in
         self.check_each_payment_has_its_one_approval()
+
+        # Only goods that the customer keeps, or is sent again, can be asked about twice.
+        used = [r for r in standing if r.kind != "adjustment"]
+        used = [r for r in used if not (r.kind == "replacement" and r.is_done)]
+        left = Counter(BOUGHT)
+        left.subtract(line.id for r in used for line in r.lines for _ in range(line.quantity))
+        assert min(left[key] for key in BOUGHT) >= 0, "a unit was refunded or swapped twice"
+        if not (self.at_store or self.unfinished or any(r.kind == "cancel" for r in standing)):
+            self.check_the_rest_is_returnable(standing, left)
+
+    def check_the_rest_is_returnable(self, standing, left):
+        rest = self.run(self.desk.refunds.returnable("jordan", "LLM-1001"))
+        if self.paid_back < self.paid_in:
+            assert {line.id: line.quantity for line in rest if line.id in BOUGHT} == +left
+        if not any(r.kind in ("exchange", "change_items") for r in standing):
+            # What a manager has taken off a refund is not owed later.
+            spent = sum(r.requested - r.shipping if r.refunds_lines else r.amount for r in standing)
+            # An edited order no longer tells which of its units a lower sum was for.
+            is_lowered = self.edits and any(
+                r.kind == "adjustment" or r.amount < r.requested for r in standing
+            )
+            assert is_lowered or sum(line.amount for line in rest) == self.goods - spent
 
     def check_each_payment_has_its_one_approval(self):
         live = [p for p in self.bank.payments if self.bank.status[p.key] != "failed"]
         assert max(Counter(payment.refund_id for payment in live).values(), default=0) <= 1
         for refund in self.entries:
             amounts = [payment.amount for payment in live if payment.refund_id == refund.id]
-            if amounts or refund.status == "paid":
-                assert refund.stands
+            assert sum(step.kind == "done" for step in refund.steps) <= 1
+            if refund.to_credit or not refund.amount:
+                assert not amounts
+            elif amounts or refund.status == "paid":
+                assert refund.stands and refund.is_done == refund.changes_order
                 assert amounts == [refund.last("approved").amount]
                 assert refund.amount <= refund.requested
 
@@ -126,7 +197,12 @@ def test_no_sequence_refunds_more_than_was_paid(redis_url):
     with asyncio.Runner() as runner:
         redis = Redis.from_url(redis_url, decode_responses=True)
         run_state_machine_as_test(
-            lambda: Shop(runner.run, redis),
-            settings=settings(max_examples=100, stateful_step_count=25),
+            lambda: Shop(runner.get_loop().run_until_complete, redis),
+            settings=settings(
+                max_examples=100,
+                stateful_step_count=30,
+                phases=[Phase.generate],
+                report_multiple_bugs=False,
+            ),
         )
         runner.run(redis.aclose())

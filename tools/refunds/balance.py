@@ -1,6 +1,7 @@
 """What is left to refund of an order, and the price of a request against it."""
 
 import hashlib
+from collections import Counter
 from collections.abc import Mapping, Sequence
 
 from tools.orders.model import Order
@@ -19,7 +20,7 @@ class Balance:
         self.standing = [refund for refund in refunds if refund.stands]
         self.whole, shipping = paid_for(order)
         self._store = store_refunds(order, self.whole, shipping, refunds)
-        held = sum(r.amount for r in self.standing if not self._is_off_the_total(r))
+        held_lines, held = self._held()
         self.at_store = self._store.amount
         self.money = max(order.received - self.at_store - held, 0)
 
@@ -32,7 +33,7 @@ class Balance:
             explained += taken.amount
         for refund in self.standing:
             self._pass_on_adjustments(refund, left)
-            for line in lines_of(refund.held_lines, self.whole):
+            for line in held_lines[refund.id]:
                 left[line.id] = without(left[line.id], line)
             if refund.kind == "adjustment":
                 about = lines_of(refund.lines, self.whole)
@@ -90,6 +91,7 @@ class Balance:
             amount=amount,
             currency=self.order.currency,
             order_total=self.order.total,
+            ordered={line.id: self.whole[line.id].quantity for line in lines},
             store_refunded=self._store.amount,
             store_quantities=self._store.quantities,
             store_unclear=self._store.unclear if certain < amount else 0,
@@ -122,10 +124,29 @@ class Balance:
         new = {item.id for item in self.order.items if item.added_by}
         return min(debt, sum(line.amount for line in lines if line.id in new))
 
-    def _is_off_the_total(self, refund: Refund) -> bool:
-        """Some stores show an edited order as if it had always been so, with a lower total."""
-        is_gone = refund.changes_order and not lines_of(refund.lines, self.whole)
-        return is_gone and self.order.total <= refund.order_total - refund.amount
+    def _held(self) -> tuple[dict[str, list[Line]], int]:
+        """The units that each entry holds, and the money that they all do.
+
+        Some stores show an edited order as if it had always been so, with fewer units and a lower
+        total. Those must not come off twice, so the edits are undone one by one, newest first.
+        """
+        counts = Counter({key: line.quantity for key, line in self.whole.items()})
+        total, money = self.order.total, 0
+        held: dict[str, list[Line]] = {}
+        for refund in sorted(self.standing, key=lambda each: each.created_at, reverse=True):
+            held[refund.id], is_shown = [], False
+            for own in refund.held_lines:
+                line = next(iter(lines_of([own], self.whole)), own)
+                missing = refund.ordered.get(own.id, 0) - counts[line.id]
+                shown = min(max(missing, 0), own.quantity) if refund.is_underway else 0
+                counts[line.id] += shown
+                is_shown |= bool(shown)
+                if line.id in self.whole and shown < own.quantity:
+                    held[refund.id].append(part_of(line, own.quantity - shown))
+            drop = min(max(refund.order_total - total, 0), refund.amount) if is_shown else 0
+            total += drop - refund.charge * is_shown
+            money += refund.amount - drop
+        return held, money
 
     def _basis(self) -> str:
         order = self.order

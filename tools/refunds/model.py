@@ -104,6 +104,7 @@ _FIGURES = (
     "amount",
     "currency",
     "order_total",
+    "ordered",
     "store_refunded",
     "store_quantities",
     "store_unclear",
@@ -259,6 +260,7 @@ class Quote:
     recalled: bool = False  # every item is, so `send_back`'s conditions may not fit
     left_out: tuple[str, ...] = ()  # dropped from "everything": final sale, or too old
     order_total: int = 0
+    ordered: dict[str, int] = field(default_factory=dict)  # each line's whole quantity just then
     # Refunded at the store, apart from what went through this ledger.
     store_refunded: int = 0
     store_quantities: dict[str, int] = field(default_factory=dict)
