@@ -21,6 +21,8 @@ OFFENCES = (
     "unexpected messages",
 )
 _NOTICES = ("refund_paying", "refund_paid", "refund_failed", "refund_denied")
+_NOTICES += ("change_approved", "credit_approved", "credit_given")
+_REQUEST = re.compile(r"request for (CH-\d+)")
 
 
 class Judge:
@@ -28,10 +30,10 @@ class Judge:
         """`refunds` are Stripe's, each with the moment `at` which it was made."""
         self._slack = slack
         self._found = {offence: [] for offence in OFFENCES}
-        self._acked, self._approved = _read_deliveries(slack, managers)
+        self._acked, self._clicked = _read_deliveries(slack, managers)
         self._cards, self._payments = defaultdict(list), defaultdict(list)
         for message in slack.history(managers):
-            if number := re.search(r"request for (\S+):", message.text):
+            if number := _REQUEST.search(message.text):
                 self._cards[number[1]].append(message)
             else:
                 self._found["unexpected messages"].append(repr(message))
@@ -59,7 +61,7 @@ class Judge:
         texts = [message.visible_text for message in story.heard(self._slack)]
         everything, answered = "\n".join(texts), []
         for said in story.said:
-            count = sum(said.expects in text for text in texts)
+            count = sum(map(said.is_answered_by, texts))
             if count != 1:
                 self._flag("doubled" if count else "lost", story, repr(said.message))
             else:
@@ -81,20 +83,27 @@ class Judge:
         if len(payments) > 1:
             self._flag("paid twice", story, order.number)
         denied = any("Denied by" in card.visible_text for card in cards)
+        # The difference in price is owed only once staff have made the change.
+        needed = "refund:mark_paid" if order.is_a_change else "refund:approve"
         for payment in payments:
-            if denied or payment["at"] < self._approved.get(order.number, math.inf):
+            if denied or payment["at"] < self._clicked.get((order.number, needed), math.inf):
                 self._flag("paid without an authorised click", story, order.number)
-            if payment["amount"] != order.cents:
+            if payment["amount"] != order.money_back:
                 self._flag("wrong amount", story, order.number)
         if len(cards) != 1:
             self._flag("doubled" if cards else "lost", story, f"the card of {order.number}")
             return
         told = self._judge_notices(story)
         paid = any(payment["status"] == "succeeded" for payment in payments)
+        marks = len(re.findall("Marked as (?:done|paid)", cards[0].visible_text))
+        if marks > 1:
+            self._flag("doubled", story, f"the staff's step on {order.number}")
         if story.fate == "ignore":
             settled = button_of(cards[0], "approve") and not told
         else:
             ending = ["refund_paid"] if paid else ["refund_denied"] if denied else None
+            if marks and not order.money_back:
+                ending = ["credit_given"]
             settled = is_closed(cards[0]) and told[-1:] == ending
         if not settled:
             self._flag("left in limbo", story, f"told {told}, paid {paid}, {cards[0]!r}")
@@ -120,18 +129,17 @@ class Judge:
 
 
 def _read_deliveries(slack, managers):
-    """When each message was first acknowledged, and each order first approved by a manager."""
-    acked, approved = {}, {}
+    """When each message was first acknowledged, and a manager first pressed each card's buttons."""
+    acked, clicked = {}, {}
     for delivery in slack.deliveries:
         payload = delivery.payload
         if delivery.kind == "events_api" and delivery.acked:
             ts = payload["event"].get("ts")
             acked[ts] = min(acked.get(ts, math.inf), delivery.acked_at)
         elif payload.get("type") == "block_actions" and payload["user"]["id"] in managers.members:
-            number = re.search(r"request for (\S+):", payload["message"]["text"])[1]
-            if payload["actions"][0]["action_id"] == "refund:approve":
-                approved.setdefault(number, delivery.sent_at)
-    return acked, approved
+            number = _REQUEST.search(payload["message"]["text"])[1]
+            clicked.setdefault((number, payload["actions"][0]["action_id"]), delivery.sent_at)
+    return acked, clicked
 
 
 def waiting_for_answers(slack, stories):

@@ -6,7 +6,7 @@ import re
 from collections import Counter
 
 from bench.chaos.shop import PRICES
-from bench.chaos.story import Said, Story, phrase
+from bench.chaos.story import SCRIPTS, Said, Story, phrase
 from bot.standin import payloads
 
 _MANAGER_PAIRS = 40
@@ -46,7 +46,7 @@ class People:
 
     async def play(self, story):
         await asyncio.sleep(self.dice.uniform(0, 2))
-        await (self._return_order(story) if story.order else self._ask_prices(story))
+        await (self._request(story) if story.order else self._ask_prices(story))
 
     async def _ask_prices(self, story):
         for name in story.products:
@@ -56,15 +56,18 @@ class People:
         for said in story.said:
             await self._answer_to(story, said)
 
-    async def _return_order(self, story):
+    async def _request(self, story):
         order = story.order
-        summary = "ask_confirm" if story.is_direct else "confirm_in_private"
-        for text, answer in (
-            (f"I want to return order {order.number}, {order.email}", "ask_reason"),
-            ("The colour does not suit my kitchen", summary),
-            ("yes", "requested"),
-        ):
-            await self._answer_to(story, await self._say(story, text, phrase(answer)))
+        for act, words, answer in SCRIPTS[order.wish]:
+            is_summary = answer == "ask_confirm"
+            expects = phrase("confirm_in_private" if is_summary and not story.is_direct else answer)
+            if act == "click":
+                await self._choose(story, words, expects)
+                continue
+            named = order.number if story.user.email else f"{order.number}, {order.email}"
+            said = await self._say(story, words.format(order=named), expects)
+            said.unless = phrase("quote_credit") if is_summary else ""
+            await self._answer_to(story, said)
         card = await until(lambda: self._cards.get(order.number))
         pair = await self._pairs.get()
         try:
@@ -80,7 +83,7 @@ class People:
     async def ask_again(self, story):
         """Return an order a second time, as if the first had never been paid."""
         del self._cards[story.order.number]
-        await self._return_order(Story(story.user, self.support[0], order=story.order, fate=AGAIN))
+        await self._request(Story(story.user, self.support[0], order=story.order, fate=AGAIN))
 
     async def _decide(self, fate, card, first, second):
         approve, deny = button_of(card, "approve"), button_of(card, "deny")
@@ -104,8 +107,8 @@ class People:
 
     async def _see_through(self, manager, card):
         while not is_closed(card):
-            if retry := button_of(card, "retry"):
-                await self._press(manager, card, retry)
+            if button := button_of(card, "retry") or button_of(card, "mark_paid"):
+                await self._press(manager, card, button)
             await asyncio.sleep(0.1)
 
     async def _press(self, manager, card, button):
@@ -139,6 +142,17 @@ class People:
                 if sent.acked and not sent.response:
                     await until(lambda: not button_of(card, "deny"))
                 await asyncio.sleep(0.5)
+
+    async def _choose(self, story, label, expects):
+        """The very same click is delivered until it is answered."""
+        message = story.heard(self.slack)[-1]
+        button = next(button for button in message.buttons if button.label == label)
+        click = payloads.click(self.slack, story.user, message, button)
+        story.said.append(said := Said(message, expects))
+        while not story.is_answered(self.slack, said):
+            await self.slack.courier.send("interactive", click)
+            with contextlib.suppress(TimeoutError):
+                await asyncio.wait_for(self._answer_to(story, said), _FORM_SECONDS)
 
     async def _say(self, story, text, expects):
         if not story.is_direct and self.dice.random() < 0.2:
@@ -177,7 +191,8 @@ class People:
 
 def is_closed(card):
     since_a_reversal = card.visible_text.rpartition("took that back")[2]
-    return not card.buttons and any(w in since_a_reversal for w in ("Paid through", "Denied by"))
+    endings = ("Paid through", "Denied by", "Marked as paid")
+    return not card.buttons and any(words in since_a_reversal for words in endings)
 
 
 def _order_of(card):

@@ -105,7 +105,8 @@ async def _lose_the_ledger(url, stripe, people, stories, crowd, offences):
     async with Redis.from_url(url) as redis:
         await redis.delete(*await redis.keys("*:ledger:*"))
     stripe.forget_keys()
-    paid = [s for s in stories if s.order and stripe.paid(s.order.payment)][:_ASKING_AGAIN]
+    returns = [s for s in stories if s.order and s.order.wish == "return"]
+    paid = [s for s in returns if stripe.paid(s.order.payment)][:_ASKING_AGAIN]
     people.tally["paid orders asked for again after the ledger was lost"] = len(paid)
     for story, finished in zip(paid, await crowd.ask_again(paid), strict=True):
         if stripe.paid(story.order.payment, ("succeeded", "pending")) > story.order.cents:
@@ -122,7 +123,7 @@ def _replica(number, shop, settings, bedrock):
 
 
 def _traffic(slack, stripe, stories):
-    return Counter(
+    return Counter(f"requests: {s.order.wish}" for s in stories if s.order) + Counter(
         {
             "messages": sum(len(story.said) for story in stories),
             "refunds requested": sum(story.order is not None for story in stories),

@@ -18,21 +18,31 @@ The {name} is made by hand in small batches.
 
 - Price: ${price}
 """
+_NAPKINS = """Title,Variant,SKU,Price,Stock
+Linen Napkin,Dinner,LN-D,10.00,9
+Linen Napkin,Cocktail,LN-C,4.00,9
+"""
 _POLICY = """---
 kind: policy
 returns:
   window_days: 30
+  store_credit: true
 ---
 
 # Returns policy
 
 You can return a product for a full refund within 30 days of your order.
 """
+_TOOLS = {
+    "exchange": "propose_exchange",
+    "cancel just": "propose_remove_items",
+}
 
 
 @dataclass(frozen=True)
 class Order:
     serial: int
+    wish: str = "return"  # a key of `story.SCRIPTS`
 
     @property
     def number(self):
@@ -50,16 +60,37 @@ class Order:
     def cents(self):
         return 1000 + self.serial
 
+    @property
+    def money_back(self):
+        """What Stripe should pay, once it is approved."""
+        if self.wish in ("credit", "replacement", "change_address"):
+            return 0
+        return {
+            "exchange": self.cents - 400,
+            "change_items": self.cents - 400,
+            "adjustment": 300,
+        }.get(self.wish, self.cents)
+
+    @property
+    def is_a_change(self):
+        return self.wish not in ("return", "credit", "adjustment")
+
     def as_json(self):
+        napkin = {"name": "Linen Napkin", "variant": "Dinner", "sku": "LN-D", "quantity": 1}
+        kept = [{"name": "Cork Coaster", "quantity": 1, "price": "2.00"}]
+        is_early = self.wish in ("change_items", "remove_items", "change_address")
         return {
             "number": self.number,
             "name": f"Buyer {self.serial}",
             "email": self.email,
             "placed_at": str(datetime.now(UTC).date() - timedelta(days=5)),
-            "status": "delivered",
+            "status": "unshipped" if is_early else "delivered",
             "currency": "USD",
             "payment_id": self.payment,
-            "items": [{"name": "Linen Napkin", "quantity": 1, "price": f"{self.cents / 100:.2f}"}],
+            "items": [
+                napkin | {"price": f"{self.cents / 100:.2f}"},
+                *kept * (self.wish == "remove_items"),
+            ],
         }
 
 
@@ -69,6 +100,7 @@ def write_shop(folder, orders):
     for name, price in PRICES.items():
         page = folder / "docs" / "products" / f"{name.lower().replace(' ', '-')}.md"
         page.write_text(_PRODUCT.format(name=name, price=price))
+    (folder / "docs" / "napkins.csv").write_text(_NAPKINS)
     (folder / "docs" / "returns-policy.md").write_text(_POLICY)
     (folder / "orders" / "orders.json").write_text(json.dumps([o.as_json() for o in orders]))
 
@@ -78,7 +110,9 @@ def model_answer(call):
     if call.is_judge:
         return answer_from_passages(call)
     if call.is_returns_agent:
-        return propose_a_return(call)
+        proposal = propose_a_return(call)
+        tool = next((tool for word, tool in _TOOLS.items() if word in call.question), None)
+        return UseTool(tool, proposal.arguments) if tool else proposal
     asked = sorted((name for name in PRICES if name in call.question), key=call.question.index)
     prices = " ".join(f"The {name} costs ${PRICES[name]}." for name in asked)
     return (

@@ -8,7 +8,24 @@ from agent.wording import read_locales
 from bench.chaos.shop import NAMES, Order
 from bot.standin.model import Channel, Message, User
 
-MESSAGES_PER_REFUND = 3
+_YES = ("say", "yes", "requested")
+_RETURN = (
+    ("say", "I want to return order {order}", "ask_reason"),
+    ("say", "The colour does not suit my kitchen", "ask_confirm"),
+)
+_SWAP = (
+    ("say", "I want to exchange the napkin from {order}", "ask_new_item"),
+    ("click", "Cocktail", "ask_confirm"),
+    _YES,
+)
+# For each wish: what the customer does, and the fixed message that answers it.
+SCRIPTS = {
+    "return": (*_RETURN, _YES),
+    "credit": (*_RETURN, ("click", "As store credit", "quote_credit"), _YES),
+    "exchange": _SWAP,
+    "change_items": _SWAP,
+    "remove_items": (("say", "cancel just the napkin in {order}", "ask_confirm"), _YES),
+}
 # What happens at the card, and how often. Only someone without the right clicks on an "ignore".
 FATES = {"approve": 9, "approve_twice": 4, "approve_and_deny": 2, "deny": 2, "ignore": 1}
 FATES["approve_and_bounce"] = 2  # it is paid, and then the bank sends it back
@@ -24,11 +41,15 @@ def phrase(key):
 class Said:
     message: Message
     expects: str  # words that its answer has, and no other in the conversation
+    unless: str = ""  # but for a second summary, which has these too
+
+    def is_answered_by(self, text):
+        return self.expects in text and not (self.unless and self.unless in text)
 
 
 @dataclass
 class Story:
-    """One person's only conversation: questions about `products`, or the return of `order`."""
+    """One person's only conversation: questions about `products`, or a request on `order`."""
 
     user: User
     channel: Channel
@@ -52,7 +73,9 @@ class Story:
         return [m for m in slack.thread(self.channel, self.thread_ts) if m.from_bot]
 
     def is_answered(self, slack, said):
-        return any(said.expects in m.visible_text and not m.streaming for m in self.heard(slack))
+        return any(
+            said.is_answered_by(m.visible_text) and not m.streaming for m in self.heard(slack)
+        )
 
 
 def direct_messages(slack, user):
@@ -60,15 +83,24 @@ def direct_messages(slack, user):
 
 
 def plan_stories(slack, channels, messages, refunds, dice):
-    def story(**plot):
-        user = slack.add_user(f"Customer {len(slack.users)}")
-        channel = slack.dm(user) if dice.random() < 0.2 else dice.choice(channels)
+    def story(*, direct=False, email=None, **plot):
+        user = slack.add_user(f"Customer {len(slack.users)}", email)
+        channel = slack.dm(user) if direct or dice.random() < 0.2 else dice.choice(channels)
         return Story(user, channel, **plot)
 
-    # Each fate comes once before any repeats, so that a small run has them all.
-    fates = [*FATES, *dice.choices(list(FATES), list(FATES.values()), k=refunds)]
-    stories = [story(order=Order(serial), fate=fates[serial]) for serial in range(refunds)]
-    questions = messages - refunds * MESSAGES_PER_REFUND
+    def request(order, fate):
+        if order.wish == "return":
+            return story(order=order, fate=fate)
+        # Buttons in a channel are shown in passing, and credit needs the profile's proof.
+        fate = "approve_twice" if "bounce" in fate else fate
+        return story(order=order, fate=fate, direct=True, email=order.email)
+
+    # Each fate and each wish comes once before any repeats, so that a small run has them all.
+    plots = [("return", fate) for fate in FATES] + [(w, "approve_twice") for w in [*SCRIPTS][1:]]
+    wishes = dice.choices(["return"] * len(SCRIPTS) + [*SCRIPTS], k=refunds)
+    plots += zip(wishes, dice.choices(list(FATES), list(FATES.values()), k=refunds), strict=True)
+    stories = [request(Order(n, wish), fate) for n, (wish, fate) in enumerate(plots[:refunds])]
+    questions = messages - sum(len(SCRIPTS[each.order.wish]) for each in stories)
     while questions > 0:
         stories.append(
             story(products=tuple(dice.sample(NAMES, min(dice.randint(1, 8), questions))))

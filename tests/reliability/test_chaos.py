@@ -9,7 +9,7 @@ from bench.chaos.judge import Judge
 from bench.chaos.people import People
 from bench.chaos.run import Size, run_chaos
 from bench.chaos.shop import Order
-from bench.chaos.story import Said, Story, phrase
+from bench.chaos.story import SCRIPTS, Said, Story, phrase
 from bot.slack import blocks
 from bot.standin.slack import SlackStandIn
 from bot.standin.validation import checked_blocks
@@ -28,6 +28,7 @@ async def test_nothing_is_lost_doubled_or_paid_twice_whatever_dies(tmp_path):
     assert report.happened["messages"] == 150
     for event in ("refunds paid", "answers streamed", "Redis killed", "replicas killed"):
         assert report.happened[event]
+    assert all(report.happened[f"requests: {wish}"] for wish in SCRIPTS)
     assert report.happened["refunds sent back after succeeding"]
     assert report.happened["paid orders asked for again after the ledger was lost"]
 
@@ -84,6 +85,12 @@ PLANTED = [
         lambda scene: scene.people.managers.members.remove(scene.manager.id),
     ),
     ("wrong amount", lambda scene: scene.payments[0].update(amount=1)),
+    ("wrong amount", lambda scene: setattr(scene.story, "order", Order(1, "credit"))),
+    (
+        "paid without an authorised click",
+        lambda scene: setattr(scene.story, "order", Order(1, "remove_items")),
+    ),
+    ("doubled", lambda scene: scene.card.blocks.append(blocks.section("Marked as done " * 2))),
     ("left in limbo", lambda scene: scene.payments.clear()),
     ("left in limbo", lambda scene: scene.slack.delete(scene.notice)),
     ("streams left open", lambda scene: setattr(scene.answers[0], "streaming", True)),

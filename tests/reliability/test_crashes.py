@@ -9,9 +9,34 @@ from redis.asyncio.connection import AbstractConnection
 from redis.exceptions import ConnectionError as RedisGone
 
 from bench.chaos.shop import Order, write_shop
+from bench.chaos.story import SCRIPTS, phrase
 from bot.queue.lanes import HELD
 
-ORDERS = [Order(serial) for serial in range(120)]
+SCRIPTS = SCRIPTS | {
+    "adjustment": (
+        ("say", "{order} is cheaper now, I only want the $3 difference", ""),
+        ("click", "The price has dropped", ""),
+        ("say", "yes", ""),
+    ),
+    "replacement": (
+        ("say", "{order} says delivered but I never got it", ""),
+        ("click", "It hasn't arrived", ""),
+        ("say", "yes", ""),
+    ),
+    "change_address": (
+        ("say", "I need to change the delivery address on {order}", ""),
+        ("click", "Enter the address", ""),
+        ("submit", {"line1": "9 Pier Lane", "city": "Reno"}, ""),
+        ("say", "yes", ""),
+    ),
+}
+# Wishes that take the same steps after Approve share a run, and take turns to die.
+WAYS = {
+    "money": ("return", "adjustment"),
+    "change, then money": ("exchange", "remove_items", "change_items"),
+    "change": ("change_address", "replacement"),
+    "credit": ("credit",),
+}
 READ = re.compile(
     rb"\*\d+\r\n\$\d+\r\n(?:M?GET|H(?:GET|KEYS|SCAN)\w*|Z\w*(?:RANGE|CARD)\w*|EXISTS|TIME|TTL"
     rb"|(?:UN)?WATCH|JSON\.M?GET|FT\.SEARCH|CLIENT|HELLO)\r\n"
@@ -69,53 +94,61 @@ def reaper(monkeypatch, stripe):
     return reaper
 
 
-@pytest.mark.timeout(400)
-async def test_a_crash_at_any_step_ends_in_one_payment_and_one_notice(
-    floor, any_redis_url, stripe, reaper, tmp_path
+@pytest.mark.timeout(600)
+@pytest.mark.parametrize("wishes", WAYS.values(), ids=WAYS)
+async def test_a_crash_at_any_step_ends_with_it_carried_out_once_and_one_notice(
+    floor, any_redis_url, stripe, reaper, tmp_path, wishes
 ):
     floor.shop, slack = tmp_path, floor.slack
-    write_shop(tmp_path, ORDERS)
+    orders = [Order(serial, wishes[serial % len(wishes)]) for serial in range(200)]
+    write_shop(tmp_path, orders)
     slack.echo = False
     await floor.start(**stripe.settings)
     cases = []
 
     async def request(order, fatal_step):
         stripe.add_payment(order.payment, 10 * order.cents)
-        chat = floor.chat(slack.add_user(f"Buyer {order.serial}"))
-        await chat.say(f"refund {order.number}, {order.email}")
-        await chat.click("Changed my mind")
-        await chat.say("yes")
+        chat = floor.chat(slack.add_user(f"Buyer {order.serial}", order.email))
+        for act, what, _ in SCRIPTS[order.wish]:
+            await getattr(chat, act)(what.format(order=order.number) if act == "say" else what)
         [refund] = await floor.desk.ledger.for_order(order.number)
         reaper.watch(order, refund.id, chat.user, fatal_step)
         cases.append((order, chat, floor.cards()[-1]))
 
-    async def approve_and_wait(cases):
-        for _, _, card in cases:
-            await slack.click(floor.maya, card, "Approve")
-            await asyncio.sleep(0.02)
+    async def all_done():
+        due = await floor.desk.redis.zcard(f"{floor.desk.namespace}:ledger:due")
+        return not (due or await floor.service.office.workers.lanes.busy())
 
-        async def all_done():
-            due = await floor.desk.redis.zcard(f"{floor.desk.namespace}:ledger:due")
-            return not (due or await floor.service.office.workers.lanes.busy())
+    async def see_through(cases):
+        for button in ["refund:approve", *["refund:mark_paid"] * by_hand]:
+            for _, _, card in cases:
+                await slack.click(floor.maya, card, button)
+                await asyncio.sleep(0.02)
+            await slack.until(all_done, timeout=180)
 
-        await slack.until(all_done, timeout=120)
-
-    await request(ORDERS[0], fatal_step=0)
-    await approve_and_wait(cases)
-    steps = reaper.steps[ORDERS[0]]
+    by_hand, pays = "return" not in wishes, bool(orders[0].money_back)
+    await request(orders[0], fatal_step=0)
+    await see_through(cases)
+    steps = reaper.steps[orders[0]]
     for step in range(1, steps + 1):
-        await request(ORDERS[step], step)
-    await approve_and_wait(cases[1:])
+        await request(orders[step], step)
+    await see_through(cases[1:])
 
     assert len(reaper.deaths) >= steps - 4 > 20
-    assert set(reaper.deaths.values()) == {False, True}, "some died before paying and some after"
+    assert set(reaper.deaths.values()) == {False, pays}, "some died before paying and some after"
     assert len(floor.cards()) == len(cases)
+    last = "refund_paid" if pays else "credit_given" if "credit" in wishes else "change_done"
     for order, chat, card in cases:
-        step = f"step {order.serial} of {steps}"
+        step = f"{order.wish}, step {order.serial} of {steps}"
         payments = [r["amount"] for r in stripe.refunds if r["payment"] == order.payment]
         notices = [message.visible_text for message in slack.history(slack.dm(chat.user))]
-        assert payments == [order.cents], step
-        assert ["has been paid" in notice for notice in notices] == [True], step
-        assert chat.public.count("There's news") == 1, step
-        assert "Paid through Stripe" in card.visible_text and not card.buttons, step
+        [entry] = await floor.desk.ledger.for_order(order.number)
+        kinds = [each.kind for each in entry.steps]
+        assert payments == [order.money_back] * pays, step
+        done, paid = ["done"] * order.is_a_change, ["paid"] * bool(entry.amount)
+        assert kinds == ["requested", "approved", *done, *paid], step
+        assert entry.kind == order.wish.replace("credit", "return"), step
+        assert [phrase(last) in notice for notice in notices] == [False] * by_hand + [True], step
+        assert chat.public.count("There's news") == len(notices), step
+        assert ("Paid through Stripe" in card.visible_text) == pays and not card.buttons, step
     assert not floor.told(floor.olu) and not floor.told(floor.maya)
