@@ -111,7 +111,9 @@ class Judge:
     def _judge_notices(self, story):
         """Gives their kinds, oldest first."""
         texts = [message.visible_text for message in direct_messages(self._slack, story.user)]
-        told = [kind for text in texts for kind in _NOTICES if phrase(kind) in text]
+        # The first that fits, since the approval of credit has the words of its gift too.
+        fitting = ([kind for kind in _NOTICES if phrase(kind) in text] for text in texts)
+        told = [kinds[0] for kinds in fitting if kinds]
         reversals = sum(phrase("refund_reversed") in text for text in texts)
         if reversals != (bounced := story.fate == "approve_and_bounce"):
             self._flag("doubled" if reversals > bounced else "lost", story, "the late failure")

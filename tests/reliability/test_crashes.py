@@ -14,7 +14,8 @@ from bot.queue.lanes import HELD
 
 SCRIPTS = SCRIPTS | {
     "adjustment": (
-        ("say", "{order} is cheaper now, I only want the $3 difference", ""),
+        ("say", "can I have a partial refund on the napkin in {order}", ""),
+        ("say", "$3", ""),
         ("click", "The price has dropped", ""),
         ("say", "yes", ""),
     ),

@@ -15,6 +15,7 @@ import pytest
 
 from tests.standins.stripe import Stripe
 from tests.tools.desk import COMB, KINDS, MASK, Desk, an_order, details_of
+from tools.actions.registry import ACTIONS
 from tools.orders.files.json_form import as_json
 from tools.orders.files.store import FileOrders
 from tools.orders.files.uploads import Uploads
@@ -46,7 +47,9 @@ class History:
         masks = replace(MASK, quantity=self.dice.randint(2, 3))
         extras = {name: self.dice.choice([0, 0, 505]) for name in ("discount", "tax", "shipping")}
         items = self.dice.choice([[masks], [masks, COMB]])
-        state = self.dice.choice(["delivered", "delivered", "unshipped"])
+        # Doubts arise only after a payment, so most histories begin with a request of some kind.
+        self.first = (*KINDS, "return", "return", None, None, None)[seed % (len(KINDS) + 5)]
+        state = "unshipped" if self.first and ACTIONS[self.first].before_shipping else "delivered"
         extras |= {"status": state, "fulfilment": state, "payment_id": f"pi_{seed}"}
         self.order = an_order(items=items, **extras)
         desk.shelf.returns["store_credit"] = True
@@ -57,9 +60,8 @@ class History:
 
     async def play(self):
         await self.export()
-        # Doubts arise only after a payment, so half the histories begin with one.
-        if self.dice.random() < 0.5:
-            await self.desk.request({"wrm": 1})
+        if self.first:
+            await self.ask(self.first, None if self.first == "cancel" else {"wrm": 1})
             for event in [*[self.work] * 3, self.refund_at_the_store, self.export]:
                 await event()
         events = {self.request: 4, self.work: 10, self.refund_at_the_store: 1.5, self.export: 3}
@@ -80,7 +82,9 @@ class History:
         return await self.desk.ledger.for_order(self.order.number)
 
     async def request(self):
-        kind, lines = self.dice.choice(["return"] * 3 + [*KINDS]), self.dice.choice(LINES)
+        await self.ask(self.dice.choice(["return"] * 3 + [*KINDS]), self.dice.choice(LINES))
+
+    async def ask(self, kind, lines):
         await self.desk.request(lines, kind, **details_of(kind, lines, self.dice.choice))
 
     async def ship(self):
@@ -170,9 +174,10 @@ class History:
     def pay(self, payment):
         self.payments.append(payment)
         self.seen["payments"] += 1
-        known = [
-            p for p in self.payments if (p.entry or p.exported or p.at_stripe) and not p.failed
-        ]
+        # Stripe is asked only before it pays, and so not before staff give store credit.
+        standing = [p for p in self.payments if not p.failed]
+        asked = bool(payment.at_stripe)
+        known = [p for p in standing if p.entry or p.exported or (asked and p.at_stripe)]
         assert sum(p.amount for p in known) <= self.order.total, self.payments
 
 

@@ -1,4 +1,4 @@
-"""Any sequence of requests of all kinds, clicks, faults and changes at the store, on a real Redis."""
+"""Any sequence of requests, clicks, faults and changes at the store, on a real Redis."""
 
 import asyncio
 import contextlib
