@@ -9,7 +9,7 @@ from redis.asyncio.connection import AbstractConnection
 from redis.exceptions import ConnectionError as RedisGone
 
 from bench.chaos.shop import Order, write_shop
-from bench.chaos.story import SCRIPTS, phrase
+from bench.chaos.story import SCRIPTS
 from bot.queue.lanes import HELD
 
 SCRIPTS = SCRIPTS | {
@@ -138,7 +138,7 @@ async def test_a_crash_at_any_step_ends_with_it_carried_out_once_and_one_notice(
     assert len(reaper.deaths) >= steps - 4 > 20
     assert set(reaper.deaths.values()) == {False, pays}, "some died before paying and some after"
     assert len(floor.cards()) == len(cases)
-    last = "refund_paid" if pays else "credit_given" if "credit" in wishes else "change_done"
+    last = "has been paid" if pays else "been given" if "credit" in wishes else "We've made"
     for order, chat, card in cases:
         step = f"{order.wish}, step {order.serial} of {steps}"
         payments = [r["amount"] for r in stripe.refunds if r["payment"] == order.payment]
@@ -149,7 +149,7 @@ async def test_a_crash_at_any_step_ends_with_it_carried_out_once_and_one_notice(
         done, paid = ["done"] * order.is_a_change, ["paid"] * bool(entry.amount)
         assert kinds == ["requested", "approved", *done, *paid], step
         assert entry.kind == order.wish.replace("credit", "return"), step
-        assert [phrase(last) in notice for notice in notices] == [False] * by_hand + [True], step
+        assert [last in notice for notice in notices] == [False] * by_hand + [True], step
         assert chat.public.count("There's news") == len(notices), step
         assert ("Paid through Stripe" in card.visible_text) == pays and not card.buttons, step
     assert not floor.told(floor.olu) and not floor.told(floor.maya)
