@@ -27,6 +27,7 @@ class Flow(TypedDict):
     said: str  # words that may name the items, kept until the order is proved
     claim: Claim | None
     swaps: list[list[Any]]  # each a `Swap`
+    shortlists: dict[str, list[str]]  # by line id, the new items that a model has picked out
     form: dict[str, str] | None
     wants_money: bool
     to_credit: bool
@@ -194,6 +195,7 @@ def blank_flow(flow_id: str, kind: FlowKind, order: str) -> Flow:
         said="",
         claim=None,
         swaps=[],
+        shortlists={},
         form=None,
         wants_money=False,
         to_credit=False,

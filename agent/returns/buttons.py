@@ -88,7 +88,7 @@ def _change_the_terms(flow: Flow, action: str, value: str) -> None:
     if action == "new_item":
         swaps.choose_new_item(flow, value)
     elif action == "swap_again":
-        flow["swaps"] = []
+        flow["swaps"], flow["shortlists"] = [], {}
     elif action == "form" and ACTIONS[flow["kind"]].form:
         flow["form"] = orjson.loads(value)
     elif action == "money":

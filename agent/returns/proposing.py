@@ -62,6 +62,7 @@ def _tool(action: type[Action], *, offers_credit: bool) -> BaseTool:
             return objection
         flow = open_flow(turn, ask.kind, number)
         _fill(flow, ask, await _items(turn, ask, order))
+        flow["shortlists"] = wish.shortlists(order) if order else {}
         flow["reason"] = _own_words_for(turn, wish.reason) or flow["reason"]
         if order and isinstance(found := await proposals.quote(turn, flow), Refusal):
             return _REFUSED, await _refusal(turn, found)

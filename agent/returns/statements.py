@@ -104,7 +104,7 @@ def _describe_refunded_lines(voice: Voice, quote: Quote) -> str:
 def _total(voice: Voice, quote: Quote, key: str = "quote_total") -> str:
     money = partial(voice.money, currency=quote.currency)
     total = voice(key, amount=money(quote.certain))
-    total += f"\n{voice('quote_credit')}" if quote.to_credit else ""
+    total += f"\n{voice('quote_credit' if quote.to_credit else 'quote_method')}"
     if not quote.in_doubt:
         return total
     doubt = voice("quote_in_doubt", shown=money(quote.store_unclear), amount=money(quote.amount))

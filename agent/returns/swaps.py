@@ -9,7 +9,7 @@ from agent.turn import Turn
 from kb.catalogue.stock import Choice
 from tools.items import named_in
 from tools.orders.model import Item, Order
-from tools.refunds.quotes import own_choice
+from tools.refunds.quotes import find_choice, own_choice
 
 _MOST_BUTTONS = 20
 _RECENT_WORDS = 8
@@ -21,18 +21,25 @@ async def ask_for_new_item(turn: Turn, flow: Flow) -> None:
     order = await turn.services.access.order(turn.user, flow["order"])
     item = _next_item(flow, order)
     own = turn.library.choices_for(item.name, item.sku)
-    named = _named(turn, item, flow["said"])
     same = own_choice(turn.library, item)
-    choices = [
-        choice
-        for choice in named or own
-        if choice != same and choice.in_stock is not False and choice.currency == order.currency
-    ]
+
+    def on_offer(choices: Iterable[Choice | None]) -> list[Choice]:
+        return [
+            choice
+            for choice in dict.fromkeys(choices)
+            if choice and choice != same and choice.in_stock is not False
+            if choice.currency == order.currency
+        ]
+
+    nearest = on_offer(
+        find_choice(turn.library, key) for key in flow["shortlists"].get(item.id, ())
+    )
+    choices = nearest or on_offer(_named(turn, item, flow["said"]) or own)
     listed = [
         f"• {choice.name}: {voice.money(choice.price, choice.currency)}"
         for choice in choices[:_MOST_BUTTONS]
     ]
-    key = "ask_new_item" if choices else "ask_new_product"
+    key = "ask_nearest" if nearest else "ask_new_item" if choices else "ask_new_product"
     turn.confide("\n".join([voice(key, item=item.label), *listed]))
     is_one_product = len({choice.product for choice in choices}) == 1
     for choice in choices[:_MOST_BUTTONS]:
@@ -47,7 +54,7 @@ async def take_product_name(turn: Turn, flow: Flow) -> bool:
     item = _next_item(flow, order)
     if not (_named(turn, item, turn.text) or turn.library.choices_in(turn.text)):
         return False
-    flow["said"] = turn.text
+    flow["said"], flow["shortlists"] = turn.text, {}
     return True
 
 

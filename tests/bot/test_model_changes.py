@@ -38,6 +38,17 @@ async def test_an_exchange_takes_one_call_that_sees_the_options(shop, bedrock):
     assert [request["kind"] for request in await requests(shop)] == ["exchange"]
 
 
+async def test_the_desk_lists_the_nearest_options_and_their_buttons_need_no_call(shop, bedrock):
+    items = [{"item": 1, "quantity": 1, "nearest": ["RJ-T", "RJ-L", "nonsense"]}]
+    bedrock.queue(UseTool("propose_exchange", {"order": "OF-2001", "items": items}))
+    chat = shop.chat()
+    assert "Rain Jacket (Large): $110.00" in await chat.say("I need a bigger jacket than OF-2001")
+    assert "Large" in chat.buttons and not {"Medium", "Tall"} & set(chat.buttons)
+    await chat.click("Large")
+    await chat.click("Yes, send the request")
+    assert len(await requests(shop)) == len(bedrock.calls) == 1
+
+
 async def test_units_of_one_line_can_become_different_things(shop, bedrock):
     bedrock.queue(swapping("OF-2001", (2, "UM-R"), (2, "SCF")))
     chat = shop.chat()

@@ -35,6 +35,10 @@ class Action(BaseModel):
         """What a model has proposed, by line ids. ValueError if the order has no such item."""
         return Ask(self.kind)
 
+    def shortlists(self, order: Order) -> dict[str, list[str]]:
+        """By line id, the new items that a model would have the customer choose from."""
+        return {}
+
     def sound_lines(self, order: Order) -> dict[str, int] | None:
         """The lines with no fault of their own, where others have one."""
         return None

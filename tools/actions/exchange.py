@@ -11,9 +11,12 @@ from tools.orders.model import Order
 from tools.refunds.model import Ask, Claim, NewItem, Quote, Refusal, RefusalReason, Swap
 from tools.refunds.quotes import Case, judge_return
 
+_MOST_NEAREST = 20
+
 
 class UnitsSwapped(UnitsBack):
-    new: str = Field("", description="The code that <options> gives; empty if not chosen yet")
+    new: str = Field("", description="The code of the one option that fits")
+    nearest: list[str] = Field([], description="Or the codes to let them choose from, best first")
 
 
 class ExchangeItems(Action):
@@ -34,6 +37,11 @@ class ExchangeItems(Action):
         )
         fault = next((units.arrived for units in self.items if units.arrived), None)
         return Ask(self.kind, lines, fault, swaps)
+
+    def shortlists(self, order: Order) -> dict[str, list[str]]:
+        return {
+            order.items[units.item - 1].id: units.nearest[:_MOST_NEAREST] for units in self.items
+        }
 
     def sound_lines(self, order: Order) -> dict[str, int] | None:
         sound = [units for units in self.items if not units.arrived]
