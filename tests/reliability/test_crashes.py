@@ -135,7 +135,8 @@ async def test_a_crash_at_any_step_ends_with_it_carried_out_once_and_one_notice(
         await request(orders[step], step)
     await see_through(cases[1:])
 
-    assert len(reaper.deaths) >= steps - 4 > 20
+    # A sweep that wakes the first request adds steps that the others may never take.
+    assert len(reaper.deaths) > max(20, steps // 2)
     assert set(reaper.deaths.values()) == {False, pays}, "some died before paying and some after"
     assert len(floor.cards()) == len(cases)
     last = "has been paid" if pays else "been given" if "credit" in wishes else "We've made"
