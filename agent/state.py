@@ -26,6 +26,7 @@ class Flow(TypedDict):
     items: dict[str, int] | None  # by line id, with 0 until it is counted; empty for everything
     said: str  # words that may name the items, kept until the order is proved
     claim: Claim | None
+    loose_claim: bool  # it may be true of only some of the items
     swaps: list[list[Any]]  # each a `Swap`
     shortlists: dict[str, list[str]]  # by line id, the new items that a model has picked out
     form: dict[str, str] | None
@@ -194,6 +195,7 @@ def blank_flow(flow_id: str, kind: FlowKind, order: str) -> Flow:
         items=None,
         said="",
         claim=None,
+        loose_claim=False,
         swaps=[],
         shortlists={},
         form=None,

@@ -4,7 +4,7 @@ from typing import cast, get_args
 
 import orjson
 
-from agent.returns import proposals, requests, swaps
+from agent.returns import choosing, proposals, requests, swaps
 from agent.returns.flows import INTENT_OF_KIND, open_flow, waiting_flow
 from agent.returns.steps import advance
 from agent.state import Flow, FlowKind
@@ -69,7 +69,10 @@ async def _fill(turn: Turn, flow: Flow, action: str, value: str) -> None:
     elif flow["kind"] not in ACTIONS:
         return
     elif action == "reason" and value in (*ACTIONS[flow["kind"]].reasons, *_CLAIMS):
-        flow["reason"], flow["claim"] = turn.voice(value), _CLAIMS.get(value)
+        is_for_a_claim = flow["kind"] == "replacement"  # whose items were chosen as the faulty ones
+        own_words = flow["reason"] if is_for_a_claim and not flow["claim"] else ""
+        flow["reason"], flow["claim"] = own_words or turn.voice(value), _CLAIMS.get(value)
+        flow["loose_claim"] = not is_for_a_claim
     elif action == "quantity":
         left = await turn.services.refunds.returnable(turn.user, flow["order"])
         line = next((line for line in left if items.get(line.id) == 0), None)
@@ -77,9 +80,11 @@ async def _fill(turn: Turn, flow: Flow, action: str, value: str) -> None:
             items[line.id] = int(value)
     elif action in ("more_items", "change_items"):
         flow["items"], flow["step"] = (flow["items"] if action == "more_items" else None), "items"
-        flow["swaps"] = flow["swaps"] if flow["items"] else []
+        flow["swaps"], flow["said"] = flow["swaps"] if flow["items"] else [], ""
     elif action == "item":
-        await choose_items(turn, flow, [value] if value else [])
+        await choosing.choose_items(turn, flow, [value] if value else [])
+    elif action == "all_but":
+        await choosing.choose_the_others(turn, flow, value.split("\n"))
     else:
         _change_the_terms(flow, action, value)
 
@@ -98,13 +103,3 @@ def _change_the_terms(flow: Flow, action: str, value: str) -> None:
     elif action == "switch" and value in ACTIONS:
         flow["kind"] = ACTIONS[value].kind
         flow["items"] = flow["items"] if ACTIONS[value].picks_items else None
-
-
-async def choose_items(turn: Turn, flow: Flow, line_ids: list[str]) -> None:
-    """Add these lines to a flow. No lines mean everything."""
-    left = await turn.services.refunds.returnable(turn.user, flow["order"])
-    added = {line.id: int(line.quantity == 1) for line in left if line.id in line_ids}
-    if not line_ids and ACTIONS[flow["kind"]].swaps_items:  # each needs its new item
-        added = {line.id: line.quantity for line in left}
-    if added or not line_ids:
-        flow["items"], flow["step"] = {**(flow["items"] or {}), **added} if added else {}, ""

@@ -1,6 +1,7 @@
 """A customer's open flows: opening one, finding the one that waits, and offering some to start."""
 
 import hashlib
+from collections.abc import Mapping, Sequence
 from typing import cast
 
 from agent.router import Guess
@@ -9,8 +10,10 @@ from agent.turn import Turn
 from tools.actions.registry import ACTIONS
 from tools.orders.model import Order
 from tools.refunds.model import MAX_PHOTOS, Ask, Kind, Swap
+from tools.wording import words
 
 MOST_FLOWS = 8
+_LONGEST_LABEL = 75  # Slack's limit
 INTENT_OF_KIND: dict[FlowKind, str] = {
     "return": "refund",
     "cancel": "cancel",
@@ -126,6 +129,19 @@ def place_photos(turn: Turn) -> None:
 def flow_button(turn: Turn, flow: Flow, label: str, action: str, value: str = "") -> None:
     """A button that works only while this flow is open."""
     turn.button(label, action, f"{flow['id']}|{value}")
+
+
+def offer_choices(
+    turn: Turn, flow: Flow, action: str, rows: Sequence[tuple[str, str]], values: Mapping[int, str]
+) -> list[str]:
+    """A button for each row that has a value, and the list to show. A row is a label and a line.
+
+    Both are numbered if some labels would look alike.
+    """
+    are_clear = len({tuple(words(label[: _LONGEST_LABEL - 1])) for label, _ in rows}) == len(rows)
+    for at, value in values.items():
+        flow_button(turn, flow, f"{at + 1}. " * (not are_clear) + rows[at][0], action, value)
+    return [f"{'•' if are_clear else f'{n}.'} {line}" for n, (_, line) in enumerate(rows, start=1)]
 
 
 def start_button(turn: Turn, kind: FlowKind, order: str = "") -> None:

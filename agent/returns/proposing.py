@@ -114,6 +114,7 @@ def _fill(flow: Flow, ask: Ask, items: dict[str, int] | None) -> None:
     if items and flow["items"] and items.keys().isdisjoint(flow["items"]):
         flow["reason"] = ""  # it was about other goods
     flow["items"], flow["claim"], flow["step"] = items, ask.claim, ""
+    flow["loose_claim"], flow["said"] = False, ""
     flow["swaps"] = [list(swap) for swap in ask.swaps]
     flow["form"] = dict(ask.form) if ask.form else flow["form"]
     flow["wants_money"], flow["to_credit"] = ask.wants_money, ask.to_credit

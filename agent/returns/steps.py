@@ -1,6 +1,6 @@
 """Takes every open flow as far as its slots allow, then asks for the next slot with buttons."""
 
-from agent.returns import proposals, swaps
+from agent.returns import choosing, proposals, swaps
 from agent.returns.codes import ask_by_mail
 from agent.returns.flows import (
     ask_of,
@@ -12,22 +12,16 @@ from agent.returns.flows import (
     waiting_flow,
 )
 from agent.returns.identify import ProofResult, discuss, own_order, own_orders
-from agent.returns.statements import describe_line, list_order
+from agent.returns.statements import list_order
 from agent.returns.status import show_status
-from agent.router import refund_terms
 from agent.state import Flow, FlowStep
 from agent.turn import Turn
-from kb.catalogue.prices import MONEY
-from kb.search.words import terms
 from tools.access import offers_proof
 from tools.actions.registry import ACTIONS
-from tools.items import named_in
 from tools.orders.model import Order
 from tools.refunds.model import Refusal
 
 _MOST_ORDERS = 8
-_MOST_ITEMS = 20
-_MOST_QUANTITIES = 5
 
 
 async def advance(turn: Turn, proof: ProofResult = "") -> None:
@@ -82,7 +76,7 @@ async def _ask(turn: Turn, flow: Flow, proof: ProofResult) -> None:
         turn.say(f"ask_form_{flow['kind']}", order=flow["order"])
         flow_button(turn, flow, turn.voice(f"button_form_{flow['kind']}"), "form", flow["kind"])
     else:
-        await _ask_for_items(turn, flow)
+        await choosing.ask_for_items(turn, flow)
     others = [other for other in turn.customer["flows"][1:] if other["step"] != "exception"]
     later = [other["order"] for other in others if other["order"] and other["kind"] in ACTIONS]
     if step not in ("order", "proof", "confirm") and later:
@@ -108,7 +102,7 @@ async def _next_step(turn: Turn, flow: Flow) -> FlowStep:
     if flow["kind"] == "status":
         await show_status(turn, flow, order)
         return ""
-    await _preselect(turn, flow, order)
+    await choosing.preselect(turn, flow, order)
     await _fit_the_kind(turn, flow, order)
     return await _missing_slot(turn, flow)
 
@@ -119,39 +113,16 @@ async def _missing_slot(turn: Turn, flow: Flow) -> FlowStep:
         return "quantity"
     if isinstance(quote := await proposals.quote(turn, flow), Refusal):
         return await proposals.refuse(turn, flow, quote)
+    choosing.place_the_claim(flow, quote)
     if action.picks_items and (flow["items"] is None or flow["step"] == "items"):
         return "items"
     if not action.is_complete(ask_of(flow)):
         return "form" if action.form else "new_item"
-    if flow["claim"] and flow["kind"] == "replacement" and not flow["reason"]:
-        flow["reason"] = turn.voice(f"reason_{flow['claim']}")
+    if flow["kind"] == "replacement":
+        if not flow["claim"]:  # it decides whether there is anything to send back
+            return "reason"
+        flow["reason"] = flow["reason"] or turn.voice(f"reason_{flow['claim']}")
     return "confirm" if flow["reason"] or not action.reasons else "reason"
-
-
-async def _preselect(turn: Turn, flow: Flow, order: Order) -> None:
-    """The items that the customer has named, or the only one if their words can mean no other."""
-    kind, said = flow["kind"], flow["said"]
-    if flow["items"] is not None or not (ACTIONS[kind].picks_items or (kind == "cancel" and said)):
-        return
-    lines = await turn.services.refunds.returnable(turn.user, order.number)
-    names = {item.id: item.name for item in order.items}
-    named = [lines[at] for at in named_in(said, [names[line.id] for line in lines])]
-    unread = {term for term in terms(said) - terms(order.number) - refund_terms() if term.isalpha()}
-    # What a swap or a claim says besides is seldom another item.
-    is_plain = kind != "cancel" and not (unread and kind == "return")
-    if len(lines) == 1 and flow["step"] != "items" and is_plain:
-        named = lines
-    if kind == "adjustment" and len(sums := list(MONEY.finditer(said))) == 1:
-        flow["form"] = {"amount": sums[0][0]}
-    if not ACTIONS[kind].swaps_items:
-        flow["said"] = ""
-    if kind == "cancel":
-        whole = {line.id: line.quantity for line in named}
-        if not named or await turn.services.refunds.is_everything(turn.user, order.number, whole):
-            return
-        flow["kind"] = "remove_items"
-    if named:
-        flow["items"], flow["step"] = {line.id: int(line.quantity == 1) for line in named}, ""
 
 
 async def _fit_the_kind(turn: Turn, flow: Flow, order: Order) -> None:
@@ -199,28 +170,10 @@ def _ask_for_proof(turn: Turn, flow: Flow, proof: ProofResult) -> None:
         turn.offer_person("proof_locked")
 
 
-async def _ask_for_items(turn: Turn, flow: Flow) -> None:
-    voice, chosen = turn.voice, flow["items"] or {}
-    other = "" if flow["kind"] == "return" else "_other"
-    lines = await turn.services.refunds.returnable(turn.user, flow["order"])
-    if line := next((line for line in lines if chosen.get(line.id) == 0), None):
-        turn.confide(voice(f"ask_quantity{other}", item=line.name, quantity=line.quantity))
-        for count in (*range(1, min(line.quantity, _MOST_QUANTITIES)), line.quantity):
-            flow_button(turn, flow, str(count), "quantity", str(count))
-        return
-    currency = (await turn.services.access.order(turn.user, flow["order"])).currency
-    listed = [f"{describe_line(line)}: {voice.money(line.price, currency)}" for line in lines]
-    turn.confide("\n".join([voice(f"ask_items{other}", order=flow["order"]), *listed]))
-    for line in [line for line in lines if line.id not in chosen][:_MOST_ITEMS]:
-        flow_button(turn, flow, line.name, "item", line.id)
-    if len(lines) > 1:
-        flow_button(turn, flow, voice("button_everything"), "item")
-
-
 async def _ask_for_reason(turn: Turn, flow: Flow) -> None:
     if flow["kind"] != "replacement":
         await proposals.show_sum(turn, flow)
-    turn.say("ask_reason")
+    turn.say("ask_claim" if flow["kind"] == "replacement" else "ask_reason")
     for reason in ACTIONS[flow["kind"]].reasons:
         flow_button(turn, flow, turn.voice(reason), "reason", reason)
     await proposals.offer_other_items(turn, flow)

@@ -3,25 +3,30 @@
 from collections.abc import Iterable
 
 from agent.history import own_words
-from agent.returns.flows import ask_of, flow_button
+from agent.returns.flows import ask_of, offer_choices
 from agent.state import Flow
 from agent.turn import Turn
 from kb.catalogue.stock import Choice
 from tools.items import named_in
-from tools.orders.model import Item, Order
+from tools.orders.model import Order
 from tools.refunds.quotes import find_choice, own_choice
+from tools.wording import words
 
 _MOST_BUTTONS = 20
 _RECENT_WORDS = 8
 
 
 async def ask_for_new_item(turn: Turn, flow: Flow) -> None:
-    """Offer what is in stock of the product that they have named, or else of the same one."""
-    voice = turn.voice
+    """Offer what is in stock of the products that they have named, and of the same one.
+
+    Their words only sort the options, since "too small" names the very size that they have.
+    """
+    voice, said = turn.voice, flow["said"]
     order = await turn.services.access.order(turn.user, flow["order"])
-    item = _next_item(flow, order)
-    own = turn.library.choices_for(item.name, item.sku)
-    same = own_choice(turn.library, item)
+    waiting = ask_of(flow).unswapped
+    item = next(item for item in order.items if item.id in waiting)
+    own, same = turn.library.choices_for(item.name, item.sku), own_choice(turn.library, item)
+    others = [choice for choice in turn.library.choices_in(said) if choice not in own]
 
     def on_offer(choices: Iterable[Choice | None]) -> list[Choice]:
         return [
@@ -31,35 +36,52 @@ async def ask_for_new_item(turn: Turn, flow: Flow) -> None:
             if choice.currency == order.currency
         ]
 
-    nearest = on_offer(
-        find_choice(turn.library, key) for key in flow["shortlists"].get(item.id, ())
-    )
-    choices = nearest or on_offer(_named(turn, item, flow["said"]) or own)
-    listed = [
-        f"• {choice.name}: {voice.money(choice.price, choice.currency)}"
-        for choice in choices[:_MOST_BUTTONS]
+    shortlist = flow["shortlists"].get(item.id, ())
+    nearest = on_offer(find_choice(turn.library, key) for key in shortlist)
+    choices = nearest or on_offer([*others, *own])
+    wanted = others or [choice for choice in own if _options_named(choice, said)]
+    if wanted and all(choice != same and choice.in_stock is False for choice in wanted):
+        turn.confide(voice("out_of_stock", items=", ".join(c.name for c in wanted[:_MOST_BUTTONS])))
+    if len(choices) > _MOST_BUTTONS:
+        choices.sort(key=lambda choice: (choice in own, -_options_named(choice, said)))
+    shown, is_one_product = choices[:_MOST_BUTTONS], len({c.product for c in choices}) == 1
+    rows = [
+        (
+            (is_one_product and choice.label) or choice.name,
+            f"{choice.name}: {voice.money(choice.price, choice.currency)}",
+        )
+        for choice in shown
     ]
+    values = {at: f"{item.id}\n{choice.key}" for at, choice in enumerate(shown)}
     key = "ask_nearest" if nearest else "ask_new_item" if choices else "ask_new_product"
-    turn.confide("\n".join([voice(key, item=item.label), *listed]))
-    is_one_product = len({choice.product for choice in choices}) == 1
-    for choice in choices[:_MOST_BUTTONS]:
-        label = (is_one_product and choice.label) or choice.name
-        flow_button(turn, flow, label, "new_item", f"{item.id}|{choice.key}")
+    lines = [voice(key, item=item.label), *offer_choices(turn, flow, "new_item", rows, values)]
+    if len(choices) > len(shown):
+        lines.append(voice("more_options", count=len(choices) - len(shown)))
+    turn.confide("\n".join(lines))
     turn.offer_person("exchange")
 
 
 async def take_product_name(turn: Turn, flow: Flow) -> bool:
-    """Note what they typed, if it names something else to choose from."""
+    """Note what they typed, if it names another product, or an option of one on offer."""
     order = await turn.services.access.order(turn.user, flow["order"])
-    item = _next_item(flow, order)
-    if not (_named(turn, item, turn.text) or turn.library.choices_in(turn.text)):
+    waiting, library = ask_of(flow).unswapped, turn.library
+    own = [c for i in order.items if i.id in waiting for c in library.choices_for(i.name, i.sku)]
+    others = [choice for choice in library.choices_in(flow["said"]) if choice not in own]
+    if library.choices_in(turn.text):
+        flow["said"] = turn.text
+    elif any(_options_named(choice, turn.text) for choice in (*own, *others)):
+        flow["said"] = ", ".join([*dict.fromkeys(each.product for each in others), turn.text])
+    else:
         return False
-    flow["said"], flow["shortlists"] = turn.text, {}
+    flow["shortlists"] = {}
     return True
 
 
 def choose_new_item(flow: Flow, value: str) -> None:
-    line, _, key = value.partition("|")
+    """A second click on the same list is a change of mind."""
+    line, _, key = value.partition("\n")
+    if line not in ask_of(flow).unswapped:
+        flow["swaps"] = [swap for swap in flow["swaps"] if swap[0] != line]
     if count := ask_of(flow).unswapped.get(line):
         flow["swaps"], flow["said"] = [*flow["swaps"], [line, count, key]], ""
 
@@ -75,13 +97,5 @@ def likely_choices(turn: Turn, orders: Iterable[Order]) -> list[Choice]:
     return choices
 
 
-def _next_item(flow: Flow, order: Order) -> Item:
-    waiting = ask_of(flow).unswapped
-    return next(item for item in order.items if item.id in waiting)
-
-
-def _named(turn: Turn, item: Item, text: str) -> list[Choice]:
-    """Other products that the text names, or else the options of this one that it names."""
-    own = turn.library.choices_for(item.name, item.sku)
-    others = [choice for choice in turn.library.choices_in(text) if choice not in own]
-    return others or [own[at] for at in named_in(text, [choice.label for choice in own])]
+def _options_named(choice: Choice, text: str) -> int:
+    return len(set(words(choice.label)) & set(words(text)))

@@ -58,6 +58,7 @@ def take_claim(turn: Turn, flow: Flow, guess: Guess) -> bool:
     if not (fits and guess.is_sure and guess.topic in get_args(Claim)):
         return False
     flow["claim"], flow["reason"] = cast(Claim, guess.topic), turn.text
+    flow["loose_claim"] = True
     return True
 
 

@@ -8,7 +8,7 @@ from agent import general
 from agent.advisor import quoting
 from agent.pressing import is_bare
 from agent.returns import requests, swaps
-from agent.returns.buttons import choose_items
+from agent.returns.choosing import take_item_names
 from agent.returns.flows import (
     INTENT_OF_KIND,
     are_alike,
@@ -25,7 +25,6 @@ from agent.turn import Turn
 from kb.search.words import terms
 from tools.access import offers_proof
 from tools.actions.registry import ACTIONS
-from tools.items import named_in
 from tools.refunds.amounts import typed_amount
 
 
@@ -70,11 +69,8 @@ async def _try_to_fill(turn: Turn, flow: Flow, proof: ProofResult) -> bool:
     has_claim = take_claim(turn, flow, turn.reading.guess)
     if step == "order" and has_claim:
         flow["said"] = turn.text
-    if step == "items":
-        lines = await turn.services.refunds.returnable(turn.user, flow["order"])
-        if named := named_in(turn.text, [line.name for line in lines]):
-            await choose_items(turn, flow, [lines[at].id for at in named])
-            return True
+    if step == "items" and await take_item_names(turn, flow):
+        return True
     if step == "form" and flow["kind"] == "adjustment" and await _is_an_amount(turn, flow):
         flow["form"] = {"amount": turn.text.strip()}
         return True

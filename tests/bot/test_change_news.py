@@ -72,4 +72,5 @@ async def test_dropping_an_item_beside_a_swapped_one_does_not_cancel_the_order(s
     chat = shop.chat()
     await chat.say("where is OF-2002?")
     assert "Total: $20.00" in await chat.click("Remove an item")
-    assert "Total: $20.00" in await shop.chat().say("cancel just the umbrella in OF-2002")
+    await chat.click("Never mind")
+    assert "Total: $20.00" in await chat.say("cancel just the umbrella in OF-2002")

@@ -7,7 +7,7 @@ import pytest
 
 from agent import turn
 from agent.context import Caller, Incoming
-from agent.returns import proposals, steps
+from agent.returns import choosing, proposals
 from bot.commands.rehearsal import Unwatched
 
 EMAIL = "ana@correo.es"
@@ -105,7 +105,8 @@ async def test_a_reason_that_changes_the_sum_is_in_the_summary(shop):
     chat = shop.chat()
     await chat.say(f"return #1042, {EMAIL}")
     await chat.click("Everything")
-    assert "Total: €116.00" in await chat.click("It arrived damaged")
+    assert "arrived damaged?" in await chat.click("It arrived damaged")
+    assert "Total: €116.00" in await chat.click("Everything")
     assert await filed(shop) == []
     await chat.say("yes")
     assert await filed(shop) == [{"Skillet": 1, "Mug": 4, "Sourdough Starter": 1}]
@@ -222,7 +223,7 @@ async def test_a_refusal_takes_a_typed_claim_only_in_the_next_message(shop):
 
 
 async def test_any_count_can_be_typed(shop, monkeypatch):
-    monkeypatch.setattr(steps, "_MOST_QUANTITIES", 2)
+    monkeypatch.setattr(choosing, "_MOST_QUANTITIES", 2)
     chat = shop.chat()
     await chat.say(f"return the mugs from order 1042, {EMAIL}")
     assert "3" not in chat.buttons and "How many" in await chat.say("9")

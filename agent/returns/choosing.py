@@ -1,0 +1,129 @@
+"""Which items a flow is about. Typed words choose them only where they can mean nothing else."""
+
+from agent.returns import proposals
+from agent.returns.flows import flow_button, offer_choices
+from agent.router import refund_terms
+from agent.state import Flow
+from agent.turn import Turn
+from kb.catalogue.prices import MONEY
+from kb.search.words import terms
+from tools.actions.registry import ACTIONS
+from tools.items import named_in
+from tools.orders.model import Order
+from tools.refunds.model import Line, Quote, Refusal
+from tools.wording import words
+
+_MOST_ITEMS = 20
+_MOST_QUANTITIES = 5
+_FAULTS = ("damaged", "wrong")
+
+
+async def preselect(turn: Turn, flow: Flow, order: Order) -> None:
+    """The items that the customer has named, or the only one if their words can mean no other."""
+    kind, said, refunds = flow["kind"], flow["said"], turn.services.refunds
+    if flow["items"] is not None or not (ACTIONS[kind].picks_items or (kind == "cancel" and said)):
+        return
+    lines = await refunds.returnable(turn.user, order.number)
+    named = _named(said, lines, order)
+    is_unsure = len(lines) > 1 and _is_unsure(turn, flow, said, named)
+    unread = {term for term in terms(said) - terms(order.number) - refund_terms() if term.isalpha()}
+    # What a swap or a claim says besides is seldom another item.
+    is_plain = kind != "cancel" and not (unread and kind == "return")
+    if len(lines) == 1 and flow["step"] != "items" and is_plain:
+        named = lines
+    if kind == "adjustment" and not flow["form"] and len(sums := list(MONEY.finditer(said))) == 1:
+        flow["form"] = {"amount": sums[0][0]}
+    if not (ACTIONS[kind].swaps_items or is_unsure):
+        flow["said"] = ""
+    if kind == "cancel":
+        whole = {line.id: line.quantity for line in named}
+        is_all = not is_unsure and await refunds.is_everything(turn.user, order.number, whole)
+        if is_all or not named:
+            return
+        flow["kind"] = "remove_items"
+    if named and not is_unsure:
+        flow["items"], flow["step"] = {line.id: int(line.quantity == 1) for line in named}, ""
+
+
+async def take_item_names(turn: Turn, flow: Flow) -> bool:
+    """An answer to "which items?". False if it names none."""
+    lines = await turn.services.refunds.returnable(turn.user, flow["order"])
+    named = [lines[at] for at in named_in(turn.text, [line.name for line in lines])]
+    if len(lines) > 1 and _is_unsure(turn, flow, turn.text, named):
+        flow["said"] = turn.text
+    elif named:
+        await choose_items(turn, flow, [line.id for line in named])
+    return bool(named)
+
+
+async def choose_items(turn: Turn, flow: Flow, line_ids: list[str]) -> None:
+    """Add these lines to a flow. No lines mean everything."""
+    left = await turn.services.refunds.returnable(turn.user, flow["order"])
+    added = {line.id: int(line.quantity == 1) for line in left if line.id in line_ids}
+    if not line_ids and ACTIONS[flow["kind"]].swaps_items:  # each needs its new item
+        added = {line.id: line.quantity for line in left}
+    if added or not line_ids:
+        flow["items"], flow["step"] = {**(flow["items"] or {}), **added} if added else {}, ""
+        flow["swaps"] = [swap for swap in flow["swaps"] if swap[0] not in line_ids]
+        flow["said"] = flow["said"] if ACTIONS[flow["kind"]].swaps_items else ""
+
+
+async def choose_the_others(turn: Turn, flow: Flow, line_ids: list[str]) -> None:
+    left = await turn.services.refunds.returnable(turn.user, flow["order"])
+    if others := {line.id: line.quantity for line in left if line.id not in line_ids}:
+        flow["items"], flow["swaps"], flow["said"], flow["step"] = others, [], "", ""
+
+
+def place_the_claim(flow: Flow, quote: Quote) -> None:
+    """One item's fault must not carry others past the rules, so they are asked which have it."""
+    if flow["loose_claim"] and len(quote.lines) > 1 and _rests_on_a_fault(quote):
+        flow["items"], flow["swaps"], flow["said"] = None, [], ""
+
+
+async def ask_for_items(turn: Turn, flow: Flow) -> None:
+    voice, chosen = turn.voice, flow["items"] or {}
+    other = "" if flow["kind"] == "return" else "_other"
+    lines = await turn.services.refunds.returnable(turn.user, flow["order"])
+    if line := next((line for line in lines if chosen.get(line.id) == 0), None):
+        turn.confide(voice(f"ask_quantity{other}", item=line.name, quantity=line.quantity))
+        for count in (*range(1, min(line.quantity, _MOST_QUANTITIES)), line.quantity):
+            flow_button(turn, flow, str(count), "quantity", str(count))
+        return
+    order = await turn.services.access.order(turn.user, flow["order"])
+    question = voice(f"ask_items{other}", order=order.number)
+    if _rests_on_a_fault(await proposals.quote(turn, flow | {"items": None, "swaps": []})):
+        question = voice(f"ask_items_{flow['claim']}", order=order.number)
+        flow["loose_claim"] = False
+    rows = [
+        (line.name, f"{line.quantity} × {line.name}: {voice.money(line.price, order.currency)}")
+        for line in lines
+    ]
+    free = [at for at, line in enumerate(lines) if line.id not in chosen][:_MOST_ITEMS]
+    listed = offer_choices(turn, flow, "item", rows, {at: lines[at].id for at in free})
+    turn.confide("\n".join([question, *listed]))
+    if len(lines) > 1:
+        flow_button(turn, flow, voice("button_everything"), "item")
+    if 0 < len(named := _named(flow["said"], lines, order)) < len(lines):
+        label = voice("button_all_but", items=", ".join(line.name for line in named))
+        flow_button(turn, flow, label, "all_but", "\n".join(line.id for line in named))
+
+
+def _rests_on_a_fault(quote: Quote | Refusal) -> bool:
+    if isinstance(quote, Refusal):
+        return False
+    return quote.exception in _FAULTS or (quote.kind == "replacement" and quote.claim in _FAULTS)
+
+
+def _named(text: str, lines: list[Line], order: Order) -> list[Line]:
+    names = {item.id: item.name for item in order.items}
+    return [lines[at] for at in named_in(text, [names[line.id] for line in lines])]
+
+
+def _is_unsure(turn: Turn, flow: Flow, text: str, named: list[Line]) -> bool:
+    """Whether an item may be named as the one to leave alone, or to get in another's place."""
+    if len(named) > 1 and (flow["kind"] == "replacement" or ACTIONS[flow["kind"]].swaps_items):
+        return True
+    voices = turn.services.wording.voices
+    contrasts = {word for voice in voices for word in words(voice("contrast_words"))}
+    contrasts -= {word for line in named for word in words(line.name)}
+    return bool(named) and not contrasts.isdisjoint(words(text))

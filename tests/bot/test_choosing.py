@@ -1,0 +1,106 @@
+"""Choosing items and their replacements with no model, as a careless customer does it."""
+
+import json
+
+import pytest
+
+from tests.bot.outfitters import EMAIL, JACKET, PRODUCTS, UMBRELLA, orders, requests, write_shop
+
+COLOURS = ("Red", "Blue", "Green", "Black", "White")
+TENT = "Expedition Geodesic Four Season Mountain Tent With Vestibule And Ground Sheet"
+SHOE = {"name": "Trail Shoe", "variant": "Red | 30", "price": "80.00"}
+PEGS = [{"name": "Peg", "sku": sku, "price": price} for sku, price in (("A", "1"), ("B", "2"))]
+
+
+@pytest.fixture
+async def shop(floor, tmp_path):
+    floor.shop, floor.jordan.email = write_shop(tmp_path, "  send_back: Post it back.\n"), EMAIL
+    rows = [f"Trail Shoe,{c} | {size},,80.00,2" for c in COLOURS for size in range(30, 50)]
+    rows += [f"{TENT},{colour},,300.00,1" for colour in COLOURS[:2]]
+    (tmp_path / "docs/products.csv").write_text(PRODUCTS + "\n".join(rows))
+    recent, old = orders()[0], orders()[4]
+    more = [(2006, old, [JACKET, UMBRELLA]), (2007, recent, [SHOE]), (2008, recent, PEGS)]
+    more = [
+        like | {"number": f"OF-{number}", "items": [{"quantity": 1} | item for item in items]}
+        for number, like, items in more
+    ]
+    (tmp_path / "orders/orders.json").write_text(json.dumps(orders() + more))
+    return await floor.start()
+
+
+async def test_an_item_that_may_be_named_to_be_kept_is_not_chosen(shop):
+    for wish, total in {
+        "I want to return everything except the jacket from OF-2001": "$40.00",
+        "please refund OF-2001 apart from the jacket": "$40.00",
+        "cancel all of OF-2002 but the jacket": "$20.00",
+    }.items():
+        chat = shop.chat()
+        assert "Which items" in await chat.say(wish)
+        assert f"Total: {total}" in await chat.click("Everything except Rain Jacket (Small)")
+        await chat.click("Never mind")
+    chat = shop.chat()
+    await chat.say("I want to return OF-2001")
+    assert "Which items" in await chat.say("not the umbrellas")
+    assert "Total: $100.00" in await chat.click("Everything except Umbrella (Black)")
+
+
+async def test_one_items_damage_carries_no_other_past_the_window(shop):
+    chat, wish = shop.chat(), "I want to return the umbrella and the jacket from OF-2006"
+    await chat.say(wish)
+    assert "arrived damaged?" in await chat.say("the umbrella arrived broken")
+    assert "Total: $20.00" in await chat.click("Umbrella (Black)")
+    await chat.click("Never mind")
+    await chat.say(wish)
+    assert "arrived damaged?" in await chat.click("It arrived damaged")
+    assert "Total: $120.00" in await chat.click("Everything")
+
+
+async def test_a_claim_is_not_sent_until_it_is_known_whether_goods_can_come_back(shop):
+    chat = shop.chat()
+    await chat.say("where is OF-2007?")
+    await chat.click("Lost or damaged")
+    assert "What happened?" in await chat.say("my neighbour saw someone on the porch")
+    assert "on the porch" in await chat.click("It never arrived")
+
+
+async def test_the_size_that_they_complain_of_does_not_hide_the_others(shop):
+    chat = shop.chat()
+    await chat.say("I want to exchange the jacket from OF-2001, it is too small")
+    assert {"Medium", "Large"} <= set(chat.buttons)
+    assert "out of stock: Rain Jacket (Tall)" in await chat.say("tall")
+    assert "out of stock: Lantern" in await chat.say("a lantern then")
+
+
+async def test_any_of_a_hundred_variants_without_skus_can_be_chosen(shop):
+    chat = shop.chat()
+    assert "79 more" in await chat.say("I want to exchange the shoes from OF-2007")
+    await chat.say("white in 47")
+    assert chat.buttons[0] == "White | 47"
+    await chat.click("White | 47")
+    await chat.say("yes")
+    await shop.click(shop.maya, shop.cards()[0], "Approve")
+    assert [request["status"] for request in await requests(shop)] == ["approved"]
+
+
+async def test_labels_that_would_look_alike_are_numbered(shop):
+    chat = shop.chat()
+    assert "2. 1 × Peg: $2.00" in await chat.say("I want to return OF-2008")
+    assert "Total: $2.00" in await chat.click("2. Peg")
+    await chat.click("Never mind")
+    await chat.say("I want to exchange the jacket from OF-2001")
+    await chat.say(TENT)
+    assert f"{TENT} (Blue)" in await chat.click(next(b for b in chat.buttons if b[:2] == "2."))
+
+
+async def test_earlier_buttons_change_the_choice_and_never_add_to_it(shop):
+    chat = shop.chat()
+    await chat.say("I want to exchange something from OF-2001")
+    for button in ("Umbrella (Black)", "2", "Red", "Umbrella (Black)", "1"):
+        await chat.click(button)
+    assert "1 × Umbrella (Black) → Umbrella (Red)\n" in await chat.click("Red")
+    await chat.click("Rain Jacket (Small)")
+    await chat.click("Large")
+    assert "Large" not in await chat.click("Medium")
+    await chat.say("yes")
+    [request] = await requests(shop)
+    assert {(i["quantity"], i["new_sku"]) for i in request["items"]} == {(1, "UM-R"), (1, "RJ-M")}
