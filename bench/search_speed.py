@@ -1,10 +1,11 @@
 """How fast the in-process search is on a generated shop, and whether indexing stalls replies.
 
-python -m bench.search_speed [PASSAGES ...]
+python -m bench.search_speed [PASSAGES ...] [--products N]
 """
 
 import argparse
 import asyncio
+import csv
 import random
 import resource
 import statistics
@@ -33,6 +34,14 @@ QUESTIONS = (
     "which {kind} do you have under ${n} for the {place}?",
     "is the {part} waterprof?",
 )
+BROAD_QUESTIONS = (
+    "what do you sell?",
+    "what is your cheapest product?",
+    "anything under ${n}?",
+    "how much is the {kind}?",
+    "which is cheaper, the {kind} or the {material} one for the {place}?",
+    "I need a {kind} in {material}. Which is best? How much is the tent? Is the mirror heavy?",
+)
 PER_PRODUCT = 20
 
 
@@ -47,8 +56,12 @@ def filled(template, chance, name=""):
     )
 
 
+def made_up(chance, syllables):
+    return "".join(chance.choice("bdfklmnprstv") + chance.choice("aeiou") for _ in range(syllables))
+
+
 def write_product(docs, chance):
-    brand = "".join(chance.choice("bdfklmnprstv") + chance.choice("aeiou") for _ in range(4))
+    brand = made_up(chance, 4)
     name = f"{brand} {chance.choice(KINDS)}".title()
     passages = [filled(chance.choice(SENTENCES), chance) for _ in range(PER_PRODUCT - 1)]
     body = "\n\n".join([f"# {name}", f"Price: ${chance.randrange(5, 400)}", *passages])
@@ -98,17 +111,46 @@ async def measure(passages, folder, embedder):
     )
 
 
+async def measure_catalogue(products, folder, embedder):
+    """One export, whose names share their kinds, materials and places."""
+    chance, docs = random.Random(products), folder / "catalogue"
+    docs.mkdir()
+    brands = [made_up(chance, 3) for _ in range(products // 7 + 1)]
+    names = [
+        filled("{name} {material} {place} {kind}", chance, chance.choice(brands)).title()
+        for _ in range(products)
+    ]
+    about = "The {part} is made of {material}."
+    rows = ([name, filled(about, chance), chance.randrange(5, 400)] for name in names)
+    with (docs / "products.csv").open("w", newline="") as file:
+        csv.writer(file).writerows([("Name", "Description", "Price"), *rows])
+    knowledge = knowledge_of(docs, folder / "cache", embedder)
+    await knowledge.refresh()
+    await knowledge.library.find("hello")  # the first search embeds its own examples
+    asked = (filled(q, chance, chance.choice(names)) for q in (*QUESTIONS, *BROAD_QUESTIONS) * 10)
+    busy = [await timed(knowledge.library.find(q), time.process_time) for q in asked]
+    print(
+        f"{products:,} products, CPU time of {len(busy)} searches: median {percentile(busy, 50)}, "
+        f"p95 {percentile(busy, 95)}, slowest {max(busy) * 1000:.0f} ms"
+    )
+
+
 async def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("passages", type=int, nargs="*", default=[5_000, 50_000])
-    sizes = parser.parse_args().passages
+    parser.add_argument("--products", type=int, help="time an export of this size instead")
+    arguments = parser.parse_args()
     embedder = Embedder.load(progress=True)
+    if arguments.products:
+        with tempfile.TemporaryDirectory() as folder:
+            await measure_catalogue(arguments.products, Path(folder), embedder)
+        return
     print(
         "| Passages | Search, median | p95 | p95 of CPU time | p95 while indexing | One new file "
         "| Restart | First index | Peak memory |\n" + "|---" * 9 + "|"
     )
     with tempfile.TemporaryDirectory() as folder:
-        for passages in sizes:
+        for passages in arguments.passages:
             await measure(passages, Path(folder), embedder)
 
 

@@ -13,7 +13,7 @@ from kb.answers.snapshot import Snapshot
 from kb.catalogue.catalogue import MOST_CHOICES
 from kb.search.index import Hit
 
-SURE = 0.75
+SURE = 0.8
 """The chance of being right. See `left-out` in `python -m bench.fit_search`."""
 _NEGLIGIBLE, _CLOSE = -5.0, 2.5
 """In log-odds."""
