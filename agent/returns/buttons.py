@@ -65,6 +65,8 @@ async def _fill(turn: Turn, flow: Flow, action: str, value: str) -> None:
     items = flow["items"] or {}
     if action == "order":
         if value != flow["order"]:
+            if flow["order"] and flow["kind"] == "adjustment":
+                flow["form"] = None  # the amount was for the other order
             flow["order"], flow["items"], flow["swaps"], flow["step"] = value, None, [], ""
     elif flow["kind"] not in ACTIONS:
         return

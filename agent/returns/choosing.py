@@ -1,7 +1,7 @@
 """Which items a flow is about. Typed words choose them only where they can mean nothing else."""
 
 from agent.returns import proposals
-from agent.returns.flows import flow_button, offer_choices
+from agent.returns.flows import flow_button, is_on, offer_choices
 from agent.router import refund_terms
 from agent.state import Flow
 from agent.turn import Turn
@@ -10,6 +10,7 @@ from kb.search.words import terms
 from tools.actions.registry import ACTIONS
 from tools.items import named_in
 from tools.orders.model import Order
+from tools.refunds.amounts import typed_amount
 from tools.refunds.model import Line, Quote, Refusal
 from tools.wording import words
 
@@ -31,12 +32,14 @@ async def preselect(turn: Turn, flow: Flow, order: Order) -> None:
     is_plain = kind != "cancel" and not (unread and kind == "return")
     if len(lines) == 1 and flow["step"] != "items" and is_plain:
         named = lines
-    if kind == "adjustment" and not flow["form"] and len(sums := list(MONEY.finditer(said))) == 1:
-        flow["form"] = {"amount": sums[0][0]}
+    if kind == "adjustment" and not flow["form"] and (amount := _amount_asked(said, order)):
+        flow["form"] = {"amount": amount}
     if not (ACTIONS[kind].swaps_items or is_unsure):
         flow["said"] = ""
     if kind == "cancel":
-        whole = {line.id: line.quantity for line in named}
+        # "One of the mugs" names the whole of an order of three mugs, so they are asked how many.
+        may_count = is_on(turn, "remove_items")
+        whole = {line.id: 1 if may_count else line.quantity for line in named}
         is_all = not is_unsure and await refunds.is_everything(turn.user, order.number, whole)
         if is_all or not named:
             return
@@ -106,6 +109,14 @@ async def ask_for_items(turn: Turn, flow: Flow) -> None:
     if 0 < len(named := _named(flow["said"], lines, order)) < len(lines):
         label = voice("button_all_but", items=", ".join(line.name for line in named))
         flow_button(turn, flow, label, "all_but", "\n".join(line.id for line in named))
+
+
+def _amount_asked(text: str, order: Order) -> str:
+    """The text's only sum, unless it is a price that they paid."""
+    if len(sums := [found[0] for found in MONEY.finditer(text)]) != 1:
+        return ""
+    paid = {order.total, *(item.price * n for item in order.items for n in (1, item.quantity))}
+    return "" if typed_amount(sums[0], order.currency, order.total) in paid else sums[0]
 
 
 def _rests_on_a_fault(quote: Quote | Refusal) -> bool:

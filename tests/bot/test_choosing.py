@@ -20,6 +20,8 @@ async def shop(floor, tmp_path):
     (tmp_path / "docs/products.csv").write_text(PRODUCTS + "\n".join(rows))
     recent, old = orders()[0], orders()[4]
     more = [(2006, old, [JACKET, UMBRELLA]), (2007, recent, [SHOE]), (2008, recent, PEGS)]
+    more += [(2009, orders()[1], [UMBRELLA | {"quantity": 3}])]
+    more += [(2010, orders()[1] | {"payment_status": "pending"}, [JACKET, UMBRELLA])]
     more = [
         like | {"number": f"OF-{number}", "items": [{"quantity": 1} | item for item in items]}
         for number, like, items in more
@@ -104,3 +106,30 @@ async def test_earlier_buttons_change_the_choice_and_never_add_to_it(shop):
     await chat.say("yes")
     [request] = await requests(shop)
     assert {(i["quantity"], i["new_sku"]) for i in request["items"]} == {(1, "UM-R"), (1, "RJ-M")}
+
+
+async def test_cancelling_one_of_several_alike_asks_how_many(shop):
+    chat = shop.chat()
+    assert "How many" in await chat.say("cancel one of the umbrellas in OF-2009")
+    assert "Total: $20.00" in await chat.click("1")
+
+
+async def test_an_amount_is_neither_the_price_paid_nor_another_orders(shop):
+    chat = shop.chat()
+    assert "How much" in await chat.say("I paid $40 for OF-2004, can I have a partial refund")
+    await chat.click("Never mind")
+    chat = shop.chat(channel=shop.slack.dm(shop.jordan))
+    await chat.say("I want a partial refund")
+    await chat.click("OF-2004")
+    assert "get back: $5.00" in await chat.say("$5")
+    assert "How much" in await chat.click("OF-2007")
+
+
+async def test_dropping_an_item_of_an_unpaid_order_promises_no_money(shop):
+    chat = shop.chat()
+    summary = await chat.say("cancel just the umbrella in OF-2010")
+    await chat.say("yes")
+    await shop.click(shop.maya, shop.cards()[0], "Approve")
+    assert "Refund $" not in shop.cards()[0].visible_text
+    await shop.click(shop.maya, shop.cards()[0], "Mark as done")
+    assert "Umbrella" in summary and "$" not in summary + shop.told(shop.jordan)
