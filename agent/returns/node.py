@@ -40,8 +40,6 @@ def _avoid_repeating(turn: Turn) -> None:
     turn.customer["last_reply"] = digest = hashlib.sha256(words.encode()).hexdigest()[:12]
     if not words or digest != turn.last_reply or turn.reading.pressed or turn.context.has_effects:
         return
-    if turn.intent == "order_status" and not waiting_flow(turn):
-        turn.paragraphs, turn.sources = [], []
     turn.say("nothing_new")
     turn.got_nowhere("stuck", ask=False)
 

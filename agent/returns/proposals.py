@@ -41,7 +41,7 @@ async def refuse(turn: Turn, flow: Flow, refusal: Refusal) -> FlowStep:
     if refusal.reason == "weak_proof":
         turn.hand_off("address_change" if flow["kind"] == "change_address" else "unable")
         return ""
-    if refusal.reason == "bad_amount":
+    if refusal.reason in ("bad_amount", "no_postcode"):
         flow["form"] = None
         return "form"
     if refusal.reason in ("out_of_stock", "not_sold", "same_item") and flow["items"]:

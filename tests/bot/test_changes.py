@@ -100,6 +100,15 @@ async def test_an_address_is_typed_into_a_form_and_the_card_shows_old_and_new(sh
     assert "Harbor" not in repr(await shop.desk.ledger.get(request["id"]))
 
 
+async def test_an_address_without_its_postcode_is_asked_for_again(shop):
+    chat = shop.chat()
+    await at_the_address_summary(chat)
+    await chat.click("Edit")
+    assert "needs its postcode" in await chat.submit({"line1": "9 Pier Lane", "city": "Reno"})
+    await chat.say("yes")
+    assert not await requests(shop)
+
+
 async def test_a_yes_confirms_only_the_address_that_was_shown(shop):
     chat = shop.chat()
     await at_the_address_summary(chat)

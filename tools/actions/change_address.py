@@ -61,6 +61,8 @@ class ChangeAddress(Action):
         new = replace(
             new, name=new.name or kept.name or order.name, country=new.country or kept.country
         )
+        if kept.postcode and not new.postcode and new.country == kept.country:
+            return case.refuse("no_postcode")
         if str(new).casefold() == str(replace(kept, name=kept.name or order.name)).casefold():
             return case.refuse("no_change")
         return replace(quote, address=new, old_address=old)

@@ -66,6 +66,7 @@ RefusalReason = Literal[
     "out_of_stock",
     "not_sold",  # the catalogue has no such item, in the order's currency
     "same_item",  # a swap for the very item that they have
+    "no_postcode",  # in a country where the order had one
     "no_change",  # the order is like that already
     "bad_amount",  # no amount, or more than `Refusal.most`
     "weak_proof",  # typed details cannot send goods or credit elsewhere
