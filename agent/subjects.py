@@ -5,21 +5,32 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
 from agent.classifier import Classifier, load_classifier, read_examples
 from agent.router import EXAMPLES
 from kb.embedding import Embedder, Vectors
+from kb.search.words import keywords, terms
 from kb.sentences import split_sentences
 from tools.wording import words
 
 _SHARED_BY = 3
 _SAME_SUBJECT = 0.7
+_ABOUT = 0.6
+_MOST_ABOUT = 6
+_NAMED = 0.3
 _NEAR = 0.5
 _MARGIN = 0.05
 _LIST_ITEM = re.compile(r"\s*(?:[-*•]|\d+[.)])\s+")
 _BETWEEN_SUBJECTS = re.compile(r"[,;:()/]|\b(?:and|or|y|o)\b")
+
+
+class _Meanings(NamedTuple):
+    subjects: Vectors  # each, and for a common one the ways in which customers bring it up
+    names: list[set[str]]  # the terms of those that have no examples, so naming one is enough
+    everyday: Vectors  # messages that are about none of them
 
 
 class Subjects:
@@ -34,11 +45,15 @@ class Subjects:
         self._meanings = lru_cache(maxsize=2)(self._read_meanings)
 
     def come_up(self, parts: Sequence[str], guidance: str) -> bool:
-        if not len(meanings := self._meanings(guidance)):
+        meanings = self._meanings(guidance)
+        if not len(meanings.subjects):
             return False
-        for vector in map(self._embedder.embed_query, parts):
-            nearness = (meanings @ vector).max()
-            if nearness >= _NEAR and nearness >= (self._everyday @ vector).max() - _MARGIN:
+        for part in parts:
+            vector = self._embedder.embed_query(part)
+            nearness = (meanings.subjects @ vector).max()
+            everyday = (meanings.everyday @ vector).max()
+            is_named = nearness >= _NAMED and any(name <= terms(part) for name in meanings.names)
+            if is_named or nearness >= max(_NEAR, everyday - _MARGIN):
                 return True
         return False
 
@@ -65,10 +80,22 @@ class Subjects:
                 if hands_over:
                     yield sentence
 
-    def _read_meanings(self, guidance: str) -> Vectors:
-        """Each subject, and for a common one the ways in which customers bring it up."""
-        named = self._embedder.embed(self.named_in(guidance))
-        if not len(named):
-            return named
-        common = map(self._embedder.embed, read_examples(EXAMPLES / "subjects").values())
-        return np.vstack([named, *(v for v in common if (v @ named.T).max() >= _SAME_SUBJECT)])
+    def _read_meanings(self, guidance: str) -> _Meanings:
+        names = self.named_in(guidance)
+        named = self._embedder.embed(names)
+        is_about = self._everyday @ named.T >= _ABOUT
+        # "Do you do wholesale?" is an everyday message, except where wholesale is handed over.
+        # A subject that many are about, as "refunds over $500" is, must not swallow them all.
+        is_narrow = is_about.sum(axis=0) <= _MOST_ABOUT
+        subjects, is_own = [named], is_narrow
+        common = read_examples(EXAMPLES / "subjects").values() if names else ()
+        for examples in map(self._embedder.embed, common):
+            is_same = (examples @ named.T).max(axis=0) >= _SAME_SUBJECT
+            subjects += [examples] * bool(is_same.any())
+            is_own = is_own & ~is_same
+        own = (terms(name) for name, counts in zip(names, is_own, strict=True) if counts)
+        # One word of "skin reaction" or "stolen bikes" may be just what the shop sells.
+        goods = [word for name in names if len(each := keywords(name)) > 1 for word in each]
+        shopping = self._embedder.embed([f"do you sell {word}?" for word in goods])
+        everyday = np.vstack([self._everyday[~is_about[:, is_narrow].any(axis=1)], shopping])
+        return _Meanings(np.vstack(subjects), list(filter(None, own)), everyday)

@@ -132,3 +132,20 @@ async def test_guidance_is_the_models_to_read_until_it_fails(floor, bedrock):
     assert not floor.cards()
     bedrock.script = lambda call: Fault("throttle")
     assert "as urgent" in await floor.chat().say(TRADE)
+
+
+@pytest.mark.parametrize(
+    ("subject", "urgent", "ordinary"),
+    [
+        ("wholesale", "Do you do wholesale?", "Thanks! And do you sell hats?"),
+        ("wholesale", "We want to stock your range", "Do you sell hair dryers?"),
+        ("price matching", "do you price match", "How much is the curl cream?"),
+        ("alopecia", "My sister has alopecia, which of the creams would ship soonest?", "Hello"),
+        ("refunds over $500", "I need a refund of over $500", "I want a refund"),
+    ],
+)
+async def test_a_subject_is_told_from_everyday_messages(floor, tmp_path, subject, urgent, ordinary):
+    (floor.own_shop(tmp_path) / "guidance.md").write_text(f"Escalate these:\n- {subject}\n")
+    await floor.start()
+    assert "as urgent" not in await floor.chat().say(ordinary)
+    assert "as urgent" in await floor.chat(floor.sam).say(urgent)
