@@ -112,6 +112,7 @@ class Outcome(TypedDict):
     alerts: NotRequired[list[str]]  # for the admins
     # For the figures. Format 2 stored none of these.
     topic: NotRequired[str]  # the router's, though "thanks" only if it was sure
+    kind: NotRequired[str]  # of the flow that it is about
     pressed: NotRequired[str]  # the action of the button that the message pressed
     products: NotRequired[list[str]]  # those under discussion
     about: NotRequired[list[str]]  # those that the question names or points to

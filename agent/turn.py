@@ -69,6 +69,7 @@ class Turn:
         self.keep_words = True  # whether later prompts may hold the customer's message
 
         self.intent: str = self.reading.guess.intent
+        self.kind = ""  # of the flow that the turn is about
         self.paragraphs: list[Paragraph] = []
         self.buttons: list[Button] = []
         self.sources: list[str] = []
@@ -269,6 +270,7 @@ class Turn:
             refunds=list(dict.fromkeys(self.refunds)),
             alerts=self.alerts,
             topic=guess.topic if guess.is_sure or guess.topic != "thanks" else "",
+            kind=self.kind,
             pressed=pressed["action"] if pressed else "",
             products=self.focus,
             about=self.about,
@@ -279,7 +281,9 @@ class Turn:
     def _is_unfinished(self) -> bool:
         in_a_flow = any(flow["step"] not in ("", "exception") for flow in self.customer["flows"])
         must_choose = self.asking in ("product", "problem") and self.buttons and not self.question
-        return in_a_flow or bool(must_choose)
+        needs_a_form = any(button["action"] == "tool_form" for button in self.buttons)
+        in_a_tool = needs_a_form or self.asking in ("tool_proof", "tool_confirm", "code")
+        return in_a_flow or in_a_tool or bool(must_choose)
 
     def _utterances(self) -> list[Utterance]:
         clicked, words = bool(self.message.action), self.words

@@ -50,6 +50,8 @@ def reply(turn: Turn, findings: Findings) -> None:
         turn.intent = "question" if turn.intent == "smalltalk" else turn.intent
         turn.suggest()
         offer_flows(turn, guess)
+        if turn.reading.concern == "problem" and not turn.caller.bystander:
+            turn.offer_person("unanswered")  # a passage on the subject may not fix their trouble
     elif turn.caller.bystander:
         turn.question = ""
     elif findings.choices:

@@ -5,7 +5,7 @@ from typing import cast, get_args
 import orjson
 
 from agent.returns import choosing, proposals, requests, swaps
-from agent.returns.flows import INTENT_OF_KIND, open_flow, waiting_flow
+from agent.returns.flows import open_flow, turn_to, waiting_flow
 from agent.returns.steps import advance
 from agent.state import Flow, FlowKind
 from agent.turn import Turn
@@ -36,7 +36,7 @@ async def press(turn: Turn, action: str, value: str) -> None:
         turn.say("stale_button")
     else:
         turn.touched.add(flow["id"])
-        turn.intent = INTENT_OF_KIND[flow["kind"]]
+        turn_to(turn, flow["kind"])
         await _fill(turn, flow, action, rest)
         await advance(turn)
 

@@ -39,6 +39,10 @@ def kind_of(guess: Guess) -> FlowKind | None:
     return _KIND_OF_GUESS.get(guess.topic) or _KIND_OF_GUESS.get(guess.intent)
 
 
+def turn_to(turn: Turn, kind: FlowKind) -> None:
+    turn.kind, turn.intent = kind, INTENT_OF_KIND[kind]
+
+
 def ask_of(flow: Flow) -> Ask:
     return Ask(
         cast(Kind, flow["kind"]),
@@ -93,7 +97,7 @@ def open_flow(turn: Turn, kind: FlowKind, order: str) -> Flow:
     if len(flows) > MOST_FLOWS:
         set_aside(turn, next(other for other in flows if other is not flow))
     turn.touched.add(flow["id"])
-    turn.intent = INTENT_OF_KIND[kind]
+    turn_to(turn, kind)
     return flow
 
 

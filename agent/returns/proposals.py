@@ -3,7 +3,7 @@
 import hashlib
 
 from agent.returns import requests
-from agent.returns.flows import INTENT_OF_KIND, ask_of, close_flow, flow_button, is_on, start_button
+from agent.returns.flows import ask_of, close_flow, flow_button, is_on, start_button, turn_to
 from agent.returns.statements import (
     describe_quote,
     describe_refund,
@@ -176,7 +176,7 @@ async def finish_sent(turn: Turn) -> bool:
 def _tell_sent(turn: Turn, flow: Flow, refund: Refund) -> None:
     close_flow(turn, flow)
     turn.customer["photos"], turn.customer["request"] = [], refund.order
-    turn.intent = INTENT_OF_KIND[refund.kind]
+    turn_to(turn, refund.kind)
     turn.changed(refund.id)
     turn.say("requested", order=refund.order)
     requests.withdraw_button(turn, refund)

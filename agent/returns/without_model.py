@@ -10,11 +10,11 @@ from agent.pressing import is_bare
 from agent.returns import requests, swaps
 from agent.returns.choosing import take_item_names
 from agent.returns.flows import (
-    INTENT_OF_KIND,
     are_alike,
     is_about_goods,
     kind_of,
     start_button,
+    turn_to,
     waiting_flow,
 )
 from agent.returns.identify import ProofResult
@@ -32,7 +32,7 @@ async def take_words(turn: Turn, proof: ProofResult) -> None:
     flow, guess, named = waiting_flow(turn), turn.reading.guess, turn.reading.located.numbers
     request, turn.customer["request"] = turn.reading.news or turn.customer["request"], ""
     if flow:
-        turn.intent = INTENT_OF_KIND[flow["kind"]]
+        turn_to(turn, flow["kind"])
     if flow and not named and await _try_to_fill(turn, flow, proof):
         turn.touched.add(flow["id"])
         await advance(turn, proof)

@@ -168,8 +168,11 @@ def _remove_words(talk: Talk, user: str) -> None:
     for exchange in session["exchanges"] if (session := talk.get("session")) else ():
         if exchange["user"] == user:
             exchange["user"] = exchange["question"] = ""
-    if (handoff := talk["handoff"]) and handoff["staff"] == user:
-        handoff["answer"] = ""
+    if handoff := talk["handoff"]:
+        held = handoff.get("held", {})
+        handoff["held"] = {ts: job for ts, job in held.items() if job["user"] != user}
+        if handoff["staff"] == user:
+            handoff["answer"] = ""
 
 
 def _erase_places(office: Office, batch: Batch, conversation: str, threads: set[str]) -> None:

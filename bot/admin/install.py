@@ -11,6 +11,7 @@ from bot.admin.listeners import listen_to_commands, listen_to_everyone, listen_t
 from bot.insights.learning import Insights
 from bot.insights.votes import VOTE_JOB
 from bot.slack.clicks import Clicks
+from bot.support.refund_work import REQUEST_JOB
 
 
 def install(app: AsyncApp, clicks: Clicks) -> None:
@@ -20,6 +21,7 @@ def install(app: AsyncApp, clicks: Clicks) -> None:
     office.recorders.append(insights)
     office.inbox_jobs[FORGET_JOB] = partial(erase_conversation, office, insights.traces)
     office.inbox_jobs[VOTE_JOB] = insights.votes.count_in_conversation
+    office.inbox_jobs[REQUEST_JOB] = insights.figures.follow_request
     office.workers.serve("admin", AdminWork(office, insights))
     office.workers.serve("learning", insights)
     office.workers.serve("home", Home(office, insights))

@@ -56,7 +56,8 @@ async def report(office: Office, figures: Figures, days: int) -> list[Json]:
         blocks.fields(_results(period)),
         blocks.section(f"```\n{chart(period.days)}\n```"),
         blocks.context(
-            f"{legend}. Resolved means that a request was sent or the customer said so. "
+            f"{legend}. Resolved means that a request was carried out or the customer said so. "
+            "A request that waits or was denied counts as handed over. "
             "`/deskhand gaps` lists the failed ones. Practice orders are left out."
         ),
         *_drafts(period.counts),

@@ -7,10 +7,18 @@ from datetime import date, datetime, timedelta
 from typing import Any
 
 from bot.insights.failures import Failures
-from bot.insights.results import RESULTS, is_practice, result_of, subject_of, take_step
-from bot.queue.lanes import Batch
+from bot.insights.results import (
+    RESULTS,
+    is_practice,
+    result_of,
+    subject_of,
+    take_request,
+    take_step,
+)
+from bot.queue.lanes import Batch, Lease
 from bot.support.office import Activity, Office
 from bot.support.session import Session
+from bot.support.talk import amend_talk, read_talks
 
 MOST_DAYS = 366
 KEPT_SECONDS = (MOST_DAYS + 2) * 24 * 3600
@@ -87,6 +95,18 @@ class Figures:
             await take_step(self._office.desk, session, activity)
             self._count_subject(batch, session, subject_of(activity))
             self.recount(batch, activity.conversation, activity.customer, session)
+
+    async def follow_request(self, lease: Lease) -> None:
+        """A request has moved on. In its conversation's own lane, where the result changes."""
+        office, batch = self._office, Batch()
+        conversation, request = lease.lane.removeprefix("in:"), lease.entries[0].payload["value"]
+        if talk := (await read_talks(office, [conversation])).get(conversation):
+            for session in (talk.get("session"), *talk.get("earlier_sessions", [])):
+                if session and request in session["requests"]:
+                    await take_request(office.desk, session, request)
+                    self.recount(batch, conversation, talk["customer"], session)
+            amend_talk(batch, office, conversation, talk)
+        await office.workers.commit(lease, batch)
 
     def recount(self, batch: Batch, conversation: str, customer: str, session: Session) -> None:
         """Move it to the result that it has now. The caller stores the session in this batch."""

@@ -3,8 +3,11 @@
 import hashlib
 import re
 
+from agent.escalation import URGENT
+from agent.router import is_only_thanks
 from agent.state import Outcome
 from bot.insights.similarity import asks_again
+from bot.support.handoff_card import REASONS
 from bot.support.office import Activity, SettledDraft
 from bot.support.session import Exchange, Failure, Session
 from bot.wiring import Desk
@@ -13,7 +16,15 @@ from tools.wording import words
 RESULTS = ("resolved", "answered", "handed over", "failed")
 _MOST_EXCHANGES = 12
 _PRACTICE_ORDER = re.compile(r"TRY-\d{6}")
+# By the kind of request, or else by the intent.
 _SUBJECTS = {
+    "exchange": "Exchanges",
+    "change_items": "Changes to an order",
+    "remove_items": "Changes to an order",
+    "change_address": "Address changes",
+    "replacement": "Replacements",
+    "adjustment": "Partial refunds",
+    "custom": "The shop's own tools",
     "refund": "Returns and refunds",
     "cancel": "Cancellations",
     "order_status": "Order status",
@@ -28,8 +39,11 @@ def result_of(session: Session) -> str:
         return "handed over"
     if failure_of(session)[0]:
         return "failed"
+    if requests := set(session["requests"]):
+        # One that still waits, or that a manager denied, is in people's hands and no success.
+        return "resolved" if requests <= set(session.get("completed", [])) else "handed over"
     said_so = any(exchange["vote"] == "up" for exchange in session["exchanges"])
-    return "resolved" if said_so or session["requests"] else "answered"
+    return "resolved" if said_so else "answered"
 
 
 def failure_of(session: Session) -> tuple[Failure, str]:
@@ -49,6 +63,17 @@ def take_vote(session: Session, user: str, reply: str, thumb: str) -> None:
     for exchange in session["exchanges"]:
         if (exchange["reply"], exchange["user"]) == (reply, user):
             exchange["vote"] = thumb
+
+
+async def take_request(desk: Desk, session: Session, request_id: str) -> None:
+    """Note how the ledger has it now."""
+    request = await desk.ledger.get(request_id)
+    session["requests"] = [each for each in session["requests"] if each != request_id]
+    session["completed"] = [each for each in session.get("completed", []) if each != request_id]
+    if request and request.status != "withdrawn":
+        session["requests"].append(request_id)
+    if request and request.status == "paid":
+        session["completed"].append(request_id)
 
 
 async def take_step(desk: Desk, session: Session, activity: Activity) -> None:
@@ -72,7 +97,8 @@ async def take_step(desk: Desk, session: Session, activity: Activity) -> None:
     is_aside = outcome["question"] and not session["unfinished"]
     session["unfinished"] = waits and not is_aside
     if outcome["refunds"]:
-        await _follow_requests(desk, session, outcome["refunds"])
+        for request_id in outcome["refunds"]:
+            await take_request(desk, session, request_id)
     elif outcome["question"] or not waits:
         _add_exchange(desk, session, activity, outcome)
 
@@ -81,10 +107,15 @@ def subject_of(activity: Activity) -> str:
     """In the shop's words or ours, never the customer's. "" for small talk."""
     if (outcome := activity.outcome) is None or outcome["asking"] == "product":
         return ""
-    if not (outcome["question"] and outcome["answered"]):
-        return (
-            _SUBJECTS["question"] if outcome["question"] else _SUBJECTS.get(outcome["intent"], "")
-        )
+    if (handoff := outcome["handoff"]) and handoff["reason"] in URGENT:
+        return REASONS[handoff["reason"]]
+    if not outcome["question"]:
+        kind, intent = outcome.get("kind", ""), outcome["intent"]
+        if outcome.get("pressed") and not kind and intent != "custom":
+            return ""  # such as "Never mind": it has the subject of what came before
+        return _SUBJECTS.get(kind) or _SUBJECTS.get(intent, "")
+    if not outcome["answered"]:
+        return _SUBJECTS["question"]
     quoted = (p["title"] for p in activity.trace["passages"] if p["source"] in outcome["sources"])
     headings = str(next(quoted, "")).split(" › ")
     # "FAQ" would say nothing.
@@ -106,15 +137,18 @@ def _thumb_in_words(desk: Desk, session: Session, activity: Activity, outcome: O
         return ""
     if outcome["question"] or outcome.get("pressed") or session["unfinished"]:
         return ""
-    if last["reply"] == session["rating"] and outcome["intent"] == "smalltalk":
-        voice, typed = desk.wording.voice(outcome["language"]), words(activity.job.get("text", ""))
+    text = activity.job.get("text", "")
+    # A draft that still waits is unanswered, and has not yet asked whether it helped.
+    was_asked = last["reply"] == session["rating"] and last["failure"] != "unanswered"
+    if was_asked and outcome["intent"] == "smalltalk":
+        voice, typed = desk.wording.voice(outcome["language"]), words(text)
         for key, thumb in (("bare_yes", "up"), ("bare_no", "down")):
             if typed in map(words, voice(key).split(",")):
                 return thumb
     if outcome.get("topic") == "unhelpful":
         return "down"
     thanks = (outcome["intent"], outcome.get("topic")) == ("smalltalk", "thanks")
-    return "up" if thanks and not last["failure"] else ""
+    return "up" if thanks and is_only_thanks(text) and not last["failure"] else ""
 
 
 def _follow_draft(session: Session, draft: SettledDraft) -> None:
@@ -124,14 +158,6 @@ def _follow_draft(session: Session, draft: SettledDraft) -> None:
             session["handed_over"] |= draft.status == "edited"
             if draft.status == "sent" and _is_whole(draft.reply):
                 exchange["failure"] = ""
-
-
-async def _follow_requests(desk: Desk, session: Session, changed: list[str]) -> None:
-    for request_id in changed:
-        request = await desk.ledger.get(request_id)
-        session["requests"] = [each for each in session["requests"] if each != request_id]
-        if request and request.stands:
-            session["requests"].append(request_id)
 
 
 def _add_exchange(desk: Desk, session: Session, activity: Activity, outcome: Outcome) -> None:

@@ -68,7 +68,8 @@ function operations.route()
   if not lane and route.question ~= '' then
     local question = redis.call('GET', route.question)
     local kind, asked_in = string.match(question or '', '^(%S+) (.+)$')
-    if kind == 'anything' or (kind and not route.is_question) then lane = asked_in end
+    local replies = not route.is_question and (kind ~= 'offer' or route.answers_offer)
+    if kind == 'anything' or (kind and replies) then lane = asked_in end
   end
   lane = lane or route.lane
   if lane == '' or not is_first_hearing(route.id, route.at) then return end

@@ -8,8 +8,9 @@ from weakref import WeakValueDictionary
 import orjson
 
 from agent.privacy import mask_cards
-from agent.router import looks_unfinished
+from agent.router import example_label, looks_unfinished
 from agent.state import Photo
+from agent.wording import Wording
 from bot.queue.workers import Workers
 from bot.slack.api import Json, SlackRefused
 from bot.slack.markup import as_typed, mentions_in, without_italics
@@ -18,6 +19,7 @@ from bot.slack.posts import link_key
 from bot.slack.workspace import Workspace
 from tools.access import OrderAccess
 from tools.text import printable
+from tools.wording import words
 
 LONGEST_MESSAGE = 4000
 # How long a top-level "hi" keeps the next top-level message in the same conversation.
@@ -65,8 +67,19 @@ def is_direct(channel: str) -> bool:
 
 class Intake:
     def __init__(
-        self, workspace: Workspace, workers: Workers, access: OrderAccess, namespace: str
+        self,
+        workspace: Workspace,
+        workers: Workers,
+        access: OrderAccess,
+        wording: Wording,
+        namespace: str,
     ) -> None:
+        self._offer_replies = [
+            words(reply)
+            for voice in wording.voices
+            for key in ("bare_yes", "loose_yes", "bare_no", "button_person")
+            for reply in voice(key).split(",")
+        ]
         self._access = access
         self._workspace = workspace
         self._workers = workers
@@ -167,8 +180,15 @@ class Intake:
             "link_seconds": LINK_SECONDS,
             "question": question_key(self._namespace, channel, job["user"]) if may_continue else "",
             "is_question": "?" in text,
+            "answers_offer": may_continue and self._answers_offer(text),
             "more_to_come": _MORE_TO_COME_SECONDS if unfinished else 0,
         }
+
+    def _answers_offer(self, text: str) -> bool:
+        """Whether it takes up or declines the offer of a person, rather than starting afresh."""
+        typed = words(text)
+        opens_so = any(reply and typed[: len(reply)] == reply for reply in self._offer_replies)
+        return opens_so or example_label(text).partition(".")[0] in ("human", "smalltalk")
 
 
 def _forwarded_in(event: Json) -> list[Json]:

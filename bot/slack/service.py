@@ -44,7 +44,7 @@ async def run_slack(desk: Desk) -> AsyncIterator[SlackService]:
         raise ValueError("a rehearsal has no Slack")
     workers = Workers(Lanes(desk.redis, namespace), desk.store.url, namespace)
     office = Office(desk, workspace, workers, Alerts(workspace, workers, namespace))
-    intake = Intake(workspace, workers, desk.access, namespace)
+    intake = Intake(workspace, workers, desk.access, desk.wording, namespace)
     catch_up = CatchUp(office, intake, lambda: service.is_listening())
     app = build_app(office, intake, catch_up.suspect)
     app_token = desk.settings.slack_app_token.get_secret_value()

@@ -37,8 +37,8 @@ REASONS = {
     "discarded": "The draft answer was discarded, so they are still owed a reply",
 }
 _DIRECT_REPLIES = "*A reply in this card's thread is sent to the customer.*"
-_THREAD_REPLIES = "*A reply in this card's thread is sent to the customer, in their own thread.*"
-_NOTES = "One that @mentions anyone stays with the team."
+_THREAD_REPLIES = "*A reply in this card's thread is sent to the customer, in their channel.*"
+_NOTES = "One that @mentions anyone stays with the team, and I ask before sending what follows it."
 
 
 def is_urgent(handoff: HandoffRecord) -> bool:

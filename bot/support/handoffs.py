@@ -127,7 +127,9 @@ def relay_to_staff(sitting: Sitting, job: Job) -> None:
     """What the customer writes goes under the card, where staff can answer it."""
     if (handoff := sitting.handoff) and job["user"] == sitting.talk["customer"]:
         if job["text"]:
-            said = [blocks.context(f"<@{job['user']}> wrote:"), *blocks.verbatim(job["text"])]
+            # Until staff have it, an address is proof for the bot. Then they may have asked for it.
+            words = job["text"] if sitting.staff_have_it else sitting.masked(job["text"])
+            said = [blocks.context(f"<@{job['user']}> wrote:"), *blocks.verbatim(words)]
             under_card(
                 sitting, handoff, f"relay:{job['ts']}", post("", "The customer wrote.", said)
             )
@@ -165,7 +167,7 @@ def _new(sitting: Sitting, reason: str, order: str) -> HandoffRecord:
 def _close(
     sitting: Sitting, handoff: HandoffRecord, status: Literal["resolved", "expired"]
 ) -> None:
-    handoff["status"] = status
+    handoff["status"], handoff["held"] = status, {}
     _show(sitting, handoff)
     talk = sitting.talk
     talk["epoch"], talk["transcript"], talk["question"] = talk["epoch"] + 1, [], ""

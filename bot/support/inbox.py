@@ -18,6 +18,7 @@ _STAFF_CLICKS = {
     "claim": handoffs.click,
     "resolve": handoffs.click,
     "send_suggestion": staff_replies.send_suggestion,
+    "send_held": staff_replies.send_held,
     "send_draft": drafts.click,
     "discard_draft": drafts.click,
 }

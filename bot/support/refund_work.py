@@ -9,7 +9,7 @@ from bot.queue.lanes import HELD, Batch, Lease
 from bot.queue.workers import Later
 from bot.slack import blocks
 from bot.slack.api import SlackUnreachable
-from bot.slack.intake import is_direct
+from bot.slack.intake import Job, is_direct
 from bot.slack.posts import Post, post, send, whisper
 from bot.support.home_refresh import refresh_home
 from bot.support.moved_cards import MOVE_JOB
@@ -19,6 +19,7 @@ from bot.support.refund_card import refund_card, refund_title
 from tools.refunds.erasure import erased
 from tools.refunds.model import Outcome, Refund
 
+REQUEST_JOB = "request_moved"
 _NOTHING_DONE = {
     "not_allowed": "Only managers can decide requests, so that did nothing.",
     "own_request": "You can't decide your own request; another manager must. To see how approval "
@@ -122,6 +123,10 @@ class RefundWork:
     async def show_managers(self, refund: Refund) -> None:
         self.add_card(batch := Batch(), refund, str(len(refund.steps)))
         self._add_photos(batch, refund)
+        if refund.status != "pending" and (conversation := refund.origin.get("conversation")):
+            # The result under which its conversation counts may have changed.
+            job = Job(kind=REQUEST_JOB, user="", channel="", thread_ts="", ts="", value=refund.id)
+            batch.append(f"in:{conversation}", f"{refund.id}:moved:{len(refund.steps)}", job)
         last = refund.steps[-1]
         if last.kind in ("failed", "renewed") and last.click == "":
             # An edit of an old card notifies nobody.

@@ -1,6 +1,6 @@
 """A conversation as the figures count it: a thread, or direct messages up to a day's silence."""
 
-from typing import Literal, TypedDict
+from typing import Literal, NotRequired, TypedDict
 
 SILENCE_SECONDS = 24 * 3600
 
@@ -31,6 +31,7 @@ class Session(TypedDict):
     subjects: list[str]
     exchanges: list[Exchange]
     requests: list[str]  # those that were sent here and not withdrawn
+    completed: NotRequired[list[str]]  # those of them that are carried out in full
     handed_over: bool
     understood: bool  # some reply was more than a stock phrase for an unknown message
     unfinished: bool  # the desk is waiting for the next step of a flow

@@ -5,31 +5,67 @@ import re
 from bot.slack import blocks
 from bot.slack.intake import LONGEST_MESSAGE, Job, is_direct
 from bot.slack.markup import escape
-from bot.slack.posts import Post, card_key, post, whisper
+from bot.slack.posts import Post, card_key, post, send, whisper
 from bot.support import handoffs
-from bot.support.handoff_card import card_name, suggestion_id
+from bot.support.handoff_card import HANDOFF_ACTION, card_name, suggestion_id
 from bot.support.photos import copy_photos
-from bot.support.talk import Sitting
+from bot.support.talk import HandoffRecord, Sitting
 
 # A name that Slack did not turn into a mention. An e-mail address is none.
 _TYPED_MENTION = re.compile(r"(?<![\w./+-])@\w")
+_MOST_HELD = 5
+_QUOTED_LENGTH = 300
+_NOTE_KEPT = (
+    ":lock: That mentions someone, so it stays with the team and was not sent to the customer. "
+    "To send it, write it again without the @."
+)
+_MAY_BE_A_NOTE = (
+    ":lock: This follows a note, or a colleague has the card, so it stays with the team unless "
+    "you send it."
+)
 
 
-def is_note(job: Job) -> bool:
-    """A message under a card that mentions anyone is meant for the team."""
-    return job.get("has_mention", False) or _TYPED_MENTION.search(job["text"]) is not None
+def goes_to_customer(handoff: HandoffRecord, job: Job) -> bool:
+    """Whether a message under the card is sent without asking its writer.
+
+    What follows a note, or comes from a colleague of the one who has the card, is as likely
+    to be meant for the team.
+    """
+    is_theirs = handoff["staff"] in ("", job["user"])
+    return is_theirs and not (_is_note(job) or handoff.get("in_discussion"))
 
 
 async def relay(sitting: Sitting) -> None:
     """A message under a card. Its writer is always told what became of it."""
-    job, talk = sitting.job, sitting.talk
-    if not (receipt := await _held_back(sitting)):
-        await _reply(sitting, job["text"])
-        byline = await staff_byline(sitting)
-        copy_photos(sitting.batch, sitting.conversation, job["photos"], _place(sitting), byline)
-        where = "as a direct message" if is_direct(talk["channel"]) else "in their thread"
-        receipt = f":outbox_tray: Sent to <@{talk['customer']}> {where}."
-    whisper(sitting.batch, sitting.entry_id, job["user"], receipt, job["channel"], job["thread_ts"])
+    job, handoff = sitting.job, sitting.handoff
+    if (refusal := await _held_back(sitting)) or handoff is None:
+        _tell_writer(sitting, job, refusal)
+    elif _is_note(job):
+        handoff["in_discussion"] = True
+        _tell_writer(sitting, job, _NOTE_KEPT)
+    elif goes_to_customer(handoff, job):
+        await _pass_on(sitting, job)
+    else:
+        held = [*handoff.get("held", {}).items(), (job["ts"], job)]
+        handoff["held"], handoff["in_discussion"] = dict(held[-_MOST_HELD:]), True
+        value = f"{sitting.conversation} {job['ts']}"
+        button = blocks.button("Send to the customer", f"{HANDOFF_ACTION}:send_held", value)
+        shown = blocks.verbatim(blocks.clip(job["text"], _QUOTED_LENGTH)) if job["text"] else []
+        body = [blocks.section(_MAY_BE_A_NOTE), *shown, *blocks.actions([button])]
+        question = post(job["channel"], _MAY_BE_A_NOTE, body, job["thread_ts"])
+        send(sitting.batch, job["user"], sitting.entry_id, {**question, "only_for": job["user"]})
+
+
+async def send_held(sitting: Sitting) -> None:
+    """Its writer says that it was for the customer after all."""
+    job, handoff = sitting.job, sitting.handoff
+    held = handoff.get("held", {}).get(job["value"]) if handoff else None
+    if handoff and held and held["user"] == job["user"]:
+        del handoff["held"][job["value"]]
+        handoff["in_discussion"] = False
+        await _pass_on(sitting, held)
+    else:
+        refuse_click(sitting, "That has been sent already, or is out of date, so nothing was sent.")
 
 
 async def send_suggestion(sitting: Sitting) -> None:
@@ -65,18 +101,13 @@ def staff_post(place: Post, byline: str, words: str) -> Post:
 
 
 async def _held_back(sitting: Sitting) -> str:
-    """Why the message does not go to the customer; "" if it does."""
+    """Why the message cannot go to the customer; "" if it can."""
     job, office, handoff = sitting.job, sitting.office, sitting.handoff
     key = handoff and card_key(office.desk.namespace, card_name(handoff))
     if job["kind"] == "edit":
         return "An edit is not sent to the customer. To correct a reply, write a new one."
     if not key or await office.desk.redis.get(key) != f"{job['channel']} {job['thread_ts']}":
         return "This hand-off is closed or has moved, so that was not sent to the customer."
-    if is_note(job):
-        return (
-            ":lock: That mentions someone, so it stays with the team and was not sent to the "
-            "customer. To send it, write it again without the @."
-        )
     if not await office.workspace.is_staff(job["user"]):
         return "Only staff can write to customers, so that was not sent."
     if len(job["text"]) > LONGEST_MESSAGE:
@@ -84,6 +115,25 @@ async def _held_back(sitting: Sitting) -> str:
     if not (job["text"] or job["photos"]):
         return "That has no words or files of its own, so it was not sent to the customer."
     return ""
+
+
+def _is_note(job: Job) -> bool:
+    """A message under a card that mentions anyone is meant for the team."""
+    return job.get("has_mention", False) or _TYPED_MENTION.search(job["text"]) is not None
+
+
+async def _pass_on(sitting: Sitting, job: Job) -> None:
+    talk = sitting.talk
+    await _reply(sitting, job["text"])
+    byline = await staff_byline(sitting)
+    copy_photos(sitting.batch, sitting.conversation, job["photos"], _place(sitting), byline)
+    in_thread = "in their thread, where everyone in the channel can read it"
+    where = "as a direct message" if is_direct(talk["channel"]) else in_thread
+    _tell_writer(sitting, job, f":outbox_tray: Sent to <@{talk['customer']}> {where}.")
+
+
+def _tell_writer(sitting: Sitting, job: Job, words: str) -> None:
+    whisper(sitting.batch, sitting.entry_id, job["user"], words, job["channel"], job["thread_ts"])
 
 
 async def _reply(sitting: Sitting, words: str) -> None:

@@ -21,6 +21,7 @@ from tools.wording import without_email
 
 IDLE_SECONDS = 30 * 24 * 3600
 _HOUR = 3600
+_EARLIER_SESSIONS = 10
 _DOUBLE_CLICK_SECONDS = 30
 _TRANSCRIPT_LINES = 12
 _SUMMARY_LINES = 4
@@ -43,6 +44,8 @@ class HandoffRecord(TypedDict):
     wants: NotRequired[str]  # in their own words
     tried: NotRequired[list[str]]
     suggestion: NotRequired[str]  # a model's, until staff reply
+    in_discussion: NotRequired[bool]  # the last message under the card stayed with the team
+    held: NotRequired[dict[str, Job]]  # by ts: replies that their writers have yet to confirm
 
 
 DraftStatus = Literal["waiting", "sent", "edited", "discarded"]
@@ -76,6 +79,7 @@ class Talk(TypedDict):
     question: str  # the last one put to the documents
     handoff: HandoffRecord | None  # the latest, open or not
     session: Session | None
+    earlier_sessions: NotRequired[list[Session]]  # with requests, which may yet be decided
     clicked: NotRequired[tuple[str, float] | None]  # the last job's button and time, if it was one
     unmet: NotRequired[list[list[str]]]  # [who, words], since a need was last met
     tried: NotRequired[list[str]]  # by the bot
@@ -180,6 +184,9 @@ class Sitting:
         session = self.talk["session"]
         direct = is_direct(self.talk["channel"])
         if session is None or (direct and self.now - session["active"] >= SILENCE_SECONDS):
+            if session and session["requests"]:
+                earlier = [*self.talk.get("earlier_sessions", []), session]
+                self.talk["earlier_sessions"] = earlier[-_EARLIER_SESSIONS:]
             session = self.talk["session"] = new_session(self.now)
             self.talk["unmet"], self.talk["tried"] = [], []
         session["active"] = self.now

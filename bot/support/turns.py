@@ -17,10 +17,9 @@ from bot.slack.replies import ReplyBlocks
 from bot.slack.stage import SlackStage
 from bot.support import briefing, drafts, handoffs
 from bot.support.follow_ups import plan_better_follow_ups
-from bot.support.staff_replies import is_note
+from bot.support.staff_replies import goes_to_customer
 from bot.support.talk import Sitting
 from tools.refunds.model import MAX_PHOTOS
-from tools.wording import without_email
 
 # How long a top-level message may still be the reply to the bot's question.
 _QUESTION_SECONDS = 15 * 60
@@ -135,9 +134,10 @@ class BotTurn:
         for entry in self._lease.entries[len(self._entries) :]:
             job = cast(Job, entry.payload)
             under_card = job["kind"] == "message" and job["channel"] != self._sitting.job["channel"]
-            claimed = job["kind"] in ("claim", "send_suggestion")
+            claimed = job["kind"] in ("claim", "send_suggestion", "send_held")
             if under_card or claimed:
-                takes_over = self._sitting.handoff and (claimed or not is_note(job))
+                handoff = self._sitting.handoff
+                takes_over = handoff and (claimed or goes_to_customer(handoff, job))
                 if takes_over and await self._office.workspace.is_staff(job["user"]):
                     raise _StaffHaveCome
             elif await is_staff_reply(self._sitting, job):
@@ -188,7 +188,11 @@ class BotTurn:
         return Caller(
             user=job["user"],
             confidential=confidential,
-            origin={"channel": job["channel"], "thread_ts": job["thread_ts"]},
+            origin={
+                "channel": job["channel"],
+                "thread_ts": job["thread_ts"],
+                "conversation": sitting.conversation,
+            },
             bystander=job["kind"] == "message" and not (theirs or job["to_bot"]),
             handed_off=sitting.handoff is not None,
             closed_hours=self._office.closed_hours(sitting.now),
@@ -212,9 +216,7 @@ class BotTurn:
     def _keep(self, outcome: Outcome) -> None:
         sitting, talk, job = self._sitting, self._sitting.talk, self._jobs[-1]
         for each in self._jobs:
-            # An address given for a code is not for the card of a hand-off that is open.
-            text = without_email(each["text"]) if outcome["asking"] == "code" else each["text"]
-            hear(sitting, each | {"text": text})
+            hear(sitting, each)
         sitting.count_messages(len(self._entries))
         sitting.note("", outcome["text"])
         briefing.note_reply(talk, outcome, sum(bool(each["text"]) for each in self._jobs))
@@ -228,7 +230,9 @@ class BotTurn:
                 handoffs.open_handoff(sitting, **outcome["handoff"])
         if not is_direct(job["channel"]):
             asked = question_key(self._office.desk.namespace, job["channel"], job["user"])
-            question = f"{outcome['asking']} {self._lease.lane}"
+            # Only an answer to it follows up an offer, unless a flow is waiting too.
+            question = f"{'step' if outcome.get('unfinished') else outcome['asking']} "
+            question += self._lease.lane
             if outcome["asking"] and not outcome["handoff"]:
                 sitting.batch.run("SET", asked, question, "EX", _QUESTION_SECONDS)
                 talk["asking"] = True

@@ -104,6 +104,11 @@ async def test_a_problem_that_no_document_covers_is_offered_a_person(shop, words
     assert len(shop.cards()) == 1 and not urgent_cards(shop)
 
 
+async def test_a_problem_is_offered_a_person_beside_a_passage_too(shop):
+    await (chat := shop.chat()).say("my payment won't go through")
+    assert "Talk to a person" in chat.buttons
+
+
 async def test_the_subjects_of_guidance_are_read_from_sentences_and_lists(floor, tmp_path):
     (floor.own_shop(tmp_path) / "guidance.md").write_text(
         "Keep it short.\n\nEscalate these:\n- wedding hair\n\nNever mention gift cards.\n"

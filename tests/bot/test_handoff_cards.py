@@ -76,6 +76,34 @@ async def test_a_message_under_the_card_that_mentions_anyone_is_held_back(shop, 
     assert "Claim" in [button.label for button in card.buttons] and len(shop.cards()) == 1
 
 
+async def test_a_discussion_under_the_card_stays_there_until_a_reply_is_confirmed(shop, chat):
+    await chat.say(PERSON)
+    [card] = shop.cards()
+    maya, noor = under(shop, card), under(shop, card, shop.noor)
+    await maya.say(f"{shop.noor.mention} can you take this?")
+    assert "stays with the team" in await maya.say("Looks like a scam")
+    assert "stays with the team" in await noor.say("Yes, the same scam as last week")
+    await noor.say("Hello, how can I help?")
+    [question] = noor.new
+    for _ in range(2):
+        await shop.click(shop.noor, question, "Send to the customer")
+    await noor.say("I am here until five")
+    assert "stays with the team" in await maya.say("Careful, it is a scam")
+    assert heard(chat).count("how can I help") == 1 and "until five" in heard(chat)
+    assert "scam" not in heard(chat)
+
+
+async def test_an_address_goes_under_the_card_only_once_staff_have_the_conversation(shop, chat):
+    await chat.say(PERSON)
+    [card] = shop.cards()
+    await chat.say("Where is order LLM-1001? jordan@example.com")
+    thread = under(shop, card)
+    assert "LLM-1001" in thread.public and "jordan@example.com" not in thread.public
+    await thread.say("Where shall I mail the label?")
+    await chat.say("To work@example.com")
+    assert "work@example.com" in thread.public
+
+
 async def test_thanks_and_welcome_after_resolve_start_nothing(shop):
     chat = shop.chat()
     await chat.say(PERSON)

@@ -43,6 +43,7 @@ async def play(chat, steps):
         ([ANSWERED[0], "lovely, many thanks"], "resolved", ""),
         ([ANSWERED[0], "thanks, but that's not my question"], "failed", "Voted down"),
         ([ANSWERED[1], "what about express?"], "answered", ""),
+        ([ANSWERED[0], "thanks, I'll shop elsewhere"], "answered", ""),
         ([ANSWERED[0], "yes"], "resolved", ""),
         ([ANSWERED[0], "no"], "failed", "Voted down"),
         ([ANSWERED[0], "[👎]", "thanks"], "failed", "Voted down"),
@@ -56,8 +57,8 @@ async def play(chat, steps):
         ([STATUS, "[👍]"], "resolved", ""),
         ([STATUS, "where is LLM-1005??"], "failed", "Asked again"),
         ([RETURN, ANSWERED[1]], "failed", "Left in the middle"),
-        (REQUEST, "resolved", ""),
-        ([RETURN, "that didn't help", "yes"], "resolved", ""),
+        (REQUEST, "handed over", ""),
+        ([RETURN, "that didn't help", "yes"], "handed over", ""),
         ([*REQUEST, "[Withdraw]"], "answered", ""),
         ([ANSWERED[0], "[👍]", PERSON], "handed over", ""),
     ],
@@ -104,6 +105,52 @@ async def test_a_direct_message_after_a_days_silence_counts_on_its_own_day(
     assert "2, with 2 hand-offs" in stats and results_in(stats)["handed over"] == 2
 
 
+async def test_a_request_is_resolved_only_once_it_is_carried_out(shop, admin):
+    chat, card = await shop.request_refund(chat=shop.chat(channel=shop.slack.dm(shop.jordan)))
+    await age(shop, chat.channel.id, 2 * DAY)
+    await chat.say(ANSWERED[0])
+    await shop.click(shop.maya, card, "Approve")
+    assert +Counter(results_in(await admin.run("stats"))) == {"handed over": 1, "answered": 1}
+    await shop.click(shop.maya, card, "Mark as paid")
+    assert +Counter(results_in(await admin.run("stats"))) == {"resolved": 1, "answered": 1}
+
+
+async def test_a_denied_request_is_not_resolved_even_after_thanks(shop, admin):
+    await play(chat := shop.chat(), [ANSWERED[0], "thanks"])
+    _, card = await shop.request_refund(chat=chat)
+    await shop.click(shop.maya, card, "Deny")
+    await shop.slack.until(lambda: shop.slack.modal(shop.maya))
+    await shop.submit(shop.maya, {"note": "It was used up."})
+    assert +Counter(results_in(await admin.run("stats"))) == {"handed over": 1}
+
+
+async def test_a_yes_does_not_resolve_a_draft_that_still_waits(shop, admin):
+    await admin.run("mode draft")
+    await play(shop.chat(), [ANSWERED[0], "yes please"])
+    assert +Counter(results_in(await admin.run("stats"))) == {"failed": 1}
+
+
+async def test_each_kind_of_request_is_its_own_subject(shop, admin):
+    await shop.chat().say("I want to exchange order LLM-1001, jordan@example.com")
+    await shop.chat(shop.sam).say("I need to change my delivery address")
+    await shop.chat().say("My lawyer will be in touch")
+    subjects = re.findall(r"• (.+): 1", await admin.run("stats"))
+    assert sorted(subjects) == [
+        "Address changes",
+        "Exchanges",
+        "Threatens legal action or a chargeback",
+    ]
+
+
+async def test_after_the_offer_of_a_person_a_new_wish_is_its_own_conversation(shop, admin):
+    await shop.chat().say(UNANSWERED)
+    await shop.request_refund()
+    assert +Counter(results_in(await admin.run("stats"))) == {"failed": 1, "handed over": 1}
+    await shop.chat(shop.sam).say(UNANSWERED)
+    await shop.chat(shop.sam).say("yes please")
+    assert UNANSWERED in shop.cards()[-1].visible_text
+
+
 async def test_a_double_click_gets_one_answer_and_a_second_vote_no_thanks(shop):
     chat = shop.chat()
     await chat.say(ANSWERED[0])
@@ -132,7 +179,9 @@ def as_slack_saw(chat, steps):
     left = steps[-1].startswith("I want to return")
     if "I don't know" in replies or left or {"again", "[👎]"} & set(votes.values()):
         return "failed"
-    return "resolved" if cards or any(votes.values()) else "answered"
+    if cards:
+        return "resolved" if all("Marked as paid" in card for card in cards) else "handed over"
+    return "resolved" if any(votes.values()) else "answered"
 
 
 @pytest.mark.parametrize("seed", [1, 2])
@@ -168,7 +217,8 @@ async def test_stats_agree_with_what_slack_saw_of_random_traffic(floor, admin, t
     stats = await admin.run("stats")
     seen = Counter(as_slack_saw(chat, steps) for chat, steps in scripts.items())
     assert results_in(stats) == seen and set(seen) == set(RESULTS)
-    assert f"{count}, with {seen['handed over']} hand-off" in stats
+    handoffs = sum("needs a person" in card.visible_text for card in shop.cards())
+    assert f"{count}, with {handoffs} hand-off" in stats
     assert f"{seen['failed']} failed conversation" in await admin.run("gaps")
     approved = paid = 0
     for text in (card.visible_text for card in shop.cards()):
