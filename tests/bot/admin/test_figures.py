@@ -23,11 +23,12 @@ async def test_stats_count_each_conversation_once_and_show_the_money(shop, admin
     await shop.chat(shop.sam).say("Who won the world cup in 1998?")
     _, card = await shop.request_refund()
     await shop.click(shop.maya, card, "Approve")
+    await shop.click(shop.maya, card, "Mark as paid")
     [refund] = await shop.desk.ledger.for_order("LLM-1001")
 
     figures = await admin.run("stats 30")
     assert "4, with 1 hand-off" in figures and results_in(figures) == dict.fromkeys(RESULTS, 1)
-    assert f"$0.00 paid, ${refund.amount / 100:.2f} approved" in figures
+    assert refund.amount == 3200 and "$32.00 paid, $32.00 approved" in figures
     assert "█████▓▓▓▓▓▒▒▒▒▒░░░░░ 4" in figures
 
 
@@ -78,9 +79,7 @@ def test_the_chart_loses_no_conversation_and_always_fits(length, counts):
 
 async def test_money_that_is_called_off_is_no_longer_approved(floor, admin, tmp_path):
     policy = floor.own_shop(tmp_path) / "docs" / "returns-policy.md"
-    policy.write_text(
-        policy.read_text().replace("returns:\n", "returns:\n  send_back: Post it to us.\n")
-    )
+    policy.write_text(policy.read_text().replace("send_back: no", "send_back: Post it to us."))
     shop = await floor.start()
     _, card = await shop.request_refund()
     await shop.click(shop.maya, card, "Approve")

@@ -132,7 +132,7 @@ async def test_a_yes_does_not_resolve_a_draft_that_still_waits(shop, admin):
 
 async def test_each_kind_of_request_is_its_own_subject(shop, admin):
     await shop.chat().say("I want to exchange order LLM-1001, jordan@example.com")
-    await shop.chat(shop.sam).say("I need to change my delivery address")
+    await shop.chat(shop.sam).say("Please change the delivery address of order LLM-1002")
     await shop.chat().say("My lawyer will be in touch")
     subjects = re.findall(r"• (.+): 1", await admin.run("stats"))
     assert sorted(subjects) == [
