@@ -84,7 +84,7 @@ class Judge:
             self._flag("paid twice", story, order.number)
         denied = any("Denied by" in card.visible_text for card in cards)
         # The difference in price is owed only once staff have made the change.
-        needed = "refund:mark_paid" if order.is_a_change else "refund:approve"
+        needed = "refund:mark_done" if order.is_a_change else "refund:approve"
         for payment in payments:
             if denied or payment["at"] < self._clicked.get((order.number, needed), math.inf):
                 self._flag("paid without an authorised click", story, order.number)

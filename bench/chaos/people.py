@@ -107,7 +107,8 @@ class People:
 
     async def _see_through(self, manager, card):
         while not is_closed(card):
-            if button := button_of(card, "retry") or button_of(card, "mark_paid"):
+            offered = (button_of(card, action) for action in ("retry", "mark_done", "mark_paid"))
+            if button := next(filter(None, offered), None):
                 await self._press(manager, card, button)
             await asyncio.sleep(0.1)
 

@@ -100,7 +100,11 @@ async def test_forget_leaves_no_address_or_tracking_once_a_request_is_finished(s
     waiting = repr([each async for each in desk.ledger.all()])
     assert "My secret" not in waiting and "Harbor" in waiting, "staff still need the address"
     for n in range(len(ASKS)):
-        for button in ("refund:approve", "refund:mark_paid"):
+        [request] = await desk.ledger.for_order(f"OF-30{n}")
+        for button in (
+            "refund:approve",
+            "refund:mark_done" if request.changes_order else "refund:mark_paid",
+        ):
             await admin.run(f"order OF-30{n}")
             await admin.click(button)
     finished = [each async for each in desk.ledger.all()]

@@ -121,7 +121,8 @@ async def test_a_crash_at_any_step_ends_with_it_carried_out_once_and_one_notice(
         return not (due or await floor.service.office.workers.lanes.busy())
 
     async def see_through(cases):
-        for button in ["refund:approve", *["refund:mark_paid"] * by_hand]:
+        mark = "refund:mark_done" if orders[0].is_a_change else "refund:mark_paid"
+        for button in ["refund:approve", *[mark] * by_hand]:
             for _, _, card in cases:
                 await slack.click(floor.maya, card, button)
                 await asyncio.sleep(0.02)
