@@ -2,7 +2,7 @@
 
 It uses a search tool, if it has one, when its prompt does not hold the fact that was asked for.
 Then it answers in about 40 words, with whole sentences of the passages that it was shown.
-As the judge of its own sentences, it passes them all.
+As the judge of its own sentences, it passes them all. For staff it suggests a question.
 """
 
 import asyncio
@@ -37,6 +37,8 @@ class SimulatedModel(Bedrock):
             return json.dumps({"intent": "question"}) if "outputConfig" in call.body else "question"
         if call.system == JUDGING:
             return "\n".join(f"{number} OK P1" for number in json.loads(call.prompt)["sentences"])
+        if call.system.startswith("You suggest a reply"):  # to staff, after a hand-off
+            return "Could you tell us more?"
         if call.is_returns_agent:
             is_misrouted = call.question in self.questions
             return UseTool("transfer_to_advisor") if is_misrouted else propose_a_return(call)
