@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 from typing import Literal, cast, get_args
@@ -15,6 +15,7 @@ from agent.models.meter import Meter
 from agent.models.model import Model, ModelUnavailable
 from kb.embedding import Embedder
 from kb.search.words import terms
+from kb.sentences import split_sentences
 from tools.wording import without_email, words
 
 Intent = Literal["question", "refund", "order_status", "cancel", "human", "smalltalk"]
@@ -22,6 +23,8 @@ Intent = Literal["question", "refund", "order_status", "cancel", "human", "small
 EXAMPLES = Path(__file__).with_name("examples")
 SURE = 0.15
 _RECENT_MESSAGES = 6
+_MOST_SENTENCES = 4
+_OPENING_WORDS = 5
 _SHARED_BY = 3
 _EMOJI = re.compile(r":[\w+'-]+:")
 _INSTRUCTIONS = (
@@ -59,6 +62,10 @@ class Guess:
         return (self.intent, self.topic) == ("human", "")
 
     @property
+    def is_about_an_order(self) -> bool:
+        return self.intent not in ("question", "smalltalk") and not self.wants_a_person
+
+    @property
     def is_about_a_request(self) -> bool:
         return self.topic in ("refund_status", "withdraw")
 
@@ -75,6 +82,18 @@ class Router:
         self._model = model
 
     def guess(self, text: str) -> Guess:
+        """A wish often opens a sentence, and is then drowned by words about the goods."""
+        whole = self._guess(text)
+        if whole.is_sure and not whole.is_question:
+            return whole
+        for sentence in split_sentences(text)[:_MOST_SENTENCES]:
+            opening = " ".join(sentence.split()[:_OPENING_WORDS])
+            guess = whole if "?" in sentence or opening == text else self._guess(opening)
+            if guess.is_about_an_order and guess.confidence >= 2 * SURE:
+                return replace(guess, exact=False)
+        return whole
+
+    def _guess(self, text: str) -> Guess:
         if not words(_EMOJI.sub("", text)):
             return Guess("smalltalk", 1.0, "emoji" if text.strip(" ?") else "greeting", exact=True)
         # An address says nothing of what they want.

@@ -78,7 +78,8 @@ async def _ask(turn: Turn, flow: Flow, proof: ProofResult) -> None:
     else:
         await choosing.ask_for_items(turn, flow)
     others = [other for other in turn.customer["flows"][1:] if other["step"] != "exception"]
-    later = [other["order"] for other in others if other["order"] and other["kind"] in ACTIONS]
+    others = [other for other in others if other["order"] not in ("", flow["order"])]
+    later = dict.fromkeys(other["order"] for other in others if other["kind"] in ACTIONS)
     if step not in ("order", "proof", "confirm") and later:
         turn.confide(turn.voice("then_the_rest", orders=", ".join(later)))
     flow_button(turn, flow, turn.voice("button_back_out"), "back_out")
