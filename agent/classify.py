@@ -7,6 +7,7 @@ from langgraph.runtime import Runtime
 from langgraph.types import Command
 
 from agent.context import Context
+from agent.escalation import URGENT
 from agent.history import public_history, remember
 from agent.language import detect_language
 from agent.pressing import pressed_button
@@ -37,7 +38,9 @@ async def classify(state: State, runtime: Runtime[Context]) -> Command[str]:
     turn = Turn(state | update, context)
     reading = await _read(turn)
     if not reading.pressed:
-        reading = replace(reading, concern=await context.services.concern(turn.text))
+        concern = await context.services.concern(turn.text)
+        is_plain = concern in URGENT and context.services.escalation.is_beyond_doubt(turn.text)
+        reading = replace(reading, concern=concern, is_beyond_doubt=is_plain)
     turn.reading = update["reading"] = reading
     return Command(update=update, goto=_route(turn))
 

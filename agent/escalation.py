@@ -16,8 +16,10 @@ URGENT = ("danger", "legal", "anger", "guidance")
 
 # Missing an injury or a threat costs more than a needless card. Annoyance shades into anger.
 _ALARM_FROM = {"danger": 0.4, "legal": 0.4, "anger": 0.5}
+_PLAIN = 0.25
 _FAMILIAR_FROM = 0.55
 _PROBLEM_FROM = 0.4
+_DIGITS_OF_A_CODE = 4
 _WINDOW_WORDS = 12
 
 
@@ -36,7 +38,7 @@ class Escalation:
 
     def concern(self, text: str, guidance: str = "") -> str:
         """One of URGENT, "problem" for trouble such as a declined card, or ""."""
-        parts = _parts(without_email(text, ""))
+        parts = _parts(text)
         scores = [self._classifier.scores(part) for part in parts]
         if alarms := set(filter(None, map(self._alarm, parts, scores))):
             return min(alarms, key=URGENT.index)
@@ -44,14 +46,20 @@ class Escalation:
             return "guidance"
         return "problem" if any(each["problem"] >= _PROBLEM_FROM for each in scores) else ""
 
-    def _alarm(self, text: str, scores: dict[str, float]) -> str:
+    def is_beyond_doubt(self, text: str) -> bool:
+        """Whether it is so plainly urgent that no model's reading may overrule it."""
+        return any(
+            self._alarm(part, self._classifier.scores(part), _PLAIN) for part in _parts(text)
+        )
+
+    def _alarm(self, text: str, scores: dict[str, float], margin: float = 0.0) -> str:
         # A threat is often angry too, so what counts is the share of the three together.
         share = sum(scores[label] for label in _ALARM_FROM)
         # A text that is like no example, such as one in a trade's own jargon, gets middling scores.
         nearness = (self._alarming @ self._classifier.embedder.embed_query(text)).max()
         share -= max(_FAMILIAR_FROM - nearness, 0)
         likeliest = max(_ALARM_FROM, key=scores.__getitem__)
-        return likeliest if share >= _ALARM_FROM[likeliest] else ""
+        return likeliest if share >= _ALARM_FROM[likeliest] + margin else ""
 
 
 def is_graver(reason: str, than: str) -> bool:
@@ -59,8 +67,14 @@ def is_graver(reason: str, than: str) -> bool:
     return reason in (URGENT[: URGENT.index(than)] if than in URGENT else URGENT)
 
 
+def _is_a_word(token: str) -> bool:
+    return sum(map(str.isdigit, token)) < _DIGITS_OF_A_CODE
+
+
 def _parts(text: str) -> list[str]:
     """The message, its sentences, and stretches of the long ones: one remark must not drown."""
+    # To the embedder, a code such as an order's number looks like a flight's or a court case's.
+    text = " ".join(filter(_is_a_word, without_email(text, "").split(" ")))
     parts = [text]
     for sentence in split_sentences(text):
         parts.append(sentence)

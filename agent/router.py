@@ -24,6 +24,7 @@ EXAMPLES = Path(__file__).with_name("examples")
 SURE = 0.15
 _RECENT_MESSAGES = 6
 _MOST_SENTENCES = 4
+_READ_WHOLE = 12  # words
 _OPENING_WORDS = 5
 _SHARED_BY = 3
 _EMOJI = re.compile(r":[\w+'-]+:")
@@ -84,11 +85,11 @@ class Router:
     def guess(self, text: str) -> Guess:
         """A wish often opens a sentence, and is then drowned by words about the goods."""
         whole = self._guess(text)
-        if whole.is_sure and not whole.is_question:
+        if (whole.is_sure and not whole.is_question) or len(text.split()) <= _READ_WHOLE:
             return whole
         for sentence in split_sentences(text)[:_MOST_SENTENCES]:
             opening = " ".join(sentence.split()[:_OPENING_WORDS])
-            guess = whole if "?" in sentence or opening == text else self._guess(opening)
+            guess = whole if "?" in sentence else self._guess(opening)
             if guess.is_about_an_order and guess.confidence >= 2 * SURE:
                 return replace(guess, exact=False)
         return whole

@@ -144,6 +144,7 @@ class Reading:
     store_failed: bool = False  # its order numbers could not be looked up
     model_failed: bool = False
     concern: str = ""  # see `Escalation.concern`
+    is_beyond_doubt: bool = False  # of the concern
 
 
 class State(TypedDict, total=False):

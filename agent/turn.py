@@ -99,8 +99,8 @@ class Turn:
     def urgent(self) -> str:
         """Why the message must reach a person, whatever else is done with it; "" if it need not."""
         concern = self.reading.concern
-        # A model reads the owner's own words better than their likeness to the message does.
-        is_overruled = concern == "guidance" and self.model_has_read
+        # A model reads better than the classifier, and has a tool to fetch a person itself.
+        is_overruled = self.model_has_read and not self.reading.is_beyond_doubt
         return concern if concern in URGENT and not is_overruled else ""
 
     def say_unknown(self) -> None:

@@ -154,3 +154,15 @@ async def test_a_subject_is_told_from_everyday_messages(floor, tmp_path, subject
     await floor.start()
     assert "as urgent" not in await floor.chat().say(ordinary)
     assert "as urgent" in await floor.chat(floor.sam).say(urgent)
+
+
+@pytest.mark.parametrize(("model_works", "cards"), [(True, 0), (False, 1)])
+async def test_a_model_that_read_the_message_overrules_a_faint_alarm(
+    floor, bedrock, monkeypatch, model_works, cards
+):
+    monkeypatch.setattr("agent.escalation.Escalation.concern", lambda *_: "anger")
+    if not model_works:
+        bedrock.script = lambda call: Fault("500")
+    shop = await floor.start(model=MODEL)
+    await shop.chat().say("How long does standard shipping take?")
+    assert len(shop.cards()) == cards

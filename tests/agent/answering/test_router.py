@@ -28,6 +28,7 @@ CASES = {
     "could I swap the jumper I got for a bigger size": "human.exchange",
     "I gave you the wrong delivery address": "human.address_change",
     "I want to confirm my shipping address": "human.address_change",
+    "I'd like to exchange my kayak for a long one with a rudder and a seat": "human.exchange",
     "well hello": "smalltalk.greeting",
     "thank you very much!": "smalltalk.thanks",
     "ok bye now": "smalltalk.goodbye",
