@@ -16,7 +16,7 @@ _MOST_QUESTIONS = 3
 
 async def general(state: State, runtime: Runtime[Context]) -> Command[str]:
     turn = Turn(state, runtime.context)
-    make_small_talk(turn)
+    await make_small_talk(turn)
     return turn.finish()
 
 
@@ -28,7 +28,7 @@ async def hand_off(state: State, runtime: Runtime[Context]) -> Command[str]:
     return turn.finish()
 
 
-def make_small_talk(turn: Turn) -> None:
+async def make_small_talk(turn: Turn) -> None:
     topic, turn.intent = turn.reading.guess.topic, "smalltalk"
     if turn.reading.pressed:
         turn.say("okay")
@@ -42,7 +42,7 @@ def make_small_talk(turn: Turn) -> None:
     else:
         turn.say(topic if topic in _REPLIES else "chatter")
         if topic in ("greeting", "about_bot"):
-            turn.suggest()
+            await turn.suggest()
             turn.offer_tools(every=topic == "about_bot")
             turn.asking = "problem"
 

@@ -136,10 +136,11 @@ class Turn:
         if not privately:
             self.sources.append(recall.source)
 
-    def suggest(self) -> None:
+    async def suggest(self) -> None:
         """Offer follow-up questions, though none that would sell a recalled product."""
         focus = [name for name in self.focus if not self.library.recall_for(name)]
-        self.suggestions = self.library.suggest(focus, self.sources, self.asked)
+        library = self.library
+        self.suggestions = await library.run(library.suggest, focus, self.sources, self.asked)
 
     def used_tool(self, name: str, query: str, passages: tuple[Passage, ...] = ()) -> None:
         sources = list(dict.fromkeys(passage.source for passage in passages))

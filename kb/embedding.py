@@ -65,7 +65,9 @@ class Embedder:
 
     def embed_query(self, text: str) -> Vectors:
         """One vector, remembered for a while, since the router and the search both want it."""
-        vector: Vectors = self._recent(text[:_LONGEST_TEXT])
+        text = text[:_LONGEST_TEXT]
+        # The model is blind to case, and the check asks about the message in lower case.
+        vector: Vectors = self._recent(text.lower() if text.isascii() else text)
         return vector
 
     def knows(self, word: str) -> bool:

@@ -1,11 +1,11 @@
 """One unchanging version of a shop's documents, as valid on one day."""
 
 import asyncio
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
-from functools import cached_property, partial
-from typing import Any
+from functools import cached_property
+from typing import Any, TypeVar, TypeVarTuple
 
 from kb import checks
 from kb.answers import finder
@@ -26,6 +26,9 @@ from kb.reading.documents import Problem, read_document
 from kb.retriever import Retriever
 from kb.return_rules import Goods, phrase
 from kb.search.chunks import Prepared, prepare
+
+_Args = TypeVarTuple("_Args")
+_Result = TypeVar("_Result")
 
 _MOST_RETRIEVED = 8
 _LARGE = 2000
@@ -72,11 +75,14 @@ class Library:
         """Whether the same documents are valid on that day."""
         return all(each.is_valid(day) == each.is_valid(self.today) for each in self._dated)
 
+    async def run(self, work: Callable[[*_Args], _Result], *args: *_Args) -> _Result:
+        """Call something that searches this library: in a thread, if the library is large."""
+        is_large = len(self._snapshot.by_id) + len(self._snapshot.catalogue.products) > _LARGE
+        return await asyncio.to_thread(work, *args) if is_large else work(*args)
+
     async def find(self, question: str, focus: Sequence[str] = (), earlier: str = "") -> Findings:
         """`earlier` is the customer's previous question, which a short follow-up leans on."""
-        search = partial(finder.find, self._snapshot, question, focus, earlier)
-        is_large = len(self._snapshot.by_id) + len(self._snapshot.catalogue.products) > _LARGE
-        findings = await asyncio.to_thread(search) if is_large else search()
+        findings = await self.run(finder.find, self._snapshot, question, focus, earlier)
         self._suggester.remember(question, findings)
         if self._retriever is None or findings.choices:
             return findings

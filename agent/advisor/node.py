@@ -55,7 +55,7 @@ async def product_advisor(state: State, runtime: Runtime[Context]) -> Command[st
         findings.answerable or "?" in turn.text or turn.reading.concern
     ):
         return turn.pass_to("general")
-    quoting.reply(turn, findings)
+    await quoting.reply(turn, findings)
     return _finish(turn)
 
 
@@ -101,11 +101,11 @@ async def _write(turn: Turn, model: Model, findings: Findings) -> bool:
             turn.warn(recall)
     for recall in turn.library.recalls_in(draft.text):
         turn.warn(recall)
-    _follow_up(turn, draft.text, dropped=draft.dropped, backed=bool(draft.sources))
+    await _follow_up(turn, draft.text, dropped=draft.dropped, backed=bool(draft.sources))
     return True
 
 
-def _follow_up(turn: Turn, text: str, *, dropped: bool, backed: bool) -> None:
+async def _follow_up(turn: Turn, text: str, *, dropped: bool, backed: bool) -> None:
     """What comes after the model's words, by whether they were an answer."""
     chats = turn.reading.guess.intent == "smalltalk" and not backed
     if turn.handoff or turn.urgent:
@@ -121,7 +121,7 @@ def _follow_up(turn: Turn, text: str, *, dropped: bool, backed: bool) -> None:
             turn.got_nowhere("unanswered")
     elif backed:
         turn.intent = "question"
-        turn.suggest()
+        await turn.suggest()
         if dropped:
             turn.offer_person("unanswered")
     else:

@@ -1,5 +1,6 @@
 """Answers without a model: the documents' own words, buttons when less sure, or "I don't know"."""
 
+from agent.pacing import give_way
 from agent.returns.flows import offer_flows
 from agent.turn import Paragraph, Turn
 from kb.findings import Findings
@@ -11,6 +12,7 @@ _MOST_CHOICES = 5
 
 async def look_up(turn: Turn, question: str = "") -> Findings:
     """What the documents say to the message, or to the button that it presses."""
+    await give_way()
     pressed, earlier = turn.reading.pressed, turn.asked[-1] if turn.asked else ""
     action, value = (pressed["action"], pressed["value"]) if pressed else ("", "")
     if action == "section":
@@ -41,14 +43,14 @@ def quote(turn: Turn, findings: Findings) -> None:
         turn.warn(recall)
 
 
-def reply(turn: Turn, findings: Findings) -> None:
+async def reply(turn: Turn, findings: Findings) -> None:
     guess = turn.reading.guess
     if turn.urgent:  # a product's description is no reply to an injury
         turn.question = ""
     elif findings.answerable:
         quote(turn, findings)
         turn.intent = "question" if turn.intent == "smalltalk" else turn.intent
-        turn.suggest()
+        await turn.suggest()
         offer_flows(turn, guess)
         if turn.reading.concern == "problem" and not turn.caller.bystander:
             turn.offer_person("unanswered")  # a passage on the subject may not fix their trouble

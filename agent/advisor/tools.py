@@ -26,7 +26,7 @@ async def search(query: str, turn: CurrentTurn) -> tuple[str, Findings]:
 async def catalogue(query: str, turn: CurrentTurn) -> tuple[str, Findings]:
     """The price, stock and code of each option of the products described. Empty: the range."""
     library, query = turn.library, query[:_LONGEST_QUERY]
-    cards = library.catalogue(query, turn.focus)
+    cards = await library.run(library.catalogue, query, turn.focus)
     names = (*library.products_among(cards)[::-1], query)
     options = options_of(choice for name in names for choice in library.choices_for(name, name))
     turn.used_tool("catalogue", query, cards)

@@ -3,10 +3,12 @@
 from collections.abc import Iterable
 
 from agent.history import own_words
+from agent.prompts import options_of
 from agent.returns.flows import ask_of, offer_choices
 from agent.state import Flow
 from agent.turn import Turn
 from kb.catalogue.stock import Choice
+from kb.findings import Passage
 from tools.items import named_in
 from tools.orders.model import Order
 from tools.refunds.quotes import find_choice, own_choice
@@ -25,8 +27,9 @@ async def ask_for_new_item(turn: Turn, flow: Flow) -> None:
     order = await turn.services.access.order(turn.user, flow["order"])
     waiting = ask_of(flow).unswapped
     item = next(item for item in order.items if item.id in waiting)
-    own, same = turn.library.choices_for(item.name, item.sku), own_choice(turn.library, item)
-    others = [choice for choice in turn.library.choices_in(said) if choice not in own]
+    own = dict.fromkeys(turn.library.choices_for(item.name, item.sku))
+    same = own_choice(turn.library, item)
+    others = [choice for choice in await _named(turn, said) if choice not in own]
 
     def on_offer(choices: Iterable[Choice | None]) -> list[Choice]:
         return [
@@ -65,9 +68,9 @@ async def take_product_name(turn: Turn, flow: Flow) -> bool:
     """Note what they typed, if it names another product, or an option of one on offer."""
     order = await turn.services.access.order(turn.user, flow["order"])
     waiting, library = ask_of(flow).unswapped, turn.library
-    own = [c for i in order.items if i.id in waiting for c in library.choices_for(i.name, i.sku)]
-    others = [choice for choice in library.choices_in(flow["said"]) if choice not in own]
-    if library.choices_in(turn.text):
+    own = {c for i in order.items if i.id in waiting for c in library.choices_for(i.name, i.sku)}
+    others = [choice for choice in await _named(turn, flow["said"]) if choice not in own]
+    if await _named(turn, turn.text):
         flow["said"] = turn.text
     elif any(_options_named(choice, turn.text) for choice in (*own, *others)):
         flow["said"] = ", ".join([*dict.fromkeys(each.product for each in others), turn.text])
@@ -86,7 +89,7 @@ def choose_new_item(flow: Flow, value: str) -> None:
         flow["swaps"], flow["said"] = [*flow["swaps"], [line, count, key]], ""
 
 
-def likely_choices(turn: Turn, orders: Iterable[Order]) -> list[Choice]:
+def likely_options(turn: Turn, orders: Iterable[Order]) -> list[Passage]:
     """Of the products that they have ordered or named lately, which saves the model a look-up."""
     items = {item.name: item for order in orders for item in order.items}
     names, choices = list(items), []
@@ -94,7 +97,11 @@ def likely_choices(turn: Turn, orders: Iterable[Order]) -> list[Choice]:
         for at in named_in(text, names):
             choices += turn.library.choices_for(names[at], items[names[at]].sku)
         choices += turn.library.choices_in(text)
-    return choices
+    return options_of(choices)
+
+
+async def _named(turn: Turn, text: str) -> list[Choice]:
+    return await turn.library.run(turn.library.choices_in, text)
 
 
 def _options_named(choice: Choice, text: str) -> int:

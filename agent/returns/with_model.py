@@ -8,13 +8,13 @@ from langchain_core.messages import BaseMessage, HumanMessage
 from agent.history import own_history
 from agent.language import language_name
 from agent.models.model import Model
-from agent.prompts import as_data, options_of
+from agent.prompts import as_data
 from agent.returns import custom, proposals
 from agent.returns.flows import close_flow, is_on, open_flow, set_aside
 from agent.returns.identify import own_orders
 from agent.returns.proposing import proposing_tools
 from agent.returns.statements import describe_items, describe_order, describe_refund, describe_sum
-from agent.returns.swaps import likely_choices
+from agent.returns.swaps import likely_options
 from agent.returns.tools import TOOLS
 from agent.state import Flow
 from agent.tool_loop import ToolLoop
@@ -129,8 +129,9 @@ async def _lasting_part(
     facts = [Passage("", f"Order {o.number}", await _order_facts(turn, voice, o)) for o in orders]
     frames = (loop.show(_policy(turn)), loop.show(facts, "orders"))
     rest = own_history(turn.state["messages"], turn.user)
-    if orders and is_on(turn, "exchange") and (choices := likely_choices(turn, orders)):
-        rest.insert(0, HumanMessage(loop.show(options_of(choices), "options")))
+    may_exchange = orders and is_on(turn, "exchange")
+    if may_exchange and (options := await turn.library.run(likely_options, turn, orders)):
+        rest.insert(0, HumanMessage(loop.show(options, "options")))
     loop.draft.mark_lasting()
     lasting = [model.cached(HumanMessage(frame)) for frame in frames]
     return [*lasting, *rest[:-1], *map(model.cached, rest[-1:])]

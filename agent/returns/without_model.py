@@ -125,7 +125,7 @@ async def _take_photos(turn: Turn, flow: Flow | None) -> None:
     elif len(pending) == 1 and turn.reading.guess.exact:
         await requests.add_photos(turn, pending[0].id)
     elif "?" in turn.text:
-        quoting.reply(turn, await quoting.look_up(turn))
+        await quoting.reply(turn, await quoting.look_up(turn))
     else:
         turn.intent, turn.asking = "refund", "problem"
         turn.say("photo_only")
@@ -162,11 +162,11 @@ async def _take_an_aside(turn: Turn, flow: Flow | None) -> None:
         findings = await quoting.look_up(turn)
         if findings.answerable or findings.choices or not flow:
             turn.intent = "question"
-            quoting.reply(turn, findings)
+            await quoting.reply(turn, findings)
             return remind(turn)
         turn.question = ""
     if is_chat:
-        general.make_small_talk(turn)
+        await general.make_small_talk(turn)
         remind(turn)
     elif flow and not turn.caller.bystander:
         await _ask_again(turn, flow)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import chain, islice
+from threading import Lock
 
 from cachetools import LRUCache
 
@@ -38,8 +39,11 @@ _OF_THE_SHOP = (
 
 
 class Suggester:
+    """Safe to share between threads."""
+
     def __init__(self, snapshot: Snapshot) -> None:
         self._snapshot = snapshot
+        self._lock = Lock()  # even reading an LRU cache changes it
         self._quotes = LRUCache[tuple[str, tuple[str, ...]], str](maxsize=4096)
         self._last_quotes = LRUCache[str, str](maxsize=4096)  # by question, whatever its focus
         self._questions: dict[str, list[str]] = {}
@@ -51,8 +55,9 @@ class Suggester:
 
     def remember(self, question: str, findings: Findings) -> None:
         """So that the question which was just answered is not searched for again."""
-        self._quotes[findings.restated or question, findings.focus] = findings.quote
-        self._last_quotes[findings.restated or question] = findings.quote
+        with self._lock:
+            self._quotes[findings.restated or question, findings.focus] = findings.quote
+            self._last_quotes[findings.restated or question] = findings.quote
 
     def suggest(
         self, focus: Sequence[str], sources: Sequence[str], asked: Sequence[str], limit: int
@@ -84,14 +89,19 @@ class Suggester:
 
     def _given(self, question: str, focus: tuple[str, ...]) -> str:
         """An earlier question is not searched for again when the talk turns to another product."""
-        if (question, focus) not in self._quotes and question in self._last_quotes:
-            return self._last_quotes[question]
+        with self._lock:
+            if (question, focus) not in self._quotes and question in self._last_quotes:
+                return self._last_quotes[question]
         return self._quote(question, focus)
 
     def _quote(self, question: str, focus: tuple[str, ...]) -> str:
-        if (question, focus) not in self._quotes:
-            self._quotes[question, focus] = find(self._snapshot, question, focus).quote
-        return self._quotes[question, focus]
+        with self._lock:
+            if (question, focus) in self._quotes:
+                return self._quotes[question, focus]
+        quote = find(self._snapshot, question, focus).quote
+        with self._lock:
+            self._quotes[question, focus] = quote
+        return quote
 
     def _about(self, product: Product) -> Iterator[str]:
         known = set().union(*(chunk.terms for chunk in self._snapshot.describing(product)))

@@ -1,9 +1,11 @@
 """Exchanges, changes, claims and partial refunds by buttons and forms, with no model."""
 
 import json
+import threading
 
 import pytest
 
+from kb.catalogue.names import Names
 from tests.bot.outfitters import EMAIL, OFFICE, orders, requests, write_shop
 
 
@@ -199,3 +201,20 @@ async def test_a_kind_that_is_turned_off_gets_a_person_and_no_button(unstarted):
 )
 async def test_an_exchange_needs_a_delivered_item_within_the_window(shop, order, refusal):
     assert refusal in await shop.chat().say(f"I want to exchange the jacket from {order}")
+
+
+async def test_a_large_shop_is_searched_off_the_event_loop(shop, monkeypatch):
+    threads, in_question = set(), Names.in_question
+
+    def watched(names, text):
+        threads.add(threading.current_thread())
+        return in_question(names, text)
+
+    monkeypatch.setattr("kb.library._LARGE", 0)
+    monkeypatch.setattr(Names, "in_question", watched)
+    chat = shop.chat()
+    assert "$" in await chat.say("How much is the wool scarf?") and chat.buttons
+    await chat.say("I want to exchange the jacket from OF-2001")
+    await chat.say("the wool scarf")
+    assert "Wool Scarf" in chat.buttons
+    assert threads and threading.current_thread() not in threads
