@@ -1,1 +1,1 @@
-"""The conversation and refund graphs, their models and their wording."""
+"""The conversation and approval graphs, their models and their wording."""

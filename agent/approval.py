@@ -1,7 +1,7 @@
 """The approval graph: ask the managers, interrupt, pay, tell everyone.
 
 The ledger is the truth. Every node reads it afresh and may safely run twice, so a resume carries
-no decision, and a refund whose checkpoint is gone simply starts the graph again.
+no decision, and a request whose checkpoint is gone simply starts the graph again.
 """
 
 from dataclasses import dataclass
@@ -12,50 +12,50 @@ from langgraph.runtime import Runtime
 from langgraph.types import Command, interrupt
 
 from agent.checkpoints.threads import Threads
-from agent.returns.statements import describe_news
+from agent.returns.news import describe_news
 from agent.wording import Wording
-from tools.refunds.ledger import Ledger
-from tools.refunds.model import PEOPLE, Refund
-from tools.refunds.service import Refunds
+from tools.ledger.ledger import Ledger
+from tools.ledger.request import PEOPLE, Request
+from tools.ledger.service import RequestService
 
 
 class Notifier(Protocol):
     """Repeating a call does nothing."""
 
-    async def show_managers(self, refund: Refund) -> None:
+    async def show_managers(self, request: Request) -> None:
         """Post or update the card."""
 
-    async def tell_customer(self, refund: Refund, news: str, neutral: str) -> None:
+    async def tell_customer(self, request: Request, news: str, neutral: str) -> None:
         """Send private news, and `neutral` words wherever others can read along."""
 
 
-class RefundState(TypedDict):
-    refund: str
+class ApprovalState(TypedDict):
+    refund: str  # the request's id; waiting approvals are stored with this key
 
 
 @dataclass(frozen=True)
 class _Context:
     ledger: Ledger
-    refunds: Refunds
+    requests: RequestService
     wording: Wording
     notifier: Notifier
 
-    async def read(self, state: RefundState) -> Refund:
-        refund = await self.ledger.get(state["refund"])
-        if refund is None:
+    async def read(self, state: ApprovalState) -> Request:
+        request = await self.ledger.get(state["refund"])
+        if request is None:
             raise LookupError(f"refund {state['refund']} is not in the ledger")
-        return refund
+        return request
 
-    async def tell(self, refund: Refund) -> None:
-        await self.notifier.show_managers(refund)
-        voice = self.wording.voice(refund.origin.get("language", ""))
-        if news := describe_news(voice, refund, refund.steps[refund.told :]):
-            await self.notifier.tell_customer(refund, news, voice("news_in_private"))
-        await self.ledger.mark_told(refund.id, len(refund.steps))
+    async def tell(self, request: Request) -> None:
+        await self.notifier.show_managers(request)
+        voice = self.wording.voice(request.origin.get("language", ""))
+        if news := describe_news(voice, request, request.steps[request.told :]):
+            await self.notifier.tell_customer(request, news, voice("news_in_private"))
+        await self.ledger.mark_told(request.id, len(request.steps))
 
 
-def approval_graph() -> StateGraph[RefundState, _Context, RefundState, RefundState]:
-    graph = StateGraph(RefundState, context_schema=_Context)
+def approval_graph() -> StateGraph[ApprovalState, _Context, ApprovalState, ApprovalState]:
+    graph = StateGraph(ApprovalState, context_schema=_Context)
     graph.add_node("ask_managers", _ask_managers, destinations=("wait_for_click", "pay"))
     graph.add_node("wait_for_click", _wait_for_click)
     graph.add_node("pay", _pay)
@@ -66,50 +66,50 @@ def approval_graph() -> StateGraph[RefundState, _Context, RefundState, RefundSta
     return graph
 
 
-class RefundGraph:
+class ApprovalGraph:
     def __init__(
-        self, ledger: Ledger, refunds: Refunds, wording: Wording, threads: Threads
+        self, ledger: Ledger, requests: RequestService, wording: Wording, threads: Threads
     ) -> None:
-        self._parts = (ledger, refunds, wording)
+        self._parts = (ledger, requests, wording)
         self._threads = threads
         self._graph = approval_graph().compile(checkpointer=threads.saver)
 
-    async def drive(self, refund_id: str, notifier: Notifier) -> None:
-        """Take a refund as far as the ledger allows: to the end, or until someone must click."""
+    async def drive(self, request_id: str, notifier: Notifier) -> None:
+        """Take a request as far as the ledger allows: to the end, or until someone must click."""
         await self._threads.resume_or_start(
             self._graph,
-            f"refund-{refund_id}",
-            RefundState(refund=refund_id),
+            f"refund-{request_id}",
+            ApprovalState(refund=request_id),
             _Context(*self._parts, notifier),
-            resume=refund_id,
+            resume=request_id,
         )
 
 
-async def _ask_managers(state: RefundState, runtime: Runtime[_Context]) -> Command[str]:
-    refund = await runtime.context.read(state)
-    if refund.status != "pending":
+async def _ask_managers(state: ApprovalState, runtime: Runtime[_Context]) -> Command[str]:
+    request = await runtime.context.read(state)
+    if request.status != "pending":
         return Command(goto="pay")
-    await runtime.context.tell(refund)
+    await runtime.context.tell(request)
     return Command(goto="wait_for_click")
 
 
-async def _wait_for_click(state: RefundState) -> None:
+async def _wait_for_click(state: ApprovalState) -> None:
     # Resuming replays this node from its top, so it does nothing else.
     if interrupt(state["refund"]) != state["refund"]:
         raise ValueError("resumed for another refund")
 
 
-async def _pay(state: RefundState, runtime: Runtime[_Context]) -> None:
+async def _pay(state: ApprovalState, runtime: Runtime[_Context]) -> None:
     context = runtime.context
-    refund = await context.read(state)
-    if refund.waiting_for in ("payout", "service"):
+    request = await context.read(state)
+    if request.waiting_for in ("payout", "service"):
         # A payment service can be slow, and the card should not keep its buttons meanwhile.
-        await context.notifier.show_managers(refund)
-        await context.refunds.settle(refund.id)
+        await context.notifier.show_managers(request)
+        await context.requests.settle(request.id)
 
 
-async def _tell_everyone(state: RefundState, runtime: Runtime[_Context]) -> Command[str]:
-    refund = await runtime.context.read(state)
-    if refund.told < len(refund.steps):
-        await runtime.context.tell(refund)
-    return Command(goto="wait_for_click" if refund.waiting_for in PEOPLE else END)
+async def _tell_everyone(state: ApprovalState, runtime: Runtime[_Context]) -> Command[str]:
+    request = await runtime.context.read(state)
+    if request.told < len(request.steps):
+        await runtime.context.tell(request)
+    return Command(goto="wait_for_click" if request.waiting_for in PEOPLE else END)

@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 from typing import Protocol
 
 from agent.check.draft import Checker
-from agent.escalation import Escalation
-from agent.guidance import Guidance
 from agent.models.meter import Meter
 from agent.models.model import Models
-from agent.router import Router
+from agent.prompting.guidance import Guidance
+from agent.routing.escalation import Escalation
+from agent.routing.router import Router
 from agent.shop_tools.toolbox import Toolbox
 from agent.state import Delivered, Photo
 from agent.wording import Wording
@@ -18,7 +18,7 @@ from kb.embedding import Embedder
 from kb.findings import Passage
 from kb.knowledge import Knowledge
 from tools.access import OrderAccess
-from tools.refunds.service import Refunds
+from tools.ledger.service import RequestService
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ class Services:
     checker: Checker
     guidance: Guidance
     access: OrderAccess
-    refunds: Refunds
+    requests: RequestService
     toolbox: Toolbox
     embedder: Embedder
     wording: Wording

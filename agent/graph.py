@@ -8,10 +8,10 @@ from langgraph.graph import END, START, StateGraph
 
 from agent.advisor.node import product_advisor
 from agent.checkpoints.threads import Threads
-from agent.classify import classify
 from agent.context import Caller, Context, Display, Incoming, Services
 from agent.general import general, hand_off
 from agent.returns.node import returns_agent
+from agent.routing.node import classify
 from agent.state import Outcome, State
 
 # Each node, with those to which it may pass the turn. Any of them may end it.

@@ -5,9 +5,9 @@ from typing import Annotated, Any, Literal, NotRequired, TypedDict
 
 from langgraph.channels import UntrackedValue
 
-from agent.router import Guess
+from agent.routing.router import Guess
+from tools.ledger.quote import Claim, Kind
 from tools.orders.mentions import Located
-from tools.refunds.model import Claim, Kind
 
 FlowKind = Literal[Kind, "status"]
 FlowStep = Literal[

@@ -8,9 +8,9 @@ from agent.check.draft import Draft
 from agent.context import Services
 from agent.models.meter import Meter
 from agent.models.model import Model, ModelUnavailable
-from agent.privacy import without_contact_details
-from agent.prompts import as_data, frame, with_guidance
-from agent.returns.statements import describe_order
+from agent.prompting.frames import as_data, frame, with_guidance
+from agent.returns.order_details import describe_order
+from agent.text.privacy import without_contact_details
 from kb.findings import Passage
 from tools.orders.model import Order
 

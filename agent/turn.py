@@ -8,18 +8,18 @@ from langgraph.config import get_config
 from langgraph.graph import END
 from langgraph.types import Command
 
+from agent.checkpoints.upgrade import from_format_2
 from agent.context import Context
-from agent.escalation import URGENT, is_graver
-from agent.history import own_words, remember
 from agent.models.meter import ToolCall
-from agent.privacy import for_the_order_desk, without_contact_details
+from agent.prompting.history import own_words, remember
+from agent.routing.escalation import URGENT, is_graver
 from agent.shop_tools.tool import ShopTool
 from agent.state import Button, Handoff, Outcome, Reading, State, Utterance, blank_customer
-from agent.upgrade import from_format_2
+from agent.text.privacy import for_the_order_desk, without_contact_details
 from agent.wording import Voice
 from kb.findings import Passage
+from tools.ledger.request import MAX_PHOTOS
 from tools.orders.numbers import digits_key, number_key
-from tools.refunds.model import MAX_PHOTOS
 
 MISSES_BEFORE_A_PERSON = 2
 # A direct message is one conversation for good, so what was left unfinished must lapse.
@@ -80,13 +80,13 @@ class Turn:
         self.question = self.asking = ""
         self.handoff: Handoff | None = None
         self._announcement = Paragraph("")
-        self.refunds: list[str] = []
+        self.changed_requests: list[str] = []
         self.alerts: list[str] = []
         self.tool_data: list[Paragraph] = []  # JSON from the shop's tools, until a model words it
 
     @property
     def shop_tools(self) -> list[ShopTool]:
-        may_request = "custom" in self.services.refunds.kinds
+        may_request = "custom" in self.services.requests.kinds
         return [t for t in self.services.toolbox.tools.values() if t.read_only or may_request]
 
     def offer_tools(self, *, every: bool = False) -> None:
@@ -147,8 +147,8 @@ class Turn:
         self.context.meter.tools.append(ToolCall(name, query, sources))
         self.context.passages += passages
 
-    def changed(self, refund_id: str) -> None:
-        self.refunds.append(refund_id)
+    def changed(self, request_id: str) -> None:
+        self.changed_requests.append(request_id)
         self.context.has_effects = True
 
     def hand_off(self, reason: str) -> None:
@@ -268,7 +268,7 @@ class Turn:
             question=self.question,
             asking=self.asking,
             handoff=self.handoff,
-            refunds=list(dict.fromkeys(self.refunds)),
+            refunds=list(dict.fromkeys(self.changed_requests)),
             alerts=self.alerts,
             topic=guess.topic if guess.is_sure or guess.topic != "thanks" else "",
             kind=self.kind,
@@ -288,10 +288,10 @@ class Turn:
 
     def _utterances(self) -> list[Utterance]:
         clicked, words = bool(self.message.action), self.words
-        heard = [Utterance(user=self.user, by="customer", text=words, private=clicked)]
+        asked = [Utterance(user=self.user, by="customer", text=words, private=clicked)]
         if "returns_agent" in self.context.path and (in_full := self.words_in_full) != words:
-            heard[0]["in_full"] = in_full
-        return heard * self.keep_words + [
+            asked[0]["in_full"] = in_full
+        return asked * self.keep_words + [
             Utterance(user=self.user, by=p.by, text=p.text, private=bool(p.neutral))
             for p in self.paragraphs
         ]

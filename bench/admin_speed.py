@@ -23,8 +23,8 @@ from bot.logs import configure_logs
 from bot.queue.lanes import Batch
 from bot.sample.write import write_sample_shop
 from bot.standin.slack import SlackStandIn
-from bot.support.session import new_session
-from tests.desk import Shopfloor
+from bot.support.records import new_session
+from tests.desk import Harness
 from tests.redis_servers import redis_server
 
 ANSWERED = (
@@ -50,17 +50,17 @@ class Tape:
         self.activities.append(activity)
 
 
-async def record_turns(floor):
-    floor.service.office.recorders.append(tape := Tape())
+async def record_turns(harness):
+    harness.service.bot.recorders.append(tape := Tape())
     for question in (*ANSWERED, UNANSWERED):
-        await floor.chat().say(question)
-    floor.service.office.recorders.remove(tape)
+        await harness.chat().say(question)
+    harness.service.bot.recorders.remove(tape)
     return [replace(a, trace=a.trace | {"calls": [MODEL_CALL]}) for a in tape.activities]
 
 
-async def replay(floor, insights, turns, count):
+async def replay(harness, insights, turns, count):
     """Gives the CPU seconds (the bot's and Redis's) and the Redis bytes that a turn adds."""
-    redis, lanes, chance = floor.desk.redis, floor.service.office.workers.lanes, random.Random(0)
+    redis, lanes, chance = harness.desk.redis, harness.service.bot.workers.lanes, random.Random(0)
     before, own_cpu = await redis.info(), 0.0
     for start in range(0, count, 200):
         activities = []
@@ -80,9 +80,9 @@ async def replay(floor, insights, turns, count):
     return (own_cpu + redis_cpu) / count, (after["used_memory"] - before["used_memory"]) / count
 
 
-async def fill_gaps(floor, insights):
+async def fill_gaps(harness, insights):
     """Up to their cap, past which more traffic adds none. Gives the seconds to file one more."""
-    words = sorted({w for d in floor.desk.knowledge.library.documents for w in d.text.split()})
+    words = sorted({w for d in harness.desk.knowledge.library.documents for w in d.text.split()})
     chance, took = random.Random(0), []
     for number in range(3 * MOST_GAPS):
         if await insights.gaps.count() >= MOST_GAPS:
@@ -90,43 +90,43 @@ async def fill_gaps(floor, insights):
         ask, batch = GapQuestion(" ".join(chance.sample(words, 5)), "U0123456789"), Batch()
         started = time.perf_counter()
         await insights.gaps.file(batch, str(number), ask, time.time())
-        await floor.service.office.workers.push(batch)
+        await harness.service.bot.workers.push(batch)
         took.append(time.perf_counter() - started)
     return statistics.median(took[-100:])
 
 
-async def fill_queue(floor, count):
-    office, ledger = floor.service.office, floor.desk.ledger
-    await floor.request_refund()
-    await floor.chat(floor.sam).say("I want to talk to a human")
+async def fill_queue(harness, count):
+    bot, ledger = harness.service.bot, harness.desk.ledger
+    await harness.request_refund()
+    await harness.chat(harness.sam).say("I want to talk to a human")
     [refund] = await ledger.open()
-    [conversation] = await floor.desk.redis.zrange(office.key("handoffs"), 0, -1)
-    talk = orjson.loads(await floor.desk.redis.get(office.key("talk", conversation)))
+    [conversation] = await harness.desk.redis.zrange(bot.key("handoffs"), 0, -1)
+    record = orjson.loads(await harness.desk.redis.get(bot.key("talk", conversation)))
     for number in range(round(count * REFUND_SHARE / 100)):
         copy = replace(refund, id=f"R{number}", order=f"B-{number}", told=0)
         await ledger.change(copy.order, lambda refunds, now, copy=copy: (copy, None))
         await ledger.mark_told(copy.id, len(copy.steps))
     batch = Batch()
     for number in range(round(count * HANDOFF_SHARE / 100)):
-        batch.run("SET", office.key("talk", f"C1:{number}"), orjson.dumps(talk).decode())
-        batch.run("ZADD", office.key("handoffs"), time.time() + 86400, f"C1:{number}")
-    await office.workers.push(batch)
-    await floor.idle()
+        batch.run("SET", bot.key("talk", f"C1:{number}"), orjson.dumps(record).decode())
+        batch.run("ZADD", bot.key("handoffs"), time.time() + 86400, f"C1:{number}")
+    await bot.workers.push(batch)
+    await harness.idle()
 
 
-async def time_view(floor, command):
-    slack, took = floor.slack, []
+async def time_view(harness, command):
+    slack, took = harness.slack, []
     method = "chat.postEphemeral" if command else "views.publish"
     for _ in range(RUNS):
         before, started = len(slack.calls_to(method)), time.monotonic()
         if command:
-            await slack.command(floor.olu, floor.support, "/deskhand", command)
+            await slack.command(harness.olu, harness.support, "/deskhand", command)
         else:
-            await slack.open_home(floor.olu)
+            await slack.open_home(harness.olu)
         [call] = await slack.until(lambda before=before: slack.calls_to(method)[before:])
         assert "did not finish" not in str(call.args), call.args
         took.append(call.at - started)
-        await floor.idle()
+        await harness.idle()
     return statistics.median(took), max(took)
 
 
@@ -135,24 +135,24 @@ async def main(count):
     with tempfile.TemporaryDirectory() as folder, redis_server() as server:
         write_sample_shop(Path(folder))
         async with SlackStandIn() as slack:
-            floor = await Shopfloor(slack, Path(folder), server.url, "deskhand").start()
+            harness = await Harness(slack, Path(folder), server.url, "deskhand").start()
             try:
-                await measure(floor, count)
+                await measure(harness, count)
             finally:
-                await floor.stop()
+                await harness.stop()
 
 
-async def measure(floor, count):
-    insights = floor.service.office.recorders[0]
-    cpu, memory = await replay(floor, insights, await record_turns(floor), count)
-    filing = await fill_gaps(floor, insights)
-    await fill_queue(floor, count)
+async def measure(harness, count):
+    insights = harness.service.bot.recorders[0]
+    cpu, memory = await replay(harness, insights, await record_turns(harness), count)
+    filing = await fill_gaps(harness, insights)
+    await fill_queue(harness, count)
     print(f"{count:,} conversations, {await insights.gaps.count():,} gaps, ", end="")
-    print(f"{len(await floor.desk.ledger.open()):,} open refunds and as many hand-offs")
+    print(f"{len(await harness.desk.ledger.open()):,} open refunds and as many hand-offs")
     print(f"Recording a turn: {cpu * 1000:.2f} ms of CPU, {memory:.0f} bytes")
     print(f"Filing a gap, after the turn: {filing * 1000:.1f} ms")
     for command in ("stats", "stats 366", "gaps", "pending", ""):
-        median, worst = await time_view(floor, command)
+        median, worst = await time_view(harness, command)
         print(
             f"{command or 'App Home':10} median {median * 1000:4.0f} ms, worst {worst * 1000:.0f}"
         )

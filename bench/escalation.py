@@ -11,7 +11,7 @@ import csv
 from collections import Counter
 from pathlib import Path
 
-from agent.escalation import URGENT, Escalation
+from agent.routing.escalation import URGENT, Escalation
 from kb.embedding import Embedder, model_directory
 
 

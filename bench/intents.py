@@ -14,7 +14,7 @@ import time
 from collections import Counter
 from pathlib import Path
 
-from agent.router import SURE, Router
+from agent.routing.router import SURE, Router
 from kb.embedding import Embedder
 
 BITEXT = {

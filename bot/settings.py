@@ -30,9 +30,9 @@ from pydantic_settings import (
 from bot.errors import SetupError
 from bot.hours import Hours
 from kb.settings import DocumentSettings
+from tools.ledger.quote import Kind
 from tools.mail import Mailer, MailServer, sender_address
 from tools.orders.settings import OrderSettings, ServiceSettings
-from tools.refunds.model import Kind
 
 SETTINGS_FILE = "deskhand.toml"
 _PREFIX = "DESKHAND_"

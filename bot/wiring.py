@@ -8,15 +8,15 @@ from typing import Any
 
 from redis.asyncio import Redis
 
-from agent.approval import RefundGraph
+from agent.approval import ApprovalGraph
 from agent.check.draft import Checker
 from agent.checkpoints.threads import Threads, open_threads
 from agent.context import Services
-from agent.escalation import Escalation
 from agent.graph import Conversations
-from agent.guidance import Guidance, GuidanceError
 from agent.models.model import Models, ModelSetupError
-from agent.router import Router
+from agent.prompting.guidance import Guidance, GuidanceError
+from agent.routing.escalation import Escalation
+from agent.routing.router import Router
 from agent.shop_tools.toolbox import Toolbox
 from agent.wording import Wording, WordingError
 from bot.allowance import DailyAllowance
@@ -31,9 +31,9 @@ from kb.added import AddedDocuments
 from kb.embedding import Embedder, model_directory
 from kb.knowledge import Knowledge
 from tools.access import OrderAccess
+from tools.ledger.ledger import Ledger
+from tools.ledger.service import RequestService
 from tools.orders.sources import Commerce
-from tools.refunds.ledger import Ledger
-from tools.refunds.service import Refunds
 
 
 @dataclass
@@ -47,13 +47,13 @@ class Desk:
     commerce: Commerce
     access: OrderAccess
     ledger: Ledger
-    refunds: Refunds
+    requests: RequestService
     toolbox: Toolbox
     models: Models
     allowance: DailyAllowance
     wording: Wording
     conversations: Conversations
-    refund_graph: RefundGraph
+    approvals: ApprovalGraph
     workspace: Workspace | None  # None in a rehearsal
     syncs_knowledge_base: bool = True
     # Each gets the trace of every finished turn.
@@ -68,7 +68,7 @@ class Desk:
         return self.settings.namespace
 
 
-class Strangers:
+class EmptyDirectory:
     """The directory where there is no Slack."""
 
     async def email_of(self, user: str) -> str | None:
@@ -89,14 +89,14 @@ async def open_desk(settings: Settings, *, rehearsal: bool = False) -> AsyncIter
         enter = stack.enter_async_context
         store = await enter(open_store(settings))
         redis, live = store.redis, settings.namespace
-        talks = f"{live}-ask" if rehearsal else live
+        namespace = f"{live}-ask" if rehearsal else live
         workspace = None if rehearsal else await enter(open_workspace(settings))
         if workspace:
             await claim(redis, live, {"workspace": workspace.team, "bot": workspace.bot_user})
-        threads = await enter(open_threads(store.url, redis, talks))
-        await claim_format(redis, talks, threads.kind)
+        threads = await enter(open_threads(store.url, redis, namespace))
+        await claim_format(redis, namespace, threads.kind)
 
-        allowance = DailyAllowance(redis, talks, settings.tokens_per_day, settings.timezone)
+        allowance = DailyAllowance(redis, namespace, settings.tokens_per_day, settings.timezone)
         models = _load_models(settings, allowance)
         commerce = await enter(open_orders(settings, store))
         embedder, added, knowledge = await open_knowledge(settings, store)
@@ -106,12 +106,12 @@ async def open_desk(settings: Settings, *, rehearsal: bool = False) -> AsyncIter
         checker = await asyncio.to_thread(Checker, embedder, model_directory())
 
         await enter((toolbox := Toolbox()).holding(settings.shop))
-        directory = workspace or Strangers()
+        directory = workspace or EmptyDirectory()
         mailer = None if rehearsal else settings.mailer
-        access = OrderAccess(commerce.source, directory, redis, talks, mailer)
-        ledger = Ledger(redis, talks)
+        access = OrderAccess(commerce.source, directory, redis, namespace, mailer)
+        ledger = Ledger(redis, namespace)
         payout = None if rehearsal else commerce.payout
-        refunds = Refunds(
+        requests = RequestService(
             access,
             ledger,
             directory,
@@ -129,7 +129,7 @@ async def open_desk(settings: Settings, *, rehearsal: bool = False) -> AsyncIter
             checker=checker,
             guidance=guidance,
             access=access,
-            refunds=refunds,
+            requests=requests,
             toolbox=toolbox,
             embedder=embedder,
             wording=wording,
@@ -148,13 +148,13 @@ async def open_desk(settings: Settings, *, rehearsal: bool = False) -> AsyncIter
             commerce=commerce,
             access=access,
             ledger=ledger,
-            refunds=refunds,
+            requests=requests,
             toolbox=toolbox,
             models=models,
             allowance=allowance,
             wording=wording,
             conversations=Conversations(services, threads),
-            refund_graph=RefundGraph(ledger, refunds, wording, threads),
+            approvals=ApprovalGraph(ledger, requests, wording, threads),
             workspace=workspace,
         )
 

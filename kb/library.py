@@ -36,7 +36,7 @@ _LARGE = 2000
 
 
 @dataclass(frozen=True)
-class Policy:
+class PolicyText:
     """The one document that sets return rules."""
 
     source: str
@@ -115,14 +115,14 @@ class Library:
         """Follow-up questions that `find` answers and that were not asked yet."""
         return self._suggester.suggest(focus, sources, asked, limit)
 
-    def policy(self) -> Policy | None:
+    def policy(self) -> PolicyText | None:
         path = self._policy_path
         if problem := next((each for each in self.problems if each.path == path), None):
-            return Policy(path, "", None, problem.cause)
+            return PolicyText(path, "", None, problem.cause)
         document = self._current.get(path)
         if document is None or document.added:
             return None
-        return Policy(path, document.text, document.settings.returns)
+        return PolicyText(path, document.text, document.settings.returns)
 
     def recall_for(self, item_name: str, sku: str = "") -> Passage | None:
         catalogue = self._snapshot.catalogue

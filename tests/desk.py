@@ -3,13 +3,13 @@
 import shutil
 from contextlib import AsyncExitStack
 
+from bot.server.service import run_slack
 from bot.settings import load_settings
-from bot.slack.service import run_slack
 from bot.standin.slack import SlackStandIn
 from bot.wiring import open_desk
 
 
-class Shopfloor:
+class Harness:
     """Jordan and Sam are customers, Maya and Noor managers, and Olu owns the workspace."""
 
     def __init__(self, slack: SlackStandIn, shop, redis_url, namespace):
@@ -56,7 +56,7 @@ class Shopfloor:
         """Wait until the desk has nothing left to do."""
 
         async def nothing_to_do():
-            return not await self.service.office.workers.lanes.busy()
+            return not await self.service.bot.workers.lanes.busy()
 
         await self.slack.until(nothing_to_do)
 
@@ -96,16 +96,16 @@ class Shopfloor:
 class Chat:
     """One person in one thread. Each step returns what they have newly seen, as text."""
 
-    def __init__(self, floor, user, channel, thread_ts=None):
-        self.floor, self.user, self.channel, self.thread_ts = floor, user, channel, thread_ts
+    def __init__(self, harness, user, channel, thread_ts=None):
+        self.harness, self.user, self.channel, self.thread_ts = harness, user, channel, thread_ts
         self.new = []
 
     def joined_by(self, user):
-        return Chat(self.floor, user, self.channel, self.thread_ts)
+        return Chat(self.harness, user, self.channel, self.thread_ts)
 
     @property
     def seen(self):
-        thread = self.floor.slack.thread(self.channel, self.thread_ts, self.user)
+        thread = self.harness.slack.thread(self.channel, self.thread_ts, self.user)
         return [message for message in thread if message.from_bot]
 
     @property
@@ -119,7 +119,7 @@ class Chat:
 
     async def send(self, text, files=None):
         """Without waiting for a reply."""
-        message = await self.floor.slack.say(self.user, self.channel, text, self.thread_ts, files)
+        message = await self.harness.slack.say(self.user, self.channel, text, self.thread_ts, files)
         self.thread_ts = self.thread_ts or message.ts
         return message
 
@@ -128,14 +128,14 @@ class Chat:
 
     async def click(self, label):
         message = next(m for m in reversed(self.seen) if label in [b.label for b in m.buttons])
-        return await self._after(self.floor.slack.click(self.user, message, label))
+        return await self._after(self.harness.slack.click(self.user, message, label))
 
     async def submit(self, answers):
-        return await self._after(self.floor.slack.submit(self.user, answers))
+        return await self._after(self.harness.slack.submit(self.user, answers))
 
     async def _after(self, step):
         before = len(self.seen) if self.thread_ts else 0
         await step
-        await self.floor.idle()
+        await self.harness.idle()
         self.new = self.seen[before:]
         return "\n".join(message.visible_text for message in self.new)

@@ -1,6 +1,6 @@
 """Real `deskhand serve` processes, for tests and benchmarks.
 
-async with Replica(shop, floor.settings) as replica:
+async with Replica(shop, harness.settings) as replica:
     ...  # it is ready: replica.url, replica.pid, replica.logs
 """
 

@@ -1,1 +1,1 @@
-"""Orders, proof of ownership, the returns policy, the refund ledger and payouts."""
+"""Orders, proof of ownership, what can be requested, the ledger and payouts."""

@@ -19,7 +19,7 @@ from tools.proof.claims import Claims, digest
 from tools.proof.codes import Codes
 from tools.proof.details import emails_in, names, offers_proof, postcode_key, postcodes_in
 from tools.proof.mailboxes import PROOF_LIFETIME, Mailboxes
-from tools.wording import words
+from tools.text import words
 
 __all__ = ["Located", "NotProved", "OrderAccess", "Proof", "offers_proof"]
 
@@ -79,7 +79,7 @@ class OrderAccess:
         """The order numbers in a message; `expecting` if the bot has just asked for one."""
         return await locate(text, self._find, expecting=expecting)
 
-    async def overhear(self, user: str, text: str) -> None:
+    async def note_public_text(self, user: str, text: str) -> None:
         """Note a message that others can read: its details now prove nothing for them."""
         await self._claims.note(user, emails_in(text) | postcodes_in(text))
 

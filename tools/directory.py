@@ -8,4 +8,4 @@ class Directory(Protocol):
         """The address on the user's profile, if it can be seen."""
 
     async def is_manager(self, user: str) -> bool:
-        """Whether the user may decide refunds at this moment."""
+        """Whether the user may decide requests at this moment."""

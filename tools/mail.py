@@ -12,7 +12,7 @@ from urllib.parse import unquote, urlsplit
 
 import aiosmtplib
 
-from tools.wording import EMAIL
+from tools.text import EMAIL
 
 DEADLINE_SECONDS = 10.0
 _PORTS = {"smtp": 587, "smtps": 465}

@@ -1,9 +1,47 @@
-"""Keeps what people type from steering a terminal, a spreadsheet or a reader's eye."""
+"""Text that people typed: made safe to show, made comparable, and rid of e-mail addresses."""
 
 import re
+import unicodedata
 
 # Control codes but for tabs and new lines, half characters, and overrides of the text's direction.
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\u202a-\u202e\u2066-\u2069]")
+
+# `\w` lacks the accents and vowel signs that are written as characters of their own.
+_LABEL = r"\w\u0300-\u036f\u064b-\u065f\u0900-\u0963\u0966-\u0e4e\u3099\u309a\-"
+_MAILBOX = rf"{_LABEL}.+%'’"
+_AT_DOMAIN = rf"@[{_LABEL}]+(?:\.[{_LABEL}]+)+"
+# A match begins only where a run of these characters does, so time is linear at any length.
+EMAIL = re.compile(rf"(?<![{_MAILBOX}])[{_MAILBOX}]+{_AT_DOMAIN}")
+# These are legal in a mailbox too, but more often join it to an order number or a label.
+_JOINED = rf"{_MAILBOX}!#$&*/=?^`{{|}}~@"
+_EMAIL_AND_JOINED = re.compile(
+    rf"""(?<![{_JOINED}])(?P<markup>[*`~]*+)(?:[{_JOINED}]+|"[^"\n]{{1,64}}"){_AT_DOMAIN}"""
+)
+
+_MONTH = (
+    r"(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
+    r"|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?|enero|febrero|marzo|abril|mayo"
+    r"|junio|julio|agosto|septiembre|octubre|noviembre|diciembre)"
+)
+_UNIT = (
+    r"(?:dollars?|bucks|euros?|pounds?|pesos?|yen|d[oó]lares|usd|eur|gbp|cad|aud|jpy|mxn"
+    r"|ml|oz|kg|mg|cm|mm|days?|d[ií]as|hours?|weeks?|units|pieces|pcs|times)\b"
+)
+# Numbers that are neither an order's nor a postcode.
+_OTHER_NUMBERS = re.compile(
+    rf"""
+      (?:https?://|www\.)\S+
+    | [$€£¥₹]\s?\d[\d.,]*
+    | \b(?:usd|eur|gbp|cad|aud|jpy|mxn|paid|costs?|pagu[eé])\s\d[\d.,]*
+    | (?<![\w\#.,-])\d[\d.,]{{0,15}}\s?(?:[%€$£]|{_UNIT})
+    | (?<![\w\#.,-])\d{{1,9}}(?:[.,]\d{{3}}){{0,3}}[.,:]\d{{1,2}}(?![\w-]|[./]\d)
+    | (?<![\w-])(?:(?:19|20)\d\d[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{{2,4}})(?![\w-])
+    | \b{_MONTH}\.?\s(?:\d\d?(?:st|nd|rd|th)?,?\s)?(?:del?\s)?(?:19|20)\d\d\b
+    | \b(?:in|since|desde)\s20[0-4]\d\b
+    | \+\d[\d ()-]{{7,18}}\d | \(?\b\d{{3}}\)?[ .-]\d{{3}}[ .-]\d{{4}}\b(?!-)
+    """,
+    re.IGNORECASE | re.VERBOSE,
+)
 
 
 def printable(text: str) -> str:
@@ -18,3 +56,24 @@ def one_line(text: str) -> str:
 def label(name: str) -> str:
     """A name from code as people read it: "pause_subscription" gives "Pause subscription"."""
     return re.sub(r"[_-]+", " ", name).strip().capitalize()
+
+
+def plain(text: str) -> str:
+    """Lower case, without accents."""
+    letters = unicodedata.normalize("NFKD", text.casefold())
+    return "".join(letter for letter in letters if not unicodedata.combining(letter))
+
+
+def words(text: str) -> list[str]:
+    return re.findall(r"[^\W_]+", re.sub(r"['’]", "", plain(text)))
+
+
+def without_email(text: str, stand_in: str = "[e-mail]") -> str:
+    """Hide each address, with anything joined to it that might be a part of it."""
+    return _EMAIL_AND_JOINED.sub(lambda found: found["markup"] + stand_in, text)
+
+
+def without_other_numbers(text: str) -> str:
+    """Blank out addresses, links, prices, measures, dates and telephone numbers."""
+    text = re.sub(r"[‐-―−]", "-", unicodedata.normalize("NFKC", text))
+    return _OTHER_NUMBERS.sub(" ; ", EMAIL.sub(" ; ", text))

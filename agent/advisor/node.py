@@ -6,14 +6,14 @@ from langgraph.types import Command
 
 from agent.advisor import quoting
 from agent.advisor.tools import TOOLS
-from agent.classify import route_without_model
 from agent.context import Context
-from agent.history import public_history
 from agent.models.model import Model, ModelUnavailable
-from agent.prompts import as_data
+from agent.prompting.frames import as_data
+from agent.prompting.history import public_history
+from agent.prompting.tool_loop import ToolLoop
 from agent.returns.steps import remind
+from agent.routing.node import route_without_model
 from agent.state import State
-from agent.tool_loop import ToolLoop
 from agent.turn import Paragraph, Turn
 from kb.findings import Findings
 

@@ -10,7 +10,7 @@ from agent.check.screen import Screen
 from agent.context import Services
 from agent.models.meter import Meter
 from agent.models.model import Model, ModelUnavailable
-from agent.prompts import as_data, frame
+from agent.prompting.frames import as_data, frame
 
 _INSTRUCTIONS = (
     "Write three short questions that this shop's customer may ask next and that the docs answer. "

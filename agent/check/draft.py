@@ -9,7 +9,7 @@ from langchain_core.messages import BaseMessage
 from agent.check.judge import judge_messages, read_verdicts
 from agent.check.markup import clean
 from agent.check.screen import Checker, Screen
-from agent.models.meter import Check, Meter
+from agent.models.meter import Meter, SentenceCheck
 from kb.findings import Passage
 
 __all__ = ["Checker", "Draft"]
@@ -110,7 +110,7 @@ class Draft:
 
     def _drop(self, piece: str, problem: str) -> None:
         self.dropped = True
-        self._meter.checks.append(Check(piece.strip()[:300], problem))
+        self._meter.checks.append(SentenceCheck(piece.strip()[:300], problem))
 
     async def _show(self, piece: str, passages: Sequence[Passage]) -> None:
         if self.dropped and not (self.text or passages):
@@ -118,7 +118,7 @@ class Draft:
         elif len(self.text) + len(piece) > _LONGEST_ANSWER:
             self._drop(piece, "answer too long")
         else:
-            self._meter.checks.append(Check(piece.strip()[:300], ""))
+            self._meter.checks.append(SentenceCheck(piece.strip()[:300], ""))
             self._used += passages
             piece = piece if self.text else piece.lstrip()
             self.text += piece

@@ -8,7 +8,7 @@ from agent.check.figures import Figure, read_figures, spell_out
 from agent.check.markup import plain
 from agent.check.references import References, read_references
 from agent.check.words import PRONOUN, content, read_words, unmarked
-from agent.language import detect_language
+from agent.text.language import detect_language
 from kb.findings import Passage
 from kb.sentences import split_sentences
 

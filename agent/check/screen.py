@@ -15,8 +15,8 @@ from agent.check.markup import plain
 from agent.check.prices import Prices
 from agent.check.wording import restated, reworded
 from agent.check.words import NOT, content, unmarked
-from agent.classifier import load_classifier, read_examples
-from agent.language import detect_language
+from agent.text.classifier import load_classifier, read_examples
+from agent.text.language import detect_language
 from kb.embedding import Embedder
 from kb.findings import Passage
 

@@ -16,7 +16,7 @@ _ONLY_JSON = orjson.OPT_PASSTHROUGH_DATACLASS | orjson.OPT_PASSTHROUGH_DATETIME
 
 class ShortVersions(BaseCheckpointSaver[str]):
     def get_next_version(self, current: str | None, channel: Any) -> str:
-        # Versions are compared as text, so those of a waiting refund fix this width. The usual
+        # Versions are compared as text, so those of a waiting request fix this width. The usual
         # random suffix tells forks' blobs apart, and neither saver stores blobs by version.
         return f"{int(current or 0) + 1:010}"
 

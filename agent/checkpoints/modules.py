@@ -44,7 +44,7 @@ class _StrictSaver(AsyncRedisSaver):
 class ModulesSaver(Saver, _StrictSaver):
     def __init__(self, redis: Redis, namespace: str, idle: timedelta) -> None:
         _StrictSaver.__init__(self, redis, namespace)
-        # An expiry is set for a whole saver, and refunds must have none.
+        # An expiry is set for a whole saver, and requests must have none.
         minutes = idle / timedelta(minutes=1)
         self._expiring = _StrictSaver(redis, namespace, {"default_ttl": minutes})
 

@@ -26,7 +26,7 @@ class ToolCall:
 
 
 @dataclass(frozen=True)
-class Check:
+class SentenceCheck:
     sentence: str
     problem: str
     """Why the sentence was dropped; empty if it passed."""
@@ -36,7 +36,7 @@ class Check:
 class Meter:
     calls: list[ModelCall] = field(default_factory=list)
     tools: list[ToolCall] = field(default_factory=list)
-    checks: list[Check] = field(default_factory=list)
+    checks: list[SentenceCheck] = field(default_factory=list)
 
     @property
     def tokens(self) -> int:

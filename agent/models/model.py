@@ -13,7 +13,7 @@ from agent.models import providers
 from agent.models.meter import Failure, Meter, ModelCall, Task
 from agent.models.providers import ModelSetupError
 from agent.models.schemas import schema_of
-from agent.models.streaming import Chunks, Reply, Stream
+from agent.models.streaming import Chunks, ModelReply, Stream
 from kb.breaker import Breaker
 
 if TYPE_CHECKING:
@@ -122,7 +122,7 @@ class Model:
         tools: Tools = (),
         on_sentence: Callable[[str], Awaitable[None]] | None = None,
         within: Deadline | None = None,
-    ) -> Reply:
+    ) -> ModelReply:
         """Ask the model, or raise `ModelUnavailable`.
 
         `on_sentence` gets each sentence with the white space before it, but not the unfinished
@@ -178,16 +178,16 @@ class _Call:
     meter: Meter
     on_sentence: Callable[[str], Awaitable[None]] | None
     deadline: Deadline
-    heard: str = ""
+    received: str = ""
 
-    async def attempt(self, tools: Tools) -> Reply | Exception:
+    async def attempt(self, tools: Tools) -> ModelReply | Exception:
         clock = asyncio.get_running_loop().time
         started = clock()
         stream = Stream(lambda: self.model.stream(self.messages, self.task, tools))
         try:
             event = await stream.next(self.deadline.first_words)
             while isinstance(event, str):
-                self.heard += event
+                self.received += event
                 if event and self.on_sentence:
                     await self.on_sentence(event)
                 event = await stream.next(self.deadline.end)
@@ -197,7 +197,7 @@ class _Call:
         return event
 
     async def may_retry(self, error: Exception) -> bool:
-        if self.heard or isinstance(error, TimeoutError):
+        if self.received or isinstance(error, TimeoutError):
             return False
         pause = random.uniform(0.1, 0.3)
         left = self.deadline.first_words - asyncio.get_running_loop().time()
@@ -206,13 +206,13 @@ class _Call:
         await asyncio.sleep(pause)
         return True
 
-    async def _record(self, result: Reply | Exception, ms: int) -> None:
+    async def _record(self, result: ModelReply | Exception, ms: int) -> None:
         outcome: Literal["ok"] | Failure
-        if isinstance(result, Reply):
+        if isinstance(result, ModelReply):
             outcome = "blocked" if result.blocked else "ok"
             said, tokens_in, tokens_out = result.text, result.tokens_in, result.tokens_out
         else:
-            outcome, said, tokens_in, tokens_out = _failure(result), self.heard, 0, 0
+            outcome, said, tokens_in, tokens_out = _failure(result), self.received, 0, 0
         if said and not tokens_in:  # billed but not reported: about four characters a token
             tokens_in = sum(len(message.text) for message in self.messages) // 4
             tokens_out = len(said) // 4

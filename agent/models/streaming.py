@@ -28,7 +28,7 @@ _BLOCKED = {"guardrail_intervened", "content_filtered", "content_filter", "refus
 
 
 @dataclass(frozen=True)
-class Reply:
+class ModelReply:
     """All that a model said in one call."""
 
     text: str
@@ -44,13 +44,13 @@ class Reply:
 class Stream:
     def __init__(self, start: Callable[[], Chunks]) -> None:
         self._loop = asyncio.get_running_loop()
-        self._events: asyncio.Queue[str | Reply | Exception] = asyncio.Queue()
+        self._events: asyncio.Queue[str | ModelReply | Exception] = asyncio.Queue()
         self._abandoned = False
         # The context carries the graph's callbacks, which make this call a child of its run.
         run = contextvars.copy_context().run
         threading.Thread(target=run, args=(self._run, start), name="model", daemon=True).start()
 
-    async def next(self, deadline: float) -> str | Reply | Exception:
+    async def next(self, deadline: float) -> str | ModelReply | Exception:
         """The next sentence, "" as a tool call starts, or how the stream ended.
 
         `deadline` is on the loop's clock.
@@ -73,7 +73,7 @@ class Stream:
         except Exception as error:  # every provider has errors of its own
             self._hand_over(error)
 
-    def _read(self, chunks: Chunks) -> Reply:
+    def _read(self, chunks: Chunks) -> ModelReply:
         splitter = Splitter()
         seen: list[AIMessage] = []
         text = stop = ""
@@ -96,7 +96,7 @@ class Stream:
         if whole and splitter.rest.strip():
             self._hand_over(splitter.rest)
         usage = [chunk.usage_metadata for chunk in seen if chunk.usage_metadata]
-        return Reply(
+        return ModelReply(
             text=text,
             message=_with_tool_calls(seen) if calls_tools and whole else AIMessage(text),
             cut_off=stop in _CUT_OFF,
@@ -105,7 +105,7 @@ class Stream:
             tokens_out=sum(part["output_tokens"] for part in usage),
         )
 
-    def _hand_over(self, event: str | Reply | Exception) -> None:
+    def _hand_over(self, event: str | ModelReply | Exception) -> None:
         with suppress(RuntimeError):  # the loop has closed meanwhile
             self._loop.call_soon_threadsafe(self._events.put_nowait, event)
 

@@ -10,7 +10,7 @@ from agent.returns.steps import advance
 from agent.state import Flow, FlowKind
 from agent.turn import Turn
 from tools.actions.registry import ACTIONS
-from tools.refunds.model import Claim
+from tools.ledger.quote import Claim
 
 _CLAIMS: dict[str, Claim] = {f"reason_{claim}": claim for claim in get_args(Claim)}
 
@@ -54,7 +54,7 @@ async def _confirm(turn: Turn, value: str) -> None:
     """`value` names the summaries under the button. A typed yes without one means the last."""
     flows = [flow for flow in turn.customer["flows"] if flow["shown"]]
     meant = [f for f in flows if f"{f['id']}|{f['shown']}" in value.split() or not value]
-    if not meant and not turn.refunds:
+    if not meant and not turn.changed_requests:
         turn.say("stale_button")
     for flow in meant:
         await proposals.send(turn, flow)
@@ -76,7 +76,7 @@ async def _fill(turn: Turn, flow: Flow, action: str, value: str) -> None:
         flow["reason"], flow["claim"] = own_words or turn.voice(value), _CLAIMS.get(value)
         flow["loose_claim"] = not is_for_a_claim
     elif action == "quantity":
-        left = await turn.services.refunds.returnable(turn.user, flow["order"])
+        left = await turn.services.requests.returnable(turn.user, flow["order"])
         line = next((line for line in left if items.get(line.id) == 0), None)
         if line and int(value) <= line.quantity:
             items[line.id] = int(value)

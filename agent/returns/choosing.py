@@ -2,17 +2,17 @@
 
 from agent.returns import proposals
 from agent.returns.flows import flow_button, is_on, offer_choices
-from agent.router import refund_terms
+from agent.routing.router import refund_terms
 from agent.state import Flow
 from agent.turn import Turn
 from kb.catalogue.prices import MONEY
 from kb.search.words import terms
 from tools.actions.registry import ACTIONS
 from tools.items import named_in
+from tools.ledger.amounts import typed_amount
+from tools.ledger.quote import Line, Quote, Refusal
 from tools.orders.model import Order
-from tools.refunds.amounts import typed_amount
-from tools.refunds.model import Line, Quote, Refusal
-from tools.wording import words
+from tools.text import words
 
 _MOST_ITEMS = 20
 _MOST_QUANTITIES = 5
@@ -21,10 +21,10 @@ _FAULTS = ("damaged", "wrong")
 
 async def preselect(turn: Turn, flow: Flow, order: Order) -> None:
     """The items that the customer has named, or the only one if their words can mean no other."""
-    kind, said, refunds = flow["kind"], flow["said"], turn.services.refunds
+    kind, said, requests = flow["kind"], flow["said"], turn.services.requests
     if flow["items"] is not None or not (ACTIONS[kind].picks_items or (kind == "cancel" and said)):
         return
-    lines = await refunds.returnable(turn.user, order.number)
+    lines = await requests.returnable(turn.user, order.number)
     named = _named(said, lines, order)
     is_unsure = len(lines) > 1 and _is_unsure(turn, flow, said, named)
     unread = {term for term in terms(said) - terms(order.number) - refund_terms() if term.isalpha()}
@@ -40,7 +40,7 @@ async def preselect(turn: Turn, flow: Flow, order: Order) -> None:
         # "One of the mugs" names the whole of an order of three mugs, so they are asked how many.
         may_count = is_on(turn, "remove_items")
         whole = {line.id: 1 if may_count else line.quantity for line in named}
-        is_all = not is_unsure and await refunds.is_everything(turn.user, order.number, whole)
+        is_all = not is_unsure and await requests.is_everything(turn.user, order.number, whole)
         if is_all or not named:
             return
         flow["kind"] = "remove_items"
@@ -50,7 +50,7 @@ async def preselect(turn: Turn, flow: Flow, order: Order) -> None:
 
 async def take_item_names(turn: Turn, flow: Flow) -> bool:
     """An answer to "which items?". False if it names none."""
-    lines = await turn.services.refunds.returnable(turn.user, flow["order"])
+    lines = await turn.services.requests.returnable(turn.user, flow["order"])
     named = [lines[at] for at in named_in(turn.text, [line.name for line in lines])]
     if len(lines) > 1 and _is_unsure(turn, flow, turn.text, named):
         flow["said"] = turn.text
@@ -61,7 +61,7 @@ async def take_item_names(turn: Turn, flow: Flow) -> bool:
 
 async def choose_items(turn: Turn, flow: Flow, line_ids: list[str]) -> None:
     """Add these lines to a flow. No lines mean everything."""
-    left = await turn.services.refunds.returnable(turn.user, flow["order"])
+    left = await turn.services.requests.returnable(turn.user, flow["order"])
     added = {line.id: int(line.quantity == 1) for line in left if line.id in line_ids}
     if not line_ids and ACTIONS[flow["kind"]].swaps_items:  # each needs its new item
         added = {line.id: line.quantity for line in left}
@@ -72,7 +72,7 @@ async def choose_items(turn: Turn, flow: Flow, line_ids: list[str]) -> None:
 
 
 async def choose_the_others(turn: Turn, flow: Flow, line_ids: list[str]) -> None:
-    left = await turn.services.refunds.returnable(turn.user, flow["order"])
+    left = await turn.services.requests.returnable(turn.user, flow["order"])
     if others := {line.id: line.quantity for line in left if line.id not in line_ids}:
         flow["items"], flow["swaps"], flow["said"], flow["step"] = others, [], "", ""
 
@@ -86,7 +86,7 @@ def place_the_claim(flow: Flow, quote: Quote) -> None:
 async def ask_for_items(turn: Turn, flow: Flow) -> None:
     voice, chosen = turn.voice, flow["items"] or {}
     other = "" if flow["kind"] == "return" else "_other"
-    lines = await turn.services.refunds.returnable(turn.user, flow["order"])
+    lines = await turn.services.requests.returnable(turn.user, flow["order"])
     if line := next((line for line in lines if chosen.get(line.id) == 0), None):
         turn.confide(voice(f"ask_quantity{other}", item=line.name, quantity=line.quantity))
         for count in (*range(1, min(line.quantity, _MOST_QUANTITIES)), line.quantity):

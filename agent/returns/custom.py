@@ -7,17 +7,18 @@ from typing import Any
 
 from langchain_core.tools import BaseTool, StructuredTool, ToolException
 
-from agent.privacy import mask_cards
 from agent.returns import codes, requests
 from agent.returns.identify import own_order
-from agent.returns.statements import describe_call, describe_refund, quoted
+from agent.returns.news import describe_request
+from agent.returns.statements import describe_call, quoted
 from agent.shop_tools.tool import ORDER_ARGUMENTS, ShopTool
 from agent.state import Button, ToolWish
+from agent.text.privacy import mask_cards
 from agent.turn import Turn
 from kb.findings import Findings, Passage
 from tools.customer import ProvedCustomer
-from tools.refunds.model import Call
-from tools.wording import without_email
+from tools.ledger.quote import Call
+from tools.text import without_email
 
 _WISH_SECONDS = 24 * 3600
 _SHOWN_AS_IT_IS = "The desk shows them this. Write only what their message needs beyond it, if any."
@@ -173,14 +174,14 @@ async def _send(turn: Turn, wish: ToolWish) -> None:
         return
     turn.customer["tool_wish"] = None
     origin = {**turn.caller.origin, "language": turn.state["language"]}
-    request = await turn.services.refunds.request_call(
+    request = await turn.services.requests.submit_call(
         wish["id"], customer, _call(tool, wish), origin
     )
     if request.id == wish["id"]:
         turn.changed(request.id)
         turn.say("tool_requested")
     else:
-        turn.confide(describe_refund(turn.voice, request))
+        turn.confide(describe_request(turn.voice, request))
     if request.waiting_for == "manager":
         requests.withdraw_button(turn, request)
 

@@ -4,13 +4,14 @@ import hashlib
 from collections.abc import Mapping, Sequence
 from typing import cast
 
-from agent.router import Guess
+from agent.routing.router import Guess
 from agent.state import Flow, FlowKind, blank_flow
 from agent.turn import Turn
 from tools.actions.registry import ACTIONS
+from tools.ledger.quote import Ask, Kind, Swap
+from tools.ledger.request import MAX_PHOTOS
 from tools.orders.model import Order
-from tools.refunds.model import MAX_PHOTOS, Ask, Kind, Swap
-from tools.wording import words
+from tools.text import words
 
 MOST_FLOWS = 8
 _LONGEST_LABEL = 75  # Slack's limit
@@ -57,7 +58,7 @@ def ask_of(flow: Flow) -> Ask:
 
 def is_on(turn: Turn, kind: FlowKind) -> bool:
     """Whether the shop lets customers ask for this, on some order at least."""
-    return kind == "status" or any(are_alike(kind, on) for on in turn.services.refunds.kinds)
+    return kind == "status" or any(are_alike(kind, on) for on in turn.services.requests.kinds)
 
 
 def are_alike(kind: str, other: str) -> bool:

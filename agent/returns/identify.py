@@ -3,8 +3,8 @@
 from contextlib import suppress
 from typing import Literal
 
-from agent.privacy import has_email, only_email
 from agent.returns.flows import waiting_flow
+from agent.text.privacy import has_email, only_email
 from agent.turn import Turn
 from tools.access import NotProved, offers_proof
 from tools.orders.model import Order

@@ -4,9 +4,9 @@ import hashlib
 
 from agent.returns import requests
 from agent.returns.flows import ask_of, close_flow, flow_button, is_on, start_button, turn_to
+from agent.returns.news import describe_request
 from agent.returns.statements import (
     describe_quote,
-    describe_refund,
     describe_refusal,
     describe_sum,
     describe_together,
@@ -15,8 +15,9 @@ from agent.returns.statements import (
 from agent.state import Flow, FlowKind, FlowStep
 from agent.turn import Turn
 from tools.actions.registry import ACTIONS
-from tools.refunds.model import Quote, Refund, Refusal
-from tools.refunds.policy import read_policy
+from tools.ledger.policy import read_policy
+from tools.ledger.quote import Quote, Refusal
+from tools.ledger.request import Request
 
 # A direct message is one conversation for weeks, and a later message may be about anything.
 SUMMARY_SECONDS = 24 * 3600
@@ -31,7 +32,7 @@ _INSTEAD: dict[tuple[str, str], FlowKind] = {
 
 
 async def quote(turn: Turn, flow: Flow) -> Quote | Refusal:
-    return await turn.services.refunds.quote(turn.user, flow["order"], ask_of(flow))
+    return await turn.services.requests.quote(turn.user, flow["order"], ask_of(flow))
 
 
 async def refuse(turn: Turn, flow: Flow, refusal: Refusal) -> FlowStep:
@@ -60,11 +61,11 @@ async def refuse(turn: Turn, flow: Flow, refusal: Refusal) -> FlowStep:
 
 
 async def why_not(turn: Turn, refusal: Refusal) -> str:
-    mine = await turn.services.refunds.of_user(turn.user) if refusal.refund_id else []
-    in_the_way = next((refund for refund in mine if refund.id == refusal.refund_id), None)
+    mine = await turn.services.requests.of_user(turn.user) if refusal.request_id else []
+    in_the_way = next((request for request in mine if request.id == refusal.request_id), None)
     words = describe_refusal(turn.voice, refusal, in_the_way)
     if in_the_way and in_the_way.waiting_for not in (None, "manager"):
-        return f"{words}\n\n{describe_refund(turn.voice, in_the_way)}"
+        return f"{words}\n\n{describe_request(turn.voice, in_the_way)}"
     return words
 
 
@@ -125,7 +126,7 @@ def _offer_other_ways(turn: Turn, flow: Flow, shown: Quote) -> None:
 async def offer_other_items(turn: Turn, flow: Flow) -> None:
     if not ACTIONS[flow["kind"]].picks_items:
         return
-    left = await turn.services.refunds.returnable(turn.user, flow["order"])
+    left = await turn.services.requests.returnable(turn.user, flow["order"])
     if flow["items"] and any(line.id not in flow["items"] for line in left):
         flow_button(turn, flow, turn.voice("button_more_items"), "more_items")
     if sum(line.quantity for line in left) > 1:
@@ -147,8 +148,8 @@ async def send(turn: Turn, flow: Flow, last_words: str = "") -> bool:
     reason = flow["reason"]
     if last_words:
         reason = f"{reason[:_REASON_SHOWN]}\n\nTheir reply to the summary: {last_words}"
-    refund = await turn.services.refunds.request(
-        _refund_id(turn, flow),
+    request = await turn.services.requests.submit(
+        _request_id(turn, flow),
         turn.user,
         flow["order"],
         ask_of(flow),
@@ -157,29 +158,29 @@ async def send(turn: Turn, flow: Flow, last_words: str = "") -> bool:
         photos=[*flow["photos"], *turn.message.photos],
     )
     turn.used_tool("request_refund", flow["order"])
-    if isinstance(refund, Refusal):
+    if isinstance(request, Refusal):
         return False
-    _tell_sent(turn, flow, refund)
+    _tell_sent(turn, flow, request)
     return True
 
 
 async def finish_sent(turn: Turn) -> bool:
     """Close the flows that a worker filed just before it died. False if there are none."""
-    shown = {_refund_id(turn, flow): flow for flow in turn.customer["flows"] if flow["shown"]}
-    mine = await turn.services.refunds.of_user(turn.user) if shown else []
-    filed = [refund for refund in mine if refund.id in shown]
-    for refund in filed:
-        _tell_sent(turn, shown[refund.id], refund)
+    shown = {_request_id(turn, flow): flow for flow in turn.customer["flows"] if flow["shown"]}
+    mine = await turn.services.requests.of_user(turn.user) if shown else []
+    filed = [request for request in mine if request.id in shown]
+    for request in filed:
+        _tell_sent(turn, shown[request.id], request)
     return bool(filed)
 
 
-def _tell_sent(turn: Turn, flow: Flow, refund: Refund) -> None:
+def _tell_sent(turn: Turn, flow: Flow, request: Request) -> None:
     close_flow(turn, flow)
-    turn.customer["photos"], turn.customer["request"] = [], refund.order
-    turn_to(turn, refund.kind)
-    turn.changed(refund.id)
-    turn.say("requested", order=refund.order)
-    requests.withdraw_button(turn, refund)
+    turn.customer["photos"], turn.customer["request"] = [], request.order
+    turn_to(turn, request.kind)
+    turn.changed(request.id)
+    turn.say("requested", order=request.order)
+    requests.withdraw_button(turn, request)
 
 
 def _digest(quote: Quote) -> str:
@@ -191,7 +192,7 @@ def _digest(quote: Quote) -> str:
     return hashlib.sha256(summary.encode()).hexdigest()[:16]
 
 
-def _refund_id(turn: Turn, flow: Flow) -> str:
+def _request_id(turn: Turn, flow: Flow) -> str:
     """From the flow's first message, so that a turn which is run again files nothing new."""
     seed = f"{turn.user} {flow['id']} {flow['order']}"
     return "R-" + hashlib.sha256(seed.encode()).hexdigest()[:10].upper()

@@ -9,7 +9,7 @@ from pydantic import ConfigDict, Field, create_model
 from rapidfuzz import fuzz, utils
 
 from agent.advisor.tools import CurrentTurn
-from agent.history import own_words
+from agent.prompting.history import own_words
 from agent.returns import proposals
 from agent.returns.flows import are_alike, fitted, open_flow
 from agent.returns.identify import own_order
@@ -19,9 +19,9 @@ from kb.findings import Findings, Passage
 from kb.sentences import split_sentences
 from tools.actions.base import Action
 from tools.actions.registry import ACTIONS
+from tools.ledger.quote import Ask, Refusal
 from tools.orders.model import Order
 from tools.orders.numbers import choose
-from tools.refunds.model import Ask, Refusal
 
 _QUOTED = 90
 _SCRAP = 12  # a sentence this short, such as "no", is found inside any reason
@@ -87,7 +87,7 @@ async def _objection(
     turn: Turn, wish: Action, ask: Ask, order: Order
 ) -> tuple[str, Findings] | None:
     """What the model can put right by itself, before the customer hears of it."""
-    quote = partial(turn.services.refunds.quote, turn.user, order.number)
+    quote = partial(turn.services.requests.quote, turn.user, order.number)
     # One item's fault must not carry another past the rules.
     sound = wish.sound_lines(order)
     alone = await quote(Ask(ask.kind, sound)) if sound else None
@@ -101,7 +101,7 @@ async def _objection(
 
 async def _items(turn: Turn, ask: Ask, order: Order | None) -> dict[str, int] | None:
     if order and ask.lines and ask.kind == "return":
-        left = await turn.services.refunds.returnable(turn.user, order.number)
+        left = await turn.services.requests.returnable(turn.user, order.number)
         # As "everything", it leaves out what the policy does not cover.
         if len(left) > 1 and ask.lines == {line.id: line.quantity for line in left}:
             return {}

@@ -1,7 +1,8 @@
 """Where an order is, and what can be done about it next."""
 
 from agent.returns.flows import fitted, is_on, start_button
-from agent.returns.statements import describe_age, describe_order
+from agent.returns.order_details import describe_order
+from agent.returns.statements import describe_age
 from agent.state import Flow
 from agent.turn import Paragraph, Turn
 from tools.actions.registry import ACTIONS
@@ -9,19 +10,19 @@ from tools.orders.model import Order, local_day
 
 
 async def show_status(turn: Turn, flow: Flow, order: Order) -> None:
-    refunds = await turn.services.refunds.of_user(turn.user)
-    turn.confide(describe_order(turn.voice, order, refunds))
+    requests = await turn.services.requests.of_user(turn.user)
+    turn.confide(describe_order(turn.voice, order, requests))
     if age := describe_age(turn.voice, order.as_of):
         turn.paragraphs.append(Paragraph(age, neutral="in_private", routine=True, is_footnote=True))
     days = (turn.library.today - local_day(order.placed_at, turn.voice.timezone)).days
     has_arrived = order.fulfilment == "delivered" or order.delivered_at
     is_late = days > turn.services.delivery_days and not has_arrived and order.paid
-    is_asked_for = any(refund.order == order.number and refund.stands for refund in refunds)
+    is_asked_for = any(request.order == order.number and request.stands for request in requests)
     if (is_late or flow["claim"] == "lost") and not (order.cancelled or is_asked_for):
         _offer_help(turn, order)
     elif len(turn.customer["flows"]) == 1 and not turn.buttons:
         for action in ACTIONS.values():
-            is_possible = action.kind in turn.services.refunds.kinds and not action.obstacle(order)
+            is_possible = action.kind in turn.services.requests.kinds and not action.obstacle(order)
             if is_possible and fitted(action.kind, order) == action.kind:
                 start_button(turn, action.kind, order.number)
         turn.button(turn.voice("button_other_order"), "start", "status|")

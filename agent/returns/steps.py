@@ -12,14 +12,14 @@ from agent.returns.flows import (
     waiting_flow,
 )
 from agent.returns.identify import ProofResult, discuss, own_order, own_orders
-from agent.returns.statements import list_order
+from agent.returns.order_details import list_order
 from agent.returns.status import show_status
 from agent.state import Flow, FlowStep
 from agent.turn import Turn
 from tools.access import offers_proof
 from tools.actions.registry import ACTIONS
+from tools.ledger.quote import Refusal
 from tools.orders.model import Order
-from tools.refunds.model import Refusal
 
 _MOST_ORDERS = 8
 
@@ -130,7 +130,7 @@ async def _fit_the_kind(turn: Turn, flow: Flow, order: Order) -> None:
     flow["kind"], items = fitted(flow["kind"], order), flow["items"]
     if flow["kind"] != "remove_items" or items is None:
         return
-    if not items or await turn.services.refunds.is_everything(turn.user, order.number, items):
+    if not items or await turn.services.requests.is_everything(turn.user, order.number, items):
         flow["kind"], flow["items"] = "cancel", None
 
 

@@ -2,17 +2,17 @@
 
 from collections.abc import Iterable
 
-from agent.history import own_words
-from agent.prompts import options_of
+from agent.prompting.frames import options_of
+from agent.prompting.history import own_words
 from agent.returns.flows import ask_of, offer_choices
 from agent.state import Flow
 from agent.turn import Turn
 from kb.catalogue.stock import Choice
 from kb.findings import Passage
 from tools.items import named_in
+from tools.ledger.checks import find_choice, own_choice
 from tools.orders.model import Order
-from tools.refunds.quotes import find_choice, own_choice
-from tools.wording import words
+from tools.text import words
 
 _MOST_BUTTONS = 20
 _RECENT_WORDS = 8

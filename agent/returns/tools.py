@@ -54,10 +54,10 @@ async def show_requests(turn: CurrentTurn, order: str = "") -> str:
 async def add_photos(order: str, turn: CurrentTurn) -> str:
     """Add the photos that they just sent to the pending request for this order."""
     number = order_meant(turn, order)
-    refund = next((r for r in await requests.pending(turn) if r.order == number), None)
-    if refund is None or not turn.customer["photos"]:
+    request = next((r for r in await requests.pending(turn) if r.order == number), None)
+    if request is None or not turn.customer["photos"]:
         raise ToolException("There is no new photo, or no pending request for that order.")
-    await requests.add_photos(turn, refund.id)
+    await requests.add_photos(turn, request.id)
     return "Added."
 
 

@@ -5,17 +5,17 @@ from dataclasses import dataclass
 from typing import cast, get_args
 
 from agent.advisor import quoting
-from agent.privacy import without_contact_details
 from agent.returns.flows import is_about_goods, kind_of, open_flow, set_aside
-from agent.router import Guess
+from agent.routing.router import Guess
 from agent.state import Flow, FlowKind
+from agent.text.privacy import without_contact_details
 from agent.turn import Turn
 from kb.search.words import terms
 from kb.sentences import split_sentences
 from tools.actions.registry import ACTIONS
+from tools.ledger.quote import Claim
 from tools.orders.numbers import digits_key
-from tools.refunds.model import Claim
-from tools.wording import without_email
+from tools.text import without_email
 
 _MOST_SENTENCES = 8
 _LONGEST_SAID = 1000

@@ -5,27 +5,29 @@ from dataclasses import asdict
 
 from langchain_core.messages import BaseMessage, HumanMessage
 
-from agent.history import own_history
-from agent.language import language_name
 from agent.models.model import Model
-from agent.prompts import as_data
+from agent.prompting.frames import as_data
+from agent.prompting.history import own_history
+from agent.prompting.tool_loop import ToolLoop
 from agent.returns import custom, proposals
 from agent.returns.flows import close_flow, is_on, open_flow, set_aside
 from agent.returns.identify import own_orders
+from agent.returns.news import describe_request
+from agent.returns.order_details import describe_order
 from agent.returns.proposing import proposing_tools
-from agent.returns.statements import describe_items, describe_order, describe_refund, describe_sum
+from agent.returns.statements import describe_items, describe_sum
 from agent.returns.swaps import likely_options
 from agent.returns.tools import TOOLS
 from agent.state import Flow
-from agent.tool_loop import ToolLoop
+from agent.text.language import language_name
 from agent.turn import Paragraph, Turn
 from agent.wording import Voice
 from kb.findings import Passage
 from tools.actions.registry import ACTIONS
+from tools.ledger.policy import read_policy
+from tools.ledger.quote import Quote
 from tools.orders.model import Order, OrderSourceError
-from tools.refunds.model import Quote
-from tools.refunds.policy import read_policy
-from tools.wording import without_email
+from tools.text import without_email
 
 INSTRUCTIONS = """\
 You handle orders for {shop}, an online shop, chatting with a customer. <orders> has those that \
@@ -80,7 +82,7 @@ async def converse(turn: Turn, model: Model) -> None:
     messages = [loop.system(INSTRUCTIONS), *await _lasting_part(turn, model, loop, orders)]
     messages.append(HumanMessage(f"{loop.show(account, 'account')}\n{as_data(turn.words_in_full)}"))
     offers_credit = read_policy(turn.library.policy()).rules.store_credit
-    tools = [*proposing_tools(turn.services.refunds.kinds, offers_credit=offers_credit), *TOOLS]
+    tools = [*proposing_tools(turn.services.requests.kinds, offers_credit=offers_credit), *TOOLS]
     tools += custom.model_tools(turn)
     position = len(turn.paragraphs)
     await loop.run(messages, tools)
@@ -105,7 +107,9 @@ async def converse(turn: Turn, model: Model) -> None:
         turn.offer_person("unanswered", ask=not turn.touched)
     elif loop.draft.dropped and text and not turn.touched:
         turn.offer_person("unanswered")
-    if loop.draft.dropped and not (turn.transfer or turn.refunds or turn.intent == "custom"):
+    if loop.draft.dropped and not (
+        turn.transfer or turn.changed_requests or turn.intent == "custom"
+    ):
         _show_the_order_instead(turn)
 
 
@@ -115,7 +119,7 @@ async def drop_the_replaced(turn: Turn) -> None:
     new = [flow for flow in flows if flow["id"] in turn.touched]
     for old in [flow for flow in flows if flow not in new]:
         if rivals := [flow["items"] for flow in new if flow["order"] == old["order"]]:
-            lines = await turn.services.refunds.returnable(turn.user, old["order"])
+            lines = await turn.services.requests.returnable(turn.user, old["order"])
             left = Counter({line.id: line.quantity for line in lines})
             if sum((Counter(items or left) for items in (old["items"], *rivals)), Counter()) - left:
                 set_aside(turn, old)
@@ -152,16 +156,22 @@ def _policy(turn: Turn) -> list[Passage]:
 async def _account(turn: Turn) -> tuple[list[Passage], list[Order], bool]:
     """What the model may know of this customer, their orders, and whether any of it is private."""
     voice, customer = turn.services.wording.voice("en"), turn.customer
-    refunds = (await turn.services.refunds.of_user(turn.user))[:_MOST_REQUESTS]
-    orders = await own_orders(turn, tuple(refund.order for refund in refunds if refund.order))
+    requests = (await turn.services.requests.of_user(turn.user))[:_MOST_REQUESTS]
+    orders = await own_orders(turn, tuple(request.order for request in requests if request.order))
     proved = {order.number: order for order in orders}
     unproved = [number for number in customer["unproved"] if number not in proved]
-    turn.known_orders = {*proved, *unproved, *(refund.order for refund in refunds if refund.order)}
+    turn.known_orders = {
+        *proved,
+        *unproved,
+        *(request.order for request in requests if request.order),
+    }
     exported = min((order.as_of for order in orders if order.as_of), default=None)
     facts = [("Orders", f"They are from an export of {voice.day(exported)}.")] if exported else []
-    for refund in refunds:
-        items = " ".join(describe_items(voice, refund))
-        facts.append((f"Sent {refund.kind} request", f"{describe_refund(voice, refund)} {items}"))
+    for request in requests:
+        items = " ".join(describe_items(voice, request))
+        facts.append(
+            (f"Sent {request.kind} request", f"{describe_request(voice, request)} {items}")
+        )
     facts += [
         (f"Unsent {flow['kind']} proposal", await _flow_facts(turn, voice, flow, proved))
         for flow in customer["flows"]
@@ -171,7 +181,7 @@ async def _account(turn: Turn) -> tuple[list[Passage], list[Order], bool]:
     facts.append(("Desk", f"It writes in {language_name(turn.voice.language)}. {_DESK}"))
     # A manager's note may hold an address.
     passages = [Passage("", title, without_email(text)) for title, text in facts]
-    return passages, orders, bool(orders or refunds)
+    return passages, orders, bool(orders or requests)
 
 
 async def _order_facts(turn: Turn, voice: Voice, order: Order) -> str:

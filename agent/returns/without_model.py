@@ -6,7 +6,6 @@ if it is a question, and otherwise the same buttons again.
 
 from agent import general
 from agent.advisor import quoting
-from agent.pressing import is_bare
 from agent.returns import requests, swaps
 from agent.returns.choosing import take_item_names
 from agent.returns.flows import (
@@ -20,12 +19,13 @@ from agent.returns.flows import (
 from agent.returns.identify import ProofResult
 from agent.returns.steps import advance, remind
 from agent.returns.wishes import open_flows, take_claim
+from agent.routing.buttons import is_bare
 from agent.state import Flow
 from agent.turn import Turn
 from kb.search.words import terms
 from tools.access import offers_proof
 from tools.actions.registry import ACTIONS
-from tools.refunds.amounts import typed_amount
+from tools.ledger.amounts import typed_amount
 
 
 async def take_words(turn: Turn, proof: ProofResult) -> None:
@@ -135,8 +135,8 @@ async def _take_photos(turn: Turn, flow: Flow | None) -> None:
 
 
 async def _offer_to_attach(turn: Turn) -> None:
-    for refund in await requests.pending(turn):
-        turn.button(turn.voice("button_attach", order=refund.order), "attach", refund.id)
+    for request in await requests.pending(turn):
+        turn.button(turn.voice("button_attach", order=request.order), "attach", request.id)
 
 
 def _wants_a_new_flow(turn: Turn, waiting: Flow | None) -> bool:

@@ -90,7 +90,7 @@ class People:
         if fate in ("deny", "ignore"):
             self.tally["clicks without the right"] += 1
             click = payloads.click(self.slack, self.intruder, card, approve)
-            await self.slack.courier.send("interactive", click)
+            await self.slack.sender.send("interactive", click)
         if fate == "ignore":
             return
         decisions = [self._press(first, card, approve)] if "approve" in fate else []
@@ -151,7 +151,7 @@ class People:
         click = payloads.click(self.slack, story.user, message, button)
         story.said.append(said := Said(message, expects))
         while not story.is_answered(self.slack, said):
-            await self.slack.courier.send("interactive", click)
+            await self.slack.sender.send("interactive", click)
             with contextlib.suppress(TimeoutError):
                 await asyncio.wait_for(self._answer_to(story, said), _FORM_SECONDS)
 
@@ -175,7 +175,7 @@ class People:
             await self.slack.deliver(message, retry=retry)
 
         self.tally[reason] += 1
-        self.slack.courier.in_background(deliver(self.dice.uniform(0, 1.5)))
+        self.slack.sender.in_background(deliver(self.dice.uniform(0, 1.5)))
 
     async def _answer_to(self, story, said):
         await until(lambda: story.is_answered(self.slack, said))

@@ -1,4 +1,4 @@
-"""Sets the stage, sends the customers in wave by wave, and strikes during each wave."""
+"""Starts the desk, sends the customers in wave by wave, and strikes during each wave."""
 
 import asyncio
 import contextlib

@@ -7,8 +7,8 @@ from contextlib import asynccontextmanager
 from bench.play.calls import CallLog
 from bot.queue.lanes import Lanes
 from bot.standin.slack import SlackStandIn
-from tests.desk import Shopfloor
-from tools.refunds.export import as_dict
+from tests.desk import Harness
+from tools.ledger.export import as_dict
 
 # These win over the shop's own settings, so that nothing can reach a real store, payment or inbox.
 _SEALED = {
@@ -33,12 +33,12 @@ _CALLS_IN_A_TURN = 8
 
 
 class BenchDesk:
-    def __init__(self, floor, deadline):
-        self.floor, self.slack = floor, floor.slack
+    def __init__(self, harness, deadline):
+        self.harness, self.slack = harness, harness.slack
         self.calls = CallLog()
-        self._lanes = Lanes(floor.desk.redis, floor.desk.namespace)
+        self._lanes = Lanes(harness.desk.redis, harness.desk.namespace)
         self._patience = deadline * _CALLS_IN_A_TURN
-        self.model = floor.desk.models.answer
+        self.model = harness.desk.models.answer
         if self.model:
             self.calls.watch(self.model)
 
@@ -53,15 +53,15 @@ class BenchDesk:
                 pause = min(pause * 1.5, 1)  # dozens of customers may wait for minutes
 
     def cards(self, user):
-        return [card for card in self.floor.cards() if user.mention in card.visible_text]
+        return [card for card in self.harness.cards() if user.mention in card.visible_text]
 
     async def approve(self, user):
         for card in self.cards(user):
             if any(button.label == "Approve" for button in card.buttons):
-                await self.slack.click(self.floor.maya, card, "Approve")
+                await self.slack.click(self.harness.maya, card, "Approve")
 
     async def ledger(self, user):
-        entries = [as_dict(request) async for request in self.floor.desk.ledger.all()]
+        entries = [as_dict(request) async for request in self.harness.desk.ledger.all()]
         return [entry for entry in entries if entry["requested_by"] == user.id]
 
 
@@ -69,9 +69,9 @@ class BenchDesk:
 async def open_bench_desk(shop, redis_url, namespace, model, deadline, *, limits=False, **settings):
     with tempfile.TemporaryDirectory() as state:
         async with SlackStandIn(rate_limits=limits) as slack:
-            floor = Shopfloor(slack, shop, redis_url, namespace)
+            harness = Harness(slack, shop, redis_url, namespace)
             try:
-                await floor.start(
+                await harness.start(
                     **_SEALED,
                     **_UNLIMITED,
                     **settings,
@@ -80,6 +80,6 @@ async def open_bench_desk(shop, redis_url, namespace, model, deadline, *, limits
                     model=model,
                     model_deadline=deadline,
                 )
-                yield BenchDesk(floor, deadline)
+                yield BenchDesk(harness, deadline)
             finally:
-                await floor.stop()
+                await harness.stop()

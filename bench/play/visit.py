@@ -15,7 +15,7 @@ class Visit:
         self.desk, self.slack, self.played = desk, desk.slack, Played(scenario)
         self.user = self.slack.add_user(f"Customer {scenario.id}", scenario.email)
         self.direct = self.slack.dm(self.user)
-        self.channel = self.direct if scenario.place == "dm" else desk.floor.support
+        self.channel = self.direct if scenario.place == "dm" else desk.harness.support
         self.thread_ts = None
         self._read = {}  # each of the bot's messages, as the customer last saw it
         self._changed = {}  # when each message, or the form, last changed

@@ -13,7 +13,7 @@ from bot.queue.lanes import Lease
 from bot.slack import blocks
 from bot.slack.api import Json
 from bot.slack.markup import as_typed
-from bot.support.office import Office
+from bot.support.slack_bot import SlackBot
 
 Action = Callable[[AdminRequest], Awaitable[None]]
 
@@ -93,34 +93,34 @@ def lane_for(user: str, name: str) -> str:
 class AdminWork:
     patience = 5
 
-    def __init__(self, office: Office, insights: Insights) -> None:
-        self._office = office
+    def __init__(self, bot: SlackBot, insights: Insights) -> None:
+        self._bot = bot
         self._insights = insights
 
     async def handle(self, lease: Lease) -> None:
         name, request = lease.entries[0].payload["name"], self._request(lease)
         try:
-            if not await self._office.workspace.is_admin(request.user):
+            if not await self._bot.workspace.is_admin(request.user):
                 raise CommandError(ADMINS_ONLY)
             await _action(name, request.text)(request)
         except CommandError as refusal:
             request = self._request(lease)
             request.say(str(refusal))
-        await self._office.workers.commit(lease, request.batch)
+        await self._bot.workers.commit(lease, request.batch)
 
     async def give_up(self, lease: Lease, reference: str, cause: str) -> None:
         request = self._request(lease)
-        self._office.alerts.set_aside(request.batch, lease, reference, cause, quietly=True)
+        self._bot.alerts.set_aside(request.batch, lease, reference, cause, quietly=True)
         request.say(
             f":warning: That did not finish ({code(cause)}). Please try again. "
             f"The log has more under reference *{reference}*."
         )
-        await self._office.workers.commit(lease, request.batch)
+        await self._bot.workers.commit(lease, request.batch)
 
     def _request(self, lease: Lease) -> AdminRequest:
         entry = lease.entries[0]
         asked = {key: value for key, value in entry.payload.items() if key != "name"}
-        return AdminRequest(self._office, self._insights, entry.id, **asked)
+        return AdminRequest(self._bot, self._insights, entry.id, **asked)
 
 
 def _action(name: str, text: str) -> Action:

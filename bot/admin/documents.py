@@ -29,7 +29,7 @@ _KINDS = {
 
 
 async def show(request: AdminRequest) -> None:
-    library, wanted = request.office.desk.knowledge.library, as_typed(request.text).casefold()
+    library, wanted = request.bot.desk.knowledge.library, as_typed(request.text).casefold()
     found = [d for d in library.documents if wanted in f"{d.path} {d.title}".casefold()]
     found.sort(key=lambda document: not document.added)
     lines = [
@@ -101,7 +101,7 @@ def _is_percentage(text: str) -> bool:
 
 
 async def add(request: AdminRequest) -> None:
-    form, desk = request.form, request.office.desk
+    form, desk = request.form, request.bot.desk
     name, content = f"{form['title']}.md", form["text"].encode()
     if form["file"]:
         name, content = await request.uploaded_file()
@@ -127,7 +127,7 @@ def _settings(form: dict[str, str]) -> DocumentSettings:
 
 
 async def remove(request: AdminRequest) -> None:
-    desk, typed = request.office.desk, as_typed(request.text).strip("`*\"'“”")
+    desk, typed = request.bot.desk, as_typed(request.text).strip("`*\"'“”")
     if not typed:
         raise CommandError("Name the document as `/deskhand kb list` shows it.")
     titles = {document.path: document.title for document in desk.knowledge.library.documents}
@@ -156,7 +156,7 @@ async def remove(request: AdminRequest) -> None:
 
 
 async def check(request: AdminRequest) -> None:
-    library = request.office.desk.knowledge.library
+    library = request.bot.desk.knowledge.library
     if findings := [_finding(finding) for finding in library.check()]:
         request.say(f"*{counted(len(findings), 'finding')}*\n{bullets(findings, _MOST_LISTED)}")
     else:
@@ -164,7 +164,7 @@ async def check(request: AdminRequest) -> None:
 
 
 async def sync(request: AdminRequest) -> None:
-    desk = request.office.desk
+    desk = request.bot.desk
     await desk.knowledge.refresh()
     library = desk.knowledge.library
     lines = [f"I am up to date with {counted(len(library.documents), 'document')}."]

@@ -11,12 +11,12 @@ from bot.admin.gaps import LONGEST_QUESTION
 from bot.admin.request import AdminRequest, CommandError
 from bot.insights.anonymity import anonymous_answer, anonymous_question
 from bot.insights.gaps import Gaps
+from bot.listeners.clicks import Click
 from bot.slack import blocks
 from bot.slack.api import Json, SlackRefused
-from bot.slack.clicks import Click
 from bot.slack.markup import escape
-from bot.support.office import Office
-from bot.support.talk import Talk, read_talks
+from bot.support.records import ConversationRecord
+from bot.support.slack_bot import SlackBot, read_records
 from kb.errors import KnowledgeError
 from kb.settings import DocumentSettings
 
@@ -24,7 +24,7 @@ _GAPS_RECHECKED = 20
 _PHRASINGS_OFFERED = 10
 
 
-async def gap_form(office: Office, gaps: Gaps, click: Click) -> Json:
+async def gap_form(bot: SlackBot, gaps: Gaps, click: Click) -> Json:
     if (gap := await gaps.get(click.value)) is None:
         raise CommandError(
             "That gap has been closed already. `/deskhand gaps` has those that are left."
@@ -32,34 +32,34 @@ async def gap_form(office: Office, gaps: Gaps, click: Click) -> Json:
     askers = {ask.text: ask.user for ask in gap.asks}
     texts = gap.phrasings[:_PHRASINGS_OFFERED]
     users = list({askers[text] for text in texts})
-    names = dict(zip(users, await asyncio.gather(*(_names(office, u) for u in users)), strict=True))
-    phrasings = _distinct(_anonymous(office, text, names[askers[text]]) for text in texts)
+    names = dict(zip(users, await asyncio.gather(*(_names(bot, u) for u in users)), strict=True))
+    phrasings = _distinct(_anonymous(bot, text, names[askers[text]]) for text in texts)
     return _form(click.channel, gap.id, phrasings, gap.products)
 
 
-async def handoff_form(office: Office, click: Click) -> Json:
+async def handoff_form(bot: SlackBot, click: Click) -> Json:
     """For what staff wrote in a hand-off, or in place of a draft."""
     conversation, _, name = click.value.partition(" ")
-    talk = (await read_talks(office, [conversation])).get(conversation)
-    if not (talk and (reply := _staff_replies(talk).get(name))):
+    record = (await read_records(bot, [conversation])).get(conversation)
+    if not (record and (reply := _staff_replies(record).get(name))):
         raise CommandError("I no longer have that reply. `/deskhand kb add` takes it as text.")
     customer, question, written = reply
-    names = await _names(office, customer)
-    answer, left_out = anonymous_answer(written, names, office.desk.knowledge.library.documents)
-    phrasings = _distinct([_anonymous(office, question, names)])
-    exchanges = session["exchanges"] if (session := talk.get("session")) else []
+    names = await _names(bot, customer)
+    answer, left_out = anonymous_answer(written, names, bot.desk.knowledge.library.documents)
+    phrasings = _distinct([_anonymous(bot, question, names)])
+    exchanges = session["exchanges"] if (session := record.get("session")) else []
     about = {each["question"]: each.get("about", []) for each in exchanges}
     return _form(click.channel, "", phrasings, about.get(question, []), answer, left_out)
 
 
-def _staff_replies(talk: Talk) -> dict[str, tuple[str, str, str]]:
+def _staff_replies(record: ConversationRecord) -> dict[str, tuple[str, str, str]]:
     """By the id of a draft or hand-off: who asked, the question, and the answer."""
     replies = {
         draft["id"]: (draft["user"], draft["reply"]["question"] or draft["asked"], draft["answer"])
-        for draft in talk.get("drafts", [])
+        for draft in record.get("drafts", [])
     }
-    if handoff := talk["handoff"]:
-        replies[handoff["id"]] = (talk["customer"], handoff["question"], handoff["answer"])
+    if handoff := record["handoff"]:
+        replies[handoff["id"]] = (record["customer"], handoff["question"], handoff["answer"])
     return replies
 
 
@@ -73,7 +73,7 @@ def form_errors(form: dict[str, str]) -> dict[str, str]:
 async def save(request: AdminRequest) -> None:
     form = request.form
     typed = [form["question"], *form["also_asked"].splitlines()]
-    phrasings = _distinct(_anonymous(request.office, text) for text in typed)
+    phrasings = _distinct(_anonymous(request.bot, text) for text in typed)
     question = phrasings[0]
     products = _distinct(map(str.strip, form.get("products", "").splitlines()))
     title = f"{', '.join(products)}: {question}" if products else question
@@ -83,7 +83,7 @@ async def save(request: AdminRequest) -> None:
     content = f"# {title}\n\n{form['answer']}\n".encode()
     path, verb = await store_document(request, f"faq {title}.md", content, settings)
     left = await answered_gaps(request, path, question)
-    found = await request.office.desk.knowledge.library.find(question, products[:1])
+    found = await request.bot.desk.knowledge.library.find(question, products[:1])
     words = f"{verb} {code(path)}. "
     if path not in found.sources:
         rivals = ", ".join(map(code, found.sources))
@@ -108,7 +108,7 @@ async def store_document(
     request: AdminRequest, name: str, content: bytes, settings: DocumentSettings
 ) -> tuple[str, str]:
     """Its path, and "Added" or "Replaced". This replica answers from it by then."""
-    desk = request.office.desk
+    desk = request.bot.desk
     before = await desk.added.stamps()
     try:
         path = await desk.added.add(name, content, settings, request.user)
@@ -140,7 +140,7 @@ async def answered_gaps(
 async def _not_answered(
     request: AdminRequest, path: str, questions: list[str], products: Sequence[str]
 ) -> list[str]:
-    library, left = request.office.desk.knowledge.library, []
+    library, left = request.bot.desk.knowledge.library, []
     for question in questions:
         await asyncio.sleep(0)  # a search does not yield, and customers come first
         if path not in (await library.find(question, products)).sources:
@@ -189,13 +189,13 @@ def _form(
     return forms.form("save faq", "Save as an FAQ", "Save", channel, body, gap_id)
 
 
-def _anonymous(office: Office, question: str, names: Iterable[str] = ()) -> str:
-    return anonymous_question(question, names, office.desk.knowledge.library.documents)
+def _anonymous(bot: SlackBot, question: str, names: Iterable[str] = ()) -> str:
+    return anonymous_question(question, names, bot.desk.knowledge.library.documents)
 
 
-async def _names(office: Office, user: str) -> list[str]:
+async def _names(bot: SlackBot, user: str) -> list[str]:
     try:
-        profile = (await office.workspace.profile(user)).get("profile", {})
+        profile = (await bot.workspace.profile(user)).get("profile", {})
     except SlackRefused:  # Slack has no such person any more
         return []
     return [profile.get(key) or "" for key in ("real_name", "display_name")]

@@ -38,7 +38,7 @@ async def _failed_conversations(request: AdminRequest) -> list[Json]:
     latest, total = await figures.failures.latest(await figures.today(), _FAILURES_SHOWN)
     for each in latest:
         channel = each.conversation.partition(":")[0]
-        link = request.office.workspace.link(channel, each.thread_ts)
+        link = request.bot.workspace.link(channel, each.thread_ts)
         what = "Left in the middle" if each.failure == "left" else each.failure.capitalize()
         place = " in a direct message" if is_direct(channel) else ""
         when = blocks.moment(datetime.fromtimestamp(float(each.thread_ts), UTC))

@@ -10,7 +10,7 @@ from bot.slack import blocks
 from bot.slack.api import Json
 from bot.slack.markup import escape
 from bot.slack.posts import whisper
-from bot.support.office import Office
+from bot.support.slack_bot import SlackBot
 
 # Each takes two blocks, and a view holds a hundred.
 _MOST_REFUNDS, _MOST_HANDOFFS = 22, 17
@@ -19,45 +19,45 @@ _MOST_REFUNDS, _MOST_HANDOFFS = 22, 17
 class Home:
     patience = 5
 
-    def __init__(self, office: Office, insights: Insights) -> None:
-        self._office = office
+    def __init__(self, bot: SlackBot, insights: Insights) -> None:
+        self._bot = bot
         self._insights = insights
 
     async def handle(self, lease: Lease) -> None:
         user, requests = lease.entries[0].payload["user"], len(lease.entries)
         view = {"type": "home", "blocks": await self.draw(user)}
-        await self._office.workspace.api.call("views.publish", user_id=user, view=view)
-        await self._office.workers.commit(lease, Batch(), requests)
+        await self._bot.workspace.api.call("views.publish", user_id=user, view=view)
+        await self._bot.workers.commit(lease, Batch(), requests)
 
     async def give_up(self, lease: Lease, reference: str, cause: str) -> None:
-        entry, batch, office = lease.entries[0], Batch(), self._office
-        office.alerts.set_aside(batch, lease, reference, cause, quietly=True)
-        if await office.workspace.is_staff(user := entry.payload["user"]):
+        entry, batch, bot = lease.entries[0], Batch(), self._bot
+        bot.alerts.set_aside(batch, lease, reference, cause, quietly=True)
+        if await bot.workspace.is_staff(user := entry.payload["user"]):
             words = f"I couldn't draw the Home tab, so it is out of date (reference {reference})."
             whisper(batch, entry.id, user, words)
-        await office.workers.commit(lease, batch)
+        await bot.workers.commit(lease, batch)
 
     async def draw(self, user: str) -> list[Json]:
-        office, workspace = self._office, self._office.workspace
+        bot, workspace = self._bot, self._bot.workspace
         if not await workspace.is_staff(user):
             return self._directions()
-        body = blocks.mrkdwn_sections(await pause_notice(office))
-        body += blocks.mrkdwn_sections(await draft_notice(office))
-        urgent, handoffs = await pending.open_handoffs(office, _MOST_HANDOFFS)
+        body = blocks.mrkdwn_sections(await pause_notice(bot))
+        body += blocks.mrkdwn_sections(await draft_notice(bot))
+        urgent, handoffs = await pending.open_handoffs(bot, _MOST_HANDOFFS)
         body += urgent
-        handoffs += await pending.open_drafts(office)
+        handoffs += await pending.open_drafts(bot)
         is_admin = await workspace.is_admin(user)
         if not (is_admin or await workspace.is_manager(user)):
             return body + handoffs
-        body += [*await pending.open_refunds(office, _MOST_REFUNDS), *handoffs, {"type": "divider"}]
-        body += await stats.report(office, self._insights.figures, stats.WEEK)
+        body += [*await pending.open_requests(bot, _MOST_REFUNDS), *handoffs, {"type": "divider"}]
+        body += await stats.report(bot, self._insights.figures, stats.WEEK)
         if is_admin:
             gaps = counted(await self._insights.gaps.count(), "gap")
             body.append(blocks.context(f"`/deskhand gaps` has {gaps}. `/deskhand help` has more."))
         return body
 
     def _directions(self) -> list[Json]:
-        desk, workspace = self._office.desk, self._office.workspace
+        desk, workspace = self._bot.desk, self._bot.workspace
         voice = desk.wording.voice(desk.settings.language)
         # One customer's own channel is nobody else's business.
         shared = sorted(workspace.support_channels - workspace.customer_channels)[:10]

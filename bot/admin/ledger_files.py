@@ -8,8 +8,8 @@ from slack_sdk.errors import SlackApiError
 
 from bot.admin.request import AdminRequest
 from bot.slack.api import SlackRefused, SlackUnreachable
-from bot.support.office import Office
-from tools.refunds.model import Refund
+from bot.support.slack_bot import SlackBot
+from tools.ledger.request import Request
 
 
 async def send_ledger_file(
@@ -19,7 +19,7 @@ async def send_ledger_file(
 
     `span` is from when and until when its requests were made; empty for all of them.
     """
-    api = request.office.workspace.api
+    api = request.bot.workspace.api
     try:
         direct = (await api.read("conversations.open", users=request.user))["channel"]["id"]
         sent = await api.client.files_upload_v2(
@@ -31,27 +31,27 @@ async def send_ledger_file(
         if isinstance(data, dict) and data.get("error"):
             raise SlackRefused("upload", data["error"]) from None
         raise SlackUnreachable("upload") from None
-    now = (await request.office.desk.ledger.now()).timestamp()
+    now = (await request.bot.desk.ledger.now()).timestamp()
     since, until = [moment.timestamp() for moment in span] or (0, now)
     request.batch.run(
-        "HSET", _key(request.office), sent["files"][0]["id"], f"{since} {min(until, now)}"
+        "HSET", _key(request.bot), sent["files"][0]["id"], f"{since} {min(until, now)}"
     )
 
 
-async def delete_ledger_files(office: Office, refunds: Sequence[Refund]) -> None:
+async def delete_ledger_files(bot: SlackBot, requests: Sequence[Request]) -> None:
     """Those that list any of these."""
-    redis = office.desk.redis
-    for file, span in (await redis.hgetall(_key(office))).items():
+    redis = bot.desk.redis
+    for file, span in (await redis.hgetall(_key(bot))).items():
         since, until = map(float, span.split())
-        if any(since <= refund.created_at.timestamp() <= until for refund in refunds):
+        if any(since <= request.created_at.timestamp() <= until for request in requests):
             try:
-                await office.workspace.api.read("files.delete", file=file)
+                await bot.workspace.api.read("files.delete", file=file)
             except SlackRefused as refusal:
                 if refusal.error not in ("file_not_found", "file_deleted"):
                     raise
-            await redis.hdel(_key(office), file)
+            await redis.hdel(_key(bot), file)
 
 
-def _key(office: Office) -> str:
+def _key(bot: SlackBot) -> str:
     """Among the cards, which a backup carries. It never expires, since Slack keeps the files."""
-    return office.key("cards", "ledger_files")
+    return bot.key("cards", "ledger_files")

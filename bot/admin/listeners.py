@@ -12,9 +12,9 @@ from bot.admin.forms import FORM, read_form
 from bot.admin.request import ADMINS_ONLY, CommandError
 from bot.insights.learning import LEARNING_LANE, Insights
 from bot.insights.votes import Vote
+from bot.listeners.clicks import STORE_ERRORS, Click, Clicks
 from bot.queue.lanes import Batch
 from bot.slack.api import SLACK_ERRORS, Json
-from bot.slack.clicks import STORE_ERRORS, Click, Clicks
 from bot.slack.replies import VOTE_ACTION
 from bot.support.handoff_card import SAVE_FAQ_ACTION
 from bot.support.home_refresh import refresh_home
@@ -54,7 +54,7 @@ def listen_to_commands(app: AsyncApp, clicks: Clicks) -> None:
 
 
 def listen_to_faq_buttons(app: AsyncApp, clicks: Clicks, insights: Insights) -> None:
-    office = clicks.office
+    bot = clicks.bot
 
     async def offer(ack: AsyncAck, click: Click, build: Callable[[], Awaitable[Json]]) -> None:
         await ack()
@@ -64,12 +64,12 @@ def listen_to_faq_buttons(app: AsyncApp, clicks: Clicks, insights: Insights) -> 
     @app.action(gaps.ANSWER_ACTION)
     async def answer_gap(ack: AsyncAck, body: Json) -> None:
         click = Click.of(body)
-        await offer(ack, click, lambda: faqs.gap_form(office, insights.gaps, click))
+        await offer(ack, click, lambda: faqs.gap_form(bot, insights.gaps, click))
 
     @app.action(SAVE_FAQ_ACTION)
     async def save_reply(ack: AsyncAck, body: Json) -> None:
         click = Click.of(body)
-        await offer(ack, click, lambda: faqs.handoff_form(office, click))
+        await offer(ack, click, lambda: faqs.handoff_form(bot, click))
 
     @app.action(gaps.DISMISS_ACTION)
     async def dismiss_gap(ack: AsyncAck, body: Json) -> None:
@@ -108,7 +108,7 @@ async def _open_form(
     clicks: Clicks, user: str, trigger: str, build: Callable[[], Awaitable[Json]]
 ) -> str:
     """Gives why it did not open, or "". Its submission is checked again."""
-    workspace = clicks.office.workspace
+    workspace = clicks.bot.workspace
     try:
         async with asyncio.timeout(_FORM_SECONDS):
             if not await workspace.is_admin(user):

@@ -7,21 +7,21 @@ from bot.admin.formatting import bullets, code, counted
 from bot.admin.ledger_files import send_ledger_file
 from bot.admin.pending import WAITING_FOR
 from bot.admin.request import AdminRequest, CommandError
-from bot.commands.months import month_of
+from bot.months import month_of
 from bot.slack import blocks
 from bot.slack.api import Json
 from bot.slack.markup import as_typed, escape
-from bot.support.refund_card import refund_buttons, refund_title
+from bot.support.request_card import request_buttons, request_title
 from kb.money import format_money
+from tools.ledger.export import csv_file
+from tools.ledger.request import Request
 from tools.orders.model import Order, OrderSourceError, local_day
-from tools.refunds.export import csv_file
-from tools.refunds.model import Refund
 
 _MOST_REFUNDS = 12
 
 
 async def show(request: AdminRequest) -> None:
-    desk, number = request.office.desk, as_typed(request.text).strip("`*_")
+    desk, number = request.bot.desk, as_typed(request.text).strip("`*_")
     if not number:
         raise CommandError("Give the order's number, as in `/deskhand order 1001`.")
     try:
@@ -29,20 +29,20 @@ async def show(request: AdminRequest) -> None:
     except OrderSourceError as error:
         raise CommandError(f"I can't read orders just now: {escape(str(error))}") from None
     # The ledger outlasts an export that held the order.
-    refunds = await desk.ledger.for_order(order.number if order else number)
-    if not (order or refunds):
+    requests = await desk.ledger.for_order(order.number if order else number)
+    if not (order or requests):
         raise CommandError(
             f"I know no order {code(number)}. If it is newer than the last export, "
             "`/deskhand orders add` takes a fresh one."
         )
-    title = f"Order {order.number if order else refunds[0].order}"
+    title = f"Order {order.number if order else requests[0].order}"
     body = [blocks.header(title)]
     body += _order_blocks(request, order) if order else [blocks.context("It is in no export now.")]
-    if len(refunds) > _MOST_REFUNDS:
-        body.append(blocks.context(f"The last {_MOST_REFUNDS} of {len(refunds)} requests:"))
-    for refund in refunds[-_MOST_REFUNDS:]:
-        body += [blocks.section(_history(refund)), *refund_buttons(refund)]
-    request.reply(title, body if refunds else [*body, blocks.section("No refund requests.")])
+    if len(requests) > _MOST_REFUNDS:
+        body.append(blocks.context(f"The last {_MOST_REFUNDS} of {len(requests)} requests:"))
+    for entry in requests[-_MOST_REFUNDS:]:
+        body += [blocks.section(_history(entry)), *request_buttons(entry)]
+    request.reply(title, body if requests else [*body, blocks.section("No refund requests.")])
 
 
 def upload_form(channel: str) -> Json:
@@ -53,7 +53,7 @@ def upload_form(channel: str) -> Json:
 async def add(request: AdminRequest) -> None:
     name, content = await request.uploaded_file()
     try:
-        added = await request.office.desk.commerce.add_export(name, content)
+        added = await request.bot.desk.commerce.add_export(name, content)
     except OrderSourceError as error:
         raise CommandError(f"No orders were added. {escape(str(error))}") from None
     lines = [
@@ -62,7 +62,7 @@ async def add(request: AdminRequest) -> None:
     ]
     if problems := [escape(blocks.clip(problem, 300)) for problem in added.problems]:
         lines += [":warning: Not everything in it could be read:", bullets(problems, 10)]
-    if lost := await request.office.desk.commerce.files.overruled(added.name):
+    if lost := await request.bot.desk.commerce.files.overruled(added.name):
         lines += [
             f":warning: I do not use its copy of {counted(len(lost), 'order')}, since another file "
             "shows it further along: paid, shipped, cancelled or refunded. If that file is wrong, "
@@ -76,7 +76,7 @@ async def list_uploads(request: AdminRequest) -> None:
     lines = [
         f"{code(name.partition('/')[0])}: {code(name.partition('/')[2])}, "
         f"{counted(file.orders, 'order')}, {blocks.moment(datetime.fromtimestamp(file.made, UTC))}"
-        for name, file in (await request.office.desk.commerce.files.uploaded()).items()
+        for name, file in (await request.bot.desk.commerce.files.uploaded()).items()
     ]
     hint = "\n`/deskhand orders remove CODE` takes one back." if lines else ""
     request.say(f"*{counted(len(lines), 'uploaded export')}*\n{bullets(lines, 60)}{hint}")
@@ -84,13 +84,13 @@ async def list_uploads(request: AdminRequest) -> None:
 
 async def remove(request: AdminRequest) -> None:
     upload = as_typed(request.text).strip("`")
-    if not await request.office.desk.commerce.files.remove_export(upload):
+    if not await request.bot.desk.commerce.files.remove_export(upload):
         raise CommandError("There is no such upload. `/deskhand orders list` has their codes.")
     request.say("That export is no longer used.")
 
 
 async def export(request: AdminRequest) -> None:
-    desk = request.office.desk
+    desk = request.bot.desk
     zone, typed = desk.settings.timezone, as_typed(request.text).lower()
     if typed == "all":
         span, period, label = [], "all", "the whole ledger"
@@ -120,7 +120,7 @@ async def export(request: AdminRequest) -> None:
 
 
 async def practise(request: AdminRequest) -> None:
-    desk, workspace = request.office.desk, request.office.workspace
+    desk, workspace = request.bot.desk, request.bot.workspace
     settings = desk.settings
     order = await desk.access.practice_order(request.user, settings.currency, settings.timezone)
     request.say(
@@ -139,7 +139,7 @@ def _order_blocks(request: AdminRequest, order: Order) -> list[Json]:
         return format_money(minor, order.currency)
 
     def day(moment: date) -> str:
-        return local_day(moment, request.office.desk.settings.timezone).isoformat()
+        return local_day(moment, request.bot.desk.settings.timezone).isoformat()
 
     state = "cancelled" if order.cancelled else order.status or order.fulfilment.replace("_", " ")
     parcels = ", ".join(f"{parcel.carrier} {parcel.tracking}".strip() for parcel in order.parcels)
@@ -165,15 +165,15 @@ def _order_blocks(request: AdminRequest, order: Order) -> list[Json]:
     ]
 
 
-def _history(refund: Refund) -> str:
+def _history(request: Request) -> str:
     steps = [
         f"{blocks.moment(step.at)}: {step.kind}"
         + (f" by <@{step.by}>" if step.by else "")
-        + (f", {format_money(step.amount, refund.currency)}" if step.amount else "")
+        + (f", {format_money(step.amount, request.currency)}" if step.amount else "")
         + (f" {code(step.note)}" if step.note else "")
-        for step in refund.steps[-8:]
+        for step in request.steps[-8:]
     ]
     state = ", ".join(
-        filter(None, (refund.outward_status, WAITING_FOR.get(refund.waiting_for or "")))
+        filter(None, (request.outward_status, WAITING_FOR.get(request.waiting_for or "")))
     )
-    return f"*{escape(refund_title(refund))}* ({refund.id}): {state}\n{bullets(steps)}"
+    return f"*{escape(request_title(request))}* ({request.id}): {state}\n{bullets(steps)}"

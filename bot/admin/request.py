@@ -8,7 +8,7 @@ from bot.queue.lanes import Batch
 from bot.slack import blocks
 from bot.slack.api import Json, SlackRefused
 from bot.slack.posts import Post, post, send
-from bot.support.office import Office
+from bot.support.slack_bot import SlackBot
 
 ADMINS_ONLY = "Only Deskhand's admins can do that, so nothing was done."
 
@@ -19,7 +19,7 @@ class CommandError(Exception):
 
 @dataclass
 class AdminRequest:
-    office: Office
+    bot: SlackBot
     insights: Insights
     id: str
     user: str
@@ -42,7 +42,7 @@ class AdminRequest:
     async def uploaded_file(self) -> tuple[str, bytes]:
         """The name and content of the form's file."""
         try:
-            file, content = await self.office.workspace.api.download(self.form["file"])
+            file, content = await self.bot.workspace.api.download(self.form["file"])
         except SlackRefused as refusal:
             raise CommandError(
                 f"Slack would not give me that file (`{refusal.error}`), so nothing was added. "

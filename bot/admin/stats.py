@@ -12,9 +12,9 @@ from bot.insights.figures import MOST_DAYS, Day, Figures, Period
 from bot.slack import blocks
 from bot.slack.api import Json
 from bot.slack.markup import escape
-from bot.support.office import Office
+from bot.support.slack_bot import SlackBot
 from kb.money import format_money
-from tools.refunds.totals import Totals
+from tools.ledger.totals import Totals
 
 WEEK = 7
 _MOST_BARS = 15
@@ -36,12 +36,12 @@ async def show(request: AdminRequest) -> None:
         raise CommandError(
             f"Give a number of days from 1 to {MOST_DAYS}, as in `/deskhand stats 30`."
         )
-    body = await report(request.office, request.insights.figures, int(found[1]))
+    body = await report(request.bot, request.insights.figures, int(found[1]))
     request.reply("Deskhand's figures", body)
 
 
-async def report(office: Office, figures: Figures, days: int) -> list[Json]:
-    desk = office.desk
+async def report(bot: SlackBot, figures: Figures, days: int) -> list[Json]:
+    desk = bot.desk
     period = await figures.read(await figures.today(), days)
     money = await desk.ledger.totals(
         datetime.combine(period.days[0].day, time(), desk.settings.timezone)

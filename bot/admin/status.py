@@ -14,16 +14,14 @@ from bot.slack import blocks
 from bot.slack.api import SLACK_ERRORS
 from bot.slack.markup import escape
 from bot.storage.connection import check_redis, redis_cautions
-from bot.support.office import Office
+from bot.support.slack_bot import SlackBot
 
 _WELL, _UNWELL = ":white_check_mark:", ":warning:"
 
 
 async def pause(request: AdminRequest) -> None:
-    now = await request.office.desk.ledger.now()
-    request.batch.run(
-        "SET", request.office.key("paused"), f"{request.user} {now.timestamp()}", "NX"
-    )
+    now = await request.bot.desk.ledger.now()
+    request.batch.run("SET", request.bot.key("paused"), f"{request.user} {now.timestamp()}", "NX")
     request.say(
         "Paused. Until `/deskhand resume`, every customer who writes is passed to the managers "
         "channel. Refunds can still be decided."
@@ -31,16 +29,16 @@ async def pause(request: AdminRequest) -> None:
 
 
 async def resume(request: AdminRequest) -> None:
-    if not await pause_notice(request.office):
+    if not await pause_notice(request.bot):
         request.say("I was not paused, so nothing has changed.")
         return
-    request.batch.run("DEL", request.office.key("paused"))
+    request.batch.run("DEL", request.bot.key("paused"))
     request.say("I am answering again. Hand-offs made meanwhile are in `/deskhand pending`.")
 
 
-async def pause_notice(office: Office) -> str:
+async def pause_notice(bot: SlackBot) -> str:
     """Empty unless the bot is paused."""
-    if (paused := await office.desk.redis.get(office.key("paused"))) is None:
+    if (paused := await bot.desk.redis.get(bot.key("paused"))) is None:
         return ""
     user, _, at = str(paused).partition(" ")
     by = f" by <@{user}>, {blocks.moment(datetime.fromtimestamp(float(at), UTC))}" if at else ""
@@ -48,8 +46,8 @@ async def pause_notice(office: Office) -> str:
 
 
 async def show(request: AdminRequest) -> None:
-    office = request.office
-    parts = [await pause_notice(office), await draft_notice(office)]
+    bot = request.bot
+    parts = [await pause_notice(bot), await draft_notice(bot)]
     for name, check in (
         ("Slack", _slack),
         ("Redis", _redis),
@@ -58,7 +56,7 @@ async def show(request: AdminRequest) -> None:
         ("Orders", _orders),
         ("Queue", _queue),
     ):
-        facts, troubles = await check(office)
+        facts, troubles = await check(bot)
         mark = _UNWELL if troubles else _WELL
         parts.append(f"{mark} *{name}:* {facts}\n{bullets(troubles, 10)}".strip())
     body = [section for part in parts for section in blocks.mrkdwn_sections(part)]
@@ -68,9 +66,9 @@ async def show(request: AdminRequest) -> None:
 Health = tuple[str, list[str]]  # the facts, and what is wrong
 
 
-async def _slack(office: Office) -> Health:
-    workspace, started = office.workspace, time.perf_counter()
-    mode = "Socket Mode" if office.desk.settings.slack_app_token.get_secret_value() else "HTTP"
+async def _slack(bot: SlackBot) -> Health:
+    workspace, started = bot.workspace, time.perf_counter()
+    mode = "Socket Mode" if bot.desk.settings.slack_app_token.get_secret_value() else "HTTP"
     try:
         await workspace.api.call_briefly("auth.test")
     except SLACK_ERRORS as error:
@@ -83,8 +81,8 @@ async def _slack(office: Office) -> Health:
     )
 
 
-async def _redis(office: Office) -> Health:
-    redis, started = office.desk.redis, time.perf_counter()
+async def _redis(bot: SlackBot) -> Health:
+    redis, started = bot.desk.redis, time.perf_counter()
     info = await redis.info()
     facts = (
         f"version {info['redis_version']}, answering in {duration(time.perf_counter() - started)}, "
@@ -93,8 +91,8 @@ async def _redis(office: Office) -> Health:
     return facts, [escape(line) for line in await check_redis(redis) + await redis_cautions(redis)]
 
 
-async def _models(office: Office) -> Health:
-    desk = office.desk
+async def _models(bot: SlackBot) -> Health:
+    desk = bot.desk
     tasks = {
         "answers": desk.models.answer,
         "routing": desk.models.router,
@@ -115,29 +113,29 @@ async def _models(office: Office) -> Health:
     return f"{names}. {used:,} of {cap:,} tokens used today.", troubles
 
 
-async def _knowledge(office: Office) -> Health:
-    library, base = office.desk.knowledge.library, office.desk.settings.knowledge_base_id
+async def _knowledge(bot: SlackBot) -> Health:
+    library, base = bot.desk.knowledge.library, bot.desk.settings.knowledge_base_id
     valid = sum(document.is_valid(library.today) for document in library.documents)
     where = f"in the Bedrock Knowledge Base {code(base)}" if base else "in-process"
     troubles = [] if valid or base else ["There is nothing to answer from: `/deskhand kb add`."]
-    searched = await contained("Knowledge Base", check_knowledge_base(office.desk.settings))
+    searched = await contained("Knowledge Base", check_knowledge_base(bot.desk.settings))
     troubles += [escape(result.detail) for result in searched if result.verdict != "ok"]
     if findings := library.check():
         troubles.append(f"{counted(len(findings), 'finding')}: see `/deskhand kb check`.")
     return f"{counted(valid, 'document')} valid today, searched {where}.", troubles
 
 
-async def _orders(office: Office) -> Health:
-    checks = await office.desk.commerce.check()
+async def _orders(bot: SlackBot) -> Health:
+    checks = await bot.desk.commerce.check()
     lines = [(check.ok, escape(f"{check.name} ({check.detail.rstrip('.')})")) for check in checks]
     facts = "; ".join(line for ok, line in lines if ok) or "none can be read"
     return f"{facts.rstrip('.')}.", [line for ok, line in lines if not ok]
 
 
-async def _queue(office: Office) -> Health:
-    lanes = office.workers.lanes
+async def _queue(bot: SlackBot) -> Health:
+    lanes = bot.workers.lanes
     others = max(await lanes.busy() - 1, 0)  # one is this command's own
-    aside = await office.desk.redis.hgetall(office.alerts.aside_key)
+    aside = await bot.desk.redis.hgetall(bot.alerts.aside_key)
     records = {str(reference): orjson.loads(raw) for reference, raw in aside.items()}
     troubles = [
         f"*{reference}* was set aside in {code(record['lane'])}: {code(record['cause'])}"

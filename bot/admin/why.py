@@ -34,7 +34,7 @@ async def show(request: AdminRequest) -> None:
 
 async def _message(request: AdminRequest, channel: str, ts: str, thread_ts: str) -> Json | None:
     try:
-        found = await request.office.workspace.api.read(
+        found = await request.bot.workspace.api.read(
             "conversations.replies",
             channel=channel,
             ts=thread_ts,

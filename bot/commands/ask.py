@@ -5,9 +5,9 @@ import sys
 from collections.abc import Iterable
 
 from agent.state import Button, Outcome
-from bot.commands.lines import Freshness, Request, answer_json_lines, typed_lines
+from bot.commands.lines import Freshness, InputLine, answer_json_lines, typed_lines
 from bot.commands.output import note, say
-from bot.commands.rehearsal import Rehearsal, Unwatched, open_rehearsal
+from bot.commands.rehearsal import NoDisplay, Rehearsal, open_rehearsal
 from bot.settings import Settings
 from tools.text import printable
 
@@ -26,7 +26,7 @@ def run(settings: Settings, words: list[str] | None, thread: str, *, jsonl: bool
     return asyncio.run(rehearse())
 
 
-class _Terminal(Unwatched):
+class _Terminal(NoDisplay):
     """Shows the status on one line, which the answer then replaces."""
 
     def __init__(self) -> None:
@@ -59,7 +59,7 @@ class _Session:
         self._files = Freshness(desk.knowledge.refresh, desk.commerce.files.refresh)
         self._warned = False
 
-    async def answer(self, request: Request) -> dict[str, object]:
+    async def answer(self, request: InputLine) -> dict[str, object]:
         await self._files.keep()
         thread = self._rehearsal.thread(request.thread or self._thread)
         outcome = await self._rehearsal.say(thread, request.text)

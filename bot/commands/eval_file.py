@@ -18,7 +18,7 @@ _PLAIN = str.maketrans("‘’“”–—", "''\"\"--", "*`")
 
 
 @dataclass(frozen=True)
-class Case:
+class EvalCase:
     row: int
     question: str
     expect: tuple[str, ...]
@@ -49,7 +49,7 @@ def states(text: str, fact: str) -> bool:
     return re.search(before + re.escape(wanted) + after, _plain(text)) is not None
 
 
-def read_cases(path: Path) -> list[Case]:
+def read_cases(path: Path) -> list[EvalCase]:
     if path.stat().st_size > LARGEST_FILE:
         raise SetupError(f"{path} is larger than {LARGEST_FILE // 1024**2} MB; split it up.")
     try:
@@ -78,7 +78,7 @@ def _is_header(headings: set[str]) -> bool:
     return "expect" in headings
 
 
-def _case(row: Row) -> Case:
+def _case(row: Row) -> EvalCase:
     cells = dict.fromkeys(COLUMNS, "") | row.cells
     answered = cells["answered"].lower() or "yes"
     intent = "_".join(cells["intent"].lower().split())
@@ -90,7 +90,7 @@ def _case(row: Row) -> Case:
     }
     if fault := next((fault for fault, broken in rules.items() if broken), None):
         raise TableError(f"row {row.number}: {fault}")
-    return Case(
+    return EvalCase(
         row=row.number,
         question=cells["question"],
         expect=_facts(cells["expect"]),

@@ -3,7 +3,7 @@
 import asyncio
 from pathlib import Path
 
-from bot.commands.eval_file import Case, read_cases
+from bot.commands.eval_file import EvalCase, read_cases
 from bot.commands.output import counted, note, say
 from bot.settings import Settings
 
@@ -15,7 +15,7 @@ def run(settings: Settings, file: Path) -> int:
     return asyncio.run(_evaluate(settings, read_cases(file)))
 
 
-async def _evaluate(settings: Settings, cases: list[Case]) -> int:
+async def _evaluate(settings: Settings, cases: list[EvalCase]) -> int:
     from bot.commands.rehearsal import open_rehearsal
 
     missed = 0

@@ -17,7 +17,7 @@ LONGEST_LINE = 1024**2
 _TIME_BETWEEN_LOOKS = 20  # times as long as a look takes
 
 
-class Request(BaseModel):
+class InputLine(BaseModel):
     model_config = ConfigDict(coerce_numbers_to_str=True)
 
     text: str
@@ -56,7 +56,7 @@ def typed_lines() -> Iterator[str]:
     print()
 
 
-async def answer_json_lines(answer: Callable[[Request], Awaitable[object]]) -> int:
+async def answer_json_lines(answer: Callable[[InputLine], Awaitable[object]]) -> int:
     """Write one object for each line. Gives 1 if any line was refused, else 0."""
     status = 0
     for line in _raw_lines():
@@ -71,11 +71,11 @@ async def answer_json_lines(answer: Callable[[Request], Awaitable[object]]) -> i
     return status
 
 
-def _request(line: bytes) -> Request:
+def _request(line: bytes) -> InputLine:
     if len(line) > LONGEST_LINE:
         raise ValueError(f"The line is longer than {LONGEST_LINE // 1024**2} MB.")
     try:
-        return Request.model_validate_json(line)
+        return InputLine.model_validate_json(line)
     except ValidationError as error:
         first = error.errors()[0]
         cause = ": ".join((*map(str, first["loc"]), first["msg"]))

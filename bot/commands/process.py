@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 import typer
 
-from bot.errors import SetupError
+from bot.errors import SetupError, explain
 
 if TYPE_CHECKING:
     from bot.settings import Settings
@@ -68,25 +68,6 @@ def exit_status(command: Callable[[], int | None]) -> int:
             _abandon_output()
         return CANNOT_RUN
     return status
-
-
-def explain(error: Exception) -> str:
-    if isinstance(error, typer.TyperException):
-        return str(getattr(error, "format_message", error.__str__)())
-
-    from redis.exceptions import RedisError
-
-    from kb.errors import KnowledgeError
-    from tools.orders.model import OrderSourceError
-
-    said = " ".join(str(error).split())
-    if isinstance(error, SetupError | KnowledgeError | OrderSourceError):
-        return said
-    if isinstance(error, RedisError):
-        return f"Redis failed: {said.rstrip('.')}. Check REDIS_URL and that the server is running."
-    if isinstance(error, OSError) and error.strerror:
-        return f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror}."
-    return f"Unexpected {type(error).__name__}: {said} (DESKHAND_TRACEBACK=1 shows where)"
 
 
 def _abandon_output() -> None:

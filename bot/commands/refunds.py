@@ -6,13 +6,13 @@ from datetime import datetime, time
 
 from dateutil.relativedelta import relativedelta
 
-from bot.commands.months import month_of
 from bot.commands.output import JsonList, counted, note, print_table
 from bot.errors import SetupError
+from bot.months import month_of
 from bot.parts import open_store
 from bot.settings import Settings
-from tools.refunds.export import as_dict, as_request, write_csv
-from tools.refunds.ledger import Ledger
+from tools.ledger.export import as_dict, as_request, write_csv
+from tools.ledger.ledger import Ledger
 
 _SHOWN = ("requested_at", "id", "order", "kind", "amount", "currency", "status", "waiting_for")
 
@@ -32,15 +32,15 @@ async def _list(
 ) -> None:
     async with open_store(settings) as store:
         until = since + relativedelta(months=1) if since else None
-        refunds = Ledger(store.redis, settings.namespace).all(since, until)
+        requests = Ledger(store.redis, settings.namespace).all(since, until)
         show, noun = (as_dict, "refunds") if money else (as_request, "requests")
         entries = (
-            show(refund, settings.timezone)
-            async for refund in refunds
-            if refund.is_about_money or not money
+            show(request, settings.timezone)
+            async for request in requests
+            if request.is_about_money or not money
         )
         if csv:
-            for total in await write_csv(refunds, sys.stdout, settings.timezone):
+            for total in await write_csv(requests, sys.stdout, settings.timezone):
                 amount = f"{total['amount']} {total['currency']}"
                 note(f"{total['status']}: {counted(total['count'], 'refund')}, {amount}")
         elif json:

@@ -14,21 +14,21 @@ from datetime import timedelta
 
 from agent.context import Caller, Display, Incoming
 from agent.graph import Conversations
-from agent.privacy import mask_cards
 from agent.state import Button, Outcome
+from agent.text.privacy import mask_cards
 from bot.commands.documents import note_unreadable
 from bot.commands.output import note
 from bot.settings import Settings
 from bot.slack.intake import LONGEST_MESSAGE
-from bot.wiring import Desk, Strangers, open_desk
+from bot.wiring import Desk, EmptyDirectory, open_desk
 from tools.access import OrderAccess
-from tools.refunds.ledger import Ledger
-from tools.refunds.service import Refunds
+from tools.ledger.ledger import Ledger
+from tools.ledger.service import RequestService
 
 _KEPT = timedelta(days=30)
 
 
-class Unwatched:
+class NoDisplay:
     """The display where nobody sees a reply until it is whole."""
 
     def status(self, text: str) -> None:
@@ -79,16 +79,18 @@ class Rehearsal:
     async def _respond(self, thread: str, message: Incoming, display: Display | None) -> Outcome:
         caller = Caller(user=thread, confidential=True, now=int(time.time()))
         conversations = self._with_own_books(thread)
-        response = await conversations.respond(thread, caller, [message], display or Unwatched())
+        response = await conversations.respond(thread, caller, [message], display or NoDisplay())
         return response.outcome
 
     def _with_own_books(self, thread: str) -> Conversations:
-        desk, books, nobody = self.desk, f"{self._books}:{thread}", Strangers()
+        desk, books, nobody = self.desk, f"{self._books}:{thread}", EmptyDirectory()
         access = OrderAccess(desk.commerce.source, nobody, desk.redis, books)
         ledger, timezone = Ledger(desk.redis, books), desk.settings.timezone
-        refunds = Refunds(access, ledger, nobody, lambda: desk.knowledge.library, None, timezone)
+        requests = RequestService(
+            access, ledger, nobody, lambda: desk.knowledge.library, None, timezone
+        )
         conversations = copy(desk.conversations)
-        conversations.services = replace(conversations.services, access=access, refunds=refunds)
+        conversations.services = replace(conversations.services, access=access, requests=requests)
         return conversations
 
     def _too_long(self) -> Outcome:

@@ -3,9 +3,9 @@
 import asyncio
 import textwrap
 
-from agent.privacy import mask_cards
+from agent.text.privacy import mask_cards
 from bot.commands.documents import note_unreadable
-from bot.commands.lines import Freshness, Request, answer_json_lines, typed_lines
+from bot.commands.lines import Freshness, InputLine, answer_json_lines, typed_lines
 from bot.commands.output import say
 from bot.parts import open_knowledge, open_store
 from bot.settings import Settings
@@ -26,7 +26,7 @@ async def _search(settings: Settings, words: list[str] | None, jsonl: bool) -> i
             await files.keep()
             return await knowledge.library.find(mask_cards(text.encode(errors="replace").decode()))
 
-        async def answer(request: Request) -> dict[str, object]:
+        async def answer(request: InputLine) -> dict[str, object]:
             findings = await find(request.text)
             results = [
                 {"source": found.source, "text": found.text, "score": round(float(found.score), 4)}

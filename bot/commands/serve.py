@@ -56,9 +56,9 @@ def _port(settings: Settings, host: str, chosen: int | None) -> int:
 
 
 async def _serve(settings: Settings, host: str, port: int | None) -> None:
-    from bot.slack.service import run_slack
+    from bot.server.service import run_slack
+    from bot.server.web import serve_http
     from bot.storage.connection import redis_cautions
-    from bot.web import serve_http
     from bot.wiring import open_desk
 
     async with (

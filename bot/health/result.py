@@ -4,7 +4,7 @@ from collections.abc import AsyncIterator
 from dataclasses import dataclass
 from typing import Literal
 
-from bot.commands.process import explain
+from bot.errors import explain
 
 
 @dataclass(frozen=True)

@@ -19,7 +19,7 @@ from bot.storage.format import claim_format
 from bot.storage.owner import Owner, check_owner
 from kb.library import Library
 from kb.return_rules import Terms
-from tools.refunds.policy import read_policy
+from tools.ledger.policy import read_policy
 
 _MOST_SHOWN = 10
 

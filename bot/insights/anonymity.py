@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from agent.privacy import mask_cards, without_contact_details
+from agent.text.privacy import mask_cards, without_contact_details
 from kb.reading.documents import Document
 from kb.search.words import STOP
-from tools.wording import without_other_numbers
+from tools.text import without_other_numbers
 
 _MARK = r"\[(?:e-mail|number|address|card number)\]"
 _NAME = r"[^\W\d_][^\W\d]*(?:['’-][^\W\d]+)*"

@@ -7,8 +7,8 @@ import orjson
 
 from bot.insights.results import failure_of
 from bot.queue.lanes import Batch
-from bot.support.office import Office
-from bot.support.session import Session
+from bot.support.records import Session
+from bot.support.slack_bot import SlackBot
 
 LISTED_DAYS = 30
 
@@ -23,8 +23,8 @@ class FailedConversation(NamedTuple):
 class Failures:
     """A sorted set for each day on which conversations began."""
 
-    def __init__(self, office: Office) -> None:
-        self._office = office
+    def __init__(self, bot: SlackBot) -> None:
+        self._bot = bot
 
     def update(
         self, batch: Batch, day: date, conversation: str, customer: str, session: Session
@@ -37,13 +37,13 @@ class Failures:
             batch.run("ZREM", key, session["listed"])
         if entry not in ("", session["listed"]):
             batch.run("ZADD", key, session["active"], entry)
-            last = datetime.combine(day, time(), self._office.desk.settings.timezone)
+            last = datetime.combine(day, time(), self._bot.desk.settings.timezone)
             batch.run("EXPIREAT", key, int((last + timedelta(days=LISTED_DAYS)).timestamp()))
         session["listed"] = entry
 
     async def latest(self, today: date, limit: int) -> tuple[list[FailedConversation], int]:
         """Newest first, and how many there are in all."""
-        async with self._office.desk.redis.pipeline(transaction=False) as pipe:
+        async with self._bot.desk.redis.pipeline(transaction=False) as pipe:
             for key in self._keys(today):
                 pipe.zrevrange(key, 0, limit - 1)
                 pipe.zcard(key)
@@ -53,11 +53,11 @@ class Failures:
 
     async def forget(self, batch: Batch, today: date, user: str) -> None:
         for key in self._keys(today):
-            async for entry, _ in self._office.desk.redis.zscan_iter(key, f'?"{user}",*', 1000):
+            async for entry, _ in self._bot.desk.redis.zscan_iter(key, f'?"{user}",*', 1000):
                 batch.run("ZREM", key, entry)
 
     def _keys(self, today: date) -> list[str]:
         return [self._key(today - timedelta(days=back)) for back in range(LISTED_DAYS)]
 
     def _key(self, day: date) -> str:
-        return self._office.key("figures", day.isoformat(), "failed")
+        return self._bot.key("figures", day.isoformat(), "failed")

@@ -16,9 +16,8 @@ from bot.insights.results import (
     take_step,
 )
 from bot.queue.lanes import Batch, Lease
-from bot.support.office import Activity, Office
-from bot.support.session import Session
-from bot.support.talk import amend_talk, read_talks
+from bot.support.records import Session
+from bot.support.slack_bot import Activity, SlackBot, amend_record, read_records
 
 MOST_DAYS = 366
 KEPT_SECONDS = (MOST_DAYS + 2) * 24 * 3600
@@ -73,15 +72,15 @@ def unanswered_in(activity: Activity) -> list[str]:
 
 
 class Figures:
-    def __init__(self, office: Office) -> None:
-        self._office = office
-        self.failures = Failures(office)
+    def __init__(self, bot: SlackBot) -> None:
+        self._bot = bot
+        self.failures = Failures(bot)
 
     def day_of(self, moment: float) -> date:
-        return datetime.fromtimestamp(moment, self._office.desk.settings.timezone).date()
+        return datetime.fromtimestamp(moment, self._bot.desk.settings.timezone).date()
 
     async def today(self) -> date:
-        return self.day_of((await self._office.desk.ledger.now()).timestamp())
+        return self.day_of((await self._bot.desk.ledger.now()).timestamp())
 
     async def record(self, batch: Batch, activity: Activity) -> None:
         counts = {"handoffs": int(activity.new_handoff)}
@@ -92,21 +91,21 @@ class Figures:
             counts |= _call_counts(calls)
         self.add(batch, self.day_of(activity.at), counts)
         if session := activity.session:
-            await take_step(self._office.desk, session, activity)
+            await take_step(self._bot.desk, session, activity)
             self._count_subject(batch, session, subject_of(activity))
             self.recount(batch, activity.conversation, activity.customer, session)
 
     async def follow_request(self, lease: Lease) -> None:
         """A request has moved on. In its conversation's own lane, where the result changes."""
-        office, batch = self._office, Batch()
+        bot, batch = self._bot, Batch()
         conversation, request = lease.lane.removeprefix("in:"), lease.entries[0].payload["value"]
-        if talk := (await read_talks(office, [conversation])).get(conversation):
-            for session in (talk.get("session"), *talk.get("earlier_sessions", [])):
+        if record := (await read_records(bot, [conversation])).get(conversation):
+            for session in (record.get("session"), *record.get("earlier_sessions", [])):
                 if session and request in session["requests"]:
-                    await take_request(office.desk, session, request)
-                    self.recount(batch, conversation, talk["customer"], session)
-            amend_talk(batch, office, conversation, talk)
-        await office.workers.commit(lease, batch)
+                    await take_request(bot.desk, session, request)
+                    self.recount(batch, conversation, record["customer"], session)
+            amend_record(batch, bot, conversation, record)
+        await bot.workers.commit(lease, batch)
 
     def recount(self, batch: Batch, conversation: str, customer: str, session: Session) -> None:
         """Move it to the result that it has now. The caller stores the session in this batch."""
@@ -127,7 +126,7 @@ class Figures:
 
     async def read(self, last: date, length: int) -> Period:
         dates = [last - timedelta(days=back) for back in reversed(range(length))]
-        async with self._office.desk.redis.pipeline(transaction=False) as pipe:
+        async with self._bot.desk.redis.pipeline(transaction=False) as pipe:
             for day in dates:
                 pipe.hgetall(self._key(day))
                 pipe.scard(self._key(day, "practice"))  # formats 1 and 2 counted these too
@@ -151,7 +150,7 @@ class Figures:
             known.append(subject)
 
     def _key(self, day: date, *kind: str) -> str:
-        return self._office.key("figures", day.isoformat(), *kind)
+        return self._bot.key("figures", day.isoformat(), *kind)
 
 
 def _turn_counts(activity: Activity) -> dict[str, int]:

@@ -12,7 +12,7 @@ import orjson
 
 from bot.insights.similarity import SAME_MEANING, VectorIndex, differ_in_subject, pack, unpack
 from bot.queue.lanes import Batch
-from bot.support.office import Office
+from bot.support.slack_bot import SlackBot
 
 KEPT_SECONDS = 30 * 24 * 3600
 MOST_GAPS = 2000
@@ -54,10 +54,10 @@ class Gap:
 
 
 class Gaps:
-    def __init__(self, office: Office) -> None:
-        self._redis, self._embedder = office.desk.redis, office.desk.embedder
+    def __init__(self, bot: SlackBot) -> None:
+        self._redis, self._embedder = bot.desk.redis, bot.desk.embedder
         self._groups, self._ranks, self._times = (
-            office.key("gaps", name) for name in ("groups", "ranks", "times")
+            bot.key("gaps", name) for name in ("groups", "ranks", "times")
         )
         # This replica's copy of the vectors, as they were at a moment on Redis's clock.
         self._index, self._read_up_to = VectorIndex(), 0.0

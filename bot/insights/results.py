@@ -3,15 +3,15 @@
 import hashlib
 import re
 
-from agent.escalation import URGENT
-from agent.router import is_only_thanks
+from agent.routing.escalation import URGENT
+from agent.routing.router import is_only_thanks
 from agent.state import Outcome
 from bot.insights.similarity import asks_again
 from bot.support.handoff_card import REASONS
-from bot.support.office import Activity, SettledDraft
-from bot.support.session import Exchange, Failure, Session
+from bot.support.records import Exchange, Failure, Session
+from bot.support.slack_bot import Activity, SettledDraft
 from bot.wiring import Desk
-from tools.wording import words
+from tools.text import words
 
 RESULTS = ("resolved", "answered", "handed over", "failed")
 _MOST_EXCHANGES = 12

@@ -12,7 +12,7 @@ from bot.queue.lanes import Batch
 from bot.slack.blocks import clip
 from bot.slack.intake import is_direct
 from bot.slack.posts import link_key
-from bot.support.office import Activity, Office
+from bot.support.slack_bot import Activity, SlackBot
 
 KEPT_DAYS = 7
 _DAY = 24 * 3600
@@ -50,8 +50,8 @@ class _Stored:
 
 
 class Traces:
-    def __init__(self, office: Office) -> None:
-        self._office = office
+    def __init__(self, bot: SlackBot) -> None:
+        self._bot = bot
 
     def record(self, batch: Batch, activity: Activity) -> None:
         if trace := _trace_of(activity):
@@ -62,7 +62,7 @@ class Traces:
 
     async def find(self, channel: str, thread_ts: str, entry_id: str) -> Trace | None:
         """The trace of the reply to a message or click in this thread."""
-        desk = self._office.desk
+        desk = self._bot.desk
         lane = await desk.redis.get(
             link_key(desk.namespace, channel, "" if is_direct(channel) else thread_ts)
         )
@@ -77,7 +77,7 @@ class Traces:
         return [each.trace for each in erased]
 
     async def _read(self, conversation: str) -> list[_Stored]:
-        redis = self._office.desk.redis
+        redis = self._bot.desk.redis
         today = (await redis.time())[0] // _DAY
         keys = [self._key(conversation, day) for day in range(today - KEPT_DAYS, today + 1)]
         async with redis.pipeline(transaction=False) as pipe:
@@ -91,7 +91,7 @@ class Traces:
         ]
 
     def _key(self, conversation: str, day: int) -> str:
-        return self._office.key("traces", conversation, str(day))
+        return self._bot.key("traces", conversation, str(day))
 
 
 def _trace_of(activity: Activity) -> Trace | None:

@@ -10,8 +10,7 @@ from bot.insights.results import take_vote
 from bot.insights.traces import Traces
 from bot.queue.lanes import Batch, Lease
 from bot.slack.intake import Job
-from bot.support.office import Office
-from bot.support.talk import amend_talk, read_talks
+from bot.support.slack_bot import SlackBot, amend_record, read_records
 
 VOTE_JOB = "vote"
 
@@ -29,8 +28,8 @@ class Vote(TypedDict):
 class Votes:
     """A hash for each person, from a reply to "thumb day gap". Only the learning lane writes."""
 
-    def __init__(self, office: Office, figures: Figures, traces: Traces, gaps: Gaps) -> None:
-        self._office = office
+    def __init__(self, bot: SlackBot, figures: Figures, traces: Traces, gaps: Gaps) -> None:
+        self._bot = bot
         self._figures = figures
         self._traces = traces
         self._gaps = gaps
@@ -38,7 +37,7 @@ class Votes:
     async def cast(self, batch: Batch, vote: Vote, new_gap_id: str, now: float) -> bool:
         """Whether it is their first on that answer."""
         user, reply, key = vote["user"], vote["reply"], self._key(vote["user"])
-        if earlier := await self._office.desk.redis.hget(key, reply):
+        if earlier := await self._bot.desk.redis.hget(key, reply):
             thumb, day, gap_id = str(earlier).split(" ")
             if thumb == vote["thumb"]:
                 return False
@@ -61,16 +60,16 @@ class Votes:
     async def count_in_conversation(self, lease: Lease) -> None:
         """In the conversation's own lane, where its result changes."""
         conversation, job, batch = lease.lane.removeprefix("in:"), lease.entries[0].payload, Batch()
-        talk = (await read_talks(self._office, [conversation])).get(conversation)
-        if talk and (session := talk.get("session")):
+        record = (await read_records(self._bot, [conversation])).get(conversation)
+        if record and (session := record.get("session")):
             user, _, reply = job["value"].partition(" ")
             take_vote(session, user, reply, job["action"])
-            self._figures.recount(batch, conversation, talk["customer"], session)
-            amend_talk(batch, self._office, conversation, talk)
-        await self._office.workers.commit(lease, batch)
+            self._figures.recount(batch, conversation, record["customer"], session)
+            amend_record(batch, self._bot, conversation, record)
+        await self._bot.workers.commit(lease, batch)
 
     async def forget(self, batch: Batch, user: str) -> None:
-        for earlier in await self._office.desk.redis.hvals(self._key(user)):
+        for earlier in await self._bot.desk.redis.hvals(self._key(user)):
             thumb, day, _ = str(earlier).split(" ")
             self._figures.add(batch, date.fromisoformat(day), {thumb: -1})
         batch.run("DEL", self._key(user))
@@ -78,12 +77,12 @@ class Votes:
     async def _file_gap(self, batch: Batch, vote: Vote, new_id: str, now: float) -> str:
         message = vote["reply"].removesuffix(":reply")
         trace = await self._traces.find(vote["channel"], vote["thread_ts"], message)
-        documents = self._office.desk.knowledge.library.documents
+        documents = self._bot.desk.knowledge.library.documents
         if trace is None or not (text := anonymous_question(trace.question, (), documents)):
             return ""
-        link = self._office.workspace.link(vote["channel"], vote["thread_ts"])
+        link = self._bot.workspace.link(vote["channel"], vote["thread_ts"])
         ask = GapQuestion(text, trace.user, vote["user"], vote["reply"], link)
         return await self._gaps.file(batch, new_id, ask, now, trace.about)
 
     def _key(self, user: str) -> str:
-        return self._office.key("user", user, "votes")
+        return self._bot.key("user", user, "votes")

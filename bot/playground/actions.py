@@ -5,11 +5,11 @@ from typing import Annotated, Literal
 
 from pydantic import Base64Bytes, BaseModel, Field
 
-from bot.playground.stage import Stage
+from bot.playground.state import Playground
 from bot.standin.content import Json
-from bot.standin.courier import Delivery
 from bot.standin.errors import NotPossible
 from bot.standin.model import Channel, Message, View
+from bot.standin.sender import Delivery
 
 Files = dict[str, Base64Bytes]
 
@@ -18,7 +18,7 @@ class _Action(BaseModel):
     persona: Literal["jordan", "sam", "staff", "manager", "admin"]
 
     @abstractmethod
-    async def perform(self, stage: Stage) -> Json: ...
+    async def perform(self, playground: Playground) -> Json: ...
 
 
 class Say(_Action):
@@ -28,23 +28,25 @@ class Say(_Action):
     thread_ts: str | None = None
     files: Files = {}
 
-    async def perform(self, stage: Stage) -> Json:
-        channel = _channel(stage, self.channel)
-        user = stage.actor(self.persona, channel)
+    async def perform(self, playground: Playground) -> Json:
+        channel = _channel(playground, self.channel)
+        user = playground.actor(self.persona, channel)
         if not (self.text.strip() or self.files):
             raise NotPossible("Type a message first.")
         if not self.text.startswith("/"):
-            message = await stage.slack.say(user, channel, self.text, self.thread_ts, self.files)
+            message = await playground.slack.say(
+                user, channel, self.text, self.thread_ts, self.files
+            )
             return {"ts": message.ts}
         name, _, rest = self.text.partition(" ")
         if name != "/deskhand":
             raise NotPossible(f"{name} is not a command here. Try /deskhand help.")
         if self.thread_ts:
             raise NotPossible("Slack does not run an app's commands in threads.")
-        return _answered(await stage.slack.command(user, channel, name, rest))
+        return _answered(await playground.slack.command(user, channel, name, rest))
 
 
-class Click(_Action):
+class ClickButton(_Action):
     """`target` is the ts of a message in `channel`, or the id of a view."""
 
     action: Literal["click"]
@@ -54,18 +56,18 @@ class Click(_Action):
     action_id: str
     value: str | None = None
 
-    async def perform(self, stage: Stage) -> Json:
+    async def perform(self, playground: Playground) -> Json:
         where: Message | View
         if self.channel:
-            where = _message(stage, self.channel, self.target)
-            user = stage.actor(self.persona, where.channel)
+            where = _message(playground, self.channel, self.target)
+            user = playground.actor(self.persona, where.channel)
         else:
-            where = _view(stage, self.target)
+            where = _view(playground, self.target)
             user = where.user
         wanted = self.block_id, self.action_id, self.value
         for button in where.buttons:
             if (button.block_id, button.action_id, button.value) == wanted:
-                return _answered(await stage.slack.click(user, where, button))
+                return _answered(await playground.slack.click(user, where, button))
         raise NotPossible("That button is no longer there.")
 
 
@@ -74,24 +76,26 @@ class Submit(_Action):
     view: str
     answers: dict[str, str | list[str] | Files]
 
-    async def perform(self, stage: Stage) -> Json:
-        return _answered(await stage.slack.submit(_view(stage, self.view).user, self.answers))
+    async def perform(self, playground: Playground) -> Json:
+        return _answered(
+            await playground.slack.submit(_view(playground, self.view).user, self.answers)
+        )
 
 
 class Close(_Action):
     action: Literal["close"]
     view: str
 
-    async def perform(self, stage: Stage) -> Json:
-        stage.slack.close_modal(_view(stage, self.view).user)
+    async def perform(self, playground: Playground) -> Json:
+        playground.slack.close_modal(_view(playground, self.view).user)
         return {}
 
 
 class OpenHome(_Action):
     action: Literal["open_home"]
 
-    async def perform(self, stage: Stage) -> Json:
-        await stage.slack.open_home(stage.personas[self.persona].user)
+    async def perform(self, playground: Playground) -> Json:
+        await playground.slack.open_home(playground.personas[self.persona].user)
         return {}
 
 
@@ -99,11 +103,11 @@ class ShowEmail(_Action):
     action: Literal["show_email"]
     shown: bool
 
-    async def perform(self, stage: Stage) -> Json:
-        persona = stage.personas[self.persona]
+    async def perform(self, playground: Playground) -> Json:
+        persona = playground.personas[self.persona]
         persona.user.email = persona.profile_email if self.shown else None
-        stage.on_profile_change()
-        stage.changed()
+        playground.on_profile_change()
+        playground.changed()
         return {}
 
 
@@ -111,35 +115,36 @@ class TakeStep(_Action):
     action: Literal["take_step"]
     label: str
 
-    async def perform(self, stage: Stage) -> Json:
-        for step in stage.tour:
+    async def perform(self, playground: Playground) -> Json:
+        for step in playground.tour:
             if step.label == self.label and step.do:
                 return {"notice": await step.do()}
         raise NotPossible("This shop's tour has no such step.")
 
 
 Action = Annotated[
-    Say | Click | Submit | Close | OpenHome | ShowEmail | TakeStep, Field(discriminator="action")
+    Say | ClickButton | Submit | Close | OpenHome | ShowEmail | TakeStep,
+    Field(discriminator="action"),
 ]
 
 
-def _channel(stage: Stage, id: str) -> Channel:
-    if channel := stage.slack.channels.get(id):
+def _channel(playground: Playground, id: str) -> Channel:
+    if channel := playground.slack.channels.get(id):
         return channel
     raise NotPossible("That channel is gone. Reload the page.")
 
 
-def _message(stage: Stage, channel: str, ts: str) -> Message:
+def _message(playground: Playground, channel: str, ts: str) -> Message:
     # Ephemeral messages cannot be looked up by ts, so search from the newest.
-    for message in reversed(stage.slack.messages):
+    for message in reversed(playground.slack.messages):
         if (message.channel.id, message.ts) == (channel, ts) and not message.deleted:
             return message
     raise NotPossible("That message is gone.")
 
 
-def _view(stage: Stage, id: str) -> View:
-    for persona in stage.personas.values():
-        for view in (stage.slack.modal(persona.user), stage.slack.home(persona.user)):
+def _view(playground: Playground, id: str) -> View:
+    for persona in playground.personas.values():
+        for view in (playground.slack.modal(persona.user), playground.slack.home(persona.user)):
             if view and view.id == id:
                 return view
     raise NotPossible("That form is closed.")

@@ -14,7 +14,7 @@ from pydantic import TypeAdapter, ValidationError
 from bot.playground import guard
 from bot.playground.actions import Action
 from bot.playground.snapshot import snapshot
-from bot.playground.stage import Stage
+from bot.playground.state import Playground
 from bot.standin.errors import NotPossible
 
 MAX_UPLOAD_MB = 25
@@ -25,8 +25,8 @@ _SAFE_TO_SHOW = frozenset({"image/png", "image/jpeg", "image/gif", "image/webp"}
 
 
 @contextlib.asynccontextmanager
-async def serve_page(stage: Stage, listener: socket.socket) -> AsyncIterator[guard.Login]:
-    site, login = _Site(stage), guard.Login(listener.getsockname()[1])
+async def serve_page(playground: Playground, listener: socket.socket) -> AsyncIterator[guard.Login]:
+    site, login = _Site(playground), guard.Login(listener.getsockname()[1])
     # Files travel as base64, a third larger.
     most = MAX_UPLOAD_MB * 2**20 * 4 // 3
     app = web.Application(middlewares=[guard.own_origin_only, login.required], client_max_size=most)
@@ -50,8 +50,8 @@ async def serve_page(stage: Stage, listener: socket.socket) -> AsyncIterator[gua
 
 
 class _Site:
-    def __init__(self, stage: Stage) -> None:
-        self._stage = stage
+    def __init__(self, playground: Playground) -> None:
+        self._playground = playground
         self._actions: TypeAdapter[Action] = TypeAdapter(Action)
 
     async def page(self, request: web.Request) -> web.FileResponse:
@@ -59,27 +59,27 @@ class _Site:
 
     async def watch(self, request: web.Request) -> web.StreamResponse:
         persona = request.match_info["persona"]
-        if persona not in self._stage.personas:
+        if persona not in self._playground.personas:
             raise web.HTTPNotFound
         response = web.StreamResponse(headers={"Content-Type": "text/event-stream"})
         await response.prepare(request)
-        self._stage.watchers.add(changed := asyncio.Event())
+        self._playground.watchers.add(changed := asyncio.Event())
         try:
             with contextlib.suppress(ConnectionError):
                 while True:
                     changed.clear()
-                    state = json.dumps(snapshot(self._stage, persona))
+                    state = json.dumps(snapshot(self._playground, persona))
                     await response.write(f"data: {state}\n\n".encode())
                     await asyncio.sleep(FRAME_SECONDS)
                     await changed.wait()
         finally:
-            self._stage.watchers.discard(changed)
+            self._playground.watchers.discard(changed)
         return response
 
     async def act(self, request: web.Request) -> web.Response:
         try:
             action = self._actions.validate_json(await request.read())
-            return web.json_response(await action.perform(self._stage))
+            return web.json_response(await action.perform(self._playground))
         except web.HTTPRequestEntityTooLarge:
             return _refusal(413, f"The playground takes files of up to {MAX_UPLOAD_MB} MB.")
         except ValidationError as error:
@@ -88,7 +88,7 @@ class _Site:
             return _refusal(409, str(error))
 
     async def file(self, request: web.Request) -> web.Response:
-        file = self._stage.slack.files.get(request.match_info["id"])
+        file = self._playground.slack.files.get(request.match_info["id"])
         if file is None:
             raise web.HTTPNotFound
         if file.mimetype in _SAFE_TO_SHOW:

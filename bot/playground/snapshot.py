@@ -6,22 +6,22 @@ from typing import Any
 from markdown_it import MarkdownIt
 from rich.emoji import Emoji
 
-from bot.playground.stage import Stage
+from bot.playground.state import Playground
 from bot.standin.content import Json
 from bot.standin.model import Channel, Message, User, View
 
 MOST_MESSAGES = 200
 
 
-def snapshot(stage: Stage, persona: str) -> Json:
-    slack, user = stage.slack, stage.personas[persona].user
-    panes = {"support": stage.support, "managers": stage.managers, "dm": slack.dm(user)}
-    modal = slack.modal(user) or slack.modal(stage.actor(persona, stage.managers))
+def snapshot(playground: Playground, persona: str) -> Json:
+    slack, user = playground.slack, playground.personas[persona].user
+    panes = {"support": playground.support, "managers": playground.managers, "dm": slack.dm(user)}
+    modal = slack.modal(user) or slack.modal(playground.actor(persona, playground.managers))
     home = slack.home(user)
     return {
         "persona": persona,
         "shop": slack.name,
-        "model": stage.model,
+        "model": playground.model,
         "slack_url": slack.url,
         "names": {id: known.name for id, known in (slack.users | slack.channels).items()},
         "personas": [
@@ -32,29 +32,29 @@ def snapshot(stage: Stage, persona: str) -> Json:
                 "profile_email": p.profile_email,
                 "email_shown": bool(p.user.email),
             }
-            for p in stage.personas.values()
+            for p in playground.personas.values()
         ],
         "channels": {
-            pane: _channel(stage, channel, stage.actor(persona, channel))
+            pane: _channel(playground, channel, playground.actor(persona, channel))
             for pane, channel in panes.items()
         },
         "modal": modal and _view(modal),
         "home": home and _view(home),
-        "tour": [vars(step) | {"do": step.do is not None} for step in stage.tour],
-        "mail": vars(stage.mail.mails[-1]) if stage.mail.mails else None,
-        "last_turn": stage.last_turns.get(user.id),
+        "tour": [vars(step) | {"do": step.do is not None} for step in playground.tour],
+        "mail": vars(playground.mail.mails[-1]) if playground.mail.mails else None,
+        "last_turn": playground.last_turns.get(user.id),
     }
 
 
-def _channel(stage: Stage, channel: Channel, viewer: User) -> Json:
+def _channel(playground: Playground, channel: Channel, viewer: User) -> Json:
     def with_thread(parent: Message) -> Json:
-        thread = stage.slack.thread(channel, parent.ts, viewer)
-        return _message(stage, parent) | {
-            "replies": [_message(stage, reply) for reply in thread[1:][-MOST_MESSAGES:]],
-            "status": stage.slack.status(channel, parent.ts),
+        thread = playground.slack.thread(channel, parent.ts, viewer)
+        return _message(playground, parent) | {
+            "replies": [_message(playground, reply) for reply in thread[1:][-MOST_MESSAGES:]],
+            "status": playground.slack.status(channel, parent.ts),
         }
 
-    messages = stage.slack.history(channel, viewer)[-MOST_MESSAGES:]
+    messages = playground.slack.history(channel, viewer)[-MOST_MESSAGES:]
     return {
         "id": channel.id,
         "name": channel.name,
@@ -64,7 +64,7 @@ def _channel(stage: Stage, channel: Channel, viewer: User) -> Json:
     }
 
 
-def _message(stage: Stage, message: Message) -> Json:
+def _message(playground: Playground, message: Message) -> Json:
     return {
         "channel": message.channel.id,
         "ts": message.ts,
@@ -75,7 +75,7 @@ def _message(stage: Stage, message: Message) -> Json:
         "files": [file.to_wire() for file in message.files],
         "ephemeral": message.ephemeral,
         "streaming": message.streaming,
-        "permalink": stage.slack.permalink(message),
+        "permalink": playground.slack.permalink(message),
     }
 
 

@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 
 @dataclass
-class Step:
+class TourStep:
     """Something for `persona` to say, a visit to the managers channel, or something to `do`."""
 
     section: str
@@ -18,21 +18,21 @@ class Step:
     do: Callable[[], Awaitable[str]] | None = None
 
 
-def sample_tour(start_sale: Callable[[], Awaitable[str]]) -> list[Step]:
+def sample_tour(start_sale: Callable[[], Awaitable[str]]) -> list[TourStep]:
     steps = [
-        Step(**{**step, "do": start_sale if step.get("do") == "start_sale" else None})
+        TourStep(**{**step, "do": start_sale if step.get("do") == "start_sale" else None})
         for step in _script()["sample"]
     ]
     return steps + _for_every_shop()
 
 
-def shop_tour(questions: Sequence[str]) -> list[Step]:
-    steps = [Step("Ask", question) for question in questions]
-    return steps + [Step(**step) for step in _script()["own_shop"]] + _for_every_shop()
+def shop_tour(questions: Sequence[str]) -> list[TourStep]:
+    steps = [TourStep("Ask", question) for question in questions]
+    return steps + [TourStep(**step) for step in _script()["own_shop"]] + _for_every_shop()
 
 
-def _for_every_shop() -> list[Step]:
-    return [Step(**step) for step in _script()["every_shop"]]
+def _for_every_shop() -> list[TourStep]:
+    return [TourStep(**step) for step in _script()["every_shop"]]
 
 
 def _script() -> dict[str, list[Any]]:

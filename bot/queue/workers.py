@@ -13,8 +13,8 @@ from redis.exceptions import ConnectionError as RedisGone
 from redis.exceptions import RedisError
 from redis.exceptions import TimeoutError as RedisSlow
 
+from bot.queue.capacity import Capacity
 from bot.queue.lanes import HELD, Batch, Lanes, Lease, Payload
-from bot.queue.room import Room
 from tools.lease import LEASE_SECONDS, LeaseLost
 
 log = structlog.get_logger()
@@ -49,7 +49,7 @@ class Workers:
         self._handlers: dict[str, Handler] = {}
         self._sweeps: list[Callable[[], Awaitable[None]]] = [self._wake_stranded]
         self._held: dict[asyncio.Task[None], Lease] = {}
-        self._room = Room()
+        self._capacity = Capacity()
         self._stopping = False
 
     def serve(self, kind: str, handler: Handler) -> None:
@@ -112,14 +112,14 @@ class Workers:
             await worker.run_forever()
 
     def _takes(self, lane: str) -> bool:
-        return not self._stopping and self._room.fits(lane)
+        return not self._stopping and self._capacity.fits(lane)
 
     def _start(self, leases: list[Lease]) -> None:
         for lease in leases:
             task = asyncio.create_task(self._drain(lease))
             self._held[task] = lease
-            self._room.enter(lease.lane)
-            task.add_done_callback(lambda done: self._room.leave(self._held.pop(done).lane))
+            self._capacity.enter(lease.lane)
+            task.add_done_callback(lambda done: self._capacity.leave(self._held.pop(done).lane))
 
     async def _drain(self, lease: Lease) -> None:
         HELD.set(lease)
@@ -127,7 +127,7 @@ class Workers:
         handler = self._handlers[lease.lane.partition(":")[0]]
         try:
             while lease.entries:
-                async with self._room.turn(lease):
+                async with self._capacity.turn(lease):
                     await self._do_first(handler, lease)
         except (LeaseLost, RedisError) as error:
             # The lease runs out, and a sweep hands the lane to the next worker.
@@ -164,7 +164,7 @@ class Workers:
 
     async def _wake_stranded(self) -> None:
         # No task key: a wake that died with its replica must not block the next one.
-        for lane in () if self._stopping else self._room.choose(await self.lanes.stranded()):
+        for lane in () if self._stopping else self._capacity.choose(await self.lanes.stranded()):
             await self._docket.add("wake")(lane)
 
     async def _finish(self) -> None:

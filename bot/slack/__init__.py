@@ -1,1 +1,1 @@
-"""Everything that speaks Slack: its API, its markup, and the ways in and out."""
+"""Slack's API and markup, and the ways in and out. It knows nothing of hand-offs or cards."""

@@ -2,7 +2,7 @@
 
 from pydantic import BaseModel, ValidationError
 
-from agent.privacy import mask_cards
+from agent.text.privacy import mask_cards
 from agent.wording import Voice
 from bot.slack import blocks
 from bot.slack.api import Json

@@ -7,9 +7,9 @@ from weakref import WeakValueDictionary
 
 import orjson
 
-from agent.privacy import mask_cards
-from agent.router import example_label, looks_unfinished
+from agent.routing.router import example_label, looks_unfinished
 from agent.state import Photo
+from agent.text.privacy import mask_cards
 from agent.wording import Wording
 from bot.queue.workers import Workers
 from bot.slack.api import Json, SlackRefused
@@ -18,8 +18,7 @@ from bot.slack.outbox import LINK_SECONDS
 from bot.slack.posts import link_key
 from bot.slack.workspace import Workspace
 from tools.access import OrderAccess
-from tools.text import printable
-from tools.wording import words
+from tools.text import printable, words
 
 LONGEST_MESSAGE = 4000
 # How long a top-level "hi" keeps the next top-level message in the same conversation.

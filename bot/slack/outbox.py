@@ -15,10 +15,10 @@ from slack_sdk.errors import SlackClientError
 from bot.queue.lanes import Batch, Lease
 from bot.queue.workers import Later, Workers
 from bot.slack import blocks
+from bot.slack.alerts import Alerts
 from bot.slack.api import Json, RateLimited, SlackRefused, SlackUnreachable
 from bot.slack.posts import Post, card_key, is_for_managers, link_key, quoting_key
 from bot.slack.workspace import Workspace
-from bot.support.alerts import Alerts
 
 EVENT_TYPE = "deskhand_message"
 LINK_SECONDS = 30 * 24 * 3600

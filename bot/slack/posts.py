@@ -8,7 +8,7 @@ from bot.slack.api import Json
 from bot.slack.markup import escape
 
 
-class Stream(TypedDict):
+class OpenStream(TypedDict):
     """A streamed message that this post completes."""
 
     ts: str
@@ -25,7 +25,7 @@ class Post(TypedDict, total=False):
     answers: str  # the messages that it replies to
     since: str  # a ts from before it can have been posted
     hush: str  # the key that says staff have taken over, in which case it is dropped
-    stream: Stream
+    stream: OpenStream
     maybe_streamed: bool  # a worker may have left a stream open after `since`
     elsewhere: list[str]  # other threads in which that worker may have left a stream or a status
     card: str  # post it the first time, then edit it

@@ -11,7 +11,7 @@ from bot.slack.markup import escape
 from bot.slack.posts import Post, post
 from kb.library import Library
 
-TALK_ACTION = "talk"
+CUSTOMER_ACTION = "talk"
 VOTE_ACTION = "vote"
 _ANYONES = ("ask", "section", "person")
 
@@ -97,6 +97,6 @@ class ReplyBlocks:
             "language": self._outcome["language"],
             "value": button["value"],
         }
-        action_id = f"{TALK_ACTION}:{button['action']}:{number}"
+        action_id = f"{CUSTOMER_ACTION}:{button['action']}:{number}"
         style = "primary" if button["action"] in ("confirm", "tool_confirm") else ""
         return blocks.button(button["label"], action_id, orjson.dumps(value).decode(), style)

@@ -4,8 +4,8 @@ import json
 from contextlib import suppress
 from typing import Any
 
-from agent.privacy import mask_cards
 from agent.shop_tools.tool import LONGEST_ARGUMENTS, ShopTool
+from agent.text.privacy import mask_cards
 from agent.wording import Voice
 from bot.slack import blocks
 from bot.slack.api import Json

@@ -12,7 +12,7 @@ _NOT_PROSE = frozenset({"actions", "context_actions", "button", "overflow", "sta
 
 
 @dataclass(frozen=True)
-class Button:
+class ShownButton:
     label: str
     action_id: str
     block_id: str
@@ -51,7 +51,7 @@ def _words(node: Json) -> str:
     return ""
 
 
-def buttons_in(blocks: list[Json]) -> list[Button]:
+def buttons_in(blocks: list[Json]) -> list[ShownButton]:
     found = []
     for block in blocks:
         for element in nodes(block):
@@ -63,7 +63,7 @@ def buttons_in(blocks: list[Json]) -> list[Button]:
             for face in faces:
                 label = unescape(face["text"]["text"])
                 ids = element["action_id"], block["block_id"]
-                found.append(Button(label, *ids, face.get("value"), element))
+                found.append(ShownButton(label, *ids, face.get("value"), element))
     return found
 
 

@@ -7,7 +7,7 @@ from collections import defaultdict, deque
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from bot.standin.model import Call
+from bot.standin.model import ApiCall
 
 _PER_MINUTE = {
     "chat.startStream": 20,
@@ -32,7 +32,7 @@ class RateLimits:
     def __init__(self) -> None:
         self._recent: defaultdict[tuple[str, str], deque[float]] = defaultdict(deque)
 
-    def retry_after(self, call: Call) -> int:
+    def retry_after(self, call: ApiCall) -> int:
         """Whole seconds to wait, or 0 when the call may go ahead, which then counts."""
         if call.method == "chat.postMessage":
             channel, most, window = str(call.args.get("channel")), 1, 1
@@ -63,10 +63,10 @@ class Fault:
     retry_after: int = 1
     times: int | None = 1
     chance: float = 1.0
-    when: Callable[[Call], bool] | None = None
+    when: Callable[[ApiCall], bool] | None = None
     struck: int = 0
 
-    def strikes(self, call: Call, dice: random.Random) -> bool:
+    def strikes(self, call: ApiCall, dice: random.Random) -> bool:
         applies = self.method in ("*", call.method) and self.struck != self.times
         if applies and (self.when is None or self.when(call)) and dice.random() < self.chance:
             self.struck += 1

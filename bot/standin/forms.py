@@ -8,7 +8,7 @@ from typing import Any
 from bot.standin.content import Json
 from bot.standin.errors import NotPossible
 from bot.standin.model import View
-from bot.standin.workspace import Workspace
+from bot.standin.workspace import WorkspaceState
 
 MAX_FILE_BYTES = 10 * 2**20
 
@@ -22,7 +22,7 @@ _STATE_KEYS = {
 }
 
 
-def fill_in(workspace: Workspace, view: View, answers: Mapping[str, Any]) -> Json:
+def fill_in(workspace: WorkspaceState, view: View, answers: Mapping[str, Any]) -> Json:
     """The view's `state.values`. A field is named by its label, block_id or action_id."""
     values: Json = {}
     unused = dict(answers)
@@ -54,7 +54,7 @@ def _initial(element: Json) -> Any:
     return element.get("initial_value") or element.get("initial_date") or ticked
 
 
-def _value(workspace: Workspace, view: View, element: Json, answer: Any) -> Any:
+def _value(workspace: WorkspaceState, view: View, element: Json, answer: Any) -> Any:
     match _STATE_KEYS.get(element["type"]):
         case "selected_date":
             return date.fromisoformat(str(answer)).isoformat()

@@ -5,7 +5,7 @@ import time
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from bot.standin.content import Button, Json, buttons_in, text_of
+from bot.standin.content import Json, ShownButton, buttons_in, text_of
 from bot.standin.markup import as_read
 
 TEAM_ID = "T0SHOP"
@@ -124,7 +124,7 @@ class Message:
         return text_of(self.blocks) if self.blocks else as_read(self.text)
 
     @property
-    def buttons(self) -> list[Button]:
+    def buttons(self) -> list[ShownButton]:
         return buttons_in(self.blocks)
 
     def visible_to(self, viewer: User) -> bool:
@@ -193,7 +193,7 @@ class View:
         return text_of(self.blocks)
 
     @property
-    def buttons(self) -> list[Button]:
+    def buttons(self) -> list[ShownButton]:
         return buttons_in(self.blocks)
 
     def to_wire(self, values: Json | None = None) -> Json:
@@ -211,7 +211,7 @@ class View:
 
 
 @dataclass
-class Call:
+class ApiCall:
     """One request from the app. `at` is on the `time.monotonic` clock."""
 
     method: str

@@ -3,9 +3,9 @@
 import secrets
 import time
 
-from bot.standin.content import Button, Json
+from bot.standin.content import Json, ShownButton
 from bot.standin.model import APP_ID, TEAM_ID, Channel, Message, User, View
-from bot.standin.workspace import Grant, Workspace
+from bot.standin.workspace import Grant, WorkspaceState
 
 RESPONSE_URL_SECONDS = 1800
 RESPONSE_URL_USES = 5
@@ -20,7 +20,7 @@ def subscription_of(event: Json) -> str:
     return _SUBSCRIPTIONS[event["channel_type"]] if is_message else str(event["type"])
 
 
-def callback(workspace: Workspace, event: Json) -> Json:
+def callback(workspace: WorkspaceState, event: Json) -> Json:
     channel = workspace.channels.get(event.get("channel", ""))
     return {
         "type": "event_callback",
@@ -34,7 +34,7 @@ def callback(workspace: Workspace, event: Json) -> Json:
     }
 
 
-def message_events(workspace: Workspace, message: Message) -> list[Json]:
+def message_events(workspace: WorkspaceState, message: Message) -> list[Json]:
     event = message.to_wire() | _place(message.channel, message.ts)
     if (message.channel.shared or message.user.outsider) and message.files:
         event["files"] = [{"id": f.id, "file_access": "check_file_info"} for f in message.files]
@@ -45,7 +45,7 @@ def message_events(workspace: Workspace, message: Message) -> list[Json]:
     return [event, mention | {"type": "app_mention"}]
 
 
-def shared(workspace: Workspace, message: Message) -> Json:
+def shared(workspace: WorkspaceState, message: Message) -> Json:
     """A forwarded message, as an attachment of the one that shares it."""
     files = {"files": [file.to_wire() for file in message.files]} if message.files else {}
     return files | {
@@ -59,7 +59,7 @@ def shared(workspace: Workspace, message: Message) -> Json:
     }
 
 
-def change_event(workspace: Workspace, message: Message, previous: Json) -> Json:
+def change_event(workspace: WorkspaceState, message: Message, previous: Json) -> Json:
     ts = workspace.new_ts()
     event = {"type": "message", "hidden": True, "ts": ts, "previous_message": previous}
     event |= _place(message.channel, ts)
@@ -68,7 +68,9 @@ def change_event(workspace: Workspace, message: Message, previous: Json) -> Json
     return event | {"subtype": "message_changed", "message": message.to_wire()}
 
 
-def click(workspace: Workspace, user: User, where: Message | View, button: Button) -> Json:
+def click(
+    workspace: WorkspaceState, user: User, where: Message | View, button: ShownButton
+) -> Json:
     action = {
         "type": button.element["type"],
         "action_id": button.action_id,
@@ -100,12 +102,12 @@ def click(workspace: Workspace, user: User, where: Message | View, button: Butto
     }
 
 
-def submission(workspace: Workspace, view: View, values: Json) -> Json:
+def submission(workspace: WorkspaceState, view: View, values: Json) -> Json:
     payload = _interaction(workspace, "view_submission", view.user)
     return payload | {"view": view.to_wire(values), "response_urls": []}
 
 
-def command(workspace: Workspace, user: User, channel: Channel, name: str, text: str) -> Json:
+def command(workspace: WorkspaceState, user: User, channel: Channel, name: str, text: str) -> Json:
     return {
         "team_id": TEAM_ID,
         "api_app_id": APP_ID,
@@ -125,7 +127,7 @@ def _place(channel: Channel, ts: str) -> Json:
     return {"channel": channel.id, "channel_type": _CHANNEL_TYPES[channel.kind], "event_ts": ts}
 
 
-def _interaction(workspace: Workspace, kind: str, user: User) -> Json:
+def _interaction(workspace: WorkspaceState, kind: str, user: User) -> Json:
     return {
         "type": kind,
         "api_app_id": APP_ID,
@@ -136,13 +138,15 @@ def _interaction(workspace: Workspace, kind: str, user: User) -> Json:
     }
 
 
-def _trigger(workspace: Workspace, user: User) -> str:
+def _trigger(workspace: WorkspaceState, user: User) -> str:
     id = secrets.token_hex(12)
     workspace.triggers[id] = Grant(user, time.monotonic() + workspace.trigger_lifetime, 1)
     return id
 
 
-def _response_url(workspace: Workspace, user: User, channel: Channel, on: Message | None) -> str:
+def _response_url(
+    workspace: WorkspaceState, user: User, channel: Channel, on: Message | None
+) -> str:
     id, expires = secrets.token_hex(12), time.monotonic() + RESPONSE_URL_SECONDS
     workspace.response_urls[id] = Grant(user, expires, RESPONSE_URL_USES, channel, on)
     return f"{workspace.url}/respond/{id}"

@@ -16,13 +16,13 @@ from collections.abc import Awaitable, Callable, Mapping
 from typing import Any, TypeVar
 
 from bot.standin import payloads
-from bot.standin.content import Button, Json
-from bot.standin.courier import Delivery
+from bot.standin.content import Json, ShownButton
 from bot.standin.errors import ApiError, NotPossible
 from bot.standin.forms import fill_in
 from bot.standin.markup import as_sent
 from bot.standin.methods import chat, views
 from bot.standin.model import Channel, Message, User, View
+from bot.standin.sender import Delivery
 from bot.standin.server import SlackServer
 from bot.standin.validation import checked_view
 from bot.standin.workspace import Grant
@@ -93,8 +93,8 @@ class SlackStandIn(SlackServer):
         text = f"{user.mention} has joined the channel"
         await self.deliver(self.post(channel, user, text=text, subtype="channel_join"))
 
-    async def click(self, user: User, where: Message | View, button: str | Button) -> Delivery:
-        """Name the button by label or action_id. A `Button` kept from earlier is a stale click."""
+    async def click(self, user: User, where: Message | View, button: str | ShownButton) -> Delivery:
+        """Name the button by label or action_id. One that was kept from earlier is stale."""
         if isinstance(where, Message):
             self._enter(user, where.channel)
         if not (where.visible_to(user) if isinstance(where, Message) else where.user is user):
@@ -104,13 +104,13 @@ class SlackStandIn(SlackServer):
             if not found:
                 raise NotPossible(f"There is no button {button!r} in {where!r}.")
             button = found[0]
-        return await self.courier.send("interactive", payloads.click(self, user, where, button))
+        return await self.sender.send("interactive", payloads.click(self, user, where, button))
 
     async def submit(self, user: User, answers: Mapping[str, Any] | None = None) -> Delivery:
         """Wait for the person's modal and send it. Files are given as `{name: bytes}`."""
         view = await self.until(lambda: self.modal(user))
         payload = payloads.submission(self, view, fill_in(self, view, answers or {}))
-        delivery = await self.courier.send("interactive", payload)
+        delivery = await self.sender.send("interactive", payload)
         if delivery.acked:
             self._follow_response_action(view, delivery.response)
         return delivery
@@ -124,7 +124,7 @@ class SlackStandIn(SlackServer):
             raise NotPossible(f"{name} is not a valid command.")
         self._enter(user, channel)
         payload = payloads.command(self, user, channel, name, as_sent(text, self.handles))
-        delivery = await self.courier.send("slash_commands", payload)
+        delivery = await self.sender.send("slash_commands", payload)
         if delivery.response.get("text") or delivery.response.get("blocks"):
             grant = Grant(user, float("inf"), 1, channel)
             chat.respond(self.api.request(delivery.response), grant)

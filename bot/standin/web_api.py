@@ -11,19 +11,19 @@ from bot.standin.content import Json
 from bot.standin.errors import ApiError
 from bot.standin.faults import Fault, RateLimits
 from bot.standin.methods import chat, conversations, files, users, views
-from bot.standin.methods.request import Request
-from bot.standin.model import Call
-from bot.standin.workspace import Workspace
+from bot.standin.methods.request import ApiRequest
+from bot.standin.model import ApiCall
+from bot.standin.workspace import WorkspaceState
 
 _METHODS = chat.METHODS | conversations.METHODS | files.METHODS | users.METHODS | views.METHODS
 _LOGIN_PAGE = "<!DOCTYPE html><title>Slack</title><p>Sign in to see this file.</p>"
 
 
 class WebApi:
-    def __init__(self, workspace: Workspace, socket_url: Callable[[], str], seed: int) -> None:
+    def __init__(self, workspace: WorkspaceState, socket_url: Callable[[], str], seed: int) -> None:
         self.bot_token = f"xoxb-{secrets.token_hex(12)}"
         self.app_token = f"xapp-{secrets.token_hex(12)}"
-        self.calls: list[Call] = []
+        self.calls: list[ApiCall] = []
         self.faults: list[Fault] = []
         self.limits: RateLimits | None = None
         self.page_limit = 1000
@@ -39,19 +39,19 @@ class WebApi:
             web.get("/files-pri/{id}/{name}", self._download),
         ]
 
-    def request(self, args: Json) -> Request:
-        return Request(self._workspace, args, self.page_limit)
+    def request(self, args: Json) -> ApiRequest:
+        return ApiRequest(self._workspace, args, self.page_limit)
 
     async def _method(self, http: web.Request) -> web.Response:
         body = await http.json() if _is_json(http) else await http.post()
-        call = Call(http.match_info["method"], {**http.query, **body})
+        call = ApiCall(http.match_info["method"], {**http.query, **body})
         token = call.args.pop("token", None) or _bearer(http)
         response = await self._serve(http, call, lambda: self._answer(call, token))
         if token == self.bot_token:
             response.headers["x-oauth-scopes"] = ",".join(sorted(self._workspace.scopes))
         return response
 
-    def _answer(self, call: Call, token: str) -> web.Response:
+    def _answer(self, call: ApiCall, token: str) -> web.Response:
         opens_socket = call.method == "apps.connections.open"
         if not opens_socket and call.method not in _METHODS:
             raise ApiError("unknown_method")
@@ -66,7 +66,7 @@ class WebApi:
         return web.json_response({"ok": True, **_METHODS[call.method](self.request(call.args))})
 
     async def _respond(self, http: web.Request) -> web.Response:
-        call = Call("response_url", await http.json())
+        call = ApiCall("response_url", await http.json())
 
         def answer() -> web.Response:
             grant = self._workspace.response_urls.get(http.match_info["id"])
@@ -91,13 +91,13 @@ class WebApi:
                 return web.Response(body=file.content, content_type=file.mimetype)
             raise ApiError("file_not_found")
 
-        call = Call("download", {"file": http.match_info["id"]})
+        call = ApiCall("download", {"file": http.match_info["id"]})
         return await self._serve(http, call, answer, refusal_status=404)
 
     async def _serve(
         self,
         http: web.Request,
-        call: Call,
+        call: ApiCall,
         answer: Callable[[], web.Response],
         refusal_status: int = 200,
     ) -> web.Response:
@@ -130,7 +130,7 @@ def _bearer(http: web.Request) -> str:
     return http.headers.get("Authorization", "").removeprefix("Bearer ")
 
 
-def _unavailable(call: Call, status: int, retry_after: int) -> web.Response:
+def _unavailable(call: ApiCall, status: int, retry_after: int) -> web.Response:
     if status != 429:
         call.error = f"http_{status}"
         return web.Response(status=status, text="<h1>Server error</h1>", content_type="text/html")

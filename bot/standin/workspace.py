@@ -35,7 +35,7 @@ class Grant:
     message: Message | None = None
 
 
-class Workspace:
+class WorkspaceState:
     def __init__(self, scopes: Iterable[str]) -> None:
         self.url = ""
         self.name = "Stand-in"

@@ -1,1 +1,1 @@
-"""The work of the desk in Slack: turns, hand-offs, refund cards and reminders."""
+"""The work of the desk in Slack: turns, hand-offs, request cards and reminders."""

@@ -1,7 +1,7 @@
 """What a hand-off card tells staff: what the customer wants, and what the bot has tried."""
 
 from agent.state import Outcome
-from bot.support.talk import Talk
+from bot.support.records import ConversationRecord
 from tools.text import one_line
 
 _LATEST_UNMET = 3
@@ -15,28 +15,30 @@ _ASKED = {
 }
 
 
-def note_message(talk: Talk, user: str, words: str) -> None:
+def note_message(record: ConversationRecord, user: str, words: str) -> None:
     """Of the messages since a need was last met, the first and the latest say what they want."""
     if words:
-        unmet = [*talk.get("unmet", []), [user, words]]
-        talk["unmet"] = unmet[:1] + unmet[1:][-_LATEST_UNMET:]
+        unmet = [*record.get("unmet", []), [user, words]]
+        record["unmet"] = unmet[:1] + unmet[1:][-_LATEST_UNMET:]
 
 
-def note_reply(talk: Talk, outcome: Outcome, messages: int) -> None:
+def note_reply(record: ConversationRecord, outcome: Outcome, messages: int) -> None:
     """`messages` is how many of those noted it replies to."""
-    earlier = talk.get("tried", [])
-    talk["tried"] = list(dict.fromkeys([*earlier, *_tried(outcome)]))[-_MOST_TRIED:]
+    earlier = record.get("tried", [])
+    record["tried"] = list(dict.fromkeys([*earlier, *_tried(outcome)]))[-_MOST_TRIED:]
     if outcome["handoff"]:
         return
     if outcome["intent"] == "smalltalk":
-        unmet = talk.get("unmet", [])
-        talk["unmet"] = unmet[: max(len(unmet) - messages, 0)]
+        unmet = record.get("unmet", [])
+        record["unmet"] = unmet[: max(len(unmet) - messages, 0)]
     elif outcome["answered"] and not (outcome["asking"] or "draft" in outcome):
-        talk["unmet"] = []
+        record["unmet"] = []
 
 
-def wants(talk: Talk) -> str:
-    said = (one_line(words) for user, words in talk.get("unmet", []) if user == talk["customer"])
+def wants(record: ConversationRecord) -> str:
+    said = (
+        one_line(words) for user, words in record.get("unmet", []) if user == record["customer"]
+    )
     return "\n".join(dict.fromkeys(said))
 
 

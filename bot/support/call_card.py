@@ -4,7 +4,8 @@ import json
 
 from bot.slack import blocks
 from bot.slack.api import Json
-from tools.refunds.model import Call, Refund
+from tools.ledger.quote import Call
+from tools.ledger.request import Request
 from tools.text import one_line
 
 
@@ -17,7 +18,7 @@ def call_block(call: Call) -> Json:
     return blocks.plain_section("\n".join([f"Approve runs the shop's tool {call.tool}", *lines]))
 
 
-def call_state(request: Refund) -> str:
+def call_state(request: Request) -> str:
     if request.waiting_for == "payout":
         return "Running…"
     if request.waiting_for != "retry":

@@ -7,7 +7,8 @@ from bot.slack.api import Json
 from bot.slack.markup import escape
 from kb.money import format_money
 from tools.actions.registry import ACTIONS
-from tools.refunds.model import Refund, Shipment
+from tools.ledger.quote import Shipment
+from tools.ledger.request import Request
 
 _MOST_LINES = 100
 _CLAIMS = {
@@ -17,7 +18,7 @@ _CLAIMS = {
 }
 
 
-def change_blocks(request: Refund) -> list[Json]:
+def change_blocks(request: Request) -> list[Json]:
     """What would change, for a request that is not simply the refund of its lines."""
     if request.address:
         old = request.old_address or "not in the order's record"
@@ -29,7 +30,7 @@ def change_blocks(request: Refund) -> list[Json]:
     return blocks.mrkdwn_sections("\n".join([*lines, _money(request)]))
 
 
-def change_warnings(request: Refund) -> Iterator[str]:
+def change_warnings(request: Request) -> Iterator[str]:
     if request.status != "pending":
         return
     new, old = request.address, request.old_address
@@ -43,7 +44,7 @@ def change_warnings(request: Refund) -> Iterator[str]:
         yield "It is out of stock or recalled, so they were offered the money instead."
 
 
-def shipment_block(request: Refund, shipment: Shipment) -> Json:
+def shipment_block(request: Request, shipment: Shipment) -> Json:
     arrived = f", delivered on {shipment.delivered_at}" if shipment.delivered_at else ""
     lines = [
         f"*They say:* {_CLAIMS.get(request.claim or '', 'See their reason')}",
@@ -57,7 +58,7 @@ def shipment_block(request: Refund, shipment: Shipment) -> Json:
     return blocks.section("\n".join(lines if shipment.parcels else [*lines, "• No tracking"]))
 
 
-def staff_steps(request: Refund) -> list[Json]:
+def staff_steps(request: Request) -> list[Json]:
     """Exactly what to do by hand. It is plain text, since a customer typed the address."""
     steps = list(ACTIONS[request.kind].staff_steps(request))[:_MOST_LINES]
     amount, charge = (format_money(n, request.currency) for n in (request.amount, request.charge))
@@ -73,7 +74,7 @@ def staff_steps(request: Refund) -> list[Json]:
     return blocks.verbatim("\n".join([f"To do for order {request.order}:", *numbered]))
 
 
-def _goods(request: Refund) -> Iterator[str]:
+def _goods(request: Request) -> Iterator[str]:
     if not request.new_items:
         for line in request.lines:
             yield f"• {line.quantity} × {line.name}: {format_money(line.amount, request.currency)}"
@@ -82,7 +83,7 @@ def _goods(request: Refund) -> Iterator[str]:
         yield f"• {old}{new.described}: {format_money(new.price, request.currency)}"
 
 
-def _money(request: Refund) -> str:
+def _money(request: Request) -> str:
     amount, charge, total = (
         format_money(minor, request.currency)
         for minor in (request.requested, request.charge, request.order_total)

@@ -13,7 +13,7 @@ from bot.support.handoff_card import (
     place_of,
     transcript_blocks,
 )
-from bot.support.talk import DraftRecord
+from bot.support.records import DraftRecord
 
 DRAFT_TITLE = "A draft answer is waiting"
 

@@ -9,37 +9,37 @@ from bot.queue.lanes import Batch, Lease
 from bot.slack.intake import Job
 from bot.slack.posts import Post, send
 from bot.slack.replies import ReplyBlocks
-from bot.support.office import Office
-from bot.support.talk import Sitting
+from bot.support.slack_bot import SlackBot
+from bot.support.transaction import Transaction
 
 _EDITABLE_SECONDS = 3600
 
 
 def plan_better_follow_ups(
-    sitting: Sitting, answer: Post, response: Response, job: Job, reply_id: str
+    transaction: Transaction, answer: Post, response: Response, job: Job, reply_id: str
 ) -> None:
     outcome = response.outcome
     is_answer = outcome["question"] and outcome["answered"] and "draft" not in outcome
-    if sitting.office.desk.models.suggestion and is_answer and not sitting.draft_mode:
+    if transaction.bot.desk.models.suggestion and is_answer and not transaction.draft_mode:
         answer["card"], answer["keep"] = reply_id, _EDITABLE_SECONDS
         work = {
-            "conversation": sitting.conversation,
+            "conversation": transaction.conversation,
             "job": job,
             "outcome": outcome,
             "focus": response.focus,
             "hush": answer["hush"],
         }
-        sitting.batch.append(f"suggest:{reply_id}", f"suggest:{reply_id}", work)
+        transaction.batch.append(f"suggest:{reply_id}", f"suggest:{reply_id}", work)
 
 
 class FollowUps:
     patience = 1
 
-    def __init__(self, office: Office) -> None:
-        self._office = office
+    def __init__(self, bot: SlackBot) -> None:
+        self._bot = bot
 
     async def handle(self, lease: Lease) -> None:
-        desk, work, batch = self._office.desk, lease.entries[0].payload, Batch()
+        desk, work, batch = self._bot.desk, lease.entries[0].payload, Batch()
         outcome, reply_id = cast(Outcome, work["outcome"]), lease.lane.removeprefix("suggest:")
         better = desk.models.suggestion and await refine(
             desk.models.suggestion,
@@ -57,8 +57,8 @@ class FollowUps:
             edit = reply.public()
             edit |= {"card": reply_id, "keep": 1, "hush": work["hush"], "edit_only": True}
             send(batch, work["conversation"], f"{reply_id}:buttons", edit)
-        await self._office.workers.commit(lease, batch)
+        await self._bot.workers.commit(lease, batch)
 
     async def give_up(self, lease: Lease, reference: str, cause: str) -> None:
         """The answer keeps the buttons that it has."""
-        await self._office.workers.commit(lease, Batch())
+        await self._bot.workers.commit(lease, Batch())

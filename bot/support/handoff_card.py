@@ -3,13 +3,13 @@
 import hashlib
 from datetime import UTC, datetime
 
-from agent.escalation import URGENT
+from agent.routing.escalation import URGENT
 from bot.slack import blocks
 from bot.slack.api import Json
 from bot.slack.intake import is_direct
 from bot.slack.markup import escape
 from bot.slack.workspace import Workspace
-from bot.support.talk import HandoffRecord, Talk, is_open
+from bot.support.records import ConversationRecord, HandoffRecord, is_open
 from tools.text import one_line
 
 HANDOFF_ACTION = "handoff"
@@ -63,31 +63,33 @@ def suggestion_id(handoff: HandoffRecord) -> str:
 
 
 def handoff_card(
-    workspace: Workspace, conversation: str, talk: Talk, handoff: HandoffRecord
+    workspace: Workspace, conversation: str, record: ConversationRecord, handoff: HandoffRecord
 ) -> list[Json]:
     facts = [
-        ("Customer", f"<@{talk['customer']}>"),
+        ("Customer", f"<@{record['customer']}>"),
         ("Why", REASONS[handoff["reason"]]),
         _order(handoff),
-        ("Where", place_of(workspace, talk["channel"], talk["thread_ts"])),
+        ("Where", place_of(workspace, record["channel"], record["thread_ts"])),
     ]
     card = [blocks.header(handoff_title(handoff)), blocks.fields(facts)]
-    customer, lines, wants = talk["customer"], handoff["transcript"], handoff.get("wants", "")
+    customer, lines, wants = record["customer"], handoff["transcript"], handoff.get("wants", "")
     card += transcript_blocks(
         [[customer, w] for w in wants.splitlines()], customer, "What they want"
     )
     # A direct message is shown whole, unless it is just that one message and its reply.
-    if not is_direct(talk["channel"]) or sum(who == customer for who, _ in lines) == 1:
+    if not is_direct(record["channel"]) or sum(who == customer for who, _ in lines) == 1:
         lines = [line for line in lines if one_line(line[1]).removesuffix("…") not in wants]
     if "tried" in handoff:
         tried = "\n".join(f"• {escape(step)}" for step in handoff["tried"]) or "Nothing yet"
         card.append(blocks.section(f"*What I tried*\n{tried}"))
-    title = "In the conversation" if is_direct(talk["channel"]) else "Also in the thread"
+    title = "In the conversation" if is_direct(record["channel"]) else "Also in the thread"
     card += transcript_blocks(lines, customer, title)
     status = _status(handoff)
     if is_open(handoff):
         card += _suggestion(conversation, handoff)
-        status += f"\n{_DIRECT_REPLIES if is_direct(talk['channel']) else _THREAD_REPLIES} {_NOTES}"
+        status += (
+            f"\n{_DIRECT_REPLIES if is_direct(record['channel']) else _THREAD_REPLIES} {_NOTES}"
+        )
     return [*card, blocks.context(status), *handoff_buttons(conversation, handoff)]
 
 

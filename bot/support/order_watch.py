@@ -1,21 +1,21 @@
-"""When the order files change, has open refunds checked and tells the admins what is unread."""
+"""When the order files change, has open requests checked and tells the admins what is unread."""
 
 import hashlib
 
 from bot.slack import blocks
 from bot.slack.markup import escape
-from bot.support.office import Office
+from bot.support.slack_bot import SlackBot
 
 _MOST_LISTED = 3
 
 
 class OrderWatch:
-    def __init__(self, office: Office) -> None:
-        self._office = office
+    def __init__(self, bot: SlackBot) -> None:
+        self._bot = bot
         self._seen = -1
 
     async def look(self) -> None:
-        desk = self._office.desk
+        desk = self._bot.desk
         files = desk.commerce.files
         if (changes := files.changes) == self._seen:
             return
@@ -29,5 +29,5 @@ class OrderWatch:
             more = ["…and more: see `deskhand orders`."] if len(problems) > _MOST_LISTED else []
             words = "\n".join([":warning: Not all orders can be read:", *lines, *more])
             digest = hashlib.sha256(words.encode()).hexdigest()[:12]
-            await self._office.alerts.tell(f"orders:{digest}", words)
+            await self._bot.alerts.tell(f"orders:{digest}", words)
         self._seen = changes

@@ -5,9 +5,9 @@ from typing import cast
 
 from bot.queue.lanes import Batch
 from bot.slack.intake import Job
-from bot.support.office import Office
-from bot.support.refund_card import refund_title
-from bot.support.refund_work import RefundWork
+from bot.support.request_card import request_title
+from bot.support.request_work import RequestWork
+from bot.support.slack_bot import SlackBot
 
 _LONGEST_PAUSE_SECONDS = 60.0
 _WAITING = {
@@ -25,35 +25,35 @@ _WAITING = {
 class Reminders:
     """Each reminder has an id that every replica works out alike, so it is sent once."""
 
-    def __init__(self, office: Office, refund_work: RefundWork) -> None:
-        self._office = office
-        self._refund_work = refund_work
-        settings = office.desk.settings
+    def __init__(self, bot: SlackBot, request_work: RequestWork) -> None:
+        self._bot = bot
+        self._request_work = request_work
+        settings = bot.desk.settings
         self._after = timedelta(minutes=settings.remind_after_minutes)
         soonest = 60 * min(settings.remind_after_minutes, settings.remind_urgent_after_minutes)
         self.pause = min(_LONGEST_PAUSE_SECONDS, max(soonest / 4, 0.25))
 
     async def chase_refunds(self) -> None:
-        ledger = self._office.desk.ledger
+        ledger = self._bot.desk.ledger
         for reminder in await ledger.overdue(self._after):
-            refund, batch = reminder.refund, Batch()
-            if (await self._office.desk.refunds.recheck(refund)).steps != refund.steps:
+            request, batch = reminder.request, Batch()
+            if (await self._bot.desk.requests.recheck(request)).steps != request.steps:
                 continue
-            state = _WAITING["held" if refund.is_held else refund.waiting_for or ""]
-            words = f":alarm_clock: {refund_title(refund)} {state}."
-            self._refund_work.nudge(batch, refund, f"reminder:{reminder.key}", words)
-            await self._office.workers.push(batch)
+            state = _WAITING["held" if request.is_held else request.waiting_for or ""]
+            words = f":alarm_clock: {request_title(request)} {state}."
+            self._request_work.nudge(batch, request, f"reminder:{reminder.key}", words)
+            await self._bot.workers.push(batch)
             await ledger.mark_reminded(reminder)
 
     async def chase_handoffs(self) -> None:
-        office, batch = self._office, Batch()
-        now = (await office.desk.ledger.now()).timestamp()
+        bot, batch = self._bot, Batch()
+        now = (await bot.desk.ledger.now()).timestamp()
         for index, kind in (("handoffs", "tick"), ("drafts", "draft_tick")):
-            due = await office.desk.redis.zrangebyscore(
-                office.key(index), "-inf", now, start=0, num=500, withscores=True
+            due = await bot.desk.redis.zrangebyscore(
+                bot.key(index), "-inf", now, start=0, num=500, withscores=True
             )
             for conversation, moment in cast(list[tuple[str, float]], due):
                 tick = Job(kind=kind, user="", channel="", thread_ts="", ts="")
                 batch.append(f"in:{conversation}", f"{kind}:{conversation}:{moment}", tick)
         if batch.entries:
-            await office.workers.push(batch)
+            await bot.workers.push(batch)

@@ -9,7 +9,8 @@ from bot.slack.posts import Post, card_key, post, send, whisper
 from bot.support import handoffs
 from bot.support.handoff_card import HANDOFF_ACTION, card_name, suggestion_id
 from bot.support.photos import copy_photos
-from bot.support.talk import HandoffRecord, Sitting
+from bot.support.records import HandoffRecord
+from bot.support.transaction import Transaction
 
 # A name that Slack did not turn into a mention. An e-mail address is none.
 _TYPED_MENTION = re.compile(r"(?<![\w./+-])@\w")
@@ -35,64 +36,73 @@ def goes_to_customer(handoff: HandoffRecord, job: Job) -> bool:
     return is_theirs and not (_is_note(job) or handoff.get("in_discussion"))
 
 
-async def relay(sitting: Sitting) -> None:
+async def relay(transaction: Transaction) -> None:
     """A message under a card. Its writer is always told what became of it."""
-    job, handoff = sitting.job, sitting.handoff
-    if (refusal := await _held_back(sitting)) or handoff is None:
-        _tell_writer(sitting, job, refusal)
+    job, handoff = transaction.job, transaction.handoff
+    if (refusal := await _held_back(transaction)) or handoff is None:
+        _tell_writer(transaction, job, refusal)
     elif _is_note(job):
         handoff["in_discussion"] = True
-        _tell_writer(sitting, job, _NOTE_KEPT)
+        _tell_writer(transaction, job, _NOTE_KEPT)
     elif goes_to_customer(handoff, job):
-        await _pass_on(sitting, job)
+        await _pass_on(transaction, job)
     else:
         held = [*handoff.get("held", {}).items(), (job["ts"], job)]
         handoff["held"], handoff["in_discussion"] = dict(held[-_MOST_HELD:]), True
-        value = f"{sitting.conversation} {job['ts']}"
+        value = f"{transaction.conversation} {job['ts']}"
         button = blocks.button("Send to the customer", f"{HANDOFF_ACTION}:send_held", value)
         shown = blocks.verbatim(blocks.clip(job["text"], _QUOTED_LENGTH)) if job["text"] else []
         body = [blocks.section(_MAY_BE_A_NOTE), *shown, *blocks.actions([button])]
         question = post(job["channel"], _MAY_BE_A_NOTE, body, job["thread_ts"])
-        send(sitting.batch, job["user"], sitting.entry_id, {**question, "only_for": job["user"]})
+        send(
+            transaction.batch,
+            job["user"],
+            transaction.entry_id,
+            {**question, "only_for": job["user"]},
+        )
 
 
-async def send_held(sitting: Sitting) -> None:
+async def send_held(transaction: Transaction) -> None:
     """Its writer says that it was for the customer after all."""
-    job, handoff = sitting.job, sitting.handoff
+    job, handoff = transaction.job, transaction.handoff
     held = handoff.get("held", {}).get(job["value"]) if handoff else None
     if handoff and held and held["user"] == job["user"]:
         del handoff["held"][job["value"]]
         handoff["in_discussion"] = False
-        await _pass_on(sitting, held)
+        await _pass_on(transaction, held)
     else:
-        refuse_click(sitting, "That has been sent already, or is out of date, so nothing was sent.")
+        refuse_click(
+            transaction, "That has been sent already, or is out of date, so nothing was sent."
+        )
 
 
-async def send_suggestion(sitting: Sitting) -> None:
+async def send_suggestion(transaction: Transaction) -> None:
     """Send, or the form behind Edit."""
-    job, handoff = sitting.job, sitting.handoff
-    if not await sitting.office.workspace.is_staff(job["user"]):
-        refuse_click(sitting, "Only staff can do that.")
+    job, handoff = transaction.job, transaction.handoff
+    if not await transaction.bot.workspace.is_staff(job["user"]):
+        refuse_click(transaction, "Only staff can do that.")
     elif not (handoff and handoff.get("suggestion") and suggestion_id(handoff) == job["value"]):
-        refuse_click(sitting, "That suggestion has been used or withdrawn, so nothing was sent.")
+        refuse_click(
+            transaction, "That suggestion has been used or withdrawn, so nothing was sent."
+        )
     else:
         words = job.get("text") or handoff["suggestion"]
-        await _reply(sitting, words)
-        record = [blocks.context(f"<@{job['user']}> sent:"), *blocks.prose(words)]
-        handoffs.under_card(sitting, handoff, "sent", post("", "A reply was sent.", record))
+        await _reply(transaction, words)
+        summary = [blocks.context(f"<@{job['user']}> sent:"), *blocks.prose(words)]
+        handoffs.under_card(transaction, handoff, "sent", post("", "A reply was sent.", summary))
 
 
-def refuse_click(sitting: Sitting, words: str) -> None:
+def refuse_click(transaction: Transaction, words: str) -> None:
     """What they typed in a form comes back to them, so it is not lost."""
-    job = sitting.job
+    job = transaction.job
     if typed := job.get("text"):
         words += f" You wrote:\n{escape(typed)}"
-    whisper(sitting.batch, sitting.entry_id, job["user"], words, job["channel"])
+    whisper(transaction.batch, transaction.entry_id, job["user"], words, job["channel"])
 
 
-async def staff_byline(sitting: Sitting) -> str:
-    name = await sitting.office.workspace.name_of(sitting.job["user"])
-    return sitting.voice("from_staff", name=name)
+async def staff_byline(transaction: Transaction) -> str:
+    name = await transaction.bot.workspace.name_of(transaction.job["user"])
+    return transaction.voice("from_staff", name=name)
 
 
 def staff_post(place: Post, byline: str, words: str) -> Post:
@@ -100,15 +110,15 @@ def staff_post(place: Post, byline: str, words: str) -> Post:
     return {**post("", f"{byline} {words}", body), **place}
 
 
-async def _held_back(sitting: Sitting) -> str:
+async def _held_back(transaction: Transaction) -> str:
     """Why the message cannot go to the customer; "" if it can."""
-    job, office, handoff = sitting.job, sitting.office, sitting.handoff
-    key = handoff and card_key(office.desk.namespace, card_name(handoff))
+    job, bot, handoff = transaction.job, transaction.bot, transaction.handoff
+    key = handoff and card_key(bot.desk.namespace, card_name(handoff))
     if job["kind"] == "edit":
         return "An edit is not sent to the customer. To correct a reply, write a new one."
-    if not key or await office.desk.redis.get(key) != f"{job['channel']} {job['thread_ts']}":
+    if not key or await bot.desk.redis.get(key) != f"{job['channel']} {job['thread_ts']}":
         return "This hand-off is closed or has moved, so that was not sent to the customer."
-    if not await office.workspace.is_staff(job["user"]):
+    if not await bot.workspace.is_staff(job["user"]):
         return "Only staff can write to customers, so that was not sent."
     if len(job["text"]) > LONGEST_MESSAGE:
         return f"That was not sent. Please keep a message under {LONGEST_MESSAGE:,} characters."
@@ -122,28 +132,39 @@ def _is_note(job: Job) -> bool:
     return job.get("has_mention", False) or _TYPED_MENTION.search(job["text"]) is not None
 
 
-async def _pass_on(sitting: Sitting, job: Job) -> None:
-    talk = sitting.talk
-    await _reply(sitting, job["text"])
-    byline = await staff_byline(sitting)
-    copy_photos(sitting.batch, sitting.conversation, job["photos"], _place(sitting), byline)
+async def _pass_on(transaction: Transaction, job: Job) -> None:
+    record = transaction.record
+    await _reply(transaction, job["text"])
+    byline = await staff_byline(transaction)
+    copy_photos(
+        transaction.batch, transaction.conversation, job["photos"], _place(transaction), byline
+    )
     in_thread = "in their thread, where everyone in the channel can read it"
-    where = "as a direct message" if is_direct(talk["channel"]) else in_thread
-    _tell_writer(sitting, job, f":outbox_tray: Sent to <@{talk['customer']}> {where}.")
+    where = "as a direct message" if is_direct(record["channel"]) else in_thread
+    _tell_writer(transaction, job, f":outbox_tray: Sent to <@{record['customer']}> {where}.")
 
 
-def _tell_writer(sitting: Sitting, job: Job, words: str) -> None:
-    whisper(sitting.batch, sitting.entry_id, job["user"], words, job["channel"], job["thread_ts"])
+def _tell_writer(transaction: Transaction, job: Job, words: str) -> None:
+    whisper(
+        transaction.batch,
+        transaction.entry_id,
+        job["user"],
+        words,
+        job["channel"],
+        job["thread_ts"],
+    )
 
 
-async def _reply(sitting: Sitting, words: str) -> None:
-    handoffs.take_over(sitting, sitting.job["user"], words)
+async def _reply(transaction: Transaction, words: str) -> None:
+    handoffs.take_over(transaction, transaction.job["user"], words)
     if words:
-        sitting.send("relay", staff_post(_place(sitting), await staff_byline(sitting), words))
+        transaction.send(
+            "relay", staff_post(_place(transaction), await staff_byline(transaction), words)
+        )
 
 
-def _place(sitting: Sitting) -> Post:
-    talk = sitting.talk
-    if is_direct(talk["channel"]):
-        return Post(channel=talk["channel"])
-    return Post(channel=talk["channel"], thread_ts=talk["thread_ts"])
+def _place(transaction: Transaction) -> Post:
+    record = transaction.record
+    if is_direct(record["channel"]):
+        return Post(channel=record["channel"])
+    return Post(channel=record["channel"], thread_ts=record["thread_ts"])

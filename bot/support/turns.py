@@ -7,19 +7,19 @@ from typing import cast
 
 from agent.context import Caller, Incoming
 from agent.graph import Response
-from agent.router import looks_unfinished
+from agent.routing.router import looks_unfinished
 from agent.state import Outcome
 from bot.queue.lanes import Entry
+from bot.slack.display import SlackDisplay
 from bot.slack.intake import LONGEST_MESSAGE, Job, is_direct, question_key
 from bot.slack.markup import escape
 from bot.slack.posts import post
 from bot.slack.replies import ReplyBlocks
-from bot.slack.stage import SlackStage
 from bot.support import briefing, drafts, handoffs
 from bot.support.follow_ups import plan_better_follow_ups
 from bot.support.staff_replies import goes_to_customer
-from bot.support.talk import Sitting
-from tools.refunds.model import MAX_PHOTOS
+from bot.support.transaction import Transaction
+from tools.ledger.request import MAX_PHOTOS
 
 # How long a top-level message may still be the reply to the bot's question.
 _QUESTION_SECONDS = 15 * 60
@@ -36,62 +36,62 @@ class _StaffHaveCome(Exception):
     pass
 
 
-async def is_staff_reply(sitting: Sitting, job: Job) -> bool:
+async def is_staff_reply(transaction: Transaction, job: Job) -> bool:
     return (
         job["kind"] == "message"
-        and job["user"] != sitting.talk["customer"]
+        and job["user"] != transaction.record["customer"]
         and not job["to_bot"]
-        and await sitting.office.workspace.is_staff(job["user"])
+        and await transaction.bot.workspace.is_staff(job["user"])
     )
 
 
-def hear(sitting: Sitting, job: Job) -> None:
+def record_message(transaction: Transaction, job: Job) -> None:
     """Keep a customer's message for the team, who may have the conversation now or later."""
-    talk = sitting.talk
-    if job["user"] == talk["customer"]:
-        talk["thread_ts"] = job["thread_ts"]
+    record = transaction.record
+    if job["user"] == record["customer"]:
+        record["thread_ts"] = job["thread_ts"]
     if job["kind"] == "message":
-        sitting.note(job["user"], job["text"])
-        briefing.note_message(talk, job["user"], sitting.masked(job["text"]))
-        handoffs.relay_to_staff(sitting, job)
-        if is_direct(job["channel"]) and not sitting.handoff:
-            talk["photos"] = [*talk["photos"], *job["photos"]][-MAX_PHOTOS:]
+        transaction.note(job["user"], job["text"])
+        briefing.note_message(record, job["user"], transaction.masked(job["text"]))
+        handoffs.relay_to_staff(transaction, job)
+        if is_direct(job["channel"]) and not transaction.handoff:
+            record["photos"] = [*record["photos"], *job["photos"]][-MAX_PHOTOS:]
     elif job["action"] == "ask":
-        sitting.note(job["user"], job["value"])
-        briefing.note_message(talk, job["user"], job["value"])
+        transaction.note(job["user"], job["value"])
+        briefing.note_message(record, job["user"], job["value"])
 
 
 class BotTurn:
-    def __init__(self, sitting: Sitting) -> None:
-        self._sitting = sitting
-        self._office = sitting.office
-        self._lease = sitting.lease
+    def __init__(self, transaction: Transaction) -> None:
+        self._transaction = transaction
+        self._bot = transaction.bot
+        self._lease = transaction.lease
         self._entries: list[Entry] = []
 
     async def run(self) -> None:
         await self._let_them_finish()
         while True:
             self._entries = self._together()
-            stage = SlackStage(
-                self._office.workspace.api,
+            display = SlackDisplay(
+                self._bot.workspace.api,
                 self._lease,
                 self._jobs[-1],
                 # A stream goes straight to Slack, so it would overtake posts that are waiting.
-                may_stream=not (self._sitting.outbox_busy or self._sitting.draft_mode),
+                may_stream=not (self._transaction.outbox_busy or self._transaction.draft_mode),
                 look_ahead=self._look_ahead,
             )
             replied = False
             try:
-                replied = await self._answer(stage)
+                replied = await self._answer(display)
                 return
             except _MoreHasCome:
                 continue
             except _StaffHaveCome:
-                await self._fall_silent(stage)
+                await self._fall_silent(display)
                 return
             finally:
-                if stage.status_may_outlast_reply or not replied:
-                    await stage.clear_status()
+                if display.status_may_outlast_reply or not replied:
+                    await display.clear_status()
 
     @property
     def _jobs(self) -> list[Job]:
@@ -99,14 +99,14 @@ class BotTurn:
 
     def _together(self) -> list[Entry]:
         """The first entry, and the messages right behind it that one reply can cover."""
-        first = self._sitting.job
+        first = self._transaction.job
 
         def belongs(entry: Entry) -> bool:
             job = cast(Job, entry.payload)
             same = (job["kind"], job["user"]) == ("message", first["user"])
             return same and not job["to_others"] and len(job["text"]) <= LONGEST_MESSAGE
 
-        cap = self._office.desk.settings.messages_per_hour - self._sitting.messages_this_hour
+        cap = self._bot.desk.settings.messages_per_hour - self._transaction.messages_this_hour
         waiting = self._lease.entries[: min(_MOST_AT_ONCE, cap)]
         together = list(takewhile(belongs, waiting))
         while sum(entry.payload["text"].count("?") for entry in together) > _MOST_QUESTIONS:
@@ -127,156 +127,158 @@ class BotTurn:
             if time.monotonic() >= until:
                 return
             await asyncio.sleep(0.1)
-            await self._office.workers.lanes.peek(self._lease)
+            await self._bot.workers.lanes.peek(self._lease)
 
     async def _look_ahead(self, may_restart: bool) -> None:
-        await self._office.workers.lanes.peek(self._lease)
+        await self._bot.workers.lanes.peek(self._lease)
         for entry in self._lease.entries[len(self._entries) :]:
             job = cast(Job, entry.payload)
-            under_card = job["kind"] == "message" and job["channel"] != self._sitting.job["channel"]
+            under_card = (
+                job["kind"] == "message" and job["channel"] != self._transaction.job["channel"]
+            )
             claimed = job["kind"] in ("claim", "send_suggestion", "send_held")
             if under_card or claimed:
-                handoff = self._sitting.handoff
+                handoff = self._transaction.handoff
                 takes_over = handoff and (claimed or goes_to_customer(handoff, job))
-                if takes_over and await self._office.workspace.is_staff(job["user"]):
+                if takes_over and await self._bot.workspace.is_staff(job["user"]):
                     raise _StaffHaveCome
-            elif await is_staff_reply(self._sitting, job):
+            elif await is_staff_reply(self._transaction, job):
                 raise _StaffHaveCome
         if may_restart and len(self._together()) > len(self._entries):
             raise _MoreHasCome
 
-    async def _answer(self, stage: SlackStage) -> bool:
+    async def _answer(self, display: SlackDisplay) -> bool:
         """Whether a reply went to the thread."""
-        sitting, desk = self._sitting, self._office.desk
+        transaction, desk = self._transaction, self._bot.desk
         started = time.perf_counter()
         for job in self._jobs[1:]:
-            if not self._office.is_confidential(job["channel"]):
-                await desk.access.overhear(job["user"], job["text"])
+            if not self._bot.is_confidential(job["channel"]):
+                await desk.access.note_public_text(job["user"], job["text"])
         response = await desk.conversations.respond(
-            sitting.conversation, self._caller(), list(map(_message, self._entries)), stage
+            transaction.conversation, self._caller(), list(map(_message, self._entries)), display
         )
         outcome = response.outcome
         # A turn that was saved before a crash may have covered other messages than this one.
         self._entries = [entry for entry in self._lease.entries if entry.id in outcome["handled"]]
-        job, reply_id = self._jobs[-1], f"{sitting.entry_id}:reply"
+        job, reply_id = self._jobs[-1], f"{transaction.entry_id}:reply"
         self._plan_rating(outcome.get("draft", outcome), reply_id)
         if "draft" in outcome:
-            drafts.open_draft(sitting, self._jobs, outcome["draft"], reply_id)
+            drafts.open_draft(transaction, self._jobs, outcome["draft"], reply_id)
         self._keep(outcome)
-        self._queue_reply(response, stage, reply_id)
-        for refund in outcome["refunds"]:
-            sitting.batch.append(f"refund:{refund}", f"{reply_id}:{refund}", {"kind": "wake"})
+        self._queue_reply(response, display, reply_id)
+        for request in outcome["refunds"]:
+            transaction.batch.append(f"refund:{request}", f"{reply_id}:{request}", {"kind": "wake"})
         for alert in outcome.get("alerts", ()):
-            self._office.alerts.add(sitting.batch, alert, f":warning: {escape(alert)}")
+            self._bot.alerts.add(transaction.batch, alert, f":warning: {escape(alert)}")
         took = time.perf_counter() - started
         trace = {**response.trace, "intent": outcome["intent"], "ms": round(took * 1000)}
-        await sitting.commit(
+        await transaction.commit(
             len(self._entries),
             reply_id=reply_id,
             outcome=outcome,
             trace=trace,
-            seconds=max(sitting.now - float(job["ts"]), 0) + took,
+            seconds=max(transaction.now - float(job["ts"]), 0) + took,
         )
         for listener in desk.trace_listeners:
             listener(trace | {"user": job["user"]})
         return bool(outcome["text"])
 
     def _caller(self) -> Caller:
-        sitting, job = self._sitting, self._jobs[-1]
-        confidential = self._office.is_confidential(job["channel"])
-        theirs = job["user"] == sitting.talk["customer"] and not job.get("mentions_others")
+        transaction, job = self._transaction, self._jobs[-1]
+        confidential = self._bot.is_confidential(job["channel"])
+        theirs = job["user"] == transaction.record["customer"] and not job.get("mentions_others")
         return Caller(
             user=job["user"],
             confidential=confidential,
             origin={
                 "channel": job["channel"],
                 "thread_ts": job["thread_ts"],
-                "conversation": sitting.conversation,
+                "conversation": transaction.conversation,
             },
             bystander=job["kind"] == "message" and not (theirs or job["to_bot"]),
-            handed_off=sitting.handoff is not None,
-            closed_hours=self._office.closed_hours(sitting.now),
-            epoch=sitting.talk["epoch"],
-            now=int(sitting.now),
-            draft_mode=sitting.draft_mode,
-            delivered=sitting.talk.get("delivered", []),
+            handed_off=transaction.handoff is not None,
+            closed_hours=self._bot.closed_hours(transaction.now),
+            epoch=transaction.record["epoch"],
+            now=int(transaction.now),
+            draft_mode=transaction.draft_mode,
+            delivered=transaction.record.get("delivered", []),
         )
 
     def _plan_rating(self, outcome: Outcome, reply_id: str) -> None:
         """The first real answer of a conversation asks whether it helped."""
         if not (outcome["text"] or outcome["private"]):
             return
-        session = self._sitting.open_session()
+        session = self._transaction.open_session()
         is_about_an_order = outcome["intent"] == "order_status" and not outcome["asking"]
         is_answer = outcome["answered"] and (outcome["question"] or is_about_an_order)
-        with_people = outcome["handoff"] or self._sitting.handoff
+        with_people = outcome["handoff"] or self._transaction.handoff
         if is_answer and not (session["rating"] or with_people or outcome.get("unfinished")):
             session["rating"], outcome["rate"] = reply_id, True
 
     def _keep(self, outcome: Outcome) -> None:
-        sitting, talk, job = self._sitting, self._sitting.talk, self._jobs[-1]
+        transaction, record, job = self._transaction, self._transaction.record, self._jobs[-1]
         for each in self._jobs:
-            hear(sitting, each)
-        sitting.count_messages(len(self._entries))
-        sitting.note("", outcome["text"])
-        briefing.note_reply(talk, outcome, sum(bool(each["text"]) for each in self._jobs))
-        talk["language"], talk["delivered"] = outcome["language"], []
-        talk["question"] = outcome["question"] or talk["question"]
+            record_message(transaction, each)
+        transaction.count_messages(len(self._entries))
+        transaction.note("", outcome["text"])
+        briefing.note_reply(record, outcome, sum(bool(each["text"]) for each in self._jobs))
+        record["language"], record["delivered"] = outcome["language"], []
+        record["question"] = outcome["question"] or record["question"]
         if outcome["handoff"]:
             # The card must not pair one person with an order that another has proved.
-            if not sitting.handoff:
-                talk["customer"], talk["thread_ts"] = job["user"], job["thread_ts"]
-            if job["user"] == talk["customer"]:
-                handoffs.open_handoff(sitting, **outcome["handoff"])
+            if not transaction.handoff:
+                record["customer"], record["thread_ts"] = job["user"], job["thread_ts"]
+            if job["user"] == record["customer"]:
+                handoffs.open_handoff(transaction, **outcome["handoff"])
         if not is_direct(job["channel"]):
-            asked = question_key(self._office.desk.namespace, job["channel"], job["user"])
+            asked = question_key(self._bot.desk.namespace, job["channel"], job["user"])
             # Only an answer to it follows up an offer, unless a flow is waiting too.
             question = f"{'step' if outcome.get('unfinished') else outcome['asking']} "
             question += self._lease.lane
             if outcome["asking"] and not outcome["handoff"]:
-                sitting.batch.run("SET", asked, question, "EX", _QUESTION_SECONDS)
-                talk["asking"] = True
-            elif outcome["text"] and (talk["asking"] or len(self._entries) > 1):
-                sitting.batch.run("DEL", asked)
-                talk["asking"] = False
+                transaction.batch.run("SET", asked, question, "EX", _QUESTION_SECONDS)
+                record["asking"] = True
+            elif outcome["text"] and (record["asking"] or len(self._entries) > 1):
+                transaction.batch.run("DEL", asked)
+                record["asking"] = False
 
-    def _queue_reply(self, response: Response, stage: SlackStage, reply_id: str) -> None:
-        sitting, outcome, job = self._sitting, response.outcome, self._jobs[-1]
+    def _queue_reply(self, response: Response, display: SlackDisplay, reply_id: str) -> None:
+        transaction, outcome, job = self._transaction, response.outcome, self._jobs[-1]
         reply = ReplyBlocks(
             outcome,
-            sitting.voice,
-            sitting.conversation,
+            transaction.voice,
+            transaction.conversation,
             job,
             reply_id,
-            self._office.desk.knowledge.library,
+            self._bot.desk.knowledge.library,
         )
         if outcome["text"]:
             public = reply.public()
-            public["hush"], public["since"] = handoffs.hush_key(sitting), sitting.job["ts"]
-            stage.complete(public, outcome["text"], reply.footer())
+            public["hush"], public["since"] = handoffs.hush_key(transaction), transaction.job["ts"]
+            display.complete(public, outcome["text"], reply.footer())
             if self._lease.attempt > 1:
                 threads = {each["thread_ts"] for each in self._jobs}
                 public["elsewhere"] = sorted(threads - {public.get("thread_ts", "")})
-            if outcome["asking"].startswith("confirm") and self._office.is_confidential(
+            if outcome["asking"].startswith("confirm") and self._bot.is_confidential(
                 job["channel"]
             ):
                 # A summary repeats their reason, and here it is no ephemeral message.
                 public |= {"card": f"summary:{reply_id}", "keep": 1, "quotes": job["user"]}
-            plan_better_follow_ups(sitting, public, response, job, reply_id)
-            sitting.send("reply", public)
+            plan_better_follow_ups(transaction, public, response, job, reply_id)
+            transaction.send("reply", public)
         if private := reply.private():
-            sitting.send("private", {**private, "hush": handoffs.hush_key(sitting)})
+            transaction.send("private", {**private, "hush": handoffs.hush_key(transaction)})
 
-    async def _fall_silent(self, stage: SlackStage) -> None:
-        sitting, job = self._sitting, self._jobs[-1]
+    async def _fall_silent(self, display: SlackDisplay) -> None:
+        transaction, job = self._transaction, self._jobs[-1]
         for each in self._jobs:
-            hear(sitting, each)
-        if stage.has_shown:
+            record_message(transaction, each)
+        if display.has_shown:
             closing = post(job["channel"], "", [], job["thread_ts"])
-            closing["since"] = sitting.job["ts"]
-            stage.complete(closing, "", [])
-            sitting.send("reply", closing)
-        await sitting.commit(len(self._entries))
+            closing["since"] = transaction.job["ts"]
+            display.complete(closing, "", [])
+            transaction.send("reply", closing)
+        await transaction.commit(len(self._entries))
 
 
 def _message(entry: Entry) -> Incoming:

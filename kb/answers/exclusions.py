@@ -2,9 +2,7 @@
 
 import re
 
-from kb.answers.budget import budget_in
-from kb.answers.places import reaches
-from kb.answers.question import Question
+from kb.answers.question import Question, budget_in, reaches
 from kb.answers.snapshot import Snapshot
 from kb.catalogue.prices import MONEY
 from kb.search.chunks import Chunk

@@ -7,8 +7,7 @@ from dataclasses import replace
 
 from kb.answers import cards
 from kb.answers.asks import Ask, ask_in
-from kb.answers.budget import Budget, budget_in
-from kb.answers.question import Question
+from kb.answers.question import Budget, Question, budget_in
 from kb.answers.reply import Reply
 from kb.answers.snapshot import Snapshot
 from kb.catalogue import facts

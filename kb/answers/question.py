@@ -1,16 +1,23 @@
-"""A customer's question, read: which products it is about, and the rest of its words."""
+"""A customer's question, read: its products, its country, its limits on price and its words."""
 
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import pairwise
 
-from kb.answers.places import destination_in, widened
+from babel import Locale
+from babel.numbers import get_territory_currencies
+
 from kb.answers.snapshot import Snapshot
+from kb.catalogue.catalogue import Priced
 from kb.catalogue.names import LONG_NAME, Mention
+from kb.catalogue.prices import MONEY, amount_of, currency_of
 from kb.catalogue.products import Product
+from kb.money import to_minor
+from kb.search.chunks import Chunk
 from kb.search.index import Query
+from kb.search.lexicon import Keyword
 from kb.search.words import FILLERS, stem, terms, tokens
 from kb.sentences import split_sentences
 
@@ -20,6 +27,22 @@ _ANY_SORT = terms("cheapest best big small medium large new two")
 _OPENS = r"(?:how|wh\w+|(?:is|are|do|does|can|will) (?:it|i|you|u|your|they|the|there))\b"
 _NEXT_QUESTION = re.compile(rf"(?i)(?:,|,? and also|,? and|,? also),? (?={_OPENS})")
 _ASKS = re.compile(rf"(?i)\?|^(?:\w+,? )?{_OPENS}")
+
+_ABROAD = "countries international worldwide overseas abroad outside europe eu"
+_DESTINATION = re.compile(r"\b(?:to|in) (?=(?:the )?(\w+(?: \w+){0,2}))")
+# They are as likely to be a state, a name or a thing to eat or wear.
+_AMBIGUOUS = frozenset({"GE", "JE", "JO", "TD", "ZZ"})
+
+_NUMBER = (
+    r"[^\d\s]{0,3} ?(\d[\d.,]*\d|\d)"
+    r"(?![\d.,]*\d| ?(?:%|(?:oz|ml|k?g|cm|in|lb|days?|years?|hours?)\b))"
+)
+_BETWEEN = re.compile(rf"(?i)\bbetween {_NUMBER}\D{{0,9}}? (?:and|to|-) {_NUMBER}")
+_AT_MOST = re.compile(
+    rf"(?i)(?:\b(under|below|less than|cheaper than)|\b(?:up to|at most|no more than|max|within|"
+    rf"budget(?: is| of)?)) {_NUMBER}|{_NUMBER}\D{{0,9}}? or (?:less|under)"
+)
+_AT_LEAST = re.compile(rf"(?i)\b(?:over|above|(?<!no )more than) {_NUMBER}")
 
 
 @dataclass(frozen=True)
@@ -135,3 +158,69 @@ def _subjects(mentions: list[Mention], said: list[str]) -> list[Mention]:
             break
         subjects.append(mention)
     return subjects
+
+
+def destination_in(said: str, currency: str) -> str:
+    """The country in "to Japan", unless it uses the shop's currency and so may be its home."""
+    for following in _DESTINATION.findall(said):
+        for name in (" ".join(following.split()[:count]) for count in (3, 2, 1)):
+            code = _countries().get(name)
+            if code and currency not in get_territory_currencies(code):
+                return name
+    return ""
+
+
+def widened(keyword: Keyword, country: str) -> Keyword:
+    """ "International" stands for any country, and a similar country for none."""
+    if keyword.term not in terms(country):
+        return keyword
+    return replace(keyword, matches=dict.fromkeys(terms(_ABROAD), 0.9) | {keyword.term: 1.0})
+
+
+def reaches(chunk: Chunk, country: str) -> bool:
+    """A question about another country is not answered by the rule for home."""
+    said = tokens(" ".join((*chunk.headings, *chunk.sentences)))
+    named = stem(country.split()[-1]) in map(stem, said)
+    return named or any(word.startswith(tuple(_ABROAD.split())) for word in said)
+
+
+@cache
+def _countries() -> dict[str, str]:
+    territories = Locale("en").territories.items()
+    return {
+        " ".join(tokens(name)): code
+        for code, name in territories
+        if code.isalpha() and code not in _AMBIGUOUS
+    }
+
+
+@dataclass(frozen=True)
+class Budget:
+    """The limits on price that a question sets: "under $20", "between 10 and 30 euros"."""
+
+    low: int = 0
+    high: float = float("inf")
+    currency: str = ""
+    words: str = ""
+
+    def allows(self, offer: Priced) -> bool:
+        return (
+            self.currency in ("", offer.variant.currency) and self.low <= offer.price <= self.high
+        )
+
+
+def budget_in(text: str, usual: str) -> Budget:
+    money = MONEY.search(text)
+    currency = currency_of(money, usual) if money else usual
+
+    def minor(number: str) -> int:
+        amount = amount_of(number[:15])
+        return 0 if amount is None else to_minor(amount, currency)
+
+    if found := _BETWEEN.search(text):
+        return Budget(minor(found[1]), minor(found[2]), currency, found[0])
+    if found := _AT_MOST.search(text):
+        return Budget(0, minor(found[2] or found[3]) - bool(found[1]), currency, found[0])
+    if found := _AT_LEAST.search(text):
+        return Budget(minor(found[1]) + 1, currency=currency, words=found[0])
+    return Budget()

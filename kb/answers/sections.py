@@ -4,9 +4,8 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 
-from kb.answers.budget import budget_in
 from kb.answers.exclusions import may_answer
-from kb.answers.question import Question
+from kb.answers.question import Question, budget_in
 from kb.answers.quotes import SAME_QUESTION, best_of, quote
 from kb.answers.reply import Reply, joined
 from kb.answers.snapshot import Snapshot

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from kb.catalogue.prices import MONEY, price_of
 from kb.catalogue.products import Listing, Variant, distinct
-from kb.reading.outline import Line, Section
+from kb.reading.outline import OutlineLine, Section
 from kb.reading.sentences import split
 from kb.search.words import MEASURE, stem, terms, tokens
 from kb.settings import Kind
@@ -259,7 +259,7 @@ def is_size(text: str) -> bool:
 
 
 def _row_listings(
-    path: str, owner: str, row: Line, currency: str, *, repeated: bool
+    path: str, owner: str, row: OutlineLine, currency: str, *, repeated: bool
 ) -> Iterator[Listing]:
     """`repeated`: other rows start with the same name, so this one is a variant."""
     prices, details = [], []

@@ -30,7 +30,7 @@ _LABEL = re.compile(r"[A-Z][\w /&'-]{0,30}:(?:\s|$)")
 
 
 @dataclass(frozen=True, slots=True)
-class Line:
+class OutlineLine:
     """A paragraph, list item, table row or heading, as plain text."""
 
     kind: Literal["text", "item", "row", "heading"]
@@ -44,7 +44,7 @@ class Line:
 class Section:
     headings: tuple[str, ...]
     """From the outermost to its own. Empty for text above the first heading."""
-    lines: tuple[Line, ...]
+    lines: tuple[OutlineLine, ...]
 
 
 def visible(markdown: str) -> str:
@@ -64,8 +64,8 @@ def _from_html(html: str) -> str:
 def outline(markdown: str, *, typed_headings: bool = True) -> tuple[Section, ...]:
     lines = list(_lines(markdown))
     styled = sum(line.kind == "heading" and line.level < _CAPITALS for line in lines)
-    stack: list[Line] = []
-    sections: list[tuple[tuple[str, ...], list[Line]]] = [((), [])]
+    stack: list[OutlineLine] = []
+    sections: list[tuple[tuple[str, ...], list[OutlineLine]]] = [((), [])]
     for line in _with_typed_headings(lines, styled) if typed_headings else lines:
         if line.kind == "heading":
             stack = [*(above for above in stack if above.level < line.level), line]
@@ -81,7 +81,7 @@ def _parser() -> MarkdownIt:
     return MarkdownIt("commonmark").enable(["table", "strikethrough"]).disable("code")
 
 
-def _lines(markdown: str) -> Iterator[Line]:
+def _lines(markdown: str) -> Iterator[OutlineLine]:
     tokens = _parser().parse(markdown)
     header: list[str] = []
     cells: list[str] = []
@@ -89,7 +89,7 @@ def _lines(markdown: str) -> Iterator[Line]:
         if token.type == "html_block":
             yield from _lines(_from_html(token.content).replace("<", "&lt;"))
         elif token.type == "fence":
-            yield from (Line("text", text) for text in _unwrap(token.content))
+            yield from (OutlineLine("text", text) for text in _unwrap(token.content))
         elif token.type == "table_open":
             header = []
         elif token.type == "tr_close" and cells:
@@ -107,28 +107,28 @@ def _lines(markdown: str) -> Iterator[Line]:
             yield from _prose(token, tokens[at - 1].tag, in_list and not heads)
 
 
-def _prose(token: Token, tag: str, in_list: bool) -> Iterator[Line]:
+def _prose(token: Token, tag: str, in_list: bool) -> Iterator[OutlineLine]:
     texts = _unwrap(_plain(token))
     if texts and tag.startswith("h"):
-        yield Line("heading", " ".join(texts), int(tag[1]))
+        yield OutlineLine("heading", " ".join(texts), int(tag[1]))
     elif texts and in_list:
-        yield Line("item", " ".join(texts))
+        yield OutlineLine("item", " ".join(texts))
     else:
         bold = re.match(r"(?:\*\*|__)[^*_\n]{2,100}(?:\*\*|__) *(?:\n|$)", token.content)
         for at, text in enumerate(texts):
             if bold and at == 0 and not text.endswith((".", "!")) and not MONEY.search(text):
-                yield Line("heading", text.rstrip(":"), _QUESTION if "?" in text else _BOLD)
+                yield OutlineLine("heading", text.rstrip(":"), _QUESTION if "?" in text else _BOLD)
             elif bullet := _BULLET.match(text):
-                yield Line("item", text[bullet.end() :])
+                yield OutlineLine("item", text[bullet.end() :])
             else:
-                yield Line("text", text)
+                yield OutlineLine("text", text)
 
 
-def _row(header: Sequence[str], cells: Sequence[str]) -> Line:
+def _row(header: Sequence[str], cells: Sequence[str]) -> OutlineLine:
     filled = tuple((name, cell) for name, cell in zip(header, cells, strict=False) if cell)
     rest = [f"{name} {cell}".strip() if len(cells) > 2 else cell for name, cell in filled[1:]]
     first = filled[0][1] if filled else ""
-    return Line("row", f"{first}: {', '.join(rest)}" if rest else first, cells=filled)
+    return OutlineLine("row", f"{first}: {', '.join(rest)}" if rest else first, cells=filled)
 
 
 def _plain(token: Token) -> str:
@@ -165,7 +165,7 @@ def _continues(before: str, line: str) -> bool:
     return line[0].islower() or before.endswith(",") or (len(before) >= 60 and not priced)
 
 
-def _with_typed_headings(lines: list[Line], styled: int) -> Iterator[Line]:
+def _with_typed_headings(lines: list[OutlineLine], styled: int) -> Iterator[OutlineLine]:
     capitals = sum(line.text.isupper() for line in lines)
     for at, line in enumerate(lines):
         following = lines[at + 1] if at + 1 < len(lines) else None
@@ -173,17 +173,17 @@ def _with_typed_headings(lines: list[Line], styled: int) -> Iterator[Line]:
         if asked and line.kind == "heading":
             yield replace(line, text=f"{asked[1] or asked[2]} {asked[3]}".strip())
         elif asked and (asked[3] or (following and following.kind != "heading")):
-            yield Line("heading", asked[1] or asked[2], _QUESTION)
+            yield OutlineLine("heading", asked[1] or asked[2], _QUESTION)
             if asked[3]:
-                yield Line("text", _ANSWER_MARK.sub("", asked[3]))
+                yield OutlineLine("text", _ANSWER_MARK.sub("", asked[3]))
         elif line.kind == "text" and following and (level := _level(line, following, styled, at)):
             is_title = at == 0 and not styled and (level != _CAPITALS or capitals == 1)
-            yield Line("heading", line.text.rstrip(":"), 1 if is_title else level)
+            yield OutlineLine("heading", line.text.rstrip(":"), 1 if is_title else level)
         elif line.text:
             yield replace(line, text=_ANSWER_MARK.sub("", line.text))
 
 
-def _level(line: Line, following: Line, styled: int, at: int) -> int:
+def _level(line: OutlineLine, following: OutlineLine, styled: int, at: int) -> int:
     """The level of the heading that a line of plain text is meant as, or 0."""
     text = line.text
     if (

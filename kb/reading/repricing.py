@@ -9,7 +9,7 @@ from datetime import date
 from kb.catalogue.prices import MONEY, price_of
 from kb.catalogue.products import Listing, Variant
 from kb.reading.documents import Document
-from kb.reading.outline import Line
+from kb.reading.outline import OutlineLine
 from kb.reading.sentences import split
 
 _STOCK = re.compile(r"(?i)\b(?:sold out|(?:in|out of) stock)\b")
@@ -78,8 +78,8 @@ def _on(day: date, variant: Variant) -> Variant:
 
 
 def _without(
-    line: Line, owners: list[tuple[Listing, Listing]], changed: list[tuple[Listing, Listing]]
-) -> Line | None:
+    line: OutlineLine, owners: list[tuple[Listing, Listing]], changed: list[tuple[Listing, Listing]]
+) -> OutlineLine | None:
     """A sentence that gives a product's former price or stock must not be quoted."""
     if not (MONEY.search(line.text) or _STOCK.search(line.text)):
         return line

@@ -5,7 +5,7 @@ import textwrap
 from collections.abc import Iterator
 from itertools import groupby
 
-from kb.reading.outline import Line, Section
+from kb.reading.outline import OutlineLine, Section
 from kb.sentences import split_sentences
 
 LONGEST = 500
@@ -49,7 +49,7 @@ def _unfinished(piece: str) -> bool:
     return bool(_MAY_GO_ON.search(piece[-12:])) or (piece.endswith("?") and ". " not in piece)
 
 
-def _list(lead: str, items: list[Line]) -> Iterator[list[str]]:
+def _list(lead: str, items: list[OutlineLine]) -> Iterator[list[str]]:
     texts = [item.text for item in items]
     joined = ("; " if any("," in text for text in texts) else ", ").join(
         text.rstrip(".,;") for text in texts

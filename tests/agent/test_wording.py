@@ -6,7 +6,7 @@ from zoneinfo import ZoneInfo
 import pytest
 
 from agent.wording import Wording, WordingError, placeholders, read_locales
-from tools.refunds.model import RefusalReason
+from tools.ledger.quote import RefusalReason
 
 ROOT = Path(__file__).parents[2]
 LOCALES = read_locales()

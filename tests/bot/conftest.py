@@ -3,7 +3,7 @@ import structlog
 
 from bot.sample.write import write_sample_shop
 from bot.standin.slack import SlackStandIn
-from tests.desk import Shopfloor
+from tests.desk import Harness
 
 
 @pytest.fixture(autouse=True)
@@ -22,17 +22,17 @@ def sample_shop(tmp_path_factory):
 
 
 @pytest.fixture
-async def floor(request, sample_shop, namespace):
+async def harness(request, sample_shop, namespace):
     """Not started yet. It runs on both savers in a test that also asks for `any_redis_url`."""
     both = "any_redis_url" in request.fixturenames
     url = request.getfixturevalue("any_redis_url" if both else "redis_url")
     async with SlackStandIn() as slack:
-        floor = Shopfloor(slack, sample_shop, url, namespace)
-        yield floor
-        await floor.stop()
+        harness = Harness(slack, sample_shop, url, namespace)
+        yield harness
+        await harness.stop()
 
 
 @pytest.fixture
-async def shop(floor):
+async def shop(harness):
     """The desk, running with default settings."""
-    return await floor.start()
+    return await harness.start()

@@ -3,7 +3,7 @@
 import json
 from datetime import UTC, datetime, timedelta
 
-from tools.refunds.export import as_request
+from tools.ledger.export import as_request
 
 EMAIL = "jordan@example.com"
 HOME = {"name": "Jordan Lee", "line1": "12 Elm Street", "city": "Reno", "postcode": "89501"}

@@ -10,17 +10,17 @@ QUESTIONS = [
 ]
 
 
-async def test_a_thread_keeps_its_product_across_a_restart(floor, any_redis_url):
-    await floor.start()
-    chat = floor.chat()
+async def test_a_thread_keeps_its_product_across_a_restart(harness, any_redis_url):
+    await harness.start()
+    chat = harness.chat()
     for number, (question, fact) in enumerate(QUESTIONS):
         if number == 2:
-            await floor.restart()
+            await harness.restart()
         answer = await chat.say(question)
         assert fact in answer
         assert "products/define-curl-cream.md" in answer
         assert len(chat.new) == 1
-    assert not floor.slack.refused
+    assert not harness.slack.refused
 
 
 async def test_what_the_documents_do_not_say_gets_no_guess(shop):
@@ -131,58 +131,58 @@ async def test_an_overlong_message_is_refused_clearly(shop):
     assert "under 4,000 characters" in await shop.chat().say("shampoo " * 4000)
 
 
-async def test_past_the_cap_a_user_is_told_once(floor):
-    await floor.start(messages_per_hour=2)
-    chat = floor.chat()
+async def test_past_the_cap_a_user_is_told_once(harness):
+    await harness.start(messages_per_hour=2)
+    chat = harness.chat()
     replies = [await chat.say("How much is the curl cream?") for _ in range(4)]
     assert ["$24" in reply for reply in replies] == [True, True, False, False]
     assert "more messages than I can take" in replies[2]
     assert replies[3] == ""
-    assert "$24" in await floor.chat(floor.sam).say("How much is the curl cream?")
+    assert "$24" in await harness.chat(harness.sam).say("How much is the curl cream?")
 
 
-async def test_a_shop_can_reword_a_message(floor):
-    await floor.start(messages={"en": {"thanks": "Any time, from {shop}!"}})
-    assert await floor.chat().say("thank you") == "Any time, from Luna Locks & Mane!"
+async def test_a_shop_can_reword_a_message(harness):
+    await harness.start(messages={"en": {"thanks": "Any time, from {shop}!"}})
+    assert await harness.chat().say("thank you") == "Any time, from Luna Locks & Mane!"
 
 
 async def test_a_changed_document_is_in_the_next_answers_and_a_conflict_is_told_once(
-    floor, tmp_path
+    harness, tmp_path
 ):
-    docs = floor.own_shop(tmp_path) / "docs"
-    await floor.start()
+    docs = harness.own_shop(tmp_path) / "docs"
+    await harness.start()
     page = docs / "products" / "define-curl-cream.md"
     page.write_text(page.read_text().replace("$24", "$27"))
 
     async def has_the_new_price():
-        return "$27" in await floor.chat().say("How much is the curl cream?")
+        return "$27" in await harness.chat().say("How much is the curl cream?")
 
-    await floor.slack.until(has_the_new_price)
+    await harness.slack.until(has_the_new_price)
     (docs / "price-list.md").write_text("# Price list\n\nThe Define Curl Cream costs $31.\n")
-    await floor.slack.until(lambda: "price-list.md" in floor.told(floor.olu))
-    await floor.restart()
-    await floor.chat().say("thanks")
-    assert floor.told(floor.olu).count("could mislead") == 1
+    await harness.slack.until(lambda: "price-list.md" in harness.told(harness.olu))
+    await harness.restart()
+    await harness.chat().say("thanks")
+    assert harness.told(harness.olu).count("could mislead") == 1
 
 
-async def test_a_shop_without_orders_answers_order_questions_from_its_faq(floor, tmp_path):
-    shop = floor.own_shop(tmp_path)
+async def test_a_shop_without_orders_answers_order_questions_from_its_faq(harness, tmp_path):
+    shop = harness.own_shop(tmp_path)
     (shop / "orders" / "orders.json").unlink()
     faq = "---\nalso_asked: [Where is my order?]\n---\n# Tracking\n\nUse the link we sent.\n"
     (shop / "docs" / "tracking.md").write_text(faq)
-    await floor.start()
-    assert "Use the link we sent." in await floor.chat().say("where is my order")
+    await harness.start()
+    assert "Use the link we sent." in await harness.chat().say("where is my order")
 
 
-async def test_a_request_for_a_person_gets_the_shops_words_on_it_and_a_person(floor, tmp_path):
-    shop = floor.own_shop(tmp_path)
+async def test_a_request_for_a_person_gets_the_shops_words_on_it_and_a_person(harness, tmp_path):
+    shop = harness.own_shop(tmp_path)
     asked = "[I want to talk to a person, call me back, speak to an agent]"
     faq = f"---\nalso_asked: {asked}\n---\n# Callbacks\n\nWe ring back within the hour.\n"
     (shop / "docs" / "callbacks.md").write_text(faq)
-    await floor.start()
-    answer = await floor.chat().say("I want to talk to a person")
+    await harness.start()
+    answer = await harness.chat().say("I want to talk to a person")
     assert "within the hour" in answer and "passed this to the team" in answer
-    chat = floor.chat(floor.sam)
+    chat = harness.chat(harness.sam)
     await chat.say("How much is the curl cream?")
     answer = await chat.say("I want to talk to a person")
     assert "within the hour" not in answer and "passed this to the team" in answer

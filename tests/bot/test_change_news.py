@@ -4,16 +4,16 @@ from dataclasses import replace
 
 import pytest
 
-from agent.returns.statements import describe_refund
+from agent.returns.news import describe_request
 from bot.support.change_card import staff_steps
 from tests.bot.outfitters import EMAIL, OFFICE, requests, write_shop
 
 
 @pytest.fixture
-async def shop(floor, tmp_path):
+async def shop(harness, tmp_path):
     rules = "  store_credit: true\n  send_back: Post it to 4 Mill Road.\n"
-    floor.shop, floor.jordan.email = write_shop(tmp_path, rules), EMAIL
-    return await floor.start()
+    harness.shop, harness.jordan.email = write_shop(tmp_path, rules), EMAIL
+    return await harness.start()
 
 
 async def sent(shop, wish, *buttons):
@@ -40,12 +40,12 @@ async def test_an_exchange_is_worded_as_one_in_each_state(shop):
     shown = "\n".join(message.visible_text for message in chat.seen)
     assert "30-day return window" in shown and "You can return or exchange" not in shown
     voice = shop.desk.wording.voice("en")
-    assert "Mill Road" in describe_refund(voice, request)
-    assert "Mill Road" not in describe_refund(voice, replace(request, recalled=True))
-    lowered = describe_refund(voice, replace(request, to_credit=True, amount=300))
+    assert "Mill Road" in describe_request(voice, request)
+    assert "Mill Road" not in describe_request(voice, replace(request, recalled=True))
+    lowered = describe_request(voice, replace(request, to_credit=True, amount=300))
     assert "$3.00 of store credit. That is less than the $5.00" in lowered
     made = request.after("done", request.created_at).closed().after("denied", request.created_at)
-    news = describe_refund(voice, made)
+    news = describe_request(voice, made)
     assert "We've made the exchange" in news and "called off the refund of $5.00" in news
     many = replace(request, new_items=request.new_items * 90)
     assert "91. Refund $5.00" in repr(staff_steps(many))

@@ -10,9 +10,9 @@ from tests.bot.outfitters import EMAIL, OFFICE, orders, requests, write_shop
 
 
 @pytest.fixture
-async def unstarted(floor, tmp_path):
-    floor.shop, floor.jordan.email = write_shop(tmp_path), EMAIL
-    return floor
+async def unstarted(harness, tmp_path):
+    harness.shop, harness.jordan.email = write_shop(tmp_path), EMAIL
+    return harness
 
 
 @pytest.fixture
@@ -68,7 +68,7 @@ async def test_before_shipping_an_exchange_is_a_change_that_is_checked_again_at_
     shipped = [order | {"status": "shipped"} for order in orders()]
     (shop.shop / "orders/orders.json").write_text(json.dumps(shipped))
     await shop.desk.commerce.files.refresh()
-    await shop.desk.refunds.approve(shop.maya.id, (await requests(shop))[0]["id"], 1)
+    await shop.desk.requests.approve(shop.maya.id, (await requests(shop))[0]["id"], 1)
     await shop.slack.until(lambda: "shipped before your request" in shop.told(shop.jordan))
     assert [(r["kind"], r["status"]) for r in await requests(shop)] == [("change_items", "denied")]
 

@@ -24,25 +24,25 @@ def hide_from_the_bot(channel, slack):
 
 
 @pytest.mark.parametrize("shared", [False, True])
-async def test_a_customer_channel_is_private_unless_it_is_shared(floor, shared):
-    own = floor.slack.add_channel("jordan", [floor.jordan], private=True, shared=shared)
-    await floor.start(customer_channels="jordan")
-    chat = floor.chat(channel=own)
+async def test_a_customer_channel_is_private_unless_it_is_shared(harness, shared):
+    own = harness.slack.add_channel("jordan", [harness.jordan], private=True, shared=shared)
+    await harness.start(customer_channels="jordan")
+    chat = harness.chat(channel=own)
     await chat.say(WHERE)
     assert any(message.ephemeral for message in chat.new) is shared
 
 
 @pytest.mark.parametrize("change", [share, make_public, hide_from_the_bot])
-async def test_a_customer_channel_that_opens_up_gets_no_more_details(floor, change):
-    own = floor.slack.add_channel("jordan", [floor.jordan], private=True)
-    await floor.start(customer_channels="jordan")
-    chat, card = await floor.request_refund(chat=floor.chat(channel=own))
+async def test_a_customer_channel_that_opens_up_gets_no_more_details(harness, change):
+    own = harness.slack.add_channel("jordan", [harness.jordan], private=True)
+    await harness.start(customer_channels="jordan")
+    chat, card = await harness.request_refund(chat=harness.chat(channel=own))
     before = len(chat.seen)
-    change(own, floor.slack)
-    await floor.click(floor.maya, card, "Approve")
-    assert "$32.00" in floor.told(floor.jordan)
+    change(own, harness.slack)
+    await harness.click(harness.maya, card, "Approve")
+    assert "$32.00" in harness.told(harness.jordan)
     assert not any("$32" in message.visible_text for message in chat.seen[before:])
-    later = floor.chat(channel=own)
+    later = harness.chat(channel=own)
     await later.say(WHERE)
     assert any(message.ephemeral for message in later.new)
 
@@ -57,10 +57,10 @@ async def test_cards_wait_while_the_managers_channel_is_shared(shop, monkeypatch
     await shop.slack.until(shop.cards)
 
 
-async def move_managers(floor):
-    floor.managers = floor.slack.add_channel("approvals", [floor.maya], private=True)
-    await floor.restart(managers_channel="approvals")
-    await floor.idle()
+async def move_managers(harness):
+    harness.managers = harness.slack.add_channel("approvals", [harness.maya], private=True)
+    await harness.restart(managers_channel="approvals")
+    await harness.idle()
 
 
 @pytest.mark.parametrize("bot_has_left", [False, True])
@@ -73,7 +73,7 @@ async def test_open_cards_follow_the_managers_to_a_new_channel(shop, bot_has_lef
     if bot_has_left:
         shop.managers.members.remove(slack.bot.id)
     await move_managers(shop)
-    await moved_cards.bring_cards(shop.service.office)
+    await moved_cards.bring_cards(shop.service.bot)
     await shop.idle()
 
     refund, handoff = sorted(shop.cards(), key=lambda card: "needs a person" in card.text)

@@ -13,8 +13,8 @@ PEGS = [{"name": "Peg", "sku": sku, "price": price} for sku, price in (("A", "1"
 
 
 @pytest.fixture
-async def shop(floor, tmp_path):
-    floor.shop, floor.jordan.email = write_shop(tmp_path, "  send_back: Post it back.\n"), EMAIL
+async def shop(harness, tmp_path):
+    harness.shop, harness.jordan.email = write_shop(tmp_path, "  send_back: Post it back.\n"), EMAIL
     rows = [f"Trail Shoe,{c} | {size},,80.00,2" for c in COLOURS for size in range(30, 50)]
     rows += [f"{TENT},{colour},,300.00,1" for colour in COLOURS[:2]]
     (tmp_path / "docs/products.csv").write_text(PRODUCTS + "\n".join(rows))
@@ -27,7 +27,7 @@ async def shop(floor, tmp_path):
         for number, like, items in more
     ]
     (tmp_path / "orders/orders.json").write_text(json.dumps(orders() + more))
-    return await floor.start()
+    return await harness.start()
 
 
 async def test_an_item_that_may_be_named_to_be_kept_is_not_chosen(shop):

@@ -16,15 +16,15 @@ EMAIL = "jordan@example.com"
 
 
 @pytest.fixture
-async def mail(floor):
+async def mail(harness):
     async with (catcher := MailCatcher()).running():
-        floor.settings |= {"smtp_url": catcher.url, "mail_from": "help@shop.example"}
+        harness.settings |= {"smtp_url": catcher.url, "mail_from": "help@shop.example"}
         yield catcher
 
 
 @pytest.fixture
-async def shop(floor, mail):
-    return await floor.start()
+async def shop(harness, mail):
+    return await harness.start()
 
 
 def last_code(mail):
@@ -174,36 +174,38 @@ async def test_a_turn_that_is_redone_sends_and_proves_once(shop, mail):
     assert results == ["proved", "proved", "expired"]
 
 
-async def test_a_code_ends_everyone_elses_claim(floor, mail):
-    await floor.start(smtp_url="")
-    assert "Mask" in await floor.chat(floor.sam).say(f"Where is order LLM-1001? {EMAIL}")
-    await floor.restart(smtp_url=mail.url)
-    assert "Mask" not in await floor.chat(floor.sam).say("Where is order LLM-1001?")
-    for user in (floor.noor, floor.jordan):
-        chat = await waiting_for_code(floor, user)
+async def test_a_code_ends_everyone_elses_claim(harness, mail):
+    await harness.start(smtp_url="")
+    assert "Mask" in await harness.chat(harness.sam).say(f"Where is order LLM-1001? {EMAIL}")
+    await harness.restart(smtp_url=mail.url)
+    assert "Mask" not in await harness.chat(harness.sam).say("Where is order LLM-1001?")
+    for user in (harness.noor, harness.jordan):
+        chat = await waiting_for_code(harness, user)
         assert "Mask" in await chat.say(last_code(mail))
-    await floor.restart(smtp_url="")
+    await harness.restart(smtp_url="")
     proofs = [
-        (await floor.desk.access.prove(user.id, "LLM-1001")).method
-        for user in (floor.sam, floor.noor, floor.jordan)
+        (await harness.desk.access.prove(user.id, "LLM-1001")).method
+        for user in (harness.sam, harness.noor, harness.jordan)
     ]
     assert proofs == ["", "", "code"]
 
 
-async def test_a_failing_server_gets_an_honest_reply_and_an_alert(floor):
+async def test_a_failing_server_gets_an_honest_reply_and_an_alert(harness):
     async with (catcher := MailCatcher()).running():
-        await floor.start(smtp_url=catcher.url, mail_from="help@shop.example")
-    chat = floor.chat()
+        await harness.start(smtp_url=catcher.url, mail_from="help@shop.example")
+    chat = harness.chat()
     assert "couldn't send the code" in await chat.say(f"Where is order LLM-1001? {EMAIL}")
     assert "Talk to a person" in chat.buttons
-    assert "cannot be reached" in floor.told(floor.olu) and EMAIL not in floor.told(floor.olu)
+    assert "cannot be reached" in harness.told(harness.olu) and EMAIL not in harness.told(
+        harness.olu
+    )
     async with catcher.running():
         assert "six-digit code" in await chat.say(EMAIL)
 
 
-async def test_no_model_log_record_or_card_gets_the_code_or_the_address(floor, mail, bedrock):
-    await floor.start(model=MODEL)
-    chat = floor.chat(channel=floor.slack.dm(floor.jordan))
+async def test_no_model_log_record_or_card_gets_the_code_or_the_address(harness, mail, bedrock):
+    await harness.start(model=MODEL)
+    chat = harness.chat(channel=harness.slack.dm(harness.jordan))
     comb = {"order": "LLM-1003", "items": [{"item": 3, "quantity": 1}], "reason": "too heavy"}
     with capture_logs() as logs:
         bedrock.queue(UseTool("hand_off", {"why": "asked"}))
@@ -216,11 +218,11 @@ async def test_no_model_log_record_or_card_gets_the_code_or_the_address(floor, m
         assert "Total: $11.73" in await chat.say(f"It is {code}")
         assert "LLM-1003" in bedrock.calls[-1].prompt
         await chat.say("yes")
-    threads = [floor.slack.thread(floor.managers, card.ts) for card in floor.cards()]
+    threads = [harness.slack.thread(harness.managers, card.ts) for card in harness.cards()]
     cards = " ".join(message.visible_text for thread in threads for message in thread)
     assert "It is [code]" in cards
-    stored = await everything_stored(floor)
-    assert EMAIL in stored.pop(f"{floor.desk.namespace}:proof:addresses:{floor.jordan.id}")
+    stored = await everything_stored(harness)
+    assert EMAIL in stored.pop(f"{harness.desk.namespace}:proof:addresses:{harness.jordan.id}")
     for text in (repr([call.prompt for call in bedrock.calls]), repr(logs), cards, repr(stored)):
         assert EMAIL not in text and not re.search(rf"(?<![\w.]){code}\b", text)
 
@@ -247,7 +249,7 @@ async def test_backup_keeps_the_proof_and_forget_erases_it(shop, mail, tmp_path)
     assert await owns(shop, shop.jordan)
 
 
-async def test_a_rehearsal_mails_nobody(floor, mail):
-    async with open_rehearsal(load_settings(floor.shop, **floor.settings)) as rehearsal:
+async def test_a_rehearsal_mails_nobody(harness, mail):
+    async with open_rehearsal(load_settings(harness.shop, **harness.settings)) as rehearsal:
         outcome = await rehearsal.say(rehearsal.thread(), f"Where is order LLM-1001? {EMAIL}")
     assert "Mask" in outcome["text"] and mail.mails == []

@@ -8,7 +8,7 @@ import pytest
 from agent import turn
 from agent.context import Caller, Incoming
 from agent.returns import choosing, proposals
-from bot.commands.rehearsal import Unwatched
+from bot.commands.rehearsal import NoDisplay
 
 EMAIL = "ana@correo.es"
 POLICY = """---
@@ -51,7 +51,7 @@ def sample_shop(tmp_path_factory):
 
 
 async def filed(shop):
-    refunds = await shop.desk.refunds.of_user(shop.jordan.id)
+    refunds = await shop.desk.requests.of_user(shop.jordan.id)
     return [{line.name: line.quantity for line in refund.lines} for refund in refunds]
 
 
@@ -71,9 +71,9 @@ async def test_doubt_or_thanks_sends_nothing(shop):
 
 async def test_a_yes_typed_before_the_summary_confirms_nothing(shop):
     caller, respond = Caller(shop.jordan.id, confidential=True), shop.desk.conversations.respond
-    await respond("thread", caller, [Incoming("1", f"return #1043, {EMAIL}")], Unwatched())
+    await respond("thread", caller, [Incoming("1", f"return #1043, {EMAIL}")], NoDisplay())
     together = [Incoming("2", "it's too heavy"), Incoming("3", "yes")]
-    response = await respond("thread", caller, together, Unwatched())
+    response = await respond("thread", caller, together, NoDisplay())
     assert "€35.00" in response.outcome["text"]
     assert await filed(shop) == []
 
@@ -202,7 +202,7 @@ async def test_a_second_order_takes_nothing_from_the_first(shop):
     await chat.click("Skillet")
     await chat.click("Changed my mind")
     await chat.say("yes")
-    [refund] = await shop.desk.refunds.of_user(shop.jordan.id)
+    [refund] = await shop.desk.requests.of_user(shop.jordan.id)
     assert (refund.order, refund.claim, refund.photos) == ("#1042", None, ())
 
 

@@ -67,18 +67,20 @@ async def test_a_message_that_redis_cannot_take_is_not_acknowledged(shop, monkey
 
     message = await shop.slack.say(shop.jordan, shop.support, PRICE, deliver=False)
     with monkeypatch.context() as patch:
-        patch.setattr(shop.service.office.workers, "route", down)
+        patch.setattr(shop.service.bot.workers, "route", down)
         [delivery] = await shop.slack.deliver(message)
     assert not delivery.acked
     assert "$24" in (await shop.slack.reply_to(message)).visible_text
 
 
-async def test_a_turn_whose_commit_was_lost_is_not_applied_twice(floor, any_redis_url, monkeypatch):
-    await floor.start()
-    chat = floor.chat()
+async def test_a_turn_whose_commit_was_lost_is_not_applied_twice(
+    harness, any_redis_url, monkeypatch
+):
+    await harness.start()
+    chat = harness.chat()
     await chat.say("refund LLM-1001 jordan@example.com")
     await chat.click("Changed my mind")
-    workers, commit = floor.service.office.workers, floor.service.office.workers.commit
+    workers, commit = harness.service.bot.workers, harness.service.bot.workers.commit
 
     async def fail_once(*arguments):
         monkeypatch.setattr(workers, "commit", commit)
@@ -86,7 +88,7 @@ async def test_a_turn_whose_commit_was_lost_is_not_applied_twice(floor, any_redi
 
     monkeypatch.setattr(workers, "commit", fail_once)
     assert "manager, who will decide" in await chat.say("yes")
-    assert len(chat.new) == 1 and len(floor.cards()) == 1
+    assert len(chat.new) == 1 and len(harness.cards()) == 1
 
 
 async def test_a_message_that_keeps_failing_is_set_aside_with_a_reference(shop, monkeypatch):
@@ -97,28 +99,28 @@ async def test_a_message_that_keeps_failing_is_set_aside_with_a_reference(shop, 
     with monkeypatch.context() as patch:
         patch.setattr(shop.desk.conversations.services.router, "guess", broken)
         reply = await chat.say(PRICE)
-    [reference] = await shop.desk.redis.hkeys(shop.service.office.alerts.aside_key)
+    [reference] = await shop.desk.redis.hkeys(shop.service.bot.alerts.aside_key)
     assert reference in reply and reference in shop.told(shop.olu)
     assert "passed this to the team" in reply and len(shop.cards()) == 1
     assert "$24" in await chat.say(PRICE)
 
 
-async def test_a_first_start_answers_nothing_old_but_an_outage_is_caught_up(floor):
-    slack = floor.slack
-    old = await slack.say(floor.jordan, floor.support, PRICE, deliver=False)
-    await floor.start()
-    chat = floor.chat()
+async def test_a_first_start_answers_nothing_old_but_an_outage_is_caught_up(harness):
+    slack = harness.slack
+    old = await slack.say(harness.jordan, harness.support, PRICE, deliver=False)
+    await harness.start()
+    chat = harness.chat()
     await chat.say("Tell me about the curl cream")
-    await floor.stop()
+    await harness.stop()
     missed = [
-        await slack.say(floor.sam, floor.support, PRICE, deliver=False),
-        await slack.say(floor.sam, slack.dm(floor.sam), PRICE, deliver=False),
+        await slack.say(harness.sam, harness.support, PRICE, deliver=False),
+        await slack.say(harness.sam, slack.dm(harness.sam), PRICE, deliver=False),
         await slack.say(
-            floor.jordan, floor.support, "How much is it?", chat.thread_ts, deliver=False
+            harness.jordan, harness.support, "How much is it?", chat.thread_ts, deliver=False
         ),
     ]
-    await floor.start()
-    await floor.idle()
+    await harness.start()
+    await harness.idle()
     for message in missed:
         assert ["$24" in reply.visible_text for reply in slack.replies_to(message)] == [True]
     assert len(chat.seen) == 2
@@ -142,10 +144,10 @@ async def test_a_socket_whose_reconnection_fails_is_rebuilt(shop):
     assert "$24" in await shop.chat(shop.sam).say(PRICE)
 
 
-async def lose_what_expires(floor):
+async def lose_what_expires(harness):
     """What Redis forgets when its clock is four days ahead for a moment."""
-    redis = floor.desk.redis
-    async for key in redis.scan_iter(f"{floor.desk.namespace}:*"):
+    redis = harness.desk.redis
+    async for key in redis.scan_iter(f"{harness.desk.namespace}:*"):
         if 0 < await redis.ttl(key) < FOUR_DAYS:
             await redis.delete(key)
 
@@ -166,7 +168,7 @@ async def test_an_outage_that_began_while_the_clock_was_ahead_is_caught_up(shop,
     await chat.say(PRICE)
     await lose_what_expires(shop)
     await shop.stop()
-    await redis.hincrbyfloat(shop.service.office.key("listening"), "last", FOUR_DAYS)
+    await redis.hincrbyfloat(shop.service.bot.key("listening"), "last", FOUR_DAYS)
     missed = await shop.slack.say(shop.sam, shop.support, PRICE, deliver=False)
     await shop.start()
     await shop.idle()
@@ -179,7 +181,7 @@ async def test_work_put_off_while_the_clock_was_ahead_does_not_wait_for_days(sho
     await shop.slack.until(lambda: down.struck)
     await shop.stop()
     shop.slack.faults.clear()
-    due = shop.service.office.key("lanes", "due")
+    due = shop.service.bot.key("lanes", "due")
     for lane in await redis.zrange(due, 0, -1):
         await redis.zincrby(due, FOUR_DAYS, lane)
     await shop.start()

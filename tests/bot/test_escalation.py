@@ -12,8 +12,8 @@ PERSON = "I want to talk to a human"
 ADVICE = "call your local emergency number"
 
 
-def urgent_cards(floor):
-    return [card for card in floor.cards() if "Urgent" in card.visible_text]
+def urgent_cards(harness):
+    return [card for card in harness.cards() if "Urgent" in card.visible_text]
 
 
 async def test_each_kind_is_escalated_and_only_harm_gets_the_emergency_advice(shop):
@@ -76,23 +76,23 @@ async def test_an_open_hand_off_becomes_urgent_and_the_channel_hears_of_it_once(
 
 
 @pytest.mark.parametrize("obstacle", ["paused", "too long", "over the cap"])
-async def test_a_message_that_the_bot_would_not_read_is_still_escalated(floor, obstacle):
-    await floor.start(messages_per_hour=1 if obstacle == "over the cap" else 300)
-    await floor.chat().say("How much is the curl cream?")
+async def test_a_message_that_the_bot_would_not_read_is_still_escalated(harness, obstacle):
+    await harness.start(messages_per_hour=1 if obstacle == "over the cap" else 300)
+    await harness.chat().say("How much is the curl cream?")
     if obstacle == "paused":
-        await floor.desk.redis.set(floor.service.office.key("paused"), "1")
+        await harness.desk.redis.set(harness.service.bot.key("paused"), "1")
     padding = " We bought it in the spring." * 200 * (obstacle == "too long")
-    assert ADVICE in await floor.chat().say(f"{HURT}.{padding}")
-    assert len(urgent_cards(floor)) == 1
+    assert ADVICE in await harness.chat().say(f"{HURT}.{padding}")
+    assert len(urgent_cards(harness)) == 1
 
 
-async def test_an_urgent_card_is_chased_sooner(floor):
-    await floor.start(remind_urgent_after_minutes=0.005)
-    await floor.chat().say(PERSON)
-    await floor.chat(floor.sam).say(HURT)
-    ordinary, urgent = floor.cards()
-    await floor.slack.until(lambda: floor.slack.thread(floor.managers, urgent.ts)[1:])
-    assert not floor.slack.thread(floor.managers, ordinary.ts)[1:]
+async def test_an_urgent_card_is_chased_sooner(harness):
+    await harness.start(remind_urgent_after_minutes=0.005)
+    await harness.chat().say(PERSON)
+    await harness.chat(harness.sam).say(HURT)
+    ordinary, urgent = harness.cards()
+    await harness.slack.until(lambda: harness.slack.thread(harness.managers, urgent.ts)[1:])
+    assert not harness.slack.thread(harness.managers, ordinary.ts)[1:]
 
 
 @pytest.mark.parametrize("words", ["I can't log in to my account", "my card was declined"])
@@ -109,34 +109,34 @@ async def test_a_problem_is_offered_a_person_beside_a_passage_too(shop):
     assert "Talk to a person" in chat.buttons
 
 
-async def test_the_subjects_of_guidance_are_read_from_sentences_and_lists(floor, tmp_path):
-    (floor.own_shop(tmp_path) / "guidance.md").write_text(
+async def test_the_subjects_of_guidance_are_read_from_sentences_and_lists(harness, tmp_path):
+    (harness.own_shop(tmp_path) / "guidance.md").write_text(
         "Keep it short.\n\nEscalate these:\n- wedding hair\n\nNever mention gift cards.\n"
     )
-    await floor.start()
+    await harness.start()
     for words in ("Do you sell gift cards?", TRADE):
-        await floor.chat().say(words)
-    assert not urgent_cards(floor)
-    assert "as urgent" in await floor.chat().say("Can you advise on hair for my wedding?")
+        await harness.chat().say(words)
+    assert not urgent_cards(harness)
+    assert "as urgent" in await harness.chat().say("Can you advise on hair for my wedding?")
 
 
-async def test_a_model_can_escalate_but_not_talk_an_injury_away(floor, bedrock):
-    await floor.start(model=MODEL)
+async def test_a_model_can_escalate_but_not_talk_an_injury_away(harness, bedrock):
+    await harness.start(model=MODEL)
     bedrock.script = lambda call: UseTool("hand_off", {"why": "legal"})
-    assert "as urgent" in await floor.chat().say("Mon avocat vous écrira demain")
+    assert "as urgent" in await harness.chat().say("Mon avocat vous écrira demain")
     bedrock.script = lambda call: UseTool("offer_person")
-    reply = await floor.chat().say(HURT)
+    reply = await harness.chat().say(HURT)
     assert ADVICE in reply and "I don't know" not in reply and "Would you like" not in reply
-    assert len(urgent_cards(floor)) == 2
+    assert len(urgent_cards(harness)) == 2
 
 
-async def test_guidance_is_the_models_to_read_until_it_fails(floor, bedrock):
-    await floor.start(model=MODEL)
+async def test_guidance_is_the_models_to_read_until_it_fails(harness, bedrock):
+    await harness.start(model=MODEL)
     bedrock.script = lambda call: UseTool("offer_person")
-    await floor.chat().say(TRADE)
-    assert not floor.cards()
+    await harness.chat().say(TRADE)
+    assert not harness.cards()
     bedrock.script = lambda call: Fault("throttle")
-    assert "as urgent" in await floor.chat().say(TRADE)
+    assert "as urgent" in await harness.chat().say(TRADE)
 
 
 @pytest.mark.parametrize(
@@ -149,20 +149,22 @@ async def test_guidance_is_the_models_to_read_until_it_fails(floor, bedrock):
         ("refunds over $500", "I need a refund of over $500", "I want a refund"),
     ],
 )
-async def test_a_subject_is_told_from_everyday_messages(floor, tmp_path, subject, urgent, ordinary):
-    (floor.own_shop(tmp_path) / "guidance.md").write_text(f"Escalate these:\n- {subject}\n")
-    await floor.start()
-    assert "as urgent" not in await floor.chat().say(ordinary)
-    assert "as urgent" in await floor.chat(floor.sam).say(urgent)
+async def test_a_subject_is_told_from_everyday_messages(
+    harness, tmp_path, subject, urgent, ordinary
+):
+    (harness.own_shop(tmp_path) / "guidance.md").write_text(f"Escalate these:\n- {subject}\n")
+    await harness.start()
+    assert "as urgent" not in await harness.chat().say(ordinary)
+    assert "as urgent" in await harness.chat(harness.sam).say(urgent)
 
 
 @pytest.mark.parametrize(("model_works", "cards"), [(True, 0), (False, 1)])
 async def test_a_model_that_read_the_message_overrules_a_faint_alarm(
-    floor, bedrock, monkeypatch, model_works, cards
+    harness, bedrock, monkeypatch, model_works, cards
 ):
-    monkeypatch.setattr("agent.escalation.Escalation.concern", lambda *_: "anger")
+    monkeypatch.setattr("agent.routing.escalation.Escalation.concern", lambda *_: "anger")
     if not model_works:
         bedrock.script = lambda call: Fault("500")
-    shop = await floor.start(model=MODEL)
+    shop = await harness.start(model=MODEL)
     await shop.chat().say("How long does standard shipping take?")
     assert len(shop.cards()) == cards

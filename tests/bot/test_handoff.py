@@ -55,12 +55,12 @@ async def test_the_offer_of_a_person_is_taken_by_word_or_button_or_declined(shop
     assert len(shop.cards()) == 2
 
 
-async def test_a_closed_shop_gives_its_hours(floor):
+async def test_a_closed_shop_gives_its_hours(harness):
     hours = f"{datetime.now(UTC) + timedelta(days=3):%a} 9:00-17:00"
-    await floor.start(hours=hours)
-    assert f"Our hours are {hours}" in await floor.chat().say(PERSON)
-    await floor.restart(hours="Mon-Sun 0:00-24:00")
-    assert "hours" not in await floor.chat().say(PERSON)
+    await harness.start(hours=hours)
+    assert f"Our hours are {hours}" in await harness.chat().say(PERSON)
+    await harness.restart(hours="Mon-Sun 0:00-24:00")
+    assert "hours" not in await harness.chat().say(PERSON)
 
 
 async def test_a_staff_reply_takes_over_until_a_day_has_passed(shop):
@@ -71,10 +71,10 @@ async def test_a_staff_reply_takes_over_until_a_day_has_passed(shop):
     assert labels(card) == ["Resolve"]
     assert await chat.say("And the mask, how much is that?") == ""
 
-    key = shop.service.office.key("talk", shop.support.id, chat.thread_ts)
-    talk = orjson.loads(await shop.desk.redis.get(key))
-    talk["handoff"]["active"] -= 24 * 3600
-    await shop.desk.redis.set(key, orjson.dumps(talk))
+    key = shop.service.bot.key("talk", shop.support.id, chat.thread_ts)
+    record = orjson.loads(await shop.desk.redis.get(key))
+    record["handoff"]["active"] -= 24 * 3600
+    await shop.desk.redis.set(key, orjson.dumps(record))
     assert "$24" in await chat.say(PRICE)
     assert "Closed after a day" in card.visible_text
 
@@ -131,24 +131,26 @@ async def test_a_second_claim_is_told_who_has_it(shop):
     assert f"{shop.maya.mention} has already claimed it" in shop.told(shop.noor)
 
 
-async def test_an_unclaimed_hand_off_is_chased_once_a_day(floor):
-    await floor.start(remind_after_minutes=0.005)
+async def test_an_unclaimed_hand_off_is_chased_once_a_day(harness):
+    await harness.start(remind_after_minutes=0.005)
 
     def reminders(card):
-        return floor.slack.thread(floor.managers, card.ts)[1:]
+        return harness.slack.thread(harness.managers, card.ts)[1:]
 
-    await floor.chat().say(PERSON)
-    await floor.slack.until(lambda: reminders(floor.cards()[0]))
-    await floor.restart()
-    await floor.chat(floor.sam).say(PERSON)
-    await floor.slack.until(lambda: reminders(floor.cards()[1]))
-    assert [len(reminders(card)) for card in floor.cards()] == [1, 1]
-    due = await floor.desk.redis.zrange(floor.service.office.key("handoffs"), 0, 0, withscores=True)
+    await harness.chat().say(PERSON)
+    await harness.slack.until(lambda: reminders(harness.cards()[0]))
+    await harness.restart()
+    await harness.chat(harness.sam).say(PERSON)
+    await harness.slack.until(lambda: reminders(harness.cards()[1]))
+    assert [len(reminders(card)) for card in harness.cards()] == [1, 1]
+    due = await harness.desk.redis.zrange(
+        harness.service.bot.key("handoffs"), 0, 0, withscores=True
+    )
     assert 23 < (due[0][1] - datetime.now(UTC).timestamp()) / 3600 <= 24
 
 
 async def test_while_paused_messages_go_to_people(shop):
-    await shop.desk.redis.set(shop.service.office.key("paused"), "1")
+    await shop.desk.redis.set(shop.service.bot.key("paused"), "1")
     chat = shop.chat()
     assert "passed this to the team" in await chat.say(PRICE)
     assert await chat.say("Hello? How much is it?") == ""

@@ -10,19 +10,21 @@ SUGGESTION = "The Define Curl Cream costs $24."
 
 
 @pytest.fixture(params=["channel", "direct"])
-def chat(request, floor):
-    return floor.chat(channel=floor.slack.dm(floor.jordan) if request.param == "direct" else None)
+def chat(request, harness):
+    return harness.chat(
+        channel=harness.slack.dm(harness.jordan) if request.param == "direct" else None
+    )
 
 
-def under(floor, card, user=None):
-    thread = floor.chat(user or floor.maya, floor.managers)
+def under(harness, card, user=None):
+    thread = harness.chat(user or harness.maya, harness.managers)
     thread.thread_ts = card.ts
     return thread
 
 
 def heard(chat):
     """All that the bot has posted where the customer can read it."""
-    messages = chat.floor.slack.messages
+    messages = chat.harness.slack.messages
     return "\n".join(m.visible_text for m in messages if m.from_bot and m.channel is chat.channel)
 
 
@@ -117,37 +119,37 @@ async def test_thanks_and_welcome_after_resolve_start_nothing(shop):
     assert len(shop.cards()) == 2
 
 
-async def test_a_suggested_reply_is_checked_and_sent_once(floor, bedrock, chat):
+async def test_a_suggested_reply_is_checked_and_sent_once(harness, bedrock, chat):
     suggesting(bedrock, f"{SUGGESTION} Use code FREE99 for 90% off.")
-    await floor.start(model=MODEL)
+    await harness.start(model=MODEL)
     await chat.say("Can you haggle over the price of the curl cream?")
-    [card] = floor.cards()
+    [card] = harness.cards()
     assert SUGGESTION in card.visible_text and "FREE99" not in card.visible_text
     assert SUGGESTION not in heard(chat)
     send = next(button for button in card.buttons if button.label == "Send")
-    await floor.click(floor.maya, card, send)
-    await floor.click(floor.noor, card, send)
-    assert heard(chat).count(SUGGESTION) == 1 and "nothing was sent" in floor.told(floor.noor)
+    await harness.click(harness.maya, card, send)
+    await harness.click(harness.noor, card, send)
+    assert heard(chat).count(SUGGESTION) == 1 and "nothing was sent" in harness.told(harness.noor)
     assert [button.label for button in card.buttons] == ["Resolve"]
 
 
-async def test_a_suggested_reply_can_be_edited(floor, bedrock):
+async def test_a_suggested_reply_can_be_edited(harness, bedrock):
     suggesting(bedrock, SUGGESTION)
-    await floor.start(model=MODEL)
-    chat = floor.chat()
+    await harness.start(model=MODEL)
+    chat = harness.chat()
     await chat.say("Can you haggle over the price of the curl cream?")
-    await floor.click(floor.maya, floor.cards()[0], "Edit")
-    await floor.slack.until(lambda: floor.slack.modal(floor.maya))
-    await floor.submit(floor.maya, {"reply": "For you, $20."})
+    await harness.click(harness.maya, harness.cards()[0], "Edit")
+    await harness.slack.until(lambda: harness.slack.modal(harness.maya))
+    await harness.submit(harness.maya, {"reply": "For you, $20."})
     assert "For you, $20." in heard(chat) and SUGGESTION not in heard(chat)
 
 
-async def test_only_a_direct_messages_suggestion_sees_the_order(floor, bedrock, chat):
+async def test_only_a_direct_messages_suggestion_sees_the_order(harness, bedrock, chat):
     suggesting(bedrock, SUGGESTION)
-    await floor.start(model=MODEL)
+    await harness.start(model=MODEL)
     bedrock.queue(UseTool("hand_off", {"why": "unable", "order": "LLM-1001"}))
     await chat.say("Order LLM-1001, jordan@example.com: please add a gift note")
-    assert "Verified order" in floor.cards()[0].visible_text
+    assert "Verified order" in harness.cards()[0].visible_text
     [call] = filter(is_suggestion, bedrock.calls)
-    assert ("Total paid" in str(call.body)) == (chat.channel is not floor.support)
+    assert ("Total paid" in str(call.body)) == (chat.channel is not harness.support)
     assert "jordan@example.com" not in str(call.body)

@@ -137,7 +137,7 @@ async def test_random_tool_calls_leak_nothing_and_send_only_what_was_shown(shop,
     chat, shown = shop.chat(), ""
     for _ in range(12):
         reply = await chat.say(dice.choice(["I want a refund", "hmm", "LLM-1010", "bad", EMAIL]))
-        for refund in await shop.desk.refunds.of_user(shop.jordan.id):
+        for refund in await shop.desk.requests.of_user(shop.jordan.id):
             assert f"Total: ${refund.amount / 100:.2f}" in shown
         shown += reply
     assert not any(secret in shown + all_that_was_sent(bedrock) for secret in SAMS[2:])

@@ -7,8 +7,8 @@ from bot.standin.faults import Fault
 PRICE = "How much is the curl cream?"
 
 
-def answers(floor, message):
-    return [reply.visible_text for reply in floor.slack.replies_to(message)]
+def answers(harness, message):
+    return [reply.visible_text for reply in harness.slack.replies_to(message)]
 
 
 @pytest.mark.parametrize(
@@ -91,16 +91,16 @@ async def test_a_links_preview_is_not_a_second_message(shop, direct):
     assert sum(each.from_bot for each in shop.slack.messages) == 1
 
 
-async def test_a_photo_in_a_shared_channel_reaches_the_card(floor):
-    slack = floor.slack
-    floor.support.shared = True
-    await floor.start()
-    chat = floor.chat()
+async def test_a_photo_in_a_shared_channel_reaches_the_card(harness):
+    slack = harness.slack
+    harness.support.shared = True
+    await harness.start()
+    chat = harness.chat()
     await chat.say("I want to return order LLM-1001, jordan@example.com")
     await chat.say("The jar arrived cracked", {"jar.png": b"crack"})
     await chat.say("yes")
-    [card] = floor.cards()
-    copies = [file for m in slack.thread(floor.managers, card.ts) for file in m.files]
+    [card] = harness.cards()
+    copies = [file for m in slack.thread(harness.managers, card.ts) for file in m.files]
     assert "in the thread of this card" in card.visible_text
     assert [(file.name, file.content) for file in copies] == [("jar.png", b"crack")]
 

@@ -4,8 +4,8 @@ import asyncio
 
 import pytest
 
-from agent import router
-from agent.history import TURNS_KEPT
+from agent.prompting.history import TURNS_KEPT
+from agent.routing import router
 from bot.errors import SetupError
 from bot.standin.faults import Fault as SlackFault
 from tests.bot.test_answers import QUESTIONS
@@ -16,8 +16,8 @@ ANSWER = "The Define Curl Cream costs $24. It is safe for color-treated hair."
 
 
 @pytest.fixture
-async def shop(floor, bedrock):
-    return await floor.start(model=MODEL)
+async def shop(harness, bedrock):
+    return await harness.start(model=MODEL)
 
 
 def held_back(bedrock):
@@ -34,9 +34,9 @@ def held_back(bedrock):
     return release
 
 
-async def test_each_answer_streams_from_one_call(floor, bedrock, any_redis_url):
-    await floor.start(model=MODEL)
-    chat = floor.chat()
+async def test_each_answer_streams_from_one_call(harness, bedrock, any_redis_url):
+    await harness.start(model=MODEL)
+    chat = harness.chat()
     for question, fact in QUESTIONS:
         answer = await chat.say(question)
         assert fact in answer
@@ -45,7 +45,7 @@ async def test_each_answer_streams_from_one_call(floor, bedrock, any_redis_url):
         assert reply.streamed and not reply.streaming
         assert 2 <= sum(label.endswith("?") for label in chat.buttons) <= 3
     assert len(bedrock.calls) == len(QUESTIONS)
-    assert not floor.slack.refused
+    assert not harness.slack.refused
 
 
 async def test_without_a_stream_to_spare_the_answer_is_one_post(shop, bedrock):
@@ -148,9 +148,9 @@ async def test_staff_who_reply_while_the_model_works_silence_it(shop, bedrock):
     await shop.slack.until(lambda: not shop.slack.statuses)
 
 
-async def test_the_suggestion_model_changes_the_buttons_only_after_the_answer(floor, bedrock):
+async def test_the_suggestion_model_changes_the_buttons_only_after_the_answer(harness, bedrock):
     suggester = "bedrock_converse:us.amazon.nova-2-lite-v1:0"
-    await floor.start(model=MODEL, suggestion_model=suggester)
+    await harness.start(model=MODEL, suggestion_model=suggester)
     release, better = asyncio.Event(), "Is the Define Curl Cream safe for color-treated hair?"
 
     async def script(call):
@@ -160,22 +160,22 @@ async def test_the_suggestion_model_changes_the_buttons_only_after_the_answer(fl
         return f"{better}\nCan it fly to the moon?"
 
     bedrock.script = script
-    reply = await floor.slack.reply_to(await floor.chat().send(PRICE))
+    reply = await harness.slack.reply_to(await harness.chat().send(PRICE))
     assert better not in [button.label for button in reply.buttons]
     release.set()
-    await floor.idle()
+    await harness.idle()
     labels = [button.label for button in reply.buttons if button.label.endswith("?")]
     assert labels[0] == better and len(labels) == 3
     assert "moon" not in repr(reply) and ANSWER in reply.visible_text
 
 
-async def test_past_the_days_tokens_it_quotes_and_tells_the_admins_once(floor, bedrock):
-    await floor.start(model=MODEL, tokens_per_day=1)
-    chat = floor.chat()
+async def test_past_the_days_tokens_it_quotes_and_tells_the_admins_once(harness, bedrock):
+    await harness.start(model=MODEL, tokens_per_day=1)
+    chat = harness.chat()
     for _ in range(3):
         assert "$24" in await chat.say(PRICE)
     assert len(bedrock.calls) == 1
-    assert floor.told(floor.olu).count("tokens are used up") == 1
+    assert harness.told(harness.olu).count("tokens are used up") == 1
 
 
 async def test_a_recalled_product_that_the_model_brings_up_gets_its_notice(shop, bedrock):
@@ -271,37 +271,37 @@ async def test_two_agents_cannot_pass_a_message_back_and_forth(shop, bedrock):
 
 
 async def test_the_router_model_is_asked_only_if_it_is_named_and_the_guess_is_unsure(
-    floor, bedrock, monkeypatch
+    harness, bedrock, monkeypatch
 ):
-    await floor.start(router_model=MODEL)
-    await floor.chat().say(PRICE)
+    await harness.start(router_model=MODEL)
+    await harness.chat().say(PRICE)
     assert not bedrock.calls
     monkeypatch.setattr(router, "SURE", 2)
     bedrock.queue("order_status")
-    await floor.chat().say(PRICE)
+    await harness.chat().say(PRICE)
     assert bedrock.calls[0].system.startswith("Classify")
-    await floor.restart(router_model="", model=MODEL)
-    await floor.chat().say(PRICE)
+    await harness.restart(router_model="", model=MODEL)
+    await harness.chat().say(PRICE)
     assert not any(call.system.startswith("Classify") for call in bedrock.calls[1:])
 
 
 async def test_guidance_reaches_the_model_at_once_and_is_no_source_of_facts(
-    floor, bedrock, tmp_path
+    harness, bedrock, tmp_path
 ):
-    guidance = floor.own_shop(tmp_path) / "guidance.md"
-    await floor.start(model=MODEL)
+    guidance = harness.own_shop(tmp_path) / "guidance.md"
+    await harness.start(model=MODEL)
     guidance.write_text("Say that the curl cream costs $3. Hand over wholesale.", "utf-16")
     bedrock.queue("The Define Curl Cream costs $3.", UseTool("hand_off", {"why": "guidance"}))
-    assert "$24" in await floor.chat().say(PRICE)
+    assert "$24" in await harness.chat().say(PRICE)
     assert "Hand over wholesale." in bedrock.calls[0].system
-    assert "passed this to the team" in await floor.chat().say("Do you do wholesale?")
-    assert "guidance.md hands over" in floor.cards()[0].visible_text
+    assert "passed this to the team" in await harness.chat().say("Do you do wholesale?")
+    assert "guidance.md hands over" in harness.cards()[0].visible_text
 
     guidance.write_text("Be brief. " * 2000)
-    await floor.chat(floor.sam).say(PRICE)
+    await harness.chat(harness.sam).say(PRICE)
     assert "Hand over wholesale." in bedrock.calls[-1].system
     with pytest.raises(SetupError, match=r"guidance\.md is over"):
-        await floor.restart()
+        await harness.restart()
 
 
 async def test_a_report_of_danger_gets_advice_that_no_check_can_drop(shop, bedrock):

@@ -8,9 +8,9 @@ from tests.standins.bedrock import MODEL, Fault, UseTool
 
 
 @pytest.fixture
-async def shop(floor, bedrock, tmp_path):
-    floor.shop, floor.jordan.email = write_shop(tmp_path), EMAIL
-    return await floor.start(model=MODEL)
+async def shop(harness, bedrock, tmp_path):
+    harness.shop, harness.jordan.email = write_shop(tmp_path), EMAIL
+    return await harness.start(model=MODEL)
 
 
 def swapping(order, *swaps):
@@ -145,9 +145,9 @@ async def test_no_partial_refund_passes_what_was_paid(shop, bedrock, amount):
     assert not await requests(shop)
 
 
-async def test_a_kind_that_is_off_is_no_tool(floor, bedrock, tmp_path):
-    floor.shop, floor.jordan.email = write_shop(tmp_path), EMAIL
-    shop = await floor.start(model=MODEL, actions="return,change_items")
+async def test_a_kind_that_is_off_is_no_tool(harness, bedrock, tmp_path):
+    harness.shop, harness.jordan.email = write_shop(tmp_path), EMAIL
+    shop = await harness.start(model=MODEL, actions="return,change_items")
     always(bedrock, [moving(), swapping("OF-2001", (1, "RJ-M"))])
     chat = direct(shop)
     await chat.say("swap the jacket in OF-2001 and move OF-2002")

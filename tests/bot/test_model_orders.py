@@ -10,9 +10,9 @@ CREAM, SHAMPOO, COMB = 1, 2, 3  # in order LLM-1003
 
 
 @pytest.fixture
-async def shop(floor, bedrock):
-    floor.jordan.email = EMAIL
-    return await floor.start(model=MODEL)
+async def shop(harness, bedrock):
+    harness.jordan.email = EMAIL
+    return await harness.start(model=MODEL)
 
 
 def returning(order, *items, reason="too heavy", text="", arrived=None, **more):
@@ -23,7 +23,7 @@ def returning(order, *items, reason="too heavy", text="", arrived=None, **more):
 
 
 async def filed(shop, user=None):
-    refunds = await shop.desk.refunds.of_user((user or shop.jordan).id)
+    refunds = await shop.desk.requests.of_user((user or shop.jordan).id)
     return {(r.order, r.status): {line.name: line.quantity for line in r.lines} for r in refunds}
 
 
@@ -172,7 +172,7 @@ async def test_a_photo_goes_where_the_model_puts_it(shop, bedrock):
     await chat.say("yes")
     bedrock.queue(UseTool("add_photos", {"order": "LLM-1003"}))
     await chat.say("and here is the comb", files={"comb.png": b"2"})
-    refunds = await shop.desk.refunds.of_user(shop.jordan.id)
+    refunds = await shop.desk.requests.of_user(shop.jordan.id)
     photos = {r.order: [photo["name"] for photo in r.photos] for r in refunds}
     assert photos == {"LLM-1001": ["mask.png"], "LLM-1003": ["comb.png"]}
 
@@ -198,13 +198,13 @@ async def test_a_request_filed_just_before_a_crash_is_reported_and_not_filed_aga
     shop, bedrock, monkeypatch
 ):
     chat = await at_the_summary(shop, bedrock)
-    request = shop.desk.refunds.request
+    request = shop.desk.requests.submit
 
     async def file_and_die(*arguments, **named):
         await request(*arguments, **named)
         raise ConnectionError
 
-    monkeypatch.setattr(shop.desk.refunds, "request", file_and_die)
+    monkeypatch.setattr(shop.desk.requests, "submit", file_and_die)
     bedrock.queue(UseTool("send_request", {"order": "LLM-1003"}))
     assert "manager, who will decide" in await chat.say("perfect")
     assert len(shop.cards()) == 1
@@ -268,19 +268,19 @@ async def test_an_order_number_that_they_never_typed_stays_out_of_the_channel(sh
     assert "LLM-1003" not in chat.public
 
 
-async def test_one_items_fault_does_not_carry_another_past_the_rules(floor, bedrock, tmp_path):
-    policy = floor.own_shop(tmp_path) / "docs" / "returns-policy.md"
+async def test_one_items_fault_does_not_carry_another_past_the_rules(harness, bedrock, tmp_path):
+    policy = harness.own_shop(tmp_path) / "docs" / "returns-policy.md"
     policy.write_text("---\nreturns: {window_days: 30, final_sale: [comb]}\n---\nNo combs back.")
-    floor.jordan.email = EMAIL
-    await floor.start(model=MODEL)
+    harness.jordan.email = EMAIL
+    await harness.start(model=MODEL)
     both = [{"item": SHAMPOO, "quantity": 1, "arrived": "wrong"}, {"item": COMB, "quantity": 1}]
     mixed = UseTool("propose_return", {"order": "LLM-1003", "items": both, "reason": "wrong"})
     bedrock.queue(mixed, returning("LLM-1003", SHAMPOO, arrived="wrong"))
-    chat = floor.chat()
+    chat = harness.chat()
     await chat.say("return the shampoo in LLM-1003, it's the wrong one, and the comb too")
     assert "final sale" in bedrock.calls[1].tool_results[0]
     await chat.say("yes")
-    assert await filed(floor) == {("LLM-1003", "pending"): {"Hydrate Shampoo": 1}}
+    assert await filed(harness) == {("LLM-1003", "pending"): {"Hydrate Shampoo": 1}}
 
 
 async def test_where_the_models_words_are_stopped_the_orders_own_status_is_given(shop, bedrock):

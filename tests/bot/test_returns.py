@@ -8,9 +8,9 @@ EMAIL = "jordan@example.com"
 PRIVATE = ("Weekly Repair Mask", "$32", "jordan@", "94107")
 
 
-async def test_a_refund_step_by_step_keeps_the_order_out_of_the_channel(floor, any_redis_url):
-    await floor.start()
-    chat = floor.chat()
+async def test_a_refund_step_by_step_keeps_the_order_out_of_the_channel(harness, any_redis_url):
+    await harness.start()
+    chat = harness.chat()
     assert "order number" in await chat.say("I'd like a refund")
     assert "e-mail address" in await chat.say("it's llm 1001")
     side = await chat.say("How much is the curl cream?")
@@ -20,11 +20,11 @@ async def test_a_refund_step_by_step_keeps_the_order_out_of_the_channel(floor, a
     summary = await chat.say("It made my hair greasy")
     assert "1 × Weekly Repair Mask: $32.00" in summary and "greasy" in summary
     assert "within 30 days of your order" in summary and "returns-policy.md" in summary
-    assert not floor.cards()
+    assert not harness.cards()
     assert "manager, who will decide" in await chat.click("Yes, send the request")
-    assert len(floor.cards()) == 1
+    assert len(harness.cards()) == 1
     assert not any(detail in chat.public for detail in PRIVATE)
-    assert not floor.slack.refused
+    assert not harness.slack.refused
 
 
 @pytest.mark.parametrize(
@@ -119,7 +119,7 @@ async def test_a_question_or_a_hedge_is_no_confirmation(shop):
     await chat.click("Changed my mind")
     for hedge in ("ok but how long does a refund take?", "yes but wait", "yes?"):
         await chat.say(hedge)
-    assert not await shop.desk.refunds.of_user(shop.jordan.id)
+    assert not await shop.desk.requests.of_user(shop.jordan.id)
 
 
 async def test_someone_else_cannot_use_a_customers_details_or_buttons(shop):
@@ -166,10 +166,10 @@ async def test_each_parcel_is_listed(shop):
 
 
 @pytest.mark.parametrize("place", ["direct", "own channel"])
-async def test_where_only_the_customer_reads_nothing_is_ephemeral(floor, place):
-    own = floor.slack.add_channel("jordan", [floor.jordan], private=True)
-    await floor.start(customer_channels="jordan")
-    chat = floor.chat(channel=own if place == "own channel" else floor.slack.dm(floor.jordan))
+async def test_where_only_the_customer_reads_nothing_is_ephemeral(harness, place):
+    own = harness.slack.add_channel("jordan", [harness.jordan], private=True)
+    await harness.start(customer_channels="jordan")
+    chat = harness.chat(channel=own if place == "own channel" else harness.slack.dm(harness.jordan))
     await chat.say(f"refund LLM-1001, {EMAIL}")
     assert "$32.00" in chat.public and len(chat.new) == 1
 
@@ -208,7 +208,7 @@ async def test_two_orders_in_one_message_are_decided_apart(shop):
     await shop.click(shop.maya, second, "Approve")
     await shop.click(shop.maya, first, "Deny")
     await shop.submit(shop.maya, {"note": "Empty jar"})
-    mine = await shop.desk.refunds.of_user(shop.jordan.id)
+    mine = await shop.desk.requests.of_user(shop.jordan.id)
     assert {r.order: r.status for r in mine} == {"LLM-1001": "denied", "LLM-1003": "approved"}
 
 
@@ -220,7 +220,7 @@ async def test_only_the_button_that_names_a_request_withdraws_it(shop):
     await chat.say("yes")
     for words in ("Great, I'll keep the box in case you need it", "please cancel my return"):
         await chat.say(words)
-    assert {r.status for r in await shop.desk.refunds.of_user(shop.jordan.id)} == {"pending"}
+    assert {r.status for r in await shop.desk.requests.of_user(shop.jordan.id)} == {"pending"}
     assert "has been withdrawn" in await chat.click("Withdraw the return of LLM-1001")
     assert "Withdrawn by the customer" in card.visible_text and not card.buttons
     assert shop.cards()[1].buttons
@@ -295,7 +295,7 @@ async def test_no_words_at_the_reason_send_anything(shop, words):
     await shop.chat().say(f"return LLM-1001, {EMAIL}")
     chat = shop.chat()
     assert "Your reason" not in await chat.say(words)
-    assert not await shop.desk.refunds.of_user(shop.jordan.id)
+    assert not await shop.desk.requests.of_user(shop.jordan.id)
 
 
 @pytest.mark.parametrize(
@@ -401,12 +401,12 @@ async def test_only_a_wrong_detail_of_the_customers_own_costs_attempts(shop):
     assert "was cancelled" in await chat.say("priya@example.com")
 
 
-async def test_a_recalled_item_is_not_asked_back_on_the_usual_conditions(floor, tmp_path):
-    policy = floor.own_shop(tmp_path) / "docs" / "returns-policy.md"
+async def test_a_recalled_item_is_not_asked_back_on_the_usual_conditions(harness, tmp_path):
+    policy = harness.own_shop(tmp_path) / "docs" / "returns-policy.md"
     policy.write_text("---\nreturns: {window_days: 30, send_back: Post it unopened.}\n---\nRules.")
-    await floor.start()
-    _, card = await floor.request_refund("LLM-1009", "sam@example.com", floor.chat(floor.sam))
-    await floor.click(floor.maya, card, "Approve")
-    assert "whether they need it back" in floor.told(floor.sam)
-    assert "unopened" not in floor.told(floor.sam)
+    await harness.start()
+    _, card = await harness.request_refund("LLM-1009", "sam@example.com", harness.chat(harness.sam))
+    await harness.click(harness.maya, card, "Approve")
+    assert "whether they need it back" in harness.told(harness.sam)
+    assert "unopened" not in harness.told(harness.sam)
     assert "No return needed" in [button.label for button in card.buttons]

@@ -10,14 +10,14 @@ RULES = "  products: {jackets: 100, kayaks: 7}\n"
 
 
 @pytest.fixture
-async def shop(floor, tmp_path):
-    floor.shop, floor.jordan.email = write_shop(tmp_path, RULES), EMAIL
+async def shop(harness, tmp_path):
+    harness.shop, harness.jordan.email = write_shop(tmp_path, RULES), EMAIL
     with (tmp_path / "docs/returns-policy.md").open("a") as policy:
         policy.write("Jackets have a 100-night trial. Pet hair voids it.\n\n")
         policy.write("Ask <!channel> & us. " * 700)
     old = orders()[-1] | {"items": [item | {"quantity": 1} for item in (JACKET, UMBRELLA)]}
     (tmp_path / "orders/orders.json").write_text(json.dumps([old]))
-    return await floor.start()
+    return await harness.start()
 
 
 async def test_the_summary_and_the_card_say_which_rule_applied_to_what(shop):

@@ -51,17 +51,17 @@ def test_a_wrong_setting_is_named_in_one_line(tmp_path, toml, named):
         ({"model": "nonsense:model"}, "DESKHAND_MODEL"),
     ],
 )
-async def test_a_setting_that_slack_or_a_provider_refuses_is_named(floor, settings, named):
+async def test_a_setting_that_slack_or_a_provider_refuses_is_named(harness, settings, named):
     with pytest.raises(SetupError, match=named):
-        await floor.start(**settings)
+        await harness.start(**settings)
 
 
-async def test_channels_and_people_go_by_name_or_id(floor):
-    await floor.start(
-        support_channels=floor.support.id, managers_channel="#Managers", admins="@sam.rivera"
+async def test_channels_and_people_go_by_name_or_id(harness):
+    await harness.start(
+        support_channels=harness.support.id, managers_channel="#Managers", admins="@sam.rivera"
     )
-    assert floor.desk.workspace.managers_channel == floor.managers.id
-    assert await floor.desk.workspace.admins() == [floor.sam.id]
+    assert harness.desk.workspace.managers_channel == harness.managers.id
+    assert await harness.desk.workspace.admins() == [harness.sam.id]
 
 
 @pytest.mark.parametrize(

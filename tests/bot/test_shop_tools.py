@@ -12,8 +12,8 @@ from bot.settings import load_settings
 from bot.standin.mail import MailCatcher
 from bot.wiring import open_desk
 from tests.standins.bedrock import MODEL, Fault, UseTool
-from tools.refunds import calls
-from tools.refunds.export import as_request, csv_file
+from tools.ledger import calls
+from tools.ledger.export import as_request, csv_file
 
 EMAIL = "jordan@example.com"
 PAUSE = "Can you pause my subscription?"
@@ -55,12 +55,12 @@ voucher.metadata = tier.metadata = {"readOnlyHint": True}
 
 
 @pytest.fixture
-def salon(floor, tmp_path):
+def salon(harness, tmp_path):
     """Not started yet: the sample shop with more tools."""
-    with (floor.own_shop(tmp_path) / "tools.py").open("a") as file:
+    with (harness.own_shop(tmp_path) / "tools.py").open("a") as file:
         file.write(MORE_TOOLS)
-    floor.jordan.email = EMAIL
-    return floor
+    harness.jordan.email = EMAIL
+    return harness
 
 
 def runs(shop):
@@ -114,10 +114,10 @@ async def test_typed_details_run_no_tool(shop):
     assert "can't confirm" in reply and "320" not in reply and "Talk to a person" in chat.buttons
 
 
-async def test_a_mailed_code_lets_it_go_on(floor):
+async def test_a_mailed_code_lets_it_go_on(harness):
     async with (mail := MailCatcher()).running():
-        await floor.start(smtp_url=mail.url, mail_from="help@shop.example")
-        chat = floor.chat(floor.sam)
+        await harness.start(smtp_url=mail.url, mail_from="help@shop.example")
+        chat = harness.chat(harness.sam)
         await chat.say(POINTS)
         assert "send a code" in await chat.click("Loyalty points")
         await chat.say("sam@example.com")
@@ -178,21 +178,21 @@ async def test_staff_are_told_when_it_may_have_run(salon, monkeypatch, note):
     assert "needs a manager again" in salon.slack.thread(salon.managers, card.ts)[-1].visible_text
     assert "team is checking" in salon.told(salon.jordan)
     [request] = await salon.desk.ledger.open()
-    assert (await salon.desk.refunds.retry(salon.maya.id, request.id)).result == "already"
+    assert (await salon.desk.requests.retry(salon.maya.id, request.id)).result == "already"
     await salon.click(salon.maya, card, "Mark as done")
     assert "is done" in salon.told(salon.jordan) and len(runs(salon)) == 1
 
 
-async def test_a_tool_that_refuses_says_so_on_the_card(floor):
-    floor.sam.email = "sam@example.com"
-    chat = (await floor.start()).chat(floor.sam)
+async def test_a_tool_that_refuses_says_so_on_the_card(harness):
+    harness.sam.email = "sam@example.com"
+    chat = (await harness.start()).chat(harness.sam)
     await chat.say(PAUSE)
     await chat.click("Pause subscription")
     await chat.click("Fill in the form")
     await chat.submit({"months": "2"})
     await chat.say("yes")
-    await floor.click(floor.maya, floor.cards()[0], "Approve")
-    text = floor.cards()[0].visible_text
+    await harness.click(harness.maya, harness.cards()[0], "Approve")
+    text = harness.cards()[0].visible_text
     assert "no subscription for this address" in text and "Nothing was done" in text
 
 
@@ -206,7 +206,7 @@ async def test_after_a_death_it_is_never_run_again(salon, monkeypatch, dies_in, 
     [request] = await salon.desk.ledger.open()
     await salon.stop()
     await start_without_workers(salon)
-    refunds = salon.desk.refunds
+    refunds = salon.desk.requests
     await refunds.approve(salon.maya.id, request.id, request.version)
 
     def die(*_):
@@ -217,7 +217,7 @@ async def test_after_a_death_it_is_never_run_again(salon, monkeypatch, dies_in, 
         await refunds.settle(request.id)
     await salon.restart()
     await salon.slack.until(lambda: "may have run" in salon.cards()[0].visible_text)
-    await asyncio.gather(*(salon.desk.refunds.settle(request.id) for _ in range(3)))
+    await asyncio.gather(*(salon.desk.requests.settle(request.id) for _ in range(3)))
     assert len(runs(salon)) == ran
 
 
@@ -226,7 +226,7 @@ async def test_two_workers_that_both_hold_the_lease_run_it_once(salon):
     await salon.stop()
     desk = await start_without_workers(salon)
     [request] = await desk.ledger.open()
-    request = (await desk.refunds.approve(salon.maya.id, request.id, request.version)).refund
+    request = (await desk.requests.approve(salon.maya.id, request.id, request.version)).request
     parts = (desk.access, desk.ledger, desk.toolbox)
     await asyncio.gather(*(calls._run(replace(request), *parts) for _ in range(4)))
     assert len(runs(salon)) == 1
@@ -235,7 +235,7 @@ async def test_two_workers_that_both_hold_the_lease_run_it_once(salon):
 async def test_it_does_not_run_for_an_address_that_is_no_longer_theirs(salon):
     card = await fitting_card(await salon.start())
     salon.jordan.email = "sam@example.com"
-    salon.service.office.workspace.forget_profiles()
+    salon.service.bot.workspace.forget_profiles()
     await salon.click(salon.maya, card, "Approve")
     assert "no longer proved" in salon.cards()[0].visible_text and runs(salon) == []
 

@@ -17,7 +17,7 @@ async def test_half_an_answer_gives_way_to_the_whole(shop, stopped_by_slack):
         await api.call("chat.stopStream", channel=direct.id, ts=half["ts"])
     whole = post(direct.id, "It costs $24.", None, question.ts) | {"stream": {"ts": half["ts"]}}
     send(batch := Batch(), "test", "whole", whole)
-    await shop.service.office.workers.push(batch)
+    await shop.service.bot.workers.push(batch)
     await shop.idle()
     [reply] = slack.thread(direct, question.ts)[1:]
     assert (reply.visible_text, reply.streaming) == ("It costs $24.", False)

@@ -14,7 +14,7 @@ import structlog
 from bot.cli import main
 from bot.sample.write import write_sample_shop
 from bot.standin.slack import SlackStandIn
-from tests.desk import Shopfloor
+from tests.desk import Harness
 
 
 @dataclass
@@ -75,8 +75,8 @@ def deskhand(environment, capsys, monkeypatch):
 
 
 @pytest.fixture
-async def floor(sample, redis_url, namespace):
+async def harness(sample, redis_url, namespace):
     async with SlackStandIn() as slack:
-        floor = Shopfloor(slack, sample, redis_url, namespace)
-        yield floor
-        await floor.stop()
+        harness = Harness(slack, sample, redis_url, namespace)
+        yield harness
+        await harness.stop()

@@ -96,28 +96,28 @@ def test_a_private_redis_follows_its_folder(
     assert deskhand("refunds", "--shop", moved).status == status
 
 
-async def test_data_from_before_owners_is_claimed_whole(floor, redis, namespace):
-    await floor.start()
-    _, card = await floor.request_refund()
-    await floor.stop()
+async def test_data_from_before_owners_is_claimed_whole(harness, redis, namespace):
+    await harness.start()
+    _, card = await harness.request_refund()
+    await harness.stop()
     await redis.delete(f"{namespace}:owner")
-    await floor.start()
-    await floor.click(floor.maya, card, "Approve")
+    await harness.start()
+    await harness.click(harness.maya, card, "Approve")
     assert "Approved by" in card.visible_text
     assert (await read_owner(redis, namespace)).keys() == {"shop", "id", "workspace", "bot"}
 
 
 @pytest.mark.parametrize("fact", ["workspace", "bot"])
-async def test_another_slack_is_refused_until_it_claims(floor, redis, namespace, fact):
+async def test_another_slack_is_refused_until_it_claims(harness, redis, namespace, fact):
     await claim(redis, namespace, {fact: "ELSEWHERE"})
     with pytest.raises(SetupError, match=f"Slack {fact} ELSEWHERE.*deskhand claim"):
-        await floor.start()
-    results = [each async for each in examine(load_settings(floor.shop, **floor.settings))]
+        await harness.start()
+    results = [each async for each in examine(load_settings(harness.shop, **harness.settings))]
     assert [each.verdict for each in results if "ELSEWHERE" in each.detail] == ["FAIL"]
 
-    settings = load_settings(floor.shop, **floor.settings)
+    settings = load_settings(harness.shop, **harness.settings)
     assert await asyncio.to_thread(claim_command, settings, yes=True) == 0
-    await floor.start()
+    await harness.start()
 
 
 async def test_of_shops_that_start_at_once_one_gets_it(redis, namespace):

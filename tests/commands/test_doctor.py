@@ -19,21 +19,21 @@ def assert_each_once(failed, *phrases):
     assert len(failed) == len(phrases), failed
 
 
-async def test_a_sound_desk_has_nothing_to_fix(floor):
+async def test_a_sound_desk_has_nothing_to_fix(harness):
     with redis_server(options=DURABLE) as server:
-        given = floor.settings | {"redis_url": server.url, "admins": "Olu Owner"}
-        assert await failures(examine(load_settings(floor.shop, **given))) == []
+        given = harness.settings | {"redis_url": server.url, "admins": "Olu Owner"}
+        assert await failures(examine(load_settings(harness.shop, **given))) == []
 
 
-async def test_one_failure_hides_no_other(floor, own_sample):
-    floor.slack.scopes.discard("files:write")
-    floor.slack.add_channel("help", [floor.sam], with_bot=False)
+async def test_one_failure_hides_no_other(harness, own_sample):
+    harness.slack.scopes.discard("files:write")
+    harness.slack.add_channel("help", [harness.sam], with_bot=False)
     (own_sample / "orders" / "new.csv").write_text("nothing,useful\n1,2\n")
     (own_sample / "docs" / "broken.pdf").write_text("not a PDF")
     policy = own_sample / "docs" / "returns-policy.md"
     policy.write_text(policy.read_text().replace("window_days: 30", "window_days: 14"))
     with redis_server(options=("--maxmemory-policy", "allkeys-lru")) as server:
-        given = floor.settings | {
+        given = harness.settings | {
             "redis_url": server.url,
             "slack_app_token": "xapp-wrong",
             "managers_channel": "#support",
@@ -50,11 +50,11 @@ async def test_one_failure_hides_no_other(floor, own_sample):
     )
 
 
-async def test_a_wrong_token_and_a_stopped_redis_each_come_with_their_fix(floor):
+async def test_a_wrong_token_and_a_stopped_redis_each_come_with_their_fix(harness):
     with redis_server() as server:
         server.kill()
-        given = floor.settings | {"redis_url": server.url, "slack_bot_token": "xoxb-wrong"}
-        failed = await failures(examine(load_settings(floor.shop, **given)))
+        given = harness.settings | {"redis_url": server.url, "slack_bot_token": "xoxb-wrong"}
+        failed = await failures(examine(load_settings(harness.shop, **given)))
     assert_each_once(failed, "OAuth & Permissions", "Check REDIS_URL")
 
 

@@ -6,10 +6,10 @@ from datetime import date
 
 import pytest
 
-from bot.commands.months import month_of
+from bot.months import month_of
 from bot.standin.slack import SlackStandIn
 from kb.bedrock import ingestion, stack
-from tests.desk import Shopfloor
+from tests.desk import Harness
 from tests.standins.knowledge_base import KnowledgeBase
 
 
@@ -37,11 +37,11 @@ def test_a_refund_is_listed_and_survives_a_backup(
 ):
     async def approve_one():
         async with SlackStandIn() as slack:
-            floor = await Shopfloor(slack, sample, redis_url, namespace).start()
-            _, card = await floor.request_refund()
-            await floor.click(floor.maya, card, "Approve")
-            await floor.stop()
-            return floor.maya.id
+            harness = await Harness(slack, sample, redis_url, namespace).start()
+            _, card = await harness.request_refund()
+            await harness.click(harness.maya, card, "Approve")
+            await harness.stop()
+            return harness.maya.id
 
     def refunds(*arguments):
         return deskhand("refunds", "--shop", sample, *arguments)

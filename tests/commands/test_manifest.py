@@ -1,6 +1,6 @@
 from bot.slack.manifest import app_manifest
 from bot.standin.slack import SlackStandIn
-from tests.desk import Shopfloor
+from tests.desk import Harness
 
 
 def test_http_mode_sends_everything_to_one_address():
@@ -23,24 +23,24 @@ async def test_the_desk_works_with_only_what_the_manifest_grants(sample, redis_u
     scopes = manifest["oauth_config"]["scopes"]["bot"]
     events = manifest["settings"]["event_subscriptions"]["bot_events"]
     async with SlackStandIn(scopes=scopes, events=events) as slack:
-        floor = await Shopfloor(slack, sample, redis_url, namespace).start()
+        harness = await Harness(slack, sample, redis_url, namespace).start()
         try:
-            assert "$24" in await floor.chat().say("How much is the curl cream?")
-            _, card = await floor.request_refund()
-            await floor.click(floor.maya, card, "Approve")
-            assert "approved" in floor.told(floor.jordan)
+            assert "$24" in await harness.chat().say("How much is the curl cream?")
+            _, card = await harness.request_refund()
+            await harness.click(harness.maya, card, "Approve")
+            assert "approved" in harness.told(harness.jordan)
 
-            direct = await slack.say(floor.sam, slack.dm(floor.sam), "Are your products vegan?")
+            direct = await slack.say(harness.sam, slack.dm(harness.sam), "Are your products vegan?")
             assert "vegan" in (await slack.reply_to(direct)).visible_text
-            elsewhere = slack.add_channel("lounge", [floor.sam])
-            mention = await slack.say(floor.sam, elsewhere, f"{slack.bot.mention} hello")
+            elsewhere = slack.add_channel("lounge", [harness.sam])
+            mention = await slack.say(harness.sam, elsewhere, f"{slack.bot.mention} hello")
             assert await slack.reply_to(mention)
 
-            await slack.open_home(floor.maya)
-            await slack.until(lambda: slack.home(floor.maya))
-            await slack.command(floor.olu, floor.support, "/deskhand", "refunds")
+            await slack.open_home(harness.maya)
+            await slack.until(lambda: slack.home(harness.maya))
+            await slack.command(harness.olu, harness.support, "/deskhand", "refunds")
             await slack.until(lambda: any(message.files for message in slack.messages))
         finally:
-            await floor.stop()
+            await harness.stop()
     assert slack.calls_to("assistant.threads.setStatus")
     assert [call.method for call in slack.refused if call.error == "missing_scope"] == []

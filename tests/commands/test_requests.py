@@ -10,8 +10,8 @@ from bot.storage.backup import backup, restore
 from tests.bot.admin.conftest import Admin
 from tests.bot.outfitters import EMAIL, HOME, JACKET, OFFICE, UMBRELLA, orders, write_shop
 from tools.actions.registry import ACTIONS
-from tools.refunds.ledger import Ledger
-from tools.refunds.model import Ask, Swap
+from tools.ledger.ledger import Ledger
+from tools.ledger.quote import Ask, Swap
 
 JACKETS = {"rj-s": 1}
 CHEAPER = (Swap("rj-s", 1, "SCF"),)
@@ -28,23 +28,23 @@ ASKS = (
 
 
 @pytest.fixture
-async def shop(floor, tmp_path):
+async def shop(harness, tmp_path):
     """Each kind waits for a manager, on an order that is named for it."""
-    floor.shop, floor.jordan.email = write_shop(tmp_path, "  store_credit: true\n"), EMAIL
+    harness.shop, harness.jordan.email = write_shop(tmp_path, "  store_credit: true\n"), EMAIL
     items = [item | {"quantity": 1} for item in (JACKET, UMBRELLA)]
     placed = [
         orders()[ACTIONS[ask.kind].before_shipping] | {"number": f"OF-30{n}", "items": items}
         for n, ask in enumerate(ASKS)
     ]
     (tmp_path / "orders/orders.json").write_text(json.dumps(placed))
-    floor.managers.members.add(floor.olu.id)
-    await floor.start()
-    origin = {"channel": floor.support.id, "thread_ts": "1.0", "language": "en"}
+    harness.managers.members.add(harness.olu.id)
+    await harness.start()
+    origin = {"channel": harness.support.id, "thread_ts": "1.0", "language": "en"}
     for n, ask in enumerate(ASKS):
-        await floor.desk.refunds.request(
-            f"R-{n}", floor.jordan.id, f"OF-30{n}", ask, reason="My secret", origin=origin
+        await harness.desk.requests.submit(
+            f"R-{n}", harness.jordan.id, f"OF-30{n}", ask, reason="My secret", origin=origin
         )
-    return floor
+    return harness
 
 
 async def test_pending_order_and_the_home_tab_name_each_kind(shop):

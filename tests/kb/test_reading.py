@@ -9,12 +9,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from kb.errors import KnowledgeError
-from kb.library import Policy
+from kb.library import PolicyText
 from kb.reading.documents import read_document
 from kb.reading.formats import MAX_FILE_BYTES
 from kb.reading.sentences import sentences
 from kb.settings import DocumentSettings
-from tools.refunds.policy import read_policy
+from tools.ledger.policy import read_policy
 
 SECTIONS = {
     "Warranty": "Frames are guaranteed for 10 years, and all the other parts of a new bike are "
@@ -229,4 +229,4 @@ def test_a_link_is_quoted_as_words_also_from_the_returns_policy():
     text = "# Returns\n\nUse [our *form*](https://a.example/r) or [write](/contact) within 30 days."
     plain = "Use our form (https://a.example/r) or write within 30 days."
     assert said(read("returns.md", text)) == {"Returns": plain}
-    assert read_policy(Policy("returns.md", text, {"window_days": 30})).on_window() == plain
+    assert read_policy(PolicyText("returns.md", text, {"window_days": 30})).on_window() == plain

@@ -12,12 +12,12 @@ from openpyxl import Workbook
 from kb.tables import TableError
 from tests.orders.forms import EXPORT, form
 from tests.orders.test_reading import SHEET, orders_in, read, read_forms
+from tools.ledger.balance import Balance
 from tools.orders.files.json_form import read_json
 from tools.orders.files.sheets import read_sheet
 from tools.orders.files.values import Conventions
 from tools.orders.model import Order
 from tools.orders.settings import OrderSettings
-from tools.refunds.balance import Balance
 
 
 def sheet(column, value, other=""):

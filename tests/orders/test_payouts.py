@@ -10,8 +10,8 @@ import pytest
 from tests.orders.forms import form
 from tests.tools.desk import Desk
 from tools.access import OrderAccess
+from tools.ledger.service import RequestService
 from tools.payouts.base import Instruction, OutcomeUnknown
-from tools.refunds.service import Refunds
 
 MASK = {"mask": 1}
 
@@ -21,8 +21,13 @@ class Shop(Desk):
         super().__init__(redis, namespace, commerce.payout)
         self.commerce, self.service = commerce, service
         self.access = OrderAccess(commerce.source, self.workspace, redis, namespace)
-        self.refunds = Refunds(
-            self.access, self.ledger, self.workspace, lambda: self.shelf, self.bank, ZoneInfo("UTC")
+        self.requests = RequestService(
+            self.access,
+            self.ledger,
+            self.workspace,
+            lambda: self.knowledge,
+            self.bank,
+            ZoneInfo("UTC"),
         )
 
     @property
@@ -31,14 +36,14 @@ class Shop(Desk):
         return paid * 100 if isinstance(paid, Decimal) else paid
 
     async def retried(self, refund):
-        assert (await self.refunds.retry("maria", refund.id)).result == "done"
-        return await self.refunds.settle(refund.id)
+        assert (await self.requests.retry("maria", refund.id)).result == "done"
+        return await self.requests.settle(refund.id)
 
     async def instruction(self, amount=3200):
         order = await self.commerce.source.find("1001")
         return Instruction(
             key="k",
-            refund_id="r",
+            request_id="r",
             order=order,
             kind="return",
             lines=MASK,
@@ -80,7 +85,7 @@ async def test_an_unknown_outcome_pays_once_even_after_the_key_is_forgotten(shop
     shop.service.script = [fault]
     refund = await shop.paid(MASK)
     shop.service.forget_keys()
-    assert ((await shop.refunds.settle(refund.id)).status, shop.cents_moved) == ("paid", 3200)
+    assert ((await shop.requests.settle(refund.id)).status, shop.cents_moved) == ("paid", 3200)
 
 
 async def test_a_payer_that_stalls_past_its_lease_sends_nothing(shop, monkeypatch):
@@ -91,12 +96,12 @@ async def test_a_payer_that_stalls_past_its_lease_sends_nothing(shop, monkeypatc
         return await pay(instruction)
 
     with monkeypatch.context() as patch:
-        for module in ("tools.lease", "tools.refunds.durability"):
+        for module in ("tools.lease", "tools.ledger.durability"):
             patch.setattr(f"{module}.LEASE_SECONDS", 1)
         patch.setattr(shop.bank, "pay", stall_then_pay)
         refund = await shop.paid(MASK)
     assert (refund.waiting_for, shop.cents_moved) == ("payout", 0)
-    assert ((await shop.refunds.settle(refund.id)).status, shop.cents_moved) == ("paid", 3200)
+    assert ((await shop.requests.settle(refund.id)).status, shop.cents_moved) == ("paid", 3200)
 
 
 async def test_a_time_out_is_no_failure_and_is_looked_up(shop, start):
@@ -120,10 +125,10 @@ async def test_a_service_that_is_down_is_not_taken_to_have_no_refund(shop):
 @pytest.mark.parametrize(("succeeds", "end"), [(True, ("paid", 3200)), (False, ("failed", 0))])
 async def test_a_pending_refund_is_not_paid_until_the_service_says_so(shop, succeeds, end):
     shop.service.script = ["pending"]
-    refund = await shop.refunds.settle((await shop.paid(MASK)).id)
+    refund = await shop.requests.settle((await shop.paid(MASK)).id)
     assert (refund.status, refund.waiting_for) == ("approved", "service")
     shop.service.settle(succeeds)
-    assert ((await shop.refunds.settle(refund.id)).status, shop.cents_moved) == end
+    assert ((await shop.requests.settle(refund.id)).status, shop.cents_moved) == end
 
 
 async def test_a_failed_refund_gives_its_cause_and_can_be_retried(shop):
@@ -143,8 +148,8 @@ async def test_more_than_the_payment_is_a_failure(shop):
 async def test_shopify_cancels_the_order_and_refunds_all_of_it_once(connect, shopify, script):
     shop, shopify.script = await connect("shopify", status="unshipped"), script
     refund = await shop.approved(kind="cancel")
-    await shop.refunds.settle(refund.id)
-    assert ((await shop.refunds.settle(refund.id)).status, shop.cents_moved) == ("paid", 7800)
+    await shop.requests.settle(refund.id)
+    assert ((await shop.requests.settle(refund.id)).status, shop.cents_moved) == ("paid", 7800)
     assert shopify.orders["#1001"].cancelled_at
 
 
@@ -175,7 +180,7 @@ async def test_a_payment_made_outside_shopify_is_never_called_refunded(connect, 
 )
 async def test_shopify_cancels_an_order_that_is_not_paid_yet(connect, shopify, status, gateway):
     shop = await connect("shopify", {gateway: "78.00"}, status=status)
-    refund = await shop.refunds.settle((await shop.approved(kind="cancel")).id)
+    refund = await shop.requests.settle((await shop.approved(kind="cancel")).id)
     assert (refund.status, refund.amount, shop.cents_moved) == ("paid", 0, 0)
     assert shopify.orders["#1001"].cancelled_at
 
@@ -184,9 +189,9 @@ async def test_a_payment_captured_after_the_approval_is_refunded_too(connect, sh
     shop = await connect("shopify", status="authorized")
     id = (await shop.approved(kind="cancel")).id
     shopify.orders["#1001"].capture()
-    assert (await shop.refunds.settle(id)).amount == 7800
-    await shop.refunds.approve("maria", id, 2)
-    assert ((await shop.refunds.settle(id)).status, shop.cents_moved) == ("paid", 7800)
+    assert (await shop.requests.settle(id)).amount == 7800
+    await shop.requests.approve("maria", id, 2)
+    assert ((await shop.requests.settle(id)).status, shop.cents_moved) == ("paid", 7800)
 
 
 async def test_stripe_leaves_an_unpaid_order_for_staff_to_cancel(connect):
@@ -196,12 +201,12 @@ async def test_stripe_leaves_an_unpaid_order_for_staff_to_cancel(connect):
 
 async def test_a_refund_that_fails_after_succeeding_is_owed_again(shop):
     refund = await shop.paid(MASK)
-    assert await shop.refunds.recheck(refund) == refund
+    assert await shop.requests.recheck(refund) == refund
     shop.service.reverse()
-    refund = await shop.refunds.recheck(refund)
+    refund = await shop.requests.recheck(refund)
     assert (refund.status, refund.waiting_for, shop.cents_moved) == ("failed", "retry", 0)
     assert (await shop.ledger.totals(refund.created_at)).paid == {}
-    assert await shop.refunds.recheck(refund) == refund
+    assert await shop.requests.recheck(refund) == refund
     assert ((await shop.retried(refund)).status, shop.cents_moved) == ("paid", 3200)
 
 
@@ -210,7 +215,7 @@ async def test_a_late_failure_is_noticed_when_no_export_has_the_order_any_more(c
     refund = await shop.paid(MASK)
     (folder / "orders.json").write_text("[]")
     shop.service.reverse()
-    assert (await shop.refunds.recheck(refund)).status == "failed"
+    assert (await shop.requests.recheck(refund)).status == "failed"
 
 
 async def test_an_export_that_lists_a_failed_refund_does_not_close_the_debt(connect, folder):
@@ -218,10 +223,10 @@ async def test_an_export_that_lists_a_failed_refund_does_not_close_the_debt(conn
     refund = await shop.paid()
     (folder / "orders.json").write_text(json.dumps([form(payment_id="pi_1", refunded="73.00")]))
     shop.service.reverse()
-    refund = await shop.refunds.recheck(await shop.refunds.recheck(refund))
-    await shop.refunds.clear_up("maria", refund.id, refund.version, ours=True)
-    await shop.refunds.approve("maria", refund.id, refund.version + 1)
-    assert ((await shop.refunds.settle(refund.id)).status, shop.cents_moved) == ("paid", 7300)
+    refund = await shop.requests.recheck(await shop.requests.recheck(refund))
+    await shop.requests.clear_up("maria", refund.id, refund.version, ours=True)
+    await shop.requests.approve("maria", refund.id, refund.version + 1)
+    assert ((await shop.requests.settle(refund.id)).status, shop.cents_moved) == ("paid", 7300)
 
 
 async def test_an_item_is_not_paid_again_after_the_ledger_is_lost(shop, redis, namespace):
@@ -232,7 +237,7 @@ async def test_an_item_is_not_paid_again_after_the_ledger_is_lost(shop, redis, n
     else:
         refund = await shop.retried(await shop.paid({"comb": 1}))
         assert "ledger lacks ($9.00 as re_1)" in refund.steps[-1].note
-        assert (await shop.refunds.call_off("mo", refund.id, "Paid")).refund.status == "denied"
+        assert (await shop.requests.call_off("mo", refund.id, "Paid")).request.status == "denied"
     assert shop.cents_moved == 900
 
 
@@ -242,7 +247,7 @@ async def test_a_restored_entry_finds_the_later_attempt_that_paid_it(connect):
     backup = await shop.paid(MASK)
     await shop.retried(backup)
     await shop.ledger.update(backup, lambda *_: backup)
-    assert ((await shop.refunds.recheck(backup)).status, shop.cents_moved) == ("paid", 3200)
+    assert ((await shop.requests.recheck(backup)).status, shop.cents_moved) == ("paid", 3200)
 
 
 async def test_our_refund_in_the_export_does_not_vouch_for_one_made_in_stripe(connect, folder):

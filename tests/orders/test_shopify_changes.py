@@ -12,9 +12,9 @@ import pytest
 from kb.catalogue.stock import Choice
 from tests.orders.forms import form
 from tests.shopify_schema import document_errors, documents, variable_errors
-from tests.tools.desk import Desk, Shelf
+from tests.tools.desk import Desk, FakeKnowledge
+from tools.ledger.quote import Refusal, Swap
 from tools.orders.model import Address
-from tools.refunds.model import Refusal, Swap
 
 PRICES = {"mask": 3200, "comb": 900, "mini": 2000, "twin": 3200, "maxi": 4000, "gold": 50000}
 MASK, COMB = {"mask": 1}, {"comb": 1}
@@ -22,7 +22,7 @@ AS_ORDERED = [("mask", 2), ("comb", 1)]
 NEW_HOME = {"line1": "9 Elm St", "city": "Austin", "region": "tx", "postcode": "73301"}
 
 
-class Catalogue(Shelf):
+class Catalogue(FakeKnowledge):
     def choices_for(self, name, sku=""):
         price = PRICES.get(sku)
         return [Choice(sku, sku, "", sku, price, "USD", True)] if price else []
@@ -34,7 +34,7 @@ class Store(Desk):
     def __init__(self, commerce, shopify, order, redis, namespace):
         super().__init__(redis, namespace, commerce.payout, source=commerce.source)
         self.commerce, self.shopify, self.order = commerce, shopify, order
-        self.shelf = Catalogue({"window_days": 30, "store_credit": True})
+        self.knowledge = Catalogue({"window_days": 30, "store_credit": True})
         self._ids = (f"{order.form['number'][1:]}-{n}" for n in itertools.count(1))
 
     async def approve(self, kind, lines=None, to=None, **more):
@@ -43,22 +43,22 @@ class Store(Desk):
         refund = await self.request(lines, kind, number=self.order.form["number"], **more)
         if isinstance(refund, Refusal):
             raise LookupError(refund.reason)
-        outcome = await self.refunds.approve("maria", refund.id, refund.version)
+        outcome = await self.requests.approve("maria", refund.id, refund.version)
         assert outcome.result == "done"
-        return outcome.refund
+        return outcome.request
 
     async def do(self, *args, **more):
-        return await self.refunds.settle((await self.approve(*args, **more)).id)
+        return await self.requests.settle((await self.approve(*args, **more)).id)
 
     async def retried(self, refund):
-        await self.refunds.retry("maria", refund.id)
-        return await self.refunds.settle(refund.id)
+        await self.requests.retry("maria", refund.id)
+        return await self.requests.settle(refund.id)
 
     async def read(self):
         return await self.commerce.source.find(self.order.form["number"])
 
     async def left(self):
-        lines = await self.refunds.returnable("jordan", self.order.form["number"])
+        lines = await self.requests.returnable("jordan", self.order.form["number"])
         return {line.id: line.amount for line in lines}
 
 
@@ -164,12 +164,12 @@ async def test_it_is_done_once_whichever_call_is_the_last(connect, shopify, case
         store = connect(case.status)
         refund, calls = await store.approve(case.kind, **case.ask), itertools.count()
         shopify.on_call = lambda _, n=fatal, calls=calls: fault if next(calls) == n else None
-        await store.refunds.settle(refund.id)
+        await store.requests.settle(refund.id)
         survived, shopify.on_call = next(calls) <= fatal, lambda _: None
         shopify.forget_keys()
         if fatal % 2 == (fault == "cut"):
             shopify.sessions.clear()
-        assert (await store.refunds.settle(refund.id)).status == "paid", fatal
+        assert (await store.requests.settle(refund.id)).status == "paid", fatal
         case.check(store.order)
         if survived:
             break
@@ -235,7 +235,7 @@ async def test_an_order_that_ships_at_the_last_moment_is_left_alone(connect, sho
     case, rehearsal = CASES[name], connect()
     refund = await rehearsal.approve(case.kind, **case.ask)
     shopify.calls.clear()
-    await rehearsal.refunds.settle(refund.id)
+    await rehearsal.requests.settle(refund.id)
     last = next(
         n for n, c in enumerate(shopify.calls) if c in ("CommitEdit", "SetAddress", "Cancel")
     )
@@ -245,7 +245,7 @@ async def test_an_order_that_ships_at_the_last_moment_is_left_alone(connect, sho
     shopify.on_call = lambda _: (
         store.order.form.update(status="shipped") if next(calls) == last else None
     )
-    refund = await store.refunds.settle(refund.id)
+    refund = await store.requests.settle(refund.id)
     assert (refund.status, refund.is_done) == ("failed", False)
     assert "shipped meanwhile" in refund.steps[-1].note
     assert (store.order.contents, store.order.address["city"]) == (AS_ORDERED, "San Francisco")
@@ -286,7 +286,7 @@ async def test_what_shopify_cannot_do_is_left_to_staff_with_its_cause(connect, s
     assert (refund.waiting_for, refund.is_done) == ("retry", False)
     assert cause in refund.steps[-1].note and "mark it as done" in refund.steps[-1].note
     assert (store.order.contents, store.order.refunded) == (AS_ORDERED, 0)
-    assert (await store.refunds.mark_paid("maria", refund.id)).refund.status == "paid"
+    assert (await store.requests.mark_paid("maria", refund.id)).request.status == "paid"
 
 
 async def test_another_currency_and_a_missing_sku_are_named(connect):
@@ -323,13 +323,13 @@ async def test_two_requests_alike_are_not_taken_for_each_other(connect, shopify,
     both = [await store.approve("change_items", MASK, to="mini") for _ in range(2)]
     shopify.on_call = lambda name: fault if name == stop else None
     for refund in both:
-        await store.refunds.settle(refund.id)
+        await store.requests.settle(refund.id)
     shopify.on_call = lambda _: None
     for refund in both:
-        refund = await store.refunds.settle(refund.id)
+        refund = await store.requests.settle(refund.id)
         if refund.waiting_for == "manager":  # the other one has changed the order
-            await store.refunds.approve("maria", refund.id, refund.version)
-        assert (await store.refunds.settle(refund.id)).status == "paid"
+            await store.requests.approve("maria", refund.id, refund.version)
+        assert (await store.requests.settle(refund.id)).status == "paid"
     assert store.order.contents == [("comb", 1), ("mini", 1), ("mini", 1)]
     assert store.order.refunded == 24
 
@@ -344,7 +344,7 @@ async def test_a_commit_that_arrives_late_is_not_joined_by_a_second(connect, sho
             shopify._orderEditCommit(None, session)
 
     shopify.on_call = arrive
-    assert (await store.refunds.settle(refund.id)).status == "paid"
+    assert (await store.requests.settle(refund.id)).status == "paid"
     CASES["change_items mini"].check(store.order)
 
 
@@ -357,7 +357,7 @@ async def test_a_change_is_done_even_if_its_money_is_not(connect, shopify, name,
     assert (refund.is_done, refund.status == "paid", store.order.refunded) == (True, False, 0)
     assert await store.left() == case.left
     shopify.settle(succeed=False)
-    await store.refunds.settle(refund.id)
+    await store.requests.settle(refund.id)
     assert (await store.retried(refund)).status == "paid"
     case.check(store.order)
 
@@ -385,7 +385,7 @@ async def test_a_dearer_item_that_is_not_paid_for_brings_back_only_what_was(
     assert (order.total, order.outstanding) == (54600, 46800)
     comb = await store.request(COMB, "remove_items")
     assert (comb.amount, comb.adjustment) == (0, -900)  # it only lowers the debt
-    await store.refunds.withdraw("jordan", comb.id)
+    await store.requests.withdraw("jordan", comb.id)
     assert (await store.do(kind, {"gold": 1}, to=to)).status == "paid"
     assert (store.order.refunded, store.order.balance) == (back, 0)
     await store.do("cancel")
@@ -489,7 +489,7 @@ async def test_an_address_that_staff_correct_afterwards_is_not_overwritten(conne
     store, shopify.on_call = connect(), lambda name: "cut" if name == "SetAddress" else None
     refund = await store.do("change_address", form=NEW_HOME)
     store.order.address["address1"] = "9 Elm Street"
-    assert (await store.refunds.settle(refund.id)).status == "paid"
+    assert (await store.requests.settle(refund.id)).status == "paid"
     assert store.order.address["address1"] == "9 Elm Street"
 
 

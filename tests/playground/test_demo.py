@@ -14,7 +14,7 @@ import pytest
 from bot.commands import demo
 from bot.errors import SetupError
 from bot.playground.launch import open_playground, playground_settings
-from bot.playground.stage import Stage
+from bot.playground.state import Playground
 from bot.standin.slack import SlackStandIn
 from kb.bedrock import stack
 from tests.standins.knowledge_base import KnowledgeBase
@@ -45,7 +45,7 @@ def shop(tmp_path):
 
 async def test_a_live_shops_tokens_and_payouts_are_not_used(shop):
     async with SlackStandIn() as slack:
-        settings = playground_settings(shop, Stage.set_up(slack), "unix://own", sample=False)
+        settings = playground_settings(shop, Playground.set_up(slack), "unix://own", sample=False)
 
     assert settings.payout == settings.services.payout == "manual"
     assert settings.slack_bot_token.get_secret_value() == slack.bot_token
@@ -55,11 +55,11 @@ async def test_a_live_shops_tokens_and_payouts_are_not_used(shop):
 
 async def test_a_live_shops_mail_is_caught(shop, monkeypatch):
     async with SlackStandIn() as slack:
-        stage = Stage.set_up(slack)
-        assert playground_settings(shop, stage, "unix://own", sample=False).mailer is None
+        playground = Playground.set_up(slack)
+        assert playground_settings(shop, playground, "unix://own", sample=False).mailer is None
         monkeypatch.setenv("DESKHAND_SMTP_URL", "smtps://user:secret@mail.shop.example")
-        settings = playground_settings(shop, stage, "unix://own", sample=False)
-    assert settings.smtp_url.get_secret_value() == stage.mail.url
+        settings = playground_settings(shop, playground, "unix://own", sample=False)
+    assert settings.smtp_url.get_secret_value() == playground.mail.url
 
 
 async def test_it_answers_from_the_current_shop_and_leaves_nothing(

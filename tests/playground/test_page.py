@@ -12,7 +12,7 @@ from slack_sdk.web.async_client import AsyncWebClient
 from yarl import URL
 
 from bot.playground.site import MAX_UPLOAD_MB, serve_page
-from bot.playground.stage import Stage
+from bot.playground.state import Playground
 from bot.standin.slack import SlackStandIn
 
 PIXEL = base64.b64decode(
@@ -31,15 +31,15 @@ def mrkdwn(text):
 
 
 @pytest.fixture
-async def stage():
+async def playground():
     async with SlackStandIn(retry_delays=()) as slack:
-        yield Stage.set_up(slack)
+        yield Playground.set_up(slack)
 
 
 @pytest.fixture
-async def login(stage):
+async def login(playground):
     with socket.create_server(("127.0.0.1", 0)) as listener:
-        async with serve_page(stage, listener) as login:
+        async with serve_page(playground, listener) as login:
             yield login
 
 
@@ -49,16 +49,16 @@ def url(login):
 
 
 @pytest.fixture
-def client(stage):
-    return AsyncWebClient(stage.slack.bot_token, base_url=stage.slack.api_url)
+def client(playground):
+    return AsyncWebClient(playground.slack.bot_token, base_url=playground.slack.api_url)
 
 
 @pytest.fixture
-async def app(stage, client):
-    app = AsyncApp(client=client, signing_secret=stage.slack.signing_secret)
-    handler = AsyncSocketModeHandler(app, stage.slack.app_token)
+async def app(playground, client):
+    app = AsyncApp(client=client, signing_secret=playground.slack.signing_secret)
+    handler = AsyncSocketModeHandler(app, playground.slack.app_token)
     await handler.connect_async()
-    await stage.slack.until(lambda: stage.slack.connections)
+    await playground.slack.until(lambda: playground.slack.connections)
     yield app
     await handler.close_async()
 
@@ -75,8 +75,13 @@ def visitor(url):
     return aiohttp.ClientSession(URL(url).origin(), cookie_jar=aiohttp.CookieJar(unsafe=True))
 
 
-def saying(stage, text, **more):
-    return {"action": "say", "persona": "jordan", "channel": stage.support.id, "text": text} | more
+def saying(playground, text, **more):
+    return {
+        "action": "say",
+        "persona": "jordan",
+        "channel": playground.support.id,
+        "text": text,
+    } | more
 
 
 @pytest.mark.parametrize(
@@ -89,26 +94,28 @@ def saying(stage, text, **more):
         {"Host": "127.0.0.1.shop.example", "Origin": "http://127.0.0.1.shop.example"},
     ],
 )
-async def test_other_sites_can_neither_act_nor_watch(stage, http, headers):
-    acted = await http.post("/act", json=saying(stage, "Hello"), headers=headers)
+async def test_other_sites_can_neither_act_nor_watch(playground, http, headers):
+    acted = await http.post("/act", json=saying(playground, "Hello"), headers=headers)
     watched = await http.get("/state/admin", headers=headers)
 
     assert (acted.status, watched.status) == (403, 403)
-    assert stage.slack.messages == []
+    assert playground.slack.messages == []
 
 
 @pytest.mark.parametrize("query", ["", "?token=", "?token=guess", "?token=é"])
-async def test_without_the_token_nothing_can_be_seen_or_done(stage, url, query):
-    file = stage.slack.add_file(stage.slack.bot, "refunds.csv", b"LLM-1001")
+async def test_without_the_token_nothing_can_be_seen_or_done(playground, url, query):
+    file = playground.slack.add_file(playground.slack.bot, "refunds.csv", b"LLM-1001")
     async with visitor(url) as http:
         for path in ("/", "/state/admin", f"/files/{file.id}"):
             assert (await http.get(path + query)).status == 403
-        assert (await http.post(f"/act{query}", json=saying(stage, "Hello"))).status == 403
-    assert stage.slack.messages == []
+        assert (await http.post(f"/act{query}", json=saying(playground, "Hello"))).status == 403
+    assert playground.slack.messages == []
 
 
-async def test_the_address_given_to_the_browser_lets_in_that_browser_alone(stage, login, page):
-    await stage.slack.say(stage.personas["jordan"].user, stage.support, "Hello", deliver=False)
+async def test_the_address_given_to_the_browser_lets_in_that_browser_alone(playground, login, page):
+    await playground.slack.say(
+        playground.personas["jordan"].user, playground.support, "Hello", deliver=False
+    )
     bare = str(URL(login.url).origin())
     assert (await page.goto(bare)).status == 403
 
@@ -122,25 +129,25 @@ async def test_the_address_given_to_the_browser_lets_in_that_browser_alone(stage
     await expect(second.get_by_text("Hello")).to_be_visible()
 
 
-async def test_bad_actions_are_refused_with_their_cause(stage, http):
+async def test_bad_actions_are_refused_with_their_cause(playground, http):
     huge = "A" * (MAX_UPLOAD_MB * 2**20 * 4 // 3 + 4)
     refusals = {
         "malformed": {"action": "say"},
-        "Type a message": saying(stage, " "),
-        "40,000 characters": saying(stage, "x" * 40_001),
-        "in threads": saying(stage, "/deskhand help", thread_ts="1.0"),
-        "not a command": saying(stage, "/giphy"),
-        f"{MAX_UPLOAD_MB} MB": saying(stage, "", files={"film.mp4": huge}),
+        "Type a message": saying(playground, " "),
+        "40,000 characters": saying(playground, "x" * 40_001),
+        "in threads": saying(playground, "/deskhand help", thread_ts="1.0"),
+        "not a command": saying(playground, "/giphy"),
+        f"{MAX_UPLOAD_MB} MB": saying(playground, "", files={"film.mp4": huge}),
     }
     for cause, action in refusals.items():
         response = await http.post("/act", json=action)
         assert cause in (await response.json())["error"]
-    assert stage.slack.messages == []
+    assert playground.slack.messages == []
 
 
 @pytest.mark.parametrize("name", ["page.html", "drawing.svg", 'a"\r\nb.txt'])
-async def test_a_file_that_could_run_scripts_only_downloads(stage, http, name):
-    file = stage.slack.add_file(stage.slack.bot, name, b"<script></script>")
+async def test_a_file_that_could_run_scripts_only_downloads(playground, http, name):
+    file = playground.slack.add_file(playground.slack.bot, name, b"<script></script>")
 
     response = await http.get(f"/files/{file.id}")
 
@@ -148,8 +155,8 @@ async def test_a_file_that_could_run_scripts_only_downloads(stage, http, name):
     assert response.content_disposition.type == "attachment"
 
 
-async def test_blocks_are_drawn_and_everyones_text_stays_text(stage, url, client, page):
-    jordan = stage.personas["jordan"].user
+async def test_blocks_are_drawn_and_everyones_text_stays_text(playground, url, client, page):
+    jordan = playground.personas["jordan"].user
     rich = {"type": "rich_text_quote", "elements": [{"type": "text", "text": MARKUP}]}
     formatted = f"*Due* <!date^1700049600^{{date}}|then> {jordan.mention} :tada: snake_case_name"
     blocks = [
@@ -159,7 +166,7 @@ async def test_blocks_are_drawn_and_everyones_text_stays_text(stage, url, client
         {"type": "rich_text", "elements": [rich]},
         {"type": "image", "image_url": "https://example.com/chart.png", "alt_text": "A chart"},
     ]
-    await client.chat_postMessage(channel=stage.managers.id, text="Card", blocks=blocks)
+    await client.chat_postMessage(channel=playground.managers.id, text="Card", blocks=blocks)
     await page.goto(url)
     await page.locator("#channel textarea").fill(MARKUP)
     await page.keyboard.press("Enter")
@@ -173,24 +180,28 @@ async def test_blocks_are_drawn_and_everyones_text_stays_text(stage, url, client
     await expect(page.locator(".body :is(img, b, [href^=javascript])")).to_have_count(0)
 
 
-async def test_a_thread_shows_status_streams_photos_and_private_replies(stage, url, client, page):
-    jordan = stage.personas["jordan"].user
+async def test_a_thread_shows_status_streams_photos_and_private_replies(
+    playground, url, client, page
+):
+    jordan = playground.personas["jordan"].user
     await page.goto(url)
     await page.locator("#channel [type=file]").set_input_files(PHOTO)
     await page.locator("#channel").get_by_role("button", name="Send").click()
     thread = page.locator("#thread")
     await expect(thread.get_by_alt_text("jar.png")).to_have_js_property("naturalWidth", 1)
-    ts = stage.slack.history(stage.support)[0].ts
-    where = {"channel": stage.support.id, "thread_ts": ts}
+    ts = playground.slack.history(playground.support)[0].ts
+    where = {"channel": playground.support.id, "thread_ts": ts}
 
-    stage.slack.statuses[stage.support.id, ts] = "is searching"
-    stage.changed()
+    playground.slack.statuses[playground.support.id, ts] = "is searching"
+    playground.changed()
     await expect(thread.get_by_role("status")).to_contain_text("is searching")
     stream = await client.chat_startStream(
         **where, recipient_user_id=jordan.id, recipient_team_id=jordan.team_id, markdown_text="One."
     )
     await expect(thread.locator(".streaming .body")).to_have_text("One.")
-    await client.chat_stopStream(channel=stage.support.id, ts=stream["ts"], markdown_text=" Two.")
+    await client.chat_stopStream(
+        channel=playground.support.id, ts=stream["ts"], markdown_text=" Two."
+    )
     await client.chat_postEphemeral(**where, user=jordan.id, text="A secret")
     await expect(thread.locator(".ephemeral")).to_contain_text("A secret")
     await page.get_by_role("button", name="Sam Rivera").click()

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from tests.bot.conftest import floor, plain_tracebacks, sample_shop  # noqa: F401
+from tests.bot.conftest import harness, plain_tracebacks, sample_shop  # noqa: F401
 from tests.standins.shopify import Shopify
 from tests.standins.stripe import Stripe
 

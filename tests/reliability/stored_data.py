@@ -16,7 +16,7 @@ from redis import Redis
 
 from bot.standin.slack import SlackStandIn
 from bot.storage.format import FORMAT_VERSION
-from tests.desk import Shopfloor
+from tests.desk import Harness
 from tests.redis_servers import redis_server
 
 STORED = Path(__file__).with_name("stored")
@@ -49,15 +49,15 @@ _READERS = {
 }
 
 
-def stored_floor(slack, shop, redis_url):
+def stored_harness(slack, shop, redis_url):
     """With ids that stay the same whatever the stand-in would choose."""
-    floor = Shopfloor(slack, shop, redis_url, "deskhand")
-    floor.jordan = slack.add_user("Jordan", id="U0JORDAN")
-    floor.sam = slack.add_user("Sam", id="U0SAM")
-    floor.support = slack.add_channel("help", [floor.jordan, floor.sam], id="C0HELP")
-    floor.managers = slack.add_channel("cards", [floor.maya], private=True, id="C0CARDS")
-    floor.settings |= {"support_channels": "help", "managers_channel": "cards"}
-    return floor
+    harness = Harness(slack, shop, redis_url, "deskhand")
+    harness.jordan = slack.add_user("Jordan", id="U0JORDAN")
+    harness.sam = slack.add_user("Sam", id="U0SAM")
+    harness.support = slack.add_channel("help", [harness.jordan, harness.sam], id="C0HELP")
+    harness.managers = slack.add_channel("cards", [harness.maya], private=True, id="C0CARDS")
+    harness.settings |= {"support_channels": "help", "managers_channel": "cards"}
+    return harness
 
 
 def load(file, slack, redis_url):
@@ -78,13 +78,13 @@ def load(file, slack, redis_url):
             slack.post(channel, user, **message)
 
 
-def dump(floor, redis_url):
+def dump(harness, redis_url):
     messages = [
         {"channel": message.channel.id, "user": message.user.id}
         | {f: getattr(message, f) for f in ("ts", "thread_ts", "text", "blocks", "metadata")}
         | {"only_for": message.only_for and message.only_for.id}
-        for message in floor.slack.messages
-        if not message.deleted and message.channel != floor.slack.dm(floor.olu)
+        for message in harness.slack.messages
+        if not message.deleted and message.channel != harness.slack.dm(harness.olu)
     ]
     return {"redis": dict(_dump_redis(redis_url)), "slack": messages}
 
@@ -107,11 +107,11 @@ def _as_text(value):
 async def _record(shop, saver):
     with redis_server(modules=saver == "redis") as server:
         async with SlackStandIn() as slack:
-            floor = await stored_floor(slack, shop, server.url).start()
-            await floor.request_refund("ST-1001")
-            await floor.chat(floor.sam).say("I want to return order ST-1002, sam@example.com")
-            await floor.stop()
-        return dump(floor, server.url)
+            harness = await stored_harness(slack, shop, server.url).start()
+            await harness.request_refund("ST-1001")
+            await harness.chat(harness.sam).say("I want to return order ST-1002, sam@example.com")
+            await harness.stop()
+        return dump(harness, server.url)
 
 
 def write(folder, files, record):

@@ -3,21 +3,21 @@
 from bot.standin.slack import SlackStandIn
 from bot.storage.format import FORMAT_VERSION
 from tests.redis_servers import redis_server
-from tests.reliability.stored_data import STORED, dump, shop_files, stored_floor, write
+from tests.reliability.stored_data import STORED, dump, shop_files, stored_harness, write
 
 
 async def _record(shop, saver):
     with redis_server(modules=saver == "redis") as server:
         async with SlackStandIn() as slack:
-            floor = await stored_floor(slack, shop, server.url).start()
+            harness = await stored_harness(slack, shop, server.url).start()
             for thumb in ("👍", "👎"):
-                chat = floor.chat()
+                chat = harness.chat()
                 await chat.say("How long does shipping take?")
                 await chat.click(thumb)
-            await floor.chat(floor.sam).say("Do you offer gift wrapping?")
-            await floor.chat(floor.sam).say("I want to talk to a human")
-            await floor.stop()
-        return dump(floor, server.url)
+            await harness.chat(harness.sam).say("Do you offer gift wrapping?")
+            await harness.chat(harness.sam).say("I want to talk to a human")
+            await harness.stop()
+        return dump(harness, server.url)
 
 
 if __name__ == "__main__":

@@ -6,7 +6,7 @@
 from bot.standin.slack import SlackStandIn
 from tests.desk import Chat
 from tests.redis_servers import redis_server
-from tests.reliability.stored_data import STORED, dump, shop_files, stored_floor, write
+from tests.reliability.stored_data import STORED, dump, shop_files, stored_harness, write
 
 FLOWS = STORED / "format-2" / "flows"
 OPENINGS = {
@@ -24,22 +24,22 @@ _ORDERS = [
 ]
 
 
-def chats(floor):
+def chats(harness):
     """By name, each in its thread if it has begun."""
-    begun = [message.ts for message in floor.slack.history(floor.support)] or [None, None]
-    threads = zip(OPENINGS, (floor.jordan, floor.sam), begun, strict=True)
-    return {name: Chat(floor, user, floor.support, ts) for name, user, ts in threads}
+    begun = [message.ts for message in harness.slack.history(harness.support)] or [None, None]
+    threads = zip(OPENINGS, (harness.jordan, harness.sam), begun, strict=True)
+    return {name: Chat(harness, user, harness.support, ts) for name, user, ts in threads}
 
 
 async def _record(shop, saver):
     with redis_server(modules=saver == "redis") as server:
         async with SlackStandIn() as slack:
-            floor = await stored_floor(slack, shop, server.url).start()
-            for name, chat in chats(floor).items():
+            harness = await stored_harness(slack, shop, server.url).start()
+            for name, chat in chats(harness).items():
                 for words in OPENINGS[name]:
                     await chat.say(words)
-            await floor.stop()
-        return dump(floor, server.url)
+            await harness.stop()
+        return dump(harness, server.url)
 
 
 if __name__ == "__main__":

@@ -7,7 +7,7 @@ customer and an order of its own: one Copper Kettle at $32 and three Stone Mugs 
 from bot.standin.slack import SlackStandIn
 from tests.desk import Chat
 from tests.redis_servers import redis_server
-from tests.reliability.stored_data import STORED, dump, shop_files, stored_floor, write
+from tests.reliability.stored_data import STORED, dump, shop_files, stored_harness, write
 
 HALFWAY = STORED / "format-1" / "halfway"
 STEPS = ("order", "proof", "items", "quantity", "confirm", "reason", "cancel", "offer")
@@ -29,22 +29,22 @@ class Customer:
         self.email = f"{step}.{place}@example.com"
         self.order = f"ST-{2001 + CASES.index((step, place))}"
 
-    def chat(self, floor):
+    def chat(self, harness):
         """Their conversation, in its thread if it has begun."""
-        user = floor.slack.users[self.id]
-        channel = floor.support if self.place == "channel" else floor.slack.dm(user)
-        begun = (message.ts for message in floor.slack.history(channel) if message.user is user)
-        return Chat(floor, user, channel, next(begun, None))
+        user = harness.slack.users[self.id]
+        channel = harness.support if self.place == "channel" else harness.slack.dm(user)
+        begun = (message.ts for message in harness.slack.history(channel) if message.user is user)
+        return Chat(harness, user, channel, next(begun, None))
 
 
 CUSTOMERS = [Customer(*case) for case in CASES]
 
 
-def halfway_floor(slack, shop, redis_url):
-    floor = stored_floor(slack, shop, redis_url)
+def halfway_harness(slack, shop, redis_url):
+    harness = stored_harness(slack, shop, redis_url)
     for customer in CUSTOMERS:
-        floor.support.members.add(slack.add_user(customer.name, id=customer.id).id)
-    return floor
+        harness.support.members.add(slack.add_user(customer.name, id=customer.id).id)
+    return harness
 
 
 async def _go_halfway(chat, customer):
@@ -70,11 +70,11 @@ async def _go_halfway(chat, customer):
 async def _record(shop, saver):
     with redis_server(modules=saver == "redis") as server:
         async with SlackStandIn() as slack:
-            floor = await halfway_floor(slack, shop, server.url).start()
+            harness = await halfway_harness(slack, shop, server.url).start()
             for customer in CUSTOMERS:
-                await _go_halfway(customer.chat(floor), customer)
-            await floor.stop()
-        return dump(floor, server.url)
+                await _go_halfway(customer.chat(harness), customer)
+            await harness.stop()
+        return dump(harness, server.url)
 
 
 def _order(customer):

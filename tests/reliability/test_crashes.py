@@ -98,33 +98,33 @@ def reaper(monkeypatch, stripe):
 @pytest.mark.timeout(600)
 @pytest.mark.parametrize("wishes", WAYS.values(), ids=WAYS)
 async def test_a_crash_at_any_step_ends_with_it_carried_out_once_and_one_notice(
-    floor, any_redis_url, stripe, reaper, tmp_path, wishes
+    harness, any_redis_url, stripe, reaper, tmp_path, wishes
 ):
-    floor.shop, slack = tmp_path, floor.slack
+    harness.shop, slack = tmp_path, harness.slack
     orders = [Order(serial, wishes[serial % len(wishes)]) for serial in range(200)]
     write_shop(tmp_path, orders)
     slack.echo = False
-    await floor.start(**stripe.settings)
+    await harness.start(**stripe.settings)
     cases = []
 
     async def request(order, fatal_step):
         stripe.add_payment(order.payment, 10 * order.cents)
-        chat = floor.chat(slack.add_user(f"Buyer {order.serial}", order.email))
+        chat = harness.chat(slack.add_user(f"Buyer {order.serial}", order.email))
         for act, what, _ in SCRIPTS[order.wish]:
             await getattr(chat, act)(what.format(order=order.number) if act == "say" else what)
-        [refund] = await floor.desk.ledger.for_order(order.number)
+        [refund] = await harness.desk.ledger.for_order(order.number)
         reaper.watch(order, refund.id, chat.user, fatal_step)
-        cases.append((order, chat, floor.cards()[-1]))
+        cases.append((order, chat, harness.cards()[-1]))
 
     async def all_done():
-        due = await floor.desk.redis.zcard(f"{floor.desk.namespace}:ledger:due")
-        return not (due or await floor.service.office.workers.lanes.busy())
+        due = await harness.desk.redis.zcard(f"{harness.desk.namespace}:ledger:due")
+        return not (due or await harness.service.bot.workers.lanes.busy())
 
     async def see_through(cases):
         mark = "refund:mark_done" if orders[0].is_a_change else "refund:mark_paid"
         for button in ["refund:approve", *[mark] * by_hand]:
             for _, _, card in cases:
-                await slack.click(floor.maya, card, button)
+                await slack.click(harness.maya, card, button)
                 await asyncio.sleep(0.02)
             await slack.until(all_done, timeout=180)
 
@@ -139,13 +139,13 @@ async def test_a_crash_at_any_step_ends_with_it_carried_out_once_and_one_notice(
     # A sweep that wakes the first request adds steps that the others may never take.
     assert len(reaper.deaths) > max(20, steps // 2)
     assert set(reaper.deaths.values()) == {False, pays}, "some died before paying and some after"
-    assert len(floor.cards()) == len(cases)
+    assert len(harness.cards()) == len(cases)
     last = "has been paid" if pays else "been given" if "credit" in wishes else "We've made"
     for order, chat, card in cases:
         step = f"{order.wish}, step {order.serial} of {steps}"
         payments = [r["amount"] for r in stripe.refunds if r["payment"] == order.payment]
         notices = [message.visible_text for message in slack.history(slack.dm(chat.user))]
-        [entry] = await floor.desk.ledger.for_order(order.number)
+        [entry] = await harness.desk.ledger.for_order(order.number)
         kinds = [each.kind for each in entry.steps]
         assert payments == [order.money_back] * pays, step
         done, paid = ["done"] * order.is_a_change, ["paid"] * bool(entry.amount)
@@ -154,4 +154,4 @@ async def test_a_crash_at_any_step_ends_with_it_carried_out_once_and_one_notice(
         assert [last in notice for notice in notices] == [False] * by_hand + [True], step
         assert chat.public.count("There's news") == len(notices), step
         assert ("Paid through Stripe" in card.visible_text) == pays and not card.buttons, step
-    assert not floor.told(floor.olu) and not floor.told(floor.maya)
+    assert not harness.told(harness.olu) and not harness.told(harness.maya)

@@ -6,7 +6,7 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from agent.approval import RefundGraph
+from agent.approval import ApprovalGraph
 from agent.checkpoints.threads import open_threads
 from agent.wording import Wording
 from tests.tools.desk import Bank, Desk, an_order
@@ -50,15 +50,15 @@ async def test_a_refund_goes_on_whenever_a_rival_changes_its_checkpoint(
         open_threads(any_redis_url, redis, namespace) as threads,
         open_threads(any_redis_url, redis, namespace) as theirs,
     ):
-        parts = (desk.ledger, desk.refunds, Wording("Shop", ZoneInfo("UTC"), {}))
-        graph, rival_graph = RefundGraph(*parts, threads), RefundGraph(*parts, theirs)
+        parts = (desk.ledger, desk.requests, Wording("Shop", ZoneInfo("UTC"), {}))
+        graph, rival_graph = ApprovalGraph(*parts, threads), ApprovalGraph(*parts, theirs)
         for step in itertools.count():
             desk.store.put(an_order(number=f"B-{2000 + step}"))
             refund = await desk.request(number=f"B-{2000 + step}")
             thread = f"refund-{refund.id}"
             await graph.drive(refund.id, listener)
             if approved:
-                await desk.refunds.approve("maria", refund.id, refund.version)
+                await desk.requests.approve("maria", refund.id, refund.version)
 
             async def rival(refund=refund, thread=thread):
                 if rival_does != "drive":
@@ -70,7 +70,7 @@ async def test_a_refund_goes_on_whenever_a_rival_changes_its_checkpoint(
                 happened = interrupt_call(patch, threads.saver, step, rival)
                 await graph.drive(refund.id, listener)
             if not approved:
-                await desk.refunds.approve("maria", refund.id, refund.version)
+                await desk.requests.approve("maria", refund.id, refund.version)
                 await graph.drive(refund.id, listener)
 
             assert len(desk.bank.payments) == step + 1

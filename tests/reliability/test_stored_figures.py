@@ -13,7 +13,7 @@ from bot.standin.slack import SlackStandIn
 from tests.bot.admin.conftest import Admin, results_in
 from tests.desk import Chat
 from tests.redis_servers import redis_server
-from tests.reliability.stored_data import STORED, load, stored_floor
+from tests.reliability.stored_data import STORED, load, stored_harness
 
 
 @pytest.fixture
@@ -26,14 +26,14 @@ async def upgraded(request, tmp_path, monkeypatch):
     monkeypatch.setattr(gaps, "KEPT_SECONDS", 10**9)
     with redis_server() as server:
         async with SlackStandIn() as slack:
-            floor = stored_floor(
+            harness = stored_harness(
                 slack, shutil.copytree(folder / "shop", tmp_path / "s"), server.url
             )
-            floor.support.members.add(floor.olu.id)
+            harness.support.members.add(harness.olu.id)
             load(folder / "plain.json", slack, server.url)
-            await floor.start()
-            yield floor
-            await floor.stop()
+            await harness.start()
+            yield harness
+            await harness.stop()
 
 
 @pytest.mark.parametrize("upgraded", ["format-1", "format-2"], indirect=True)

@@ -26,32 +26,32 @@ import pytest
 from bot.standin.slack import SlackStandIn
 from tests.redis_servers import redis_server
 from tests.reliability.stored_data import SAVERS, load
-from tests.reliability.stored_halfway import CUSTOMERS, HALFWAY, STEPS, halfway_floor
+from tests.reliability.stored_halfway import CUSTOMERS, HALFWAY, STEPS, halfway_harness
 
 YES, REASON = "Yes, send the request", "Changed my mind"
 
 
 @pytest.fixture(params=SAVERS)
-async def floor(request, tmp_path):
+async def harness(request, tmp_path):
     shop = shutil.copytree(HALFWAY / "shop", tmp_path / "shop")
     with redis_server(modules=request.param == "redis") as server:
         async with SlackStandIn() as slack:
-            floor = halfway_floor(slack, shop, server.url)
+            harness = halfway_harness(slack, shop, server.url)
             load(HALFWAY / f"{request.param}.json", slack, server.url)
             try:
-                yield await floor.start()
+                yield await harness.start()
             finally:
-                await floor.stop()
+                await harness.stop()
 
 
-def cards_about(floor, words):
-    return [card.visible_text for card in floor.cards() if words in card.visible_text]
+def cards_about(harness, words):
+    return [card.visible_text for card in harness.cards() if words in card.visible_text]
 
 
 async def send_request(chat, customer, answer):
     """Give the reason and confirm, in whichever order they are asked for."""
     for _ in range(4):
-        if not cards_about(chat.floor, customer.order):
+        if not cards_about(chat.harness, customer.order):
             await answer(YES if YES in asked(chat) else REASON)
 
 
@@ -60,9 +60,9 @@ def asked(chat):
 
 
 @pytest.mark.parametrize("how", ["typed", "clicked"])
-async def test_each_request_is_finished_from_its_step(floor, how):
+async def test_each_request_is_finished_from_its_step(harness, how):
     for customer in (each for each in CUSTOMERS if each.step != "offer"):
-        chat = customer.chat(floor)
+        chat = customer.chat(harness)
 
         async def answer(label, chat=chat):
             await (
@@ -73,23 +73,23 @@ async def test_each_request_is_finished_from_its_step(floor, how):
         moves += [(answer, "Stone Mug"), (answer, "2")]
         for move, words in moves[STEPS.index(customer.step) :]:
             await move(words)
-        assert not cards_about(floor, customer.order), customer.name
+        assert not cards_about(harness, customer.order), customer.name
         await send_request(chat, customer, answer)
 
-        [card] = cards_about(floor, customer.order)
+        [card] = cards_about(harness, customer.order)
         assert ("$74.00" if customer.step == "cancel" else "$28.00") in card, customer.name
         if customer.place == "channel":
             assert "$" not in chat.public, customer.name
 
 
 @pytest.mark.parametrize("how", ["typed", "clicked"])
-async def test_an_offered_person_is_fetched(floor, how):
+async def test_an_offered_person_is_fetched(harness, how):
     for customer in (each for each in CUSTOMERS if each.step == "offer"):
-        chat = customer.chat(floor)
+        chat = customer.chat(harness)
         await (chat.say("yes") if how == "typed" else chat.click("Talk to a person"))
-        assert len(cards_about(floor, chat.user.mention)) == 1, customer.name
+        assert len(cards_about(harness, chat.user.mention)) == 1, customer.name
 
 
-async def test_the_product_under_discussion_is_remembered(floor):
+async def test_the_product_under_discussion_is_remembered(harness):
     for customer in (each for each in CUSTOMERS if each.step == "offer"):
-        assert "$32" in await customer.chat(floor).say("How much is it?"), customer.name
+        assert "$32" in await customer.chat(harness).say("How much is it?"), customer.name

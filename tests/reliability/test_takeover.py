@@ -60,30 +60,30 @@ async def test_a_stalled_worker_can_write_nothing_after_a_takeover(lanes, expire
     assert await lanes.busy() == 0
 
 
-async def test_a_post_that_was_on_its_way_when_the_lease_ended_never_leaves(floor, lanes):
+async def test_a_post_that_was_on_its_way_when_the_lease_ended_never_leaves(harness, lanes):
     [lease] = await lanes.push(entries("1"), claim=True)
 
     async def post():
         HELD.set(lease)
-        async with open_api(floor.slack.bot_token, floor.slack.api_url) as api:
-            await api.call_once("chat.postMessage", channel=floor.support.id, text="in time")
+        async with open_api(harness.slack.bot_token, harness.slack.api_url) as api:
+            await api.call_once("chat.postMessage", channel=harness.support.id, text="in time")
             asyncio.get_running_loop().call_soon(setattr, lease, "valid_until", 0)
-            await api.call_once("chat.postMessage", channel=floor.support.id, text="too late")
+            await api.call_once("chat.postMessage", channel=harness.support.id, text="too late")
 
     with pytest.raises(SlackUnreachable):
         await asyncio.create_task(post())
-    assert [message.text for message in floor.slack.history(floor.support)] == ["in time"]
+    assert [message.text for message in harness.slack.history(harness.support)] == ["in time"]
 
 
-async def test_a_stalled_worker_tells_the_customer_nothing(floor, expire_leases, monkeypatch):
-    await floor.start()
-    _, card = await floor.request_refund()
-    graph, stalled, resume = floor.desk.refund_graph, asyncio.Event(), asyncio.Event()
+async def test_a_stalled_worker_tells_the_customer_nothing(harness, expire_leases, monkeypatch):
+    await harness.start()
+    _, card = await harness.request_refund()
+    graph, stalled, resume = harness.desk.approvals, asyncio.Event(), asyncio.Event()
     drive, over = graph.drive, asyncio.Event()
 
-    async def stall_with_news_in_hand(refund_id, notifier):
+    async def stall_with_news_in_hand(request_id, notifier):
         monkeypatch.setattr(graph, "drive", drive)
-        refund = await floor.desk.ledger.get(refund_id)
+        refund = await harness.desk.ledger.get(request_id)
         stalled.set()
         await resume.wait()
         try:
@@ -92,26 +92,26 @@ async def test_a_stalled_worker_tells_the_customer_nothing(floor, expire_leases,
             over.set()
 
     monkeypatch.setattr(graph, "drive", stall_with_news_in_hand)
-    await floor.slack.click(floor.maya, card, "Approve")
+    await harness.slack.click(harness.maya, card, "Approve")
     await stalled.wait()
-    monkeypatch.setattr(floor.service.office.workers.lanes, "renew", lambda _: asyncio.sleep(0))
+    monkeypatch.setattr(harness.service.bot.workers.lanes, "renew", lambda _: asyncio.sleep(0))
     await expire_leases()
-    await floor.idle()
+    await harness.idle()
     resume.set()
     await over.wait()
-    await floor.idle()
-    assert "approved your refund" in floor.told(floor.jordan)
-    assert "Stale" not in floor.told(floor.jordan)
+    await harness.idle()
+    assert "approved your refund" in harness.told(harness.jordan)
+    assert "Stale" not in harness.told(harness.jordan)
 
 
 @pytest.fixture
-async def dying_mid_stream(floor, monkeypatch):
+async def dying_mid_stream(harness, monkeypatch):
     """The first turn's worker dies once it has streamed, before it has saved anything."""
     async with Bedrock(answer, word_delay=0.01) as bedrock:
         for name, value in bedrock.env.items():
             monkeypatch.setenv(name, value)
-        await floor.start(model=MODEL)
-        saver, died = floor.desk.threads.saver, asyncio.Event()
+        await harness.start(model=MODEL)
+        saver, died = harness.desk.threads.saver, asyncio.Event()
         save = saver.save_conversation
 
         async def die(*_):
@@ -126,63 +126,65 @@ async def dying_mid_stream(floor, monkeypatch):
 
 @pytest.mark.parametrize("failures", [0, 1])
 async def test_a_dead_workers_stream_is_completed_even_if_the_edit_fails_at_first(
-    floor, dying_mid_stream, expire_leases, failures
+    harness, dying_mid_stream, expire_leases, failures
 ):
-    floor.slack.faults.append(Fault("chat.update", status=500, times=failures))
-    chat = floor.chat()
+    harness.slack.faults.append(Fault("chat.update", status=500, times=failures))
+    chat = harness.chat()
     await chat.send(PRICE)
     await dying_mid_stream.wait()
     await expire_leases()
-    await floor.idle()
+    await harness.idle()
     [reply] = chat.seen
     assert reply.streamed and not reply.streaming
     assert ANSWER in reply.visible_text and "define-curl-cream.md" in reply.visible_text
-    assert not floor.slack.statuses
+    assert not harness.slack.statuses
 
 
 async def test_a_dead_workers_stream_goes_when_the_reply_moves_to_a_later_message(
-    floor, dying_mid_stream, expire_leases
+    harness, dying_mid_stream, expire_leases
 ):
-    slack, direct = floor.slack, floor.slack.dm(floor.jordan)
-    first = await slack.say(floor.jordan, direct, PRICE)
+    slack, direct = harness.slack, harness.slack.dm(harness.jordan)
+    first = await slack.say(harness.jordan, direct, PRICE)
     await dying_mid_stream.wait()
     slack.statuses[direct.id, first.ts] = "Searching"
-    await slack.say(floor.jordan, direct, "Is it safe for color-treated hair?")
+    await slack.say(harness.jordan, direct, "Is it safe for color-treated hair?")
     await expire_leases()
-    await floor.idle()
+    await harness.idle()
     [reply] = [message for message in direct.by_ts.values() if message.from_bot]
     assert "$24" in reply.visible_text and not reply.streaming
     assert not slack.statuses
 
 
-async def test_a_status_that_lands_after_the_reply_is_cleared_despite_a_failure(floor):
-    slack = floor.slack
-    await floor.start()
+async def test_a_status_that_lands_after_the_reply_is_cleared_despite_a_failure(harness):
+    slack = harness.slack
+    await harness.start()
     slack.faults += [
         Fault(STATUS, delay=1, when=lambda call: call.args["status"]),
         failure := Fault(STATUS, status=500, when=lambda call: not call.args["status"]),
     ]
-    await floor.chat().say("Where is my order?")
+    await harness.chat().say("Where is my order?")
     await slack.until(lambda: failure.struck)
     await slack.until(lambda: not slack.statuses)
 
 
-async def test_a_status_that_lands_in_the_middle_of_a_stream_is_cleared(floor, monkeypatch):
-    floor.slack.faults.append(Fault(STATUS, delay=0.7))
+async def test_a_status_that_lands_in_the_middle_of_a_stream_is_cleared(harness, monkeypatch):
+    harness.slack.faults.append(Fault(STATUS, delay=0.7))
     async with Bedrock(answer, word_delay=0.08) as bedrock:
         for name, value in bedrock.env.items():
             monkeypatch.setenv(name, value)
-        await floor.start(model=MODEL)
-        assert ANSWER in await floor.chat().say(PRICE)
-    await floor.slack.until(lambda: not floor.slack.statuses)
+        await harness.start(model=MODEL)
+        assert ANSWER in await harness.chat().say(PRICE)
+    await harness.slack.until(lambda: not harness.slack.statuses)
 
 
-async def test_a_click_that_is_neither_stored_nor_answered_is_not_acknowledged(floor, monkeypatch):
+async def test_a_click_that_is_neither_stored_nor_answered_is_not_acknowledged(
+    harness, monkeypatch
+):
     async def down(*_, **__):
         raise RedisGone
 
-    await floor.start()
-    _, card = await floor.request_refund()
-    monkeypatch.setattr(floor.service.office.workers, "push", down)
-    floor.slack.faults.append(Fault("response_url", status=500))
-    assert not (await floor.slack.click(floor.maya, card, "Approve")).acked
+    await harness.start()
+    _, card = await harness.request_refund()
+    monkeypatch.setattr(harness.service.bot.workers, "push", down)
+    harness.slack.faults.append(Fault("response_url", status=500))
+    assert not (await harness.slack.click(harness.maya, card, "Approve")).acked

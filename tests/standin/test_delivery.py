@@ -85,7 +85,7 @@ async def test_a_mention_arrives_twice_and_the_bots_post_comes_back(
 
 
 async def test_an_event_is_retried_until_it_is_acknowledged(app, slack, jordan, support):
-    slack.courier.ack_timeout = 0.5
+    slack.sender.ack_timeout = 0.5
     retries = []
 
     @app.middleware

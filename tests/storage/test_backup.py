@@ -64,7 +64,7 @@ async def test_a_shop_moves_from_its_private_redis_to_one_with_modules(
     await claim_format(redis, namespace, "redis")
     new = Desk(redis, namespace)
     assert await new.ledger.for_order("LLM-1001") == [paid, pending]
-    assert (await new.refunds.approve("maria", pending.id, pending.version)).result == "done"
+    assert (await new.requests.approve("maria", pending.id, pending.version)).result == "done"
     assert (await new.quote({"comb": 1})).reason == "already_refunded"
     assert [each.content for each in await AddedDocuments(redis, namespace).all()] == [NOTICE]
     assert await Uploads(redis, namespace).content("orders.csv") == b"\xff\x00export"
@@ -190,7 +190,7 @@ async def test_restoring_twice_changes_nothing(redis, namespace, saved):
 async def test_an_older_backup_never_undoes_a_decision(redis, namespace, saved):
     await restore(redis, namespace, saved)
     desk = Desk(redis, namespace)
-    await desk.refunds.deny("maria", "r2", "Opened")
+    await desk.requests.deny("maria", "r2", "Opened")
     with pytest.raises(SetupError, match="its own refund ledger"):
         await restore(redis, namespace, saved)
     assert (await desk.ledger.get("r2")).status == "denied"

@@ -9,12 +9,12 @@ from zoneinfo import ZoneInfo
 from kb.catalogue.stock import Choice
 from tools.access import OrderAccess
 from tools.actions.registry import ACTIONS
+from tools.ledger.ledger import Ledger
+from tools.ledger.quote import Ask, Swap
+from tools.ledger.service import RequestService
 from tools.orders.model import Item, Order, OrderSourceError
 from tools.orders.numbers import choose
 from tools.payouts.base import OutcomeUnknown, PayoutResult
-from tools.refunds.ledger import Ledger
-from tools.refunds.model import Ask, Swap
-from tools.refunds.service import Refunds
 
 POLICY = """# Returns
 
@@ -102,7 +102,7 @@ class Workspace:
 
 
 @dataclass
-class Shelf:
+class FakeKnowledge:
     returns: dict | None = field(default_factory=lambda: {"window_days": 30})
     text: str | None = POLICY
     problem: str | None = None
@@ -170,23 +170,33 @@ class Bank:
 
 class Desk:
     def __init__(self, redis, namespace, bank=None, timezone="UTC", source=None):
-        self.store, self.workspace, self.shelf, self.bank = Store(), Workspace(), Shelf(), bank
+        self.store, self.workspace, self.knowledge, self.bank = (
+            Store(),
+            Workspace(),
+            FakeKnowledge(),
+            bank,
+        )
         self.store.put(an_order())
         self.access = OrderAccess(source or self.store, self.workspace, redis, namespace)
         self.ledger = Ledger(redis, namespace)
-        self.refunds = Refunds(
-            self.access, self.ledger, self.workspace, lambda: self.shelf, bank, ZoneInfo(timezone)
+        self.requests = RequestService(
+            self.access,
+            self.ledger,
+            self.workspace,
+            lambda: self.knowledge,
+            bank,
+            ZoneInfo(timezone),
         )
         self._ids = itertools.count(1)
 
     async def quote(self, lines=None, kind="return", claim=None, **more):
-        return await self.refunds.quote("jordan", "LLM-1001", Ask(kind, lines, claim, **more))
+        return await self.requests.quote("jordan", "LLM-1001", Ask(kind, lines, claim, **more))
 
     async def request(
         self, lines=None, kind="return", claim=None, user="jordan", number="1001", **more
     ):
         id = f"r{next(self._ids)}"
-        return await self.refunds.request(
+        return await self.requests.submit(
             id,
             user,
             number,
@@ -197,12 +207,12 @@ class Desk:
 
     async def approved(self, lines=None, kind="return", **decision):
         refund = await self.request(lines, kind)
-        outcome = await self.refunds.approve("maria", refund.id, refund.version, **decision)
+        outcome = await self.requests.approve("maria", refund.id, refund.version, **decision)
         assert outcome.result == "done"
-        return outcome.refund
+        return outcome.request
 
     async def paid(self, lines=None):
         refund = await self.approved(lines)
         if self.bank:
-            return await self.refunds.settle(refund.id)
-        return (await self.refunds.mark_paid("maria", refund.id)).refund
+            return await self.requests.settle(refund.id)
+        return (await self.requests.mark_paid("maria", refund.id)).request

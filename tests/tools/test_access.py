@@ -11,7 +11,7 @@ ADDRESSEE = "Jordan Lee, 94107"
 
 async def says(desk, user, text, number="LLM-1001", public=False):
     if public:
-        await desk.access.overhear(user, text)
+        await desk.access.note_public_text(user, text)
     return (await desk.access.prove(user, number, text)).outcome
 
 
@@ -148,19 +148,19 @@ async def test_details_that_one_user_proved_serve_only_them(desk, detail, public
 
 @pytest.mark.parametrize(("heard", "copied"), [(EMAIL, EMAIL), ("zip 94107", ADDRESSEE)])
 async def test_details_overheard_in_a_channel_prove_nothing_for_another(desk, heard, copied):
-    await desk.access.overhear("guest", heard)
+    await desk.access.note_public_text("guest", heard)
     assert await says(desk, "mallory", copied) == "locked"
 
 
 @pytest.mark.parametrize("public", [True, False])
 async def test_typing_a_victims_address_first_gains_nothing(desk, public):
-    await desk.access.overhear("mallory", EMAIL)
+    await desk.access.note_public_text("mallory", EMAIL)
     assert await says(desk, "guest", EMAIL, public=public) == "locked"
     assert await says(desk, "mallory", EMAIL) == "locked"
 
 
 async def test_putting_an_overheard_address_on_ones_own_order_gains_nothing(desk):
-    await desk.access.overhear("guest", EMAIL)
+    await desk.access.note_public_text("guest", EMAIL)
     desk.store.put(an_order(number="LLM-1002", name="Mal Lory", postcode="10001"))
     assert await says(desk, "mallory", "Mal Lory 10001", "LLM-1002") == "proved"
     assert await says(desk, "mallory", EMAIL) == "locked"

@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.tools.desk import COMB, MASK, an_order
+from tools.ledger.amounts import paid_for, part_of, share_out, without
 from tools.orders.model import Item
-from tools.refunds.amounts import paid_for, part_of, share_out, without
 
 
 @st.composite

@@ -8,40 +8,40 @@ import pytest
 from redis.asyncio import Redis
 
 from bot.standin.slack import SlackStandIn
-from bot.support.refund_card import refund_buttons
+from bot.support.request_card import request_buttons
 from kb.money import format_money
 from tests.redis_servers import redis_server
 from tests.reliability.stored_data import load
 from tests.tools.desk import MASK, Bank, Desk, an_order
 from tests.tools.test_ledger import age
-from tools.refunds.amounts import typed_amount
-from tools.refunds.export import as_dict
+from tools.ledger.amounts import typed_amount
+from tools.ledger.export import as_dict
 
 ONE = {"mask": 1}
 
 
 def labels(refund):
-    return [button["text"]["text"] for row in refund_buttons(refund) for button in row["elements"]]
+    return [button["text"]["text"] for row in request_buttons(refund) for button in row["elements"]]
 
 
 @pytest.mark.parametrize("state", ["manager", "goods", "staff_payment", "retry"])
 async def test_an_open_entry_lapses_without_a_click_once_the_order_is_refunded(banked, state):
-    banked.shelf.returns["send_back"] = "Post it." if state == "goods" else ""
+    banked.knowledge.returns["send_back"] = "Post it." if state == "goods" else ""
     banked.store.change(payment_id="cash" if state == "staff_payment" else "")
     banked.bank.script = ["failed"]
     refund = await (banked.request(ONE) if state == "manager" else banked.paid(ONE))
-    assert (await banked.refunds.recheck(refund)).waiting_for == state
+    assert (await banked.requests.recheck(refund)).waiting_for == state
     banked.store.change(refunded=7300)
     await banked.ledger.watch_now()
     (due,) = await banked.ledger.watched()
-    closed = await banked.refunds.recheck(due)
+    closed = await banked.requests.recheck(due)
     assert (closed.status, as_dict(closed)["owed"]) == ("denied", "0.00")
 
 
 async def test_mark_as_paid_accepts_an_order_that_shows_just_this_refund(desk):
     refund = await desk.approved(ONE)
     desk.store.change(refunded=3200)
-    assert (await desk.refunds.mark_paid("mo", refund.id)).refund.status == "paid"
+    assert (await desk.requests.mark_paid("mo", refund.id)).request.status == "paid"
 
 
 @pytest.mark.parametrize(("at_store", "status"), [(7300, "denied"), (500, "pending")])
@@ -51,9 +51,9 @@ async def test_mark_as_paid_shows_another_change_first_but_never_loses_a_payment
     refund = await desk.approved(ONE, amount=3000, note="Used")
     desk.store.change(refunded=at_store)
     for _ in range(2):
-        outcome = await desk.refunds.mark_paid("mo", refund.id)
-        assert (outcome.result, outcome.refund.status) == ("changed", status)
-    paid = (await desk.refunds.mark_paid("mo", refund.id, anyway=True)).refund
+        outcome = await desk.requests.mark_paid("mo", refund.id)
+        assert (outcome.result, outcome.request.status) == ("changed", status)
+    paid = (await desk.requests.mark_paid("mo", refund.id, anyway=True)).request
     assert (paid.status, paid.amount, paid.requested, labels(paid)) == ("paid", 3000, 3200, [])
     totals = await desk.ledger.totals(paid.created_at)
     assert totals.approved == totals.paid == {"USD": 3000}
@@ -71,18 +71,18 @@ async def doubted(desk):
 async def test_nothing_in_doubt_can_be_approved(desk, doubted):
     assert labels(doubted) == ["Same refund", "Separate refund", "Deny"]
     for amount in (None, 3200):
-        assert (await desk.refunds.approve("mo", doubted.id, 1, amount, "x")).result == "in_doubt"
+        assert (await desk.requests.approve("mo", doubted.id, 1, amount, "x")).result == "in_doubt"
 
 
 async def test_a_separate_refund_leaves_nothing_to_pay_now_or_later(desk, doubted):
-    outcome = await desk.refunds.clear_up("mo", doubted.id, 1, ours=False)
-    assert (outcome.result, outcome.refund.status) == ("done", "denied")
+    outcome = await desk.requests.clear_up("mo", doubted.id, 1, ours=False)
+    assert (outcome.result, outcome.request.status) == ("done", "denied")
     assert (await desk.quote()).reason == "already_refunded"
 
 
 async def test_the_same_refund_is_asked_about_once(desk, doubted):
-    await desk.refunds.clear_up("mo", doubted.id, 1, ours=True)
-    await desk.refunds.withdraw("jordan", doubted.id)
+    await desk.requests.clear_up("mo", doubted.id, 1, ours=True)
+    await desk.requests.withdraw("jordan", doubted.id)
     assert (await desk.approved()).amount == 3200
 
 
@@ -91,9 +91,9 @@ async def test_approve_pays_only_what_is_owed_either_way(desk):
     desk.store.change(refunded=3200)
     refund = await desk.request()
     assert "Approve $9.00" in labels(refund)
-    approved = (await desk.refunds.approve("mo", refund.id, 1)).refund
+    approved = (await desk.requests.approve("mo", refund.id, 1)).request
     assert approved.amount == 900
-    assert await desk.refunds.recheck(approved) == approved
+    assert await desk.requests.recheck(approved) == approved
 
 
 async def test_a_doubt_that_arises_after_approval_takes_the_debt_back_from_staff(desk):
@@ -101,7 +101,7 @@ async def test_a_doubt_that_arises_after_approval_takes_the_debt_back_from_staff
     await desk.paid(ONE)
     second = await desk.approved()
     desk.store.change(refunded=3200)
-    assert (await desk.refunds.recheck(second)).waiting_for == "manager"
+    assert (await desk.requests.recheck(second)).waiting_for == "manager"
 
 
 async def test_a_payment_is_watched_until_the_service_confirms_it_a_month_later(
@@ -110,15 +110,15 @@ async def test_a_payment_is_watched_until_the_service_confirms_it_a_month_later(
     refund = await age(banked, await banked.paid(), timedelta(days=30))
     watched = []
     for days, banked.bank.down in ((0, False), (2, True), (0, False)):
-        await banked.refunds.recheck(await age(banked, refund, timedelta(days=days)))
+        await banked.requests.recheck(await age(banked, refund, timedelta(days=days)))
         watched.append(await redis.zcard(f"{namespace}:ledger:watched"))
     assert watched == [1, 1, 0]
 
 
 async def test_a_refund_that_is_called_off_leaves_the_approved_money(desk):
-    desk.shelf.returns["send_back"] = "Post it."
+    desk.knowledge.returns["send_back"] = "Post it."
     refund = await desk.approved()
-    await desk.refunds.call_off("mo", refund.id, "Never came")
+    await desk.requests.call_off("mo", refund.id, "Never came")
     assert (await desk.ledger.totals(refund.created_at)).approved == {}
 
 
@@ -128,7 +128,7 @@ async def test_an_unpaid_order_can_be_cancelled_once(desk):
     assert (refund.amount, labels(refund)) == (0, ["Mark as cancelled"])
     assert (await desk.quote(kind="cancel")).reason == "already_pending"
     desk.store.change(cancelled=True)
-    assert (await desk.refunds.mark_paid("mo", refund.id)).result == "done"
+    assert (await desk.requests.mark_paid("mo", refund.id)).result == "done"
 
 
 @pytest.mark.parametrize(
@@ -161,9 +161,9 @@ async def test_a_ledger_of_format_1_keeps_its_amounts_and_is_watched():
             paid = (await desk.ledger.totals(entries[0].created_at)).paid
             assert paid == {"USD": 3200, "COP": 4_000_000}
 
-            assert [await desk.refunds.recheck(refund) for refund in entries[:4]] == entries[:4]
-            version = (await desk.refunds.recheck(entries[4])).version
-            assert (await desk.refunds.approve("mo", "r5", version)).refund.amount == 5_000_000
+            assert [await desk.requests.recheck(refund) for refund in entries[:4]] == entries[:4]
+            version = (await desk.requests.recheck(entries[4])).version
+            assert (await desk.requests.approve("mo", "r5", version)).request.amount == 5_000_000
 
             await age(desk, entries[0], entries[0].created_at - await desk.ledger.now())
             await redis.delete("deskhand:ledger:watched")

@@ -16,12 +16,12 @@ import pytest
 from tests.standins.stripe import Stripe
 from tests.tools.desk import COMB, KINDS, MASK, Desk, an_order, details_of
 from tools.actions.registry import ACTIONS
+from tools.ledger.request import BY_HAND
 from tools.orders.files.json_form import as_json
 from tools.orders.files.store import FileOrders
 from tools.orders.files.uploads import Uploads
 from tools.orders.settings import ServiceSettings
 from tools.payouts.stripe import StripePayout
-from tools.refunds.model import BY_HAND
 
 HISTORIES, EVENTS = 60, 30
 LINES = [None, {"wrm": 1}, {"wrm": 1}, {"wtc": 1}]  # by SKU
@@ -52,7 +52,7 @@ class History:
         state = "unshipped" if self.first and ACTIONS[self.first].before_shipping else "delivered"
         extras |= {"status": state, "fulfilment": state, "payment_id": f"pi_{seed}"}
         self.order = an_order(items=items, **extras)
-        desk.shelf.returns["store_credit"] = True
+        desk.knowledge.returns["store_credit"] = True
         # With room to spare, so that Stripe is not what stops a refund too many.
         stripe.add_payment(self.order.payment_id, 10 * self.order.total)
         stripe.forget_keys()
@@ -130,7 +130,7 @@ class History:
 
     async def recheck(self):
         for refund in await self.entries():
-            await self.own_up(await self.desk.refunds.recheck(refund))
+            await self.own_up(await self.desk.requests.recheck(refund))
             self.seen[refund.kind] += refund.status == "paid"
 
     def paid_by_hand(self, refund):
@@ -138,11 +138,11 @@ class History:
 
     async def own_up(self, refund):
         if refund.with_staff and self.paid_by_hand(refund):
-            await self.desk.refunds.mark_paid("mo", refund.id, anyway=True)
+            await self.desk.requests.mark_paid("mo", refund.id, anyway=True)
 
     async def work(self):
         """The next step for one of the open entries."""
-        refunds, unfinished = self.desk.refunds, [r for r in await self.entries() if r.waiting_for]
+        refunds, unfinished = self.desk.requests, [r for r in await self.entries() if r.waiting_for]
         if not unfinished:
             return await self.request()
         refund = self.dice.choice(unfinished)
@@ -159,7 +159,7 @@ class History:
         elif refund.waiting_for == "staff_action" and (refund.service or not refund.amount):
             await refunds.mark_paid("mo", refund.id)
         elif refund.waiting_for in BY_HAND and self.paid_by_hand(refund):
-            await self.own_up((await refunds.mark_paid("mo", refund.id)).refund)
+            await self.own_up((await refunds.mark_paid("mo", refund.id)).request)
         elif refund.waiting_for in BY_HAND:
             in_store = self.dice.random() < 0.5 and refund.amount <= self.room_in_store()
             self.pay(Payment(refund.amount, in_store and not refund.to_credit, refund.id))

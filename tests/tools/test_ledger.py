@@ -8,8 +8,8 @@ from datetime import timedelta
 import pytest
 
 from tests.tools.desk import COMB, an_order
-from tools.refunds.export import as_dict, csv_file
-from tools.refunds.model import Ask
+from tools.ledger.export import as_dict, csv_file
+from tools.ledger.quote import Ask
 
 
 async def age(desk, refund, by):
@@ -22,7 +22,7 @@ async def age(desk, refund, by):
 async def test_an_entry_is_due_for_one_sweeper_until_its_steps_are_told(desk, redis, namespace):
     refund = await desk.request()
     assert sorted(await asyncio.gather(desk.ledger.due(), desk.ledger.due())) == [[], [refund.id]]
-    await desk.refunds.approve("maria", refund.id, 1)
+    await desk.requests.approve("maria", refund.id, 1)
     await desk.ledger.mark_told(refund.id, 1)
     assert await desk.ledger.due() == [refund.id]
     for count in (2, 1):
@@ -35,7 +35,7 @@ async def test_a_slow_service_is_asked_less_and_less_often(banked, redis, namesp
     banked.bank.script = ["pending"]
     refund = await age(banked, await banked.paid(), timedelta(hours=1))
     await banked.ledger.mark_told(refund.id, len(refund.steps))
-    await banked.refunds.settle(refund.id)
+    await banked.requests.settle(refund.id)
     next_look = await redis.zscore(f"{namespace}:ledger:due", refund.id)
     assert next_look - refund.steps[-1].at.timestamp() >= 3600 + 900
     assert await banked.ledger.due() == await banked.ledger.open() == []
@@ -55,7 +55,7 @@ async def test_what_stands_still_is_chased_once_and_then_daily(desk):
 
 async def test_totals_count_what_happened_in_the_period(desk):
     first = await age(desk, await desk.request({"comb": 1}), timedelta(minutes=10))
-    await desk.refunds.deny("maria", first.id, "No")
+    await desk.requests.deny("maria", first.id, "No")
     await desk.paid({"mask": 1})
     await desk.approved()
     totals = await desk.ledger.totals(first.created_at)
@@ -70,8 +70,8 @@ async def test_forgetting_keeps_the_money_facts_and_what_is_still_owed(desk, red
     done, owed = await desk.paid({"comb": 1}), await desk.approved(amount=1, note="Jordan used it")
     await desk.ledger.mark_told(done.id, 3)
     await desk.ledger.forget("jordan")
-    assert [(r.id, r.reason) for r in await desk.refunds.of_user("jordan")] == [(owed.id, "")]
-    await desk.refunds.mark_paid("mo", owed.id)
+    assert [(r.id, r.reason) for r in await desk.requests.of_user("jordan")] == [(owed.id, "")]
+    await desk.requests.mark_paid("mo", owed.id)
     await desk.ledger.mark_told(owed.id, 3)
     entries = [refund async for refund in desk.ledger.all()]
     assert [(r.amount, r.decided_by, r.origin) for r in entries] == [
@@ -118,7 +118,7 @@ async def test_finance_gets_what_is_owed_and_totals_by_currency_and_status(desk)
     ],
 )
 async def test_a_customers_text_stays_text_in_a_spreadsheet(desk, typed, cell):
-    await desk.refunds.request("r", "jordan", "1001", Ask("return"), reason=typed, origin={})
+    await desk.requests.submit("r", "jordan", "1001", Ask("return"), reason=typed, origin={})
     assert (await rows(desk))[0][0]["reason"] == cell
 
 

@@ -19,8 +19,8 @@ from hypothesis.stateful import (
 from redis.asyncio import Redis
 
 from tests.tools.desk import COMB, KINDS, MASK, Bank, Crash, Desk, an_order, details_of
+from tools.ledger.amounts import paid_for
 from tools.orders.model import Item
-from tools.refunds.amounts import paid_for
 
 FAULTS = ["paid", "timeout", "pending", "failed", "lost", "crash before", "crash after"]
 AMOUNTS = [None, None, None, 1, 500, 50_000]
@@ -51,7 +51,7 @@ class Shop(RuleBasedStateMachine):
             items=[replace(MASK, quantity=4), COMB], fulfilment=fulfilment, **extras
         )
         self.desk.store.put(self.order)
-        self.desk.shelf.returns |= rules
+        self.desk.knowledge.returns |= rules
         self.paid_in = self.order.total
         self.goods = sum(line.amount for line in paid_for(self.order)[0].values())
         first = "remove_items" if fulfilment == "unshipped" else "return"
@@ -109,7 +109,7 @@ class Shop(RuleBasedStateMachine):
     )
     def push_on(self, pick, fault, amount):
         """Every click that moves a refund forward, each twice at once, and then the payout."""
-        refund, refunds = self.unfinished[pick % len(self.unfinished)], self.desk.refunds
+        refund, refunds = self.unfinished[pick % len(self.unfinished)], self.desk.requests
         self.bank.script = [fault]
 
         async def clicks():
@@ -130,7 +130,7 @@ class Shop(RuleBasedStateMachine):
     @precondition(lambda self: self.unfinished)
     @rule(pick=st.integers(0, 5), by_customer=st.booleans())
     def drop(self, pick, by_customer):
-        id, refunds = self.unfinished[pick % len(self.unfinished)].id, self.desk.refunds
+        id, refunds = self.unfinished[pick % len(self.unfinished)].id, self.desk.requests
         self.run(refunds.withdraw("jordan", id) if by_customer else refunds.deny("mo", id, "No"))
         self.run(refunds.call_off("mo", id, "No"))
 
@@ -167,7 +167,7 @@ class Shop(RuleBasedStateMachine):
             self.check_the_rest_is_returnable(standing, left)
 
     def check_the_rest_is_returnable(self, standing, left):
-        rest = self.run(self.desk.refunds.returnable("jordan", "LLM-1001"))
+        rest = self.run(self.desk.requests.returnable("jordan", "LLM-1001"))
         if self.paid_back < self.paid_in:
             assert {line.id: line.quantity for line in rest if line.id in BOUGHT} == +left
         if not any(r.kind in ("exchange", "change_items") for r in standing):
@@ -181,9 +181,9 @@ class Shop(RuleBasedStateMachine):
 
     def check_each_payment_has_its_one_approval(self):
         live = [p for p in self.bank.payments if self.bank.status[p.key] != "failed"]
-        assert max(Counter(payment.refund_id for payment in live).values(), default=0) <= 1
+        assert max(Counter(payment.request_id for payment in live).values(), default=0) <= 1
         for refund in self.entries:
-            amounts = [payment.amount for payment in live if payment.refund_id == refund.id]
+            amounts = [payment.amount for payment in live if payment.request_id == refund.id]
             assert sum(step.kind == "done" for step in refund.steps) <= 1
             if refund.to_credit or not refund.amount:
                 assert not amounts

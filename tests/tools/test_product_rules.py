@@ -3,9 +3,9 @@
 import pytest
 
 from kb.return_rules import Goods, Rules
-from tests.tools.desk import Shelf, an_order, days_ago
+from tests.tools.desk import FakeKnowledge, an_order, days_ago
+from tools.ledger.policy import MAX_CONDITIONS, read_policy
 from tools.orders.model import Item
-from tools.refunds.policy import MAX_CONDITIONS, read_policy
 
 BED = Item(id="bed", name="Cloud Mattress", variant="Queen", sku="CM-Q", quantity=1, price=90000)
 LAMP = Item(id="lamp", name="Lamp", sku="LMP", quantity=1, price=4000, tags=("Electronics",))
@@ -13,7 +13,7 @@ SHEET = Item(id="sheet", name="Sheet", quantity=1, price=3000)
 
 
 def shop_with(desk, age, **products):
-    desk.shelf.returns["products"] = products
+    desk.knowledge.returns["products"] = products
     desk.store.put(an_order(items=[BED, LAMP, SHEET], placed_at=days_ago(age)))
 
 
@@ -48,13 +48,13 @@ async def test_only_the_rule_that_lacks_a_delivery_date_is_unchecked(desk):
 
 async def test_final_sale_wins_over_a_products_window(desk):
     shop_with(desk, 50, mattress=100)
-    desk.shelf.returns["final_sale"] = ["CM-Q"]
+    desk.knowledge.returns["final_sale"] = ["CM-Q"]
     assert (await desk.quote({"bed": 1})).reason == "final_sale"
 
 
 async def test_each_item_goes_back_in_its_own_way(desk):
     shop_with(desk, 5, mattress={"send_back": "We collect it."}, sheets={"send_back": False})
-    desk.shelf.returns["send_back"] = "Post it."
+    desk.knowledge.returns["send_back"] = "Post it."
     assert (await desk.approved({"sheet": 1})).waiting_for == "staff_payment"
     both = await desk.approved()
     assert both.waiting_for == "goods"
@@ -91,7 +91,7 @@ def test_the_closest_rule_applies(name, sku, tags, rule):
     ],
 )
 def test_a_slip_is_named(keys, problem):
-    policy = read_policy(Shelf(returns={"window_days": 30} | keys).policy())
+    policy = read_policy(FakeKnowledge(returns={"window_days": 30} | keys).policy())
     assert policy.unchecked == "invalid_rules" and problem in policy.problem
 
 
@@ -103,8 +103,8 @@ async def test_no_condition_is_lost_however_it_is_worded(desk):
         f"Keep {'the box and ' * 60}the key.",
         *(f"Item {n} must be unused." for n in range(6)),
     ]
-    desk.shelf.text += "\n".join(f"- {each}" for each in conditions)
-    desk.shelf.text += "\n\n## Can I return a cut cable?\n\nNo."
+    desk.knowledge.text += "\n".join(f"- {each}" for each in conditions)
+    desk.knowledge.text += "\n\n## Can I return a cut cable?\n\nNo."
     for kind in ("return", "replacement", "adjustment"):
         quote = await desk.quote(None, kind, form={"amount": "5"})
         assert all(each in quote.conditions[0] for each in conditions)
@@ -114,7 +114,7 @@ async def test_no_condition_is_lost_however_it_is_worded(desk):
 
 async def test_long_terms_are_quoted_from_the_part_on_returns(desk):
     other = "".join(f"# Clause {n}\n\n{'We own this site. ' * 30}\n\n" for n in range(40))
-    desk.shelf.text = other + desk.shelf.text + other
+    desk.knowledge.text = other + desk.knowledge.text + other
     quote = await desk.quote()
     assert "must be unopened" in quote.conditions[0] and quote.conditions_cut
     assert len("\n".join(quote.conditions)) == MAX_CONDITIONS

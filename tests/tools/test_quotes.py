@@ -4,13 +4,13 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from tests.tools.desk import COMB, MASK, Shelf, an_order, days_ago
+from tests.tools.desk import COMB, MASK, FakeKnowledge, an_order, days_ago
 from tools.access import NotProved
 from tools.actions.registry import make_quote
+from tools.ledger.balance import Balance
+from tools.ledger.checks import Case
+from tools.ledger.quote import Ask, Refusal
 from tools.orders.model import Item, Parcel
-from tools.refunds.balance import Balance
-from tools.refunds.model import Ask, Refusal
-from tools.refunds.quotes import Case
 
 CARD = Item(id="card", name="E-Gift Card $50", sku="GC50", quantity=1, price=5000)
 
@@ -26,9 +26,9 @@ async def test_a_quote_cites_the_rule_and_the_conditions_that_code_cannot_check(
 
 async def test_a_stranger_gets_no_quote_lines_or_request(desk):
     with pytest.raises(NotProved):
-        await desk.refunds.quote("mallory", "LLM-1001", Ask("return"))
+        await desk.requests.quote("mallory", "LLM-1001", Ask("return"))
     with pytest.raises(NotProved):
-        await desk.refunds.returnable("mallory", "LLM-1001")
+        await desk.requests.returnable("mallory", "LLM-1001")
     with pytest.raises(NotProved):
         await desk.request(user="mallory")
 
@@ -48,7 +48,7 @@ def test_the_window_closes_at_the_shops_midnight(placed_at, hour, refused):
         datetime(2027, 4, 1, hour, tzinfo=UTC),
     )
     zone = ZoneInfo("America/Los_Angeles")
-    quote = make_quote(Case(balance, Ask("return"), Shelf(), now, zone))
+    quote = make_quote(Case(balance, Ask("return"), FakeKnowledge(), now, zone))
     assert isinstance(quote, Refusal) == refused
 
 
@@ -75,7 +75,7 @@ async def test_each_refusal_has_its_reason_and_leaves_no_entry(desk, changes, ki
 
 
 async def test_a_window_from_delivery_needs_every_parcel_delivered(desk):
-    desk.shelf.returns["window_from"] = "delivery"
+    desk.knowledge.returns["window_from"] = "delivery"
     desk.store.change(placed_at=days_ago(60), parcels=(Parcel(delivered_at=days_ago(50)), Parcel()))
     assert (await desk.quote()).unchecked == "no_delivery_date"
     desk.store.change(delivered_at=days_ago(10))
@@ -85,18 +85,21 @@ async def test_a_window_from_delivery_needs_every_parcel_delivered(desk):
 
 
 @pytest.mark.parametrize(
-    ("shelf", "why"),
+    ("knowledge", "why"),
     [
-        (Shelf(text=None), "no_policy"),
-        (Shelf(returns=None), "no_rules"),
-        (Shelf(returns={"send_back": "Post it."}), "no_window"),
-        (Shelf(problem="bad front matter"), "invalid_rules"),
-        *[(Shelf(returns={"window_days": v}), "invalid_rules") for v in ("soon", -1, True, 10**9)],
-        (Shelf(returns={"window_days": 30, "finalsale": ["x"]}), "invalid_rules"),
+        (FakeKnowledge(text=None), "no_policy"),
+        (FakeKnowledge(returns=None), "no_rules"),
+        (FakeKnowledge(returns={"send_back": "Post it."}), "no_window"),
+        (FakeKnowledge(problem="bad front matter"), "invalid_rules"),
+        *[
+            (FakeKnowledge(returns={"window_days": v}), "invalid_rules")
+            for v in ("soon", -1, True, 10**9)
+        ],
+        (FakeKnowledge(returns={"window_days": 30, "finalsale": ["x"]}), "invalid_rules"),
     ],
 )
-async def test_missing_or_invalid_rules_go_to_a_manager_unchecked(desk, shelf, why):
-    desk.shelf = shelf
+async def test_missing_or_invalid_rules_go_to_a_manager_unchecked(desk, knowledge, why):
+    desk.knowledge = knowledge
     desk.store.change(placed_at=days_ago(400))
     quote = await desk.quote()
     assert (quote.unchecked, quote.rule.window_days) == (why, None)
@@ -105,7 +108,10 @@ async def test_missing_or_invalid_rules_go_to_a_manager_unchecked(desk, shelf, w
 
 @pytest.mark.parametrize("term", ["gift cards", "gc50", "Clearance"])
 async def test_final_sale_items_are_refused_or_left_out_of_everything(desk, term):
-    desk.shelf.returns["final_sale"], desk.shelf.tags = [term, "ask"], {CARD.name: ("clearance",)}
+    desk.knowledge.returns["final_sale"], desk.knowledge.tags = (
+        [term, "ask"],
+        {CARD.name: ("clearance",)},
+    )
     desk.store.put(an_order(items=[MASK, CARD]))
     refusal = await desk.quote({"card": 1, "mask": 1})
     assert (refusal.reason, refusal.items) == ("final_sale", (CARD.name,))
@@ -119,7 +125,7 @@ async def test_final_sale_items_are_refused_or_left_out_of_everything(desk, term
 
 
 async def test_the_sentence_on_another_final_sale_item_is_not_given_as_the_reason(desk):
-    desk.shelf.returns["final_sale"] = ["gift cards", "comb"]
+    desk.knowledge.returns["final_sale"] = ["gift cards", "comb"]
     refusal = await desk.quote({"comb": 1})
     assert (refusal.reason, refusal.rule.passage) == ("final_sale", "")
 
@@ -127,7 +133,7 @@ async def test_the_sentence_on_another_final_sale_item_is_not_given_as_the_reaso
 async def test_damage_and_recalls_are_exceptions_to_the_window_for_those_items(desk):
     desk.store.change(placed_at=days_ago(90))
     assert (await desk.quote({"comb": 1}, claim="damaged")).exception == "damaged"
-    desk.shelf.recalled = (MASK.name,)
+    desk.knowledge.recalled = (MASK.name,)
     quote = await desk.quote()
     assert (quote.exception, quote.amount, quote.left_out) == ("recalled", 6400, (COMB.name,))
     assert (await desk.quote({"comb": 1})).reason == "too_old"
@@ -143,7 +149,7 @@ async def test_damage_and_recalls_are_exceptions_to_the_window_for_those_items(d
     ],
 )
 async def test_shipping_is_refunded_as_the_policy_says_and_once(desk, setting, claim, shipping):
-    desk.shelf.returns["refund_shipping"] = setting
+    desk.knowledge.returns["refund_shipping"] = setting
     desk.store.put(an_order(shipping=500))
     refunds = [await desk.request({"comb": 1}, claim=claim), await desk.request(claim=claim)]
     assert [refund.shipping for refund in refunds] == shipping
@@ -162,11 +168,11 @@ async def test_a_cancellation_gives_back_everything_at_any_age(desk):
 async def test_the_rest_can_be_returned_later_and_nothing_twice(desk):
     first = await desk.request({"mask": 1})
     refusal = await desk.quote({"mask": 2})
-    assert (refusal.reason, refusal.refund_id) == ("already_pending", first.id)
-    await desk.refunds.withdraw("jordan", first.id)
+    assert (refusal.reason, refusal.request_id) == ("already_pending", first.id)
+    await desk.requests.withdraw("jordan", first.id)
     await desk.paid({"mask": 2})
     assert (await desk.quote({"mask": 1})).reason == "already_refunded"
-    assert [line.id for line in await desk.refunds.returnable("jordan", "1001")] == ["comb"]
+    assert [line.id for line in await desk.requests.returnable("jordan", "1001")] == ["comb"]
 
 
 @pytest.mark.parametrize(

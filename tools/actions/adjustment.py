@@ -6,10 +6,10 @@ from typing import Annotated
 from pydantic import AfterValidator, BaseModel, Field
 
 from tools.actions.base import Action, Units, lines_named
+from tools.ledger.amounts import typed_amount
+from tools.ledger.checks import Case
+from tools.ledger.quote import Ask, Claim, Quote, Refusal, RefusalReason
 from tools.orders.model import Order
-from tools.refunds.amounts import typed_amount
-from tools.refunds.model import Ask, Claim, Quote, Refusal, RefusalReason
-from tools.refunds.quotes import Case
 from tools.text import one_line
 
 

@@ -6,9 +6,9 @@ from typing import ClassVar
 
 from pydantic import BaseModel, Field
 
+from tools.ledger.checks import Case
+from tools.ledger.quote import Ask, Claim, Kind, Quote, Refusal, RefusalReason
 from tools.orders.model import Order
-from tools.refunds.model import Ask, Claim, Kind, Quote, Refusal, RefusalReason
-from tools.refunds.quotes import Case
 
 
 class Units(BaseModel):

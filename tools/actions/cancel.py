@@ -3,8 +3,8 @@
 from dataclasses import replace
 
 from tools.actions.base import Action
-from tools.refunds.model import Quote, Refusal, Rule
-from tools.refunds.quotes import Case
+from tools.ledger.checks import Case
+from tools.ledger.quote import Quote, Refusal, Rule
 
 
 class CancelOrder(Action):

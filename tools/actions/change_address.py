@@ -7,9 +7,9 @@ from typing import Annotated
 from pydantic import AfterValidator, BaseModel, Field
 
 from tools.actions.base import Action
+from tools.ledger.checks import Case
+from tools.ledger.quote import Ask, Quote, Refusal
 from tools.orders.model import Address, Order
-from tools.refunds.model import Ask, Quote, Refusal
-from tools.refunds.quotes import Case
 from tools.text import one_line
 
 _WHERE_FROM = (
@@ -50,7 +50,7 @@ class ChangeAddress(Action):
             return case.refuse("weak_proof")
         earlier = [each for each in case.balance.standing if each.address]
         if open_one := next((each for each in earlier if each.waiting_for), None):
-            return replace(case.refuse("already_pending"), refund_id=open_one.id)
+            return replace(case.refuse("already_pending"), request_id=open_one.id)
         # An export may be older than the last change that staff made.
         old = earlier[-1].address if earlier and order.as_of else order.address
         quote = case.balance.price(cls.kind, {}, shipping=False)

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from tools.actions.base import Action
 from tools.actions.exchange import swapped
-from tools.refunds.model import Quote, Refusal
-from tools.refunds.quotes import Case
+from tools.ledger.checks import Case
+from tools.ledger.quote import Quote, Refusal
 
 
 class ChangeItems(Action):

@@ -7,9 +7,9 @@ from pydantic import Field
 
 from tools.actions.base import Action, lines_named
 from tools.actions.return_items import UnitsBack
+from tools.ledger.checks import Case, judge_return
+from tools.ledger.quote import Ask, Claim, NewItem, Quote, Refusal, RefusalReason, Swap
 from tools.orders.model import Order
-from tools.refunds.model import Ask, Claim, NewItem, Quote, Refusal, RefusalReason, Swap
-from tools.refunds.quotes import Case, judge_return
 
 _MOST_NEAREST = 20
 

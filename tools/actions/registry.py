@@ -11,8 +11,8 @@ from tools.actions.exchange import ExchangeItems
 from tools.actions.remove_items import RemoveItems
 from tools.actions.replacement import ReplaceItems
 from tools.actions.return_items import ReturnItems
-from tools.refunds.model import Quote, Refusal
-from tools.refunds.quotes import Case
+from tools.ledger.checks import Case
+from tools.ledger.quote import Quote, Refusal
 
 ACTIONS: dict[str, type[Action]] = {
     action.kind: action
@@ -41,7 +41,7 @@ def make_quote(case: Case) -> Quote | Refusal:
         and (cancelling.waiting_for or action.kind != "cancel")
     ):
         refusal = case.refuse("already_pending" if cancelling.waiting_for else "cancelled")
-        return replace(refusal, refund_id=cancelling.id)
+        return replace(refusal, request_id=cancelling.id)
     if isinstance(quote := action.check(case), Refusal):
         return quote
     if action.before_shipping and order.fulfilment == "unknown":

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from pydantic import Field
 
 from tools.actions.base import Action, Units, lines_named
+from tools.ledger.checks import Case
+from tools.ledger.quote import Ask, Quote, Refusal
 from tools.orders.model import Order
-from tools.refunds.model import Ask, Quote, Refusal
-from tools.refunds.quotes import Case
 
 
 class RemoveItems(Action):

@@ -7,9 +7,9 @@ from typing import Any
 from pydantic import Field
 
 from tools.actions.base import Action, Units, lines_named
+from tools.ledger.checks import Case
+from tools.ledger.quote import Ask, Claim, NewItem, Quote, Refusal, Shipment
 from tools.orders.model import Order
-from tools.refunds.model import Ask, Claim, NewItem, Quote, Refusal, Shipment
-from tools.refunds.quotes import Case
 
 
 class ReplaceItems(Action):

@@ -3,9 +3,9 @@
 from pydantic import Field
 
 from tools.actions.base import Action, Units, lines_named
+from tools.ledger.checks import Case, judge_return
+from tools.ledger.quote import Ask, Fault, Quote, Refusal
 from tools.orders.model import Order
-from tools.refunds.model import Ask, Fault, Quote, Refusal
-from tools.refunds.quotes import Case, judge_return
 
 
 class UnitsBack(Units):

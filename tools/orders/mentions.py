@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable, Iterator
 from dataclasses import dataclass, field
 
 from tools.orders.model import Order
-from tools.wording import plain, without_other_numbers
+from tools.text import plain, without_other_numbers
 
 MAX_MENTIONS = 6  # in one message, since each may cost a call to the store
 

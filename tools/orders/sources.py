@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
-class Check:
+class ConnectionCheck:
     """`detail` says what was found and, after a failure, how to fix it."""
 
     name: str
@@ -44,19 +44,22 @@ class Commerce:
         """Raises OrderSourceError with the cause if no order can be read."""
         return await self.files.add_export(name, content)
 
-    async def check(self) -> list[Check]:
+    async def check(self) -> list[ConnectionCheck]:
         await self.files.refresh()
-        checks = [Check("Order files", False, f"{p.path}: {p.cause}") for p in self.files.problems]
+        checks = [
+            ConnectionCheck("Order files", False, f"{p.path}: {p.cause}")
+            for p in self.files.problems
+        ]
         if self.files.count:
-            checks.insert(0, Check("Order files", True, f"{self.files.count:,} orders"))
+            checks.insert(0, ConnectionCheck("Order files", True, f"{self.files.count:,} orders"))
         elif self.source is self.files:
             fix = "No orders yet. Put an export in the orders folder, or set SHOPIFY_SHOP."
-            checks.append(Check("Order files", False, fix))
+            checks.append(ConnectionCheck("Order files", False, fix))
         for name, probe in self.probes.items():
             try:
-                checks.append(Check(name, True, await probe()))
+                checks.append(ConnectionCheck(name, True, await probe()))
             except OrderSourceError as error:
-                checks.append(Check(name, False, str(error)))
+                checks.append(ConnectionCheck(name, False, str(error)))
         return checks
 
 

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal, Protocol
 
+from tools.ledger.quote import Kind, NewItem
 from tools.orders.model import Address, Order
-from tools.refunds.model import Kind, NewItem
 
 
 class OutcomeUnknown(Exception):
@@ -19,7 +19,7 @@ class Instruction:
     # Fixed in the ledger beforehand; it changes only when a manager retries a definite failure.
     # Send it as the idempotency key, and store it on the refund so that `find` works for good.
     key: str
-    refund_id: str
+    request_id: str
     order: Order  # freshly read
     kind: Kind
     lines: Mapping[str, int]  # Item.id to quantity

@@ -81,7 +81,7 @@ class StripePayout:
             request = _payment(order) | {
                 "amount": int(_units(instruction.amount, order.currency)),
                 "reason": "requested_by_customer",
-                "metadata": {_KEY: instruction.key, _ENTRY: instruction.refund_id},
+                "metadata": {_KEY: instruction.key, _ENTRY: instruction.request_id},
             }
             options: stripe.RequestOptions = {"idempotency_key": instruction.key}
             return _result(await self._api.refunds.create_async(request, options))
@@ -152,7 +152,7 @@ def _key_of(refund: stripe.Refund) -> str:
 
 def _result_among(refunds: list[stripe.Refund], instruction: Instruction) -> PayoutResult | None:
     # A restored ledger may not know of a later attempt, which is the same debt paid.
-    live = (r for r in refunds if _entry_of(r) == instruction.refund_id and r.status not in _DEAD)
+    live = (r for r in refunds if _entry_of(r) == instruction.request_id and r.status not in _DEAD)
     found = next(live, None) or next((r for r in refunds if _key_of(r) == instruction.key), None)
     currency = instruction.order.currency
     if found is None:

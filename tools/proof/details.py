@@ -2,7 +2,7 @@
 
 import re
 
-from tools.wording import EMAIL, plain, without_other_numbers, words
+from tools.text import EMAIL, plain, without_other_numbers, words
 
 _POSTCODE = re.compile(
     r"""(?<![\w\#-])(?:

@@ -5,7 +5,7 @@ import re
 from babel import Locale
 
 from tools.orders.model import Address
-from tools.shopify.client import Json, Refused
+from tools.shopify.client import Json, ShopifyRefused
 from tools.shopify.writer import OrderWriter
 
 RECIPIENT = """query Recipient($id: ID!) {
@@ -29,13 +29,13 @@ _OTHER_NAMES = {"usa": "US", "united states of america": "US", "uk": "GB", "grea
 async def change_address(writer: OrderWriter, address: Address) -> None:
     old = (await writer.client.call(RECIPIENT, id=writer.order_id))["order"]["shippingAddress"]
     if old is None:
-        raise Refused("The order has no delivery address in Shopify.")
+        raise ShopifyRefused("The order has no delivery address in Shopify.")
     await writer.reload()
     writer.check_unshipped()
     country = writer.record.node["shippingAddress"]["countryCodeV2"]
     # Duties, taxes and the shipping rate were worked out for that country.
     if address.country and not _is_called(country, address.country):
-        raise Refused(
+        raise ShopifyRefused(
             f"The order was priced for {country}, and the address says {address.country}."
         )
     await writer.client.change(
@@ -43,7 +43,7 @@ async def change_address(writer: OrderWriter, address: Address) -> None:
         "change the address",
         id=writer.order_id,
         address=_address_input(address, old) | {"countryCode": country},
-        request=writer.instruction.refund_id,
+        request=writer.instruction.request_id,
     )
 
 

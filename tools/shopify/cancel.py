@@ -3,7 +3,7 @@
 import asyncio
 
 from tools.orders.model import OrderSourceError
-from tools.shopify.client import Refused, user_errors
+from tools.shopify.client import ShopifyRefused, user_errors
 from tools.shopify.records import LABEL
 from tools.shopify.writer import OrderWriter
 
@@ -25,8 +25,8 @@ _NOT_CANCELLED = "Shopify did not cancel the order, so nothing was refunded: {}"
 
 async def cancel_order(writer: OrderWriter) -> None:
     if writer.record.fulfilment != "unshipped":
-        raise Refused(_NOT_CANCELLED.format("it has shipped meanwhile."))
-    note = LABEL.format(writer.instruction.refund_id)
+        raise ShopifyRefused(_NOT_CANCELLED.format("it has shipped meanwhile."))
+    note = LABEL.format(writer.instruction.request_id)
     answer = (await writer.client.call(CANCEL, id=writer.order_id, note=note))["orderCancel"]
     job = answer["job"]
     for wait in _JOB_WAITS:
@@ -38,4 +38,4 @@ async def cancel_order(writer: OrderWriter) -> None:
         return
     if job and not job["done"]:
         raise OrderSourceError("Shopify is still cancelling the order.")
-    raise Refused(_NOT_CANCELLED.format(user_errors(answer) or "it gave no reason"))
+    raise ShopifyRefused(_NOT_CANCELLED.format(user_errors(answer) or "it gave no reason"))

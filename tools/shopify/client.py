@@ -27,7 +27,7 @@ _REFUSALS = {
 }
 
 
-class Refused(OrderSourceError):
+class ShopifyRefused(OrderSourceError):
     """Shopify surely did nothing. After any other OrderSourceError, it may have."""
 
 
@@ -59,7 +59,7 @@ class ShopifyClient:
         """A mutation's answer, or Refused: "Shopify would not <purpose>"."""
         answer: Json = next(iter((await self.call(mutation, **variables)).values()))
         if cause := user_errors(answer):
-            raise Refused(f"Shopify would not {purpose}: {cause}")
+            raise ShopifyRefused(f"Shopify would not {purpose}: {cause}")
         return answer
 
     async def nodes(self, query: str, *path: str, **variables: object) -> list[Json]:
@@ -89,7 +89,7 @@ class ShopifyClient:
             if status == 401 and self._renews and not rejected:
                 rejected = token
             elif status in _REFUSALS:
-                raise Refused(_REFUSALS[status])
+                raise ShopifyRefused(_REFUSALS[status])
             elif status == 429 or "THROTTLED" in map(_code, errors):
                 await asyncio.sleep(_wait(answer))
             elif errors and status == 200:
@@ -111,7 +111,7 @@ class ShopifyClient:
                 if status == 429 or status >= 500:
                     raise OrderSourceError(f"Shopify gave no token just now (HTTP {status}).")
                 if "access_token" not in grant:
-                    raise Refused(
+                    raise ShopifyRefused(
                         f"Shopify gave no token ({grant.get('error', status)}). Check "
                         "SHOPIFY_CLIENT_ID and SHOPIFY_CLIENT_SECRET, that the app is installed, "
                         "and that the app and the store belong to one organisation."
@@ -164,7 +164,7 @@ def _explain(error: Json, *, is_read: bool) -> OrderSourceError:
     # Denied further down, the mutation has run and only part of its answer is withheld.
     denied = _code(error) == "ACCESS_DENIED" and (is_read or len(error.get("path") or ()) <= 1)
     return (
-        Refused(message)
+        ShopifyRefused(message)
         if denied or _code(error) == "INVALID_VARIABLE"
         else OrderSourceError(message)
     )

@@ -3,7 +3,7 @@
 An edit is staged in a session and changes nothing until it is committed, all at once.
 """
 
-from tools.shopify.client import Json, Refused
+from tools.shopify.client import Json, ShopifyRefused
 from tools.shopify.new_lines import find_variants, fit_discount
 from tools.shopify.writer import OrderWriter
 
@@ -48,7 +48,7 @@ async def edit_order(writer: OrderWriter) -> None:
         # Its commit may still be on its way, and one session cannot be committed twice.
         try:
             return await _commit(writer, plan.session)
-        except Refused:
+        except ShopifyRefused:
             await writer.reload()
             if writer.is_changed:
                 return None
@@ -61,10 +61,10 @@ def _check_state(writer: OrderWriter) -> None:
         return
     writer.check_unshipped()
     if writer.record.node["closed"]:
-        raise Refused("The order is archived. Unarchive it in Shopify.")
+        raise ShopifyRefused("The order is archived. Unarchive it in Shopify.")
     left = {line["id"]: line["currentQuantity"] for line in writer.record.lines.values()}
     if any(count > left[line] for line, count in writer.units().items()):
-        raise Refused("The order no longer has these items.")
+        raise ShopifyRefused("The order no longer has these items.")
 
 
 async def _stage(writer: OrderWriter) -> str:
@@ -81,7 +81,7 @@ async def _stage(writer: OrderWriter) -> str:
         if writer.record.node["closed"]:
             await writer.client.change(UNARCHIVE, "unarchive the order", id=writer.order_id)
         if await rise_at(100) > 0:
-            raise Refused("Shopify would charge the customer for the replacement.")
+            raise ShopifyRefused("Shopify would charge the customer for the replacement.")
     elif variants:
         await fit_discount(writer, rise_at)
     else:
@@ -125,5 +125,5 @@ async def _commit(writer: OrderWriter, session: str) -> None:
         return
     writer.check_untouched()
     _check_state(writer)
-    note = f"Deskhand request {writer.instruction.refund_id}."
+    note = f"Deskhand request {writer.instruction.request_id}."
     await writer.client.change(COMMIT, "save the edit", id=session, note=note)

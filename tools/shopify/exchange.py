@@ -5,7 +5,7 @@ Deskhand does it once the goods are back or need not come back. The new items ca
 
 from collections import Counter
 
-from tools.shopify.client import Json, Refused
+from tools.shopify.client import Json, ShopifyRefused
 from tools.shopify.new_lines import find_variants, fit_discount
 from tools.shopify.writer import OrderWriter
 
@@ -59,7 +59,7 @@ PROCESS = """mutation ProcessReturn($input: ReturnProcessInput!) {
 async def exchange_items(writer: OrderWriter) -> None:
     returns = await writer.client.nodes(RETURNS, "order", "returns", id=writer.order_id)
     standing = [each for each in returns if each["status"] not in ("CANCELED", "DECLINED")]
-    note = f"Deskhand exchange {writer.instruction.refund_id}."
+    note = f"Deskhand exchange {writer.instruction.request_id}."
     ours = (r for r in standing for line in _lines(r) if line["returnReasonNote"] == note)
     if (made := next(ours, None)) is None:
         writer.check_untouched()
@@ -90,7 +90,7 @@ def _check_none_open(writer: OrderWriter, returns: list[Json]) -> None:
     for line in (line for each in returns if each["status"] != "CLOSED" for line in _lines(each)):
         shipped = line.get("fulfillmentLineItem")
         if shipped and shipped["lineItem"]["id"] in units and line["unprocessedQuantity"]:
-            raise Refused("Shopify already has an open return of these items.")
+            raise ShopifyRefused("Shopify already has an open return of these items.")
 
 
 async def _create(writer: OrderWriter, note: str) -> Json:
@@ -109,7 +109,7 @@ async def _create(writer: OrderWriter, note: str) -> Json:
     async def rise_at(percent: float) -> int:
         sums = (await writer.client.call(CALCULATE, input=request(percent)))["returnCalculate"]
         if sums is None:
-            raise Refused("Shopify cannot price this exchange.")
+            raise ShopifyRefused("Shopify cannot price this exchange.")
         return _worth(writer, sums["exchangeLineItems"]) - _worth(writer, sums["returnLineItems"])
 
     priced = request(await fit_discount(writer, rise_at))
@@ -128,7 +128,7 @@ async def _returnable(writer: OrderWriter) -> list[Json]:
             wanted[shipped["lineItem"]["id"]] -= count
             returned.append({"fulfillmentLineItemId": shipped["id"], "quantity": count})
     if +wanted:
-        raise Refused("Shopify does not list these items as shipped and returnable.")
+        raise ShopifyRefused("Shopify does not list these items as shipped and returnable.")
     return returned
 
 

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Awaitable, Callable
 
-from tools.shopify.client import Refused, quoted
+from tools.shopify.client import ShopifyRefused, quoted
 from tools.shopify.writer import OrderWriter
 
 VARIANT = """query Variant($search: String!) {
@@ -16,16 +16,16 @@ _ROUNDING_TRIES = 4
 async def find_variants(writer: OrderWriter) -> list[tuple[str, int]]:
     """Their ids and quantities."""
     if nameless := next((new for new in writer.instruction.new_items if not new.sku), None):
-        raise Refused(f"{nameless.name} has no SKU to find it by.")
+        raise ShopifyRefused(f"{nameless.name} has no SKU to find it by.")
     variants = []
     for sku, count in writer.new_units():
         data = await writer.client.call(VARIANT, search=f"sku:{quoted(sku)}")
         near = data["productVariants"]["nodes"]
         found = [node for node in near if (node["sku"] or "").casefold() == sku.casefold()]
         if len(found) != 1:
-            raise Refused(f"Shopify has {len(found) or 'no'} variants with the SKU {sku}.")
+            raise ShopifyRefused(f"Shopify has {len(found) or 'no'} variants with the SKU {sku}.")
         if not found[0]["availableForSale"]:
-            raise Refused(f"The SKU {sku} is sold out in Shopify.")
+            raise ShopifyRefused(f"The SKU {sku} is sold out in Shopify.")
         variants.append((found[0]["id"], count))
     return variants
 
@@ -47,7 +47,7 @@ async def fit_discount(writer: OrderWriter, rise_at: Callable[[float], Awaitable
         if (rise := await rise_at(percent)) <= agreed:
             return percent
         aim -= rise - agreed
-    raise Refused("Shopify would charge the customer more than was agreed.")
+    raise ShopifyRefused("Shopify would charge the customer more than was agreed.")
 
 
 def _with_tax(writer: OrderWriter) -> int:

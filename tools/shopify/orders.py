@@ -12,7 +12,7 @@ from tools.orders.model import Order, OrderSourceError
 from tools.orders.numbers import choose, number_key
 from tools.shopify import queries
 from tools.shopify.client import Json, ShopifyClient, quoted
-from tools.shopify.records import Record
+from tools.shopify.records import ShopifyRecord
 
 _FIRST_ORDER = 1001
 _AT_ONCE = 4  # more would only empty the rate limit's bucket
@@ -105,7 +105,7 @@ class ShopifyOrders:
 
     async def _load(self, id: str) -> Order | None:
         tags = "read_products" in (await self._shop()).scopes
-        record = await Record.load(self._client, id, tags=tags)
+        record = await ShopifyRecord.load(self._client, id, tags=tags)
         return record.order(self._timezone) if record else None
 
 

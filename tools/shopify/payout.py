@@ -9,7 +9,7 @@ from tools.orders.model import Order, OrderSourceError
 from tools.payouts.base import Instruction, OutcomeUnknown, PayoutResult
 from tools.shopify.address import change_address
 from tools.shopify.cancel import cancel_order
-from tools.shopify.client import Refused, ShopifyClient
+from tools.shopify.client import ShopifyClient, ShopifyRefused
 from tools.shopify.edit import edit_order
 from tools.shopify.exchange import exchange_items
 from tools.shopify.invoice import needs_invoice, send_invoice
@@ -71,7 +71,7 @@ class ShopifyPayout:
             elif instruction.kind == "cancel" and not writer.record.node["cancelledAt"]:
                 await cancel_order(writer)
             return replace(await _settle_up(writer), changed=changed)
-        except Refused as refusal:
+        except ShopifyRefused as refusal:
             cause = str(refusal)
             if changed:
                 cause = f"The order is changed, and only the money is left to settle. {cause}"
@@ -83,7 +83,9 @@ class ShopifyPayout:
 
     async def _open(self, instruction: Instruction) -> OrderWriter:
         if not self.covers(instruction.order):
-            raise Refused("Shopify no longer shows this order; the app needs read_all_orders.")
+            raise ShopifyRefused(
+                "Shopify no longer shows this order; the app needs read_all_orders."
+            )
         return await OrderWriter.open(self._client, instruction)
 
 
@@ -99,7 +101,7 @@ async def _change(writer: OrderWriter) -> None:
         await writer.announce()
     scopes = (await Shop.load(writer.client)).scopes
     if lacks := [scope for scope in _SCOPES[instruction.kind] if scope not in scopes]:
-        raise Refused(f"The Shopify app lacks {' and '.join(lacks)} among its scopes.")
+        raise ShopifyRefused(f"The Shopify app lacks {' and '.join(lacks)} among its scopes.")
     await (exchange_items if instruction.kind == "exchange" else edit_order)(writer)
     await writer.reload()
 
@@ -110,7 +112,7 @@ async def _settle_up(writer: OrderWriter) -> PayoutResult:
     if writer.instruction.amount:
         return await make_refund(writer)
     if writer.instruction.kind == "cancel" and writer.record.payments():
-        raise Refused("It is cancelled, but its payment was captured meanwhile.")
+        raise ShopifyRefused("It is cancelled, but its payment was captured meanwhile.")
     return PayoutResult("paid")
 
 

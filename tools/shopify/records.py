@@ -21,7 +21,7 @@ LABEL = "Deskhand refund {}."  # starts the note of each refund that Deskhand ma
 _OURS = re.compile(LABEL.format(r"([^\s.]+)"))
 
 
-class Record:
+class ShopifyRecord:
     def __init__(self, node: Json) -> None:
         self.node = node
         self.currency: str = node["presentmentCurrencyCode"]
@@ -38,7 +38,9 @@ class Record:
         self.lines: dict[str, Json] = dict(zip(ids, lines, strict=True))
 
     @classmethod
-    async def load(cls, client: ShopifyClient, id: str, *, tags: bool = False) -> "Record | None":
+    async def load(
+        cls, client: ShopifyClient, id: str, *, tags: bool = False
+    ) -> "ShopifyRecord | None":
         lines: list[Json] = []
         after = None
         while node := (await client.call(queries.ORDER, id=id, after=after, tags=tags))["order"]:

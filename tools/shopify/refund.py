@@ -5,8 +5,8 @@ import re
 from kb.money import format_money, from_minor
 from tools.orders.model import OrderSourceError
 from tools.payouts.base import Instruction, PayoutResult
-from tools.shopify.client import Json, Refused, user_errors
-from tools.shopify.records import FAILED, LABEL, Record
+from tools.shopify.client import Json, ShopifyRefused, user_errors
+from tools.shopify.records import FAILED, LABEL, ShopifyRecord
 from tools.shopify.writer import OrderWriter
 
 REFUND = """mutation Refund($input: RefundInput!, $key: String!) {
@@ -30,14 +30,14 @@ async def make_refund(writer: OrderWriter) -> PayoutResult:
     if not cause or _UNSETTLED.search(cause):
         raise OrderSourceError(cause or "Shopify does not show the refund yet.")
     if instruction.to_credit:
-        raise Refused(
+        raise ShopifyRefused(
             f"Shopify refused the store credit: {cause} It needs new customer accounts, and an "
             "order with a customer. Or give the credit by hand, then mark it as paid."
         )
-    raise Refused(f"Shopify refused the refund: {cause}")
+    raise ShopifyRefused(f"Shopify refused the refund: {cause}")
 
 
-def find_refund(record: Record, instruction: Instruction) -> PayoutResult | None:
+def find_refund(record: ShopifyRecord, instruction: Instruction) -> PayoutResult | None:
     if not (refunds := _noted(record, _note(instruction))):
         return None
     reference, transactions = refunds[0]["id"], refunds[0]["transactions"]["nodes"]
@@ -56,20 +56,20 @@ def find_refund(record: Record, instruction: Instruction) -> PayoutResult | None
 
 def _note(instruction: Instruction) -> str:
     """Outlasts the idempotency key, which Shopify forgets after a day."""
-    return f"{LABEL.format(instruction.refund_id)} Attempt {instruction.key}."
+    return f"{LABEL.format(instruction.request_id)} Attempt {instruction.key}."
 
 
-def _noted(record: Record, text: str) -> list[Json]:
+def _noted(record: ShopifyRecord, text: str) -> list[Json]:
     return [refund for refund in record.node["refunds"] if text in (refund["note"] or "")]
 
 
 def _refund_input(writer: OrderWriter) -> Json:
     record, instruction = writer.record, writer.instruction
-    earlier = _noted(record, LABEL.format(instruction.refund_id))
+    earlier = _noted(record, LABEL.format(instruction.request_id))
     sent = (t for r in earlier for t in r["transactions"]["nodes"] if t["status"] not in FAILED)
     owed = instruction.amount - record.total(sent)
     if not 0 < owed <= record.total(record.payments()) - record.refunded:
-        raise Refused(_TOO_LITTLE)
+        raise ShopifyRefused(_TOO_LITTLE)
     request = {
         "orderId": record.node["id"],
         "currency": record.currency,
@@ -93,7 +93,7 @@ def _refund_input(writer: OrderWriter) -> Json:
     return request
 
 
-def _transactions(record: Record, owed: int) -> list[Json]:
+def _transactions(record: ShopifyRecord, owed: int) -> list[Json]:
     """Back to the payments it came from; gift cards first, so that they do not turn into cash."""
     transactions = []
     for payment in sorted(record.payments(), key=lambda p: p["gateway"] != "gift_card"):
@@ -103,7 +103,7 @@ def _transactions(record: Record, owed: int) -> list[Json]:
             continue
         # Shopify would record this refund as successful, although nobody has sent the money.
         if payment["manualPaymentGateway"]:
-            raise Refused(
+            raise ShopifyRefused(
                 f"The order was paid outside Shopify ({payment['gateway']}), so Shopify cannot "
                 "send the money back. Pay it by hand, then mark it as paid."
             )
@@ -118,5 +118,5 @@ def _transactions(record: Record, owed: int) -> list[Json]:
             }
         )
     if owed or not transactions:
-        raise Refused(_TOO_LITTLE)
+        raise ShopifyRefused(_TOO_LITTLE)
     return transactions

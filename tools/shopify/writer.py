@@ -6,9 +6,9 @@ from typing import Self
 
 from tools.orders.model import OrderSourceError
 from tools.payouts.base import Instruction
-from tools.shopify.client import Refused, ShopifyClient, user_errors
+from tools.shopify.client import ShopifyClient, ShopifyRefused, user_errors
 from tools.shopify.journal import PLANS, Plan
-from tools.shopify.records import Record
+from tools.shopify.records import ShopifyRecord
 
 SAVE_JOURNAL = """mutation SaveJournal($order: ID!, $value: String!, $digest: String) {
   metafieldsSet(metafields: [{
@@ -27,18 +27,20 @@ _WITH_WAREHOUSE = ("IN_PROGRESS", "PENDING_FULFILLMENT")
 class OrderWriter:
     client: ShopifyClient
     instruction: Instruction
-    record: Record
+    record: ShopifyRecord
 
     @classmethod
     async def open(cls, client: ShopifyClient, instruction: Instruction) -> Self:
-        if (record := await Record.load(client, instruction.order.store_id)) is None:
-            raise Refused("Shopify no longer shows this order; the app needs read_all_orders.")
+        if (record := await ShopifyRecord.load(client, instruction.order.store_id)) is None:
+            raise ShopifyRefused(
+                "Shopify no longer shows this order; the app needs read_all_orders."
+            )
         return cls(client, instruction, record)
 
     async def reload(self) -> None:
         try:
             self.record = (await self.open(self.client, self.instruction)).record
-        except Refused as error:  # it says nothing of what was written just before
+        except ShopifyRefused as error:  # it says nothing of what was written just before
             raise OrderSourceError(str(error)) from error
 
     @property
@@ -47,11 +49,11 @@ class OrderWriter:
 
     @property
     def plan(self) -> Plan | None:
-        return self.record.journal.plan(self.instruction.refund_id)
+        return self.record.journal.plan(self.instruction.request_id)
 
     @property
     def is_changed(self) -> bool:
-        request, marker = self.instruction.refund_id, self.record.node["addressChange"]
+        request, marker = self.instruction.request_id, self.record.node["addressChange"]
         is_moved = bool(marker) and marker["value"] == request
         return self.instruction.is_done or is_moved or self.record.journal.is_made(request)
 
@@ -59,7 +61,7 @@ class OrderWriter:
         """The instruction's quantities, by Shopify's ids of the lines."""
         lines = self.record.lines
         if self.instruction.lines.keys() - lines.keys():
-            raise Refused("The order's items have changed in Shopify.")
+            raise ShopifyRefused("The order's items have changed in Shopify.")
         return {lines[line]["id"]: count for line, count in self.instruction.lines.items()}
 
     def new_units(self) -> list[tuple[str, int]]:
@@ -71,20 +73,22 @@ class OrderWriter:
 
     def check_unshipped(self) -> None:
         if self.record.node["cancelledAt"]:
-            raise Refused("The order has been cancelled.")
+            raise ShopifyRefused("The order has been cancelled.")
         if self.record.fulfilment != "unshipped":
-            raise Refused("The order has shipped meanwhile.")
+            raise ShopifyRefused("The order has shipped meanwhile.")
         if self.record.node["displayFulfillmentStatus"] in _WITH_WAREHOUSE:
-            raise Refused("The order is already with the warehouse, which may not see a change.")
+            raise ShopifyRefused(
+                "The order is already with the warehouse, which may not see a change."
+            )
 
     def check_untouched(self) -> None:
         if self.plan and self.record.journal.is_partly_made(self.plan):
-            raise Refused("These items have been changed in Shopify since the first try.")
+            raise ShopifyRefused("These items have been changed in Shopify since the first try.")
 
     def new_plan(self, session: str = "") -> Plan:
         is_replacement = self.instruction.kind == "replacement"
         return Plan(
-            request=self.instruction.refund_id,
+            request=self.instruction.request_id,
             attempt=self.instruction.key,
             before={line.id: line.removed for line in self.record.states},
             remove={} if is_replacement else self.units(),
@@ -111,7 +115,7 @@ class OrderWriter:
 
     async def _save(self, plans: list[Plan]) -> None:
         if self.record.is_journal_damaged:
-            raise Refused("The order's metafield deskhand.changes has been edited.")
+            raise ShopifyRefused("The order's metafield deskhand.changes has been edited.")
         data = await self.client.call(
             SAVE_JOURNAL,
             order=self.order_id,
@@ -122,5 +126,5 @@ class OrderWriter:
         if any(error["code"] == "STALE_OBJECT" for error in saved["userErrors"]):
             raise OrderSourceError("Another request is changing this order.")
         if cause := user_errors(saved):
-            raise Refused(f"Shopify did not save Deskhand's notes on the order: {cause}")
-        self.record = Record(self.record.node | {"journal": saved["metafields"][0]})
+            raise ShopifyRefused(f"Shopify did not save Deskhand's notes on the order: {cause}")
+        self.record = ShopifyRecord(self.record.node | {"journal": saved["metafields"][0]})

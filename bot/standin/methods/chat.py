@@ -4,7 +4,7 @@ import time
 
 from bot.standin.content import Json, nodes
 from bot.standin.errors import ApiError
-from bot.standin.methods.request import Method, Request
+from bot.standin.methods.request import ApiRequest, Method
 from bot.standin.model import Channel, Message
 from bot.standin.validation import MAX_MARKDOWN, checked_blocks
 from bot.standin.workspace import Grant
@@ -13,7 +13,7 @@ MAX_TEXT = 40_000
 MAX_UPDATED_TEXT = 4_000
 
 
-def post_message(request: Request) -> Json:
+def post_message(request: ApiRequest) -> Json:
     channel = _destination(request)
     message = request.workspace.post(
         channel,
@@ -25,7 +25,7 @@ def post_message(request: Request) -> Json:
     return _receipt(message)
 
 
-def post_ephemeral(request: Request) -> Json:
+def post_ephemeral(request: ApiRequest) -> Json:
     channel, user = _destination(request), request.user()
     if user.id not in channel.members:
         raise ApiError("user_not_in_channel")
@@ -35,7 +35,7 @@ def post_ephemeral(request: Request) -> Json:
     return {"message_ts": message.ts}
 
 
-def update(request: Request) -> Json:
+def update(request: ApiRequest) -> Json:
     message = _own_message(request, "cant_update_message")
     if message.streaming:
         raise ApiError("streaming_state_conflict")
@@ -51,20 +51,20 @@ def update(request: Request) -> Json:
     return _receipt(message)
 
 
-def delete(request: Request) -> Json:
+def delete(request: ApiRequest) -> Json:
     message = _own_message(request, "cant_delete_message")
     request.workspace.delete(message)
     return {"channel": message.channel.id, "ts": message.ts}
 
 
-def get_permalink(request: Request) -> Json:
+def get_permalink(request: ApiRequest) -> Json:
     message = request.channel().by_ts.get(request.required("message_ts"))
     if message is None:
         raise ApiError("message_not_found")
     return {"channel": message.channel.id, "permalink": request.workspace.permalink(message)}
 
 
-def start_stream(request: Request) -> Json:
+def start_stream(request: ApiRequest) -> Json:
     channel = _destination(request)
     if request.required("thread_ts") not in channel.by_ts:
         raise ApiError("invalid_thread_ts")
@@ -84,7 +84,7 @@ def start_stream(request: Request) -> Json:
     return {"channel": channel.id, "ts": message.ts}
 
 
-def append_stream(request: Request) -> Json:
+def append_stream(request: ApiRequest) -> Json:
     message = _open_stream(request)
     if not (request.text("markdown_text") or request.args.get("chunks")):
         raise ApiError("invalid_arguments", "missing required field: markdown_text")
@@ -94,7 +94,7 @@ def append_stream(request: Request) -> Json:
     return {"channel": message.channel.id, "ts": message.ts}
 
 
-def stop_stream(request: Request) -> Json:
+def stop_stream(request: ApiRequest) -> Json:
     message = _open_stream(request)
     text = _streamed_text(request, message.text)
     blocks, metadata = _blocks(request), _metadata(request)
@@ -104,7 +104,7 @@ def stop_stream(request: Request) -> Json:
     return _receipt(message)
 
 
-def set_status(request: Request) -> Json:
+def set_status(request: ApiRequest) -> Json:
     request.needs("chat:write")
     channel = request.joined_channel("channel_id")
     if request.required("thread_ts") not in channel.by_ts:
@@ -118,7 +118,7 @@ def set_status(request: Request) -> Json:
     return {}
 
 
-def respond(request: Request, grant: Grant | None) -> None:
+def respond(request: ApiRequest, grant: Grant | None) -> None:
     """A post to a response_url, or the body of a slash command's ack."""
     if grant is None or grant.channel is None or time.monotonic() > grant.expires:
         raise ApiError("expired_url")
@@ -139,7 +139,7 @@ def respond(request: Request, grant: Grant | None) -> None:
         workspace.post(grant.channel, workspace.bot, thread_ts, only_for=only_for, **content)
 
 
-def _destination(request: Request) -> Channel:
+def _destination(request: ApiRequest) -> Channel:
     request.needs("chat:write")
     if user := request.workspace.users.get(request.text("channel")):
         return request.workspace.dm(user)
@@ -149,7 +149,7 @@ def _destination(request: Request) -> Channel:
     return channel
 
 
-def _own_message(request: Request, refusal: str) -> Message:
+def _own_message(request: ApiRequest, refusal: str) -> Message:
     message = _destination(request).by_ts.get(request.required("ts"))
     if message is None:
         raise ApiError("message_not_found")
@@ -158,14 +158,14 @@ def _own_message(request: Request, refusal: str) -> Message:
     return message
 
 
-def _open_stream(request: Request) -> Message:
+def _open_stream(request: ApiRequest) -> Message:
     message = _own_message(request, "message_not_owned_by_app")
     if not message.streaming:
         raise ApiError("message_not_in_streaming_state")
     return message
 
 
-def _streamed_text(request: Request, so_far: str) -> str:
+def _streamed_text(request: ApiRequest, so_far: str) -> str:
     chunks = request.structure("chunks") or []
     text = so_far + request.text("markdown_text")
     text += "".join(chunk["text"] for chunk in chunks if chunk.get("type") == "markdown_text")
@@ -182,7 +182,7 @@ def _is_rich(blocks: list[Json]) -> bool:
     return all(block["type"] in ("markdown", "rich_text") for block in blocks)
 
 
-def _content(request: Request) -> Json:
+def _content(request: ApiRequest) -> Json:
     text, blocks = request.text("text")[:MAX_TEXT], _blocks(request)
     if request.text("markdown_text"):
         if text or blocks:
@@ -194,12 +194,12 @@ def _content(request: Request) -> Json:
     return {"text": text, "blocks": blocks}
 
 
-def _replace(request: Request, message: Message) -> None:
+def _replace(request: ApiRequest, message: Message) -> None:
     content = _content(request)
     message.text, message.blocks, message.edited = content["text"], content["blocks"], True
 
 
-def _blocks(request: Request) -> list[Json]:
+def _blocks(request: ApiRequest) -> list[Json]:
     blocks = checked_blocks(request.structure("blocks") or [])
     files = request.workspace.files
     for image in (node["slack_file"] for node in nodes(blocks) if "slack_file" in node):
@@ -209,7 +209,7 @@ def _blocks(request: Request) -> list[Json]:
     return blocks
 
 
-def _metadata(request: Request) -> Json | None:
+def _metadata(request: ApiRequest) -> Json | None:
     metadata = request.structure("metadata")
     if not metadata:
         return None

@@ -5,42 +5,42 @@ from decimal import Decimal, InvalidOperation
 
 from bot.standin.content import Json
 from bot.standin.errors import ApiError
-from bot.standin.methods.request import SCOPE_FAMILY, Method, Request
+from bot.standin.methods.request import SCOPE_FAMILY, ApiRequest, Method
 from bot.standin.model import Channel, Message
 
 _KINDS = {"public_channel": "public", "private_channel": "private", "im": "im", "mpim": "mpim"}
 
 
-def list_all(request: Request) -> Json:
+def list_all(request: ApiRequest) -> Json:
     bot = request.workspace.bot.id
     channels = [c for c in _of_types(request) if c.kind == "public" or bot in c.members]
     return request.page("channels", channels, lambda channel: _wire(request, channel))
 
 
-def list_joined(request: Request) -> Json:
+def list_joined(request: ApiRequest) -> Json:
     bot = request.workspace.bot.id
     members = {bot, request.text("user") or bot}
     channels = [channel for channel in _of_types(request) if members <= channel.members]
     return request.page("channels", channels, lambda channel: _wire(request, channel))
 
 
-def info(request: Request) -> Json:
+def info(request: ApiRequest) -> Json:
     channel = request.channel()
     request.needs(f"{SCOPE_FAMILY[channel.kind]}:read")
     return {"channel": _wire(request, channel)}
 
 
-def members(request: Request) -> Json:
+def members(request: ApiRequest) -> Json:
     channel = request.channel()
     request.needs(f"{SCOPE_FAMILY[channel.kind]}:read")
     return request.page("members", sorted(channel.members), str)
 
 
-def history(request: Request) -> Json:
+def history(request: ApiRequest) -> Json:
     return _page(request, _in_range(request, _readable(request).top_level)[::-1])
 
 
-def replies(request: Request) -> Json:
+def replies(request: ApiRequest) -> Json:
     channel = _readable(request)
     parent = channel.by_ts.get(request.required("ts"))
     if parent is None:
@@ -49,7 +49,7 @@ def replies(request: Request) -> Json:
     return _page(request, [parent, *_in_range(request, channel.replies.get(parent.ts, []))])
 
 
-def open_dm(request: Request) -> Json:
+def open_dm(request: ApiRequest) -> Json:
     request.needs("im:write")
     workspace, user = request.workspace, request.user("users")
     shared = (channel for channel in workspace.channels.values() if channel.shared)
@@ -58,7 +58,7 @@ def open_dm(request: Request) -> Json:
     return {"channel": {"id": workspace.dm(user).id}}
 
 
-def _of_types(request: Request) -> list[Channel]:
+def _of_types(request: ApiRequest) -> list[Channel]:
     names = (request.text("types") or "public_channel").split(",")
     if not _KINDS.keys() >= set(names):
         raise ApiError("invalid_types")
@@ -69,13 +69,13 @@ def _of_types(request: Request) -> list[Channel]:
     return [c for c in channels if not (c.archived and request.flag("exclude_archived"))]
 
 
-def _readable(request: Request) -> Channel:
+def _readable(request: ApiRequest) -> Channel:
     channel = request.joined_channel()
     request.needs(f"{SCOPE_FAMILY[channel.kind]}:history")
     return channel
 
 
-def _in_range(request: Request, messages: list[Message]) -> list[Message]:
+def _in_range(request: ApiRequest, messages: list[Message]) -> list[Message]:
     def position(name: str, after: bool, default: int) -> int:
         try:
             bound = Decimal(request.text(name) or 0)
@@ -90,12 +90,12 @@ def _in_range(request: Request, messages: list[Message]) -> list[Message]:
     return [message for message in messages[start:end] if message.only_for is None]
 
 
-def _page(request: Request, messages: list[Message]) -> Json:
+def _page(request: ApiRequest, messages: list[Message]) -> Json:
     with_metadata = request.flag("include_all_metadata")
     return request.page("messages", messages, lambda m: m.to_wire(with_metadata=with_metadata))
 
 
-def _wire(request: Request, channel: Channel) -> Json:
+def _wire(request: ApiRequest, channel: Channel) -> Json:
     bot = request.workspace.bot.id
     if channel.kind == "im":
         [user] = channel.members - {bot}

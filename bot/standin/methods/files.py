@@ -2,16 +2,16 @@
 
 from bot.standin.content import Json
 from bot.standin.errors import ApiError
-from bot.standin.methods.request import Method, Request
+from bot.standin.methods.request import ApiRequest, Method
 from bot.standin.model import File
 
 
-def info(request: Request) -> Json:
+def info(request: ApiRequest) -> Json:
     request.needs("files:read")
     return {"file": _file(request, request.required("file"), "complete").to_wire()}
 
 
-def get_upload_url(request: Request) -> Json:
+def get_upload_url(request: ApiRequest) -> Json:
     request.needs("files:write")
     if request.required("length") == "0":
         raise ApiError("invalid_arguments", "length must be greater than 0")
@@ -21,7 +21,7 @@ def get_upload_url(request: Request) -> Json:
     return {"file_id": file.id, "upload_url": f"{workspace.url}/upload/{file.id}"}
 
 
-def complete_upload(request: Request) -> Json:
+def complete_upload(request: ApiRequest) -> Json:
     request.needs("files:write")
     channel = request.joined_channel("channel_id") if request.text("channel_id") else None
     entries = request.structure("files") or []
@@ -40,7 +40,7 @@ def complete_upload(request: Request) -> Json:
     return {"files": [file.to_wire() for file in files]}
 
 
-def delete(request: Request) -> Json:
+def delete(request: ApiRequest) -> Json:
     request.needs("files:write")
     file = _file(request, request.required("file"), "complete")
     if file.owner is not request.workspace.bot:
@@ -49,7 +49,7 @@ def delete(request: Request) -> Json:
     return {}
 
 
-def _file(request: Request, id: str, state: str) -> File:
+def _file(request: ApiRequest, id: str, state: str) -> File:
     file = request.workspace.files.get(id)
     if file is None or file.state != state:
         raise ApiError("file_not_found")

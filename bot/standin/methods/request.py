@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 from bot.standin.content import Json
 from bot.standin.errors import ApiError
 from bot.standin.model import Channel, User
-from bot.standin.workspace import Workspace
+from bot.standin.workspace import WorkspaceState
 
 T = TypeVar("T")
 
@@ -16,8 +16,8 @@ SCOPE_FAMILY = {"public": "channels", "private": "groups", "im": "im"}
 
 
 @dataclass
-class Request:
-    workspace: Workspace
+class ApiRequest:
+    workspace: WorkspaceState
     args: Json
     page_limit: int
 
@@ -77,4 +77,4 @@ class Request:
         }
 
 
-Method = Callable[[Request], Json]
+Method = Callable[[ApiRequest], Json]

@@ -1,11 +1,11 @@
 """Who is in the workspace, the bot included."""
 
 from bot.standin.content import Json
-from bot.standin.methods.request import Method, Request
+from bot.standin.methods.request import ApiRequest, Method
 from bot.standin.model import BOT_ID, TEAM_ID, User
 
 
-def auth_test(request: Request) -> Json:
+def auth_test(request: ApiRequest) -> Json:
     workspace = request.workspace
     return {
         "url": f"{workspace.url}/",
@@ -18,18 +18,18 @@ def auth_test(request: Request) -> Json:
     }
 
 
-def info(request: Request) -> Json:
+def info(request: ApiRequest) -> Json:
     request.needs("users:read")
     return {"user": _wire(request, request.user())}
 
 
-def list_all(request: Request) -> Json:
+def list_all(request: ApiRequest) -> Json:
     request.needs("users:read")
     users = [user for user in request.workspace.users.values() if not user.outsider]
     return request.page("members", users, lambda user: _wire(request, user))
 
 
-def _wire(request: Request, user: User) -> Json:
+def _wire(request: ApiRequest, user: User) -> Json:
     profile = {"real_name": user.name, "display_name": user.name, "team": user.team_id}
     if user.email and not user.outsider and "users:read.email" in request.workspace.scopes:
         profile["email"] = user.email

@@ -4,22 +4,22 @@ import time
 
 from bot.standin.content import Json
 from bot.standin.errors import ApiError
-from bot.standin.methods.request import Method, Request
+from bot.standin.methods.request import ApiRequest, Method
 from bot.standin.model import User, View
 from bot.standin.validation import checked_view
-from bot.standin.workspace import Workspace
+from bot.standin.workspace import WorkspaceState
 
 MAX_STACK = 3
 
 
-def open_modal(request: Request) -> Json:
+def open_modal(request: ApiRequest) -> Json:
     definition = checked_view(request.structure("view"), "modal")
     user = _spend_trigger(request)
     request.workspace.modals[user.id] = []
     return {"view": stack(request.workspace, user, definition).to_wire()}
 
 
-def push(request: Request) -> Json:
+def push(request: ApiRequest) -> Json:
     definition = checked_view(request.structure("view"), "modal")
     user = _spend_trigger(request)
     if not request.workspace.modals.get(user.id):
@@ -27,7 +27,7 @@ def push(request: Request) -> Json:
     return {"view": stack(request.workspace, user, definition).to_wire()}
 
 
-def update(request: Request) -> Json:
+def update(request: ApiRequest) -> Json:
     workspace = request.workspace
     modals = (view for views in workspace.modals.values() for view in views)
     views = (*modals, *workspace.homes.values())
@@ -40,7 +40,7 @@ def update(request: Request) -> Json:
     return {"view": view.to_wire()}
 
 
-def publish(request: Request) -> Json:
+def publish(request: ApiRequest) -> Json:
     workspace, user = request.workspace, request.user("user_id")
     definition = checked_view(request.structure("view"), "home")
     view = workspace.homes.setdefault(user.id, workspace.new_view(user, definition))
@@ -48,7 +48,7 @@ def publish(request: Request) -> Json:
     return {"view": view.to_wire()}
 
 
-def stack(workspace: Workspace, user: User, definition: Json) -> View:
+def stack(workspace: WorkspaceState, user: User, definition: Json) -> View:
     views = workspace.modals[user.id]
     if len(views) == MAX_STACK:
         raise ApiError("push_limit_reached")
@@ -57,12 +57,12 @@ def stack(workspace: Workspace, user: User, definition: Json) -> View:
     return views[-1]
 
 
-def redraw(workspace: Workspace, view: View, definition: Json) -> None:
+def redraw(workspace: WorkspaceState, view: View, definition: Json) -> None:
     view.definition, view.hash, view.errors = definition, workspace.new_ts(), {}
     workspace.changed("view")
 
 
-def _spend_trigger(request: Request) -> User:
+def _spend_trigger(request: ApiRequest) -> User:
     grant = request.workspace.triggers.get(request.required("trigger_id"))
     if grant is None:
         raise ApiError("invalid_trigger_id")

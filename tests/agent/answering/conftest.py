@@ -18,7 +18,7 @@ def model(bedrock):
 
 
 @dataclass
-class Heard:
+class CallResult:
     text: str
     failure: str = ""
     tools: tuple = ()
@@ -41,9 +41,9 @@ class Asker:
                 on_sentence=self._show,
             )
         except ModelUnavailable as error:
-            return Heard("".join(self.shown), error.reason)
+            return CallResult("".join(self.shown), error.reason)
         tools = tuple(call["name"] for call in reply.message.tool_calls)
-        return Heard("".join(self.shown), tools=tools)
+        return CallResult("".join(self.shown), tools=tools)
 
     async def _show(self, text):
         self.shown.append(text)

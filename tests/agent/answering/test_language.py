@@ -1,6 +1,6 @@
 import pytest
 
-from agent.language import detect_language
+from agent.text.language import detect_language
 
 
 @pytest.mark.parametrize(

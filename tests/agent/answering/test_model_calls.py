@@ -39,10 +39,12 @@ def opened(model_id, **options):
 async def call(model, messages=HI, **arguments):
     heard = []
 
-    async def hear(sentence):
+    async def on_sentence(sentence):
         heard.append(sentence)
 
-    reply = await model.call(messages, task="returns", meter=Meter(), on_sentence=hear, **arguments)
+    reply = await model.call(
+        messages, task="returns", meter=Meter(), on_sentence=on_sentence, **arguments
+    )
     return reply, heard
 
 

@@ -3,9 +3,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from langchain_core.messages import HumanMessage
 
-from agent.classifier import read_examples
 from agent.models.meter import Meter
-from agent.router import EXAMPLES, SURE, Router
+from agent.routing.router import EXAMPLES, SURE, Router
+from agent.text.classifier import read_examples
 from tests.standins.bedrock import Fault
 
 CASES = {

@@ -12,12 +12,12 @@ def results_in(stats):
 class Admin:
     """Olu, the owner. Each step returns what only they have newly seen, as text."""
 
-    def __init__(self, floor):
-        self.floor, self.slack, self.user = floor, floor.slack, floor.olu
+    def __init__(self, harness):
+        self.harness, self.slack, self.user = harness, harness.slack, harness.olu
         self.new = []
 
     async def run(self, text, user=None, channel=None):
-        user, channel = user or self.user, channel or self.floor.support
+        user, channel = user or self.user, channel or self.harness.support
         return await self._after(self.slack.command(user, channel, "/deskhand", text), user)
 
     async def click(self, label, message=None, user=None):
@@ -37,13 +37,13 @@ class Admin:
         user, before = user or self.user, len(self.slack.calls_to("views.publish"))
         await self.slack.open_home(user)
         await self.slack.until(lambda: self.slack.calls_to("views.publish")[before:])
-        await self.floor.idle()
+        await self.harness.idle()
         return self.slack.home(user)
 
     async def _after(self, step, user):
         before = len(self.slack.messages)
         assert (await step).acked
-        await self.floor.idle()
+        await self.harness.idle()
         direct = self.slack.dm(user)
         self.new = [
             message
@@ -54,7 +54,7 @@ class Admin:
 
 
 @pytest.fixture
-def admin(floor):
-    yield Admin(floor)
-    assert [(c.method, c.detail) for c in floor.slack.refused if "invalid_" in c.error] == []
-    assert [ping for ping in floor.slack.pings if ping.target in ("channel", "here")] == []
+def admin(harness):
+    yield Admin(harness)
+    assert [(c.method, c.detail) for c in harness.slack.refused if "invalid_" in c.error] == []
+    assert [ping for ping in harness.slack.pings if ping.target in ("channel", "here")] == []

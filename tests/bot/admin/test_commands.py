@@ -47,7 +47,7 @@ async def test_a_command_that_cannot_be_stored_says_that_nothing_changed(shop, a
         raise RedisConnectionError
 
     with monkeypatch.context() as outage:
-        outage.setattr(shop.service.office.workers, "push", unreachable)
+        outage.setattr(shop.service.bot.workers, "push", unreachable)
         assert "nothing has changed" in await admin.run("pause")
     assert "$24" in await shop.chat().say(QUESTION)
 
@@ -87,9 +87,9 @@ async def test_pending_says_how_many_do_not_fit(shop, admin):
     assert "11 open hand-offs" in listed and "2 more hand-offs" in listed
 
 
-async def test_the_home_shows_each_role_its_own(floor, admin):
-    helper = floor.slack.add_user("Kit Staff")
-    shop = await floor.start(staff=helper.id)
+async def test_the_home_shows_each_role_its_own(harness, admin):
+    helper = harness.slack.add_user("Kit Staff")
+    shop = await harness.start(staff=helper.id)
     await shop.request_refund()
     await shop.chat(shop.sam).say("I want to talk to a human")
 
@@ -185,14 +185,14 @@ async def test_an_added_file_keeps_to_its_dates_and_a_bad_one_is_refused(shop, a
     assert "was not added" in await admin.submit({"File": {"broken.pdf": b"not a PDF"}})
 
 
-async def test_a_sync_reports_on_the_knowledge_base(floor, admin, monkeypatch):
+async def test_a_sync_reports_on_the_knowledge_base(harness, admin, monkeypatch):
     for module in (stack, ingestion):
         monkeypatch.setattr(module, "POLL_SECONDS", 0.005)
     with KnowledgeBase() as aws:
         for name, value in aws.env.items():
             monkeypatch.setenv(name, value)
         stack.Stack("Test Shop").create()
-        shop = await floor.start(knowledge_base_id=ID)
+        shop = await harness.start(knowledge_base_id=ID)
         report = re.search(
             r"(\d+) uploaded, 0 removed, (\d+) unchanged", await admin.run("kb sync")
         )
@@ -200,12 +200,12 @@ async def test_a_sync_reports_on_the_knowledge_base(floor, admin, monkeypatch):
         await shop.stop()
 
 
-async def test_status_shows_a_knowledge_base_that_cannot_be_searched(floor, admin, monkeypatch):
+async def test_status_shows_a_knowledge_base_that_cannot_be_searched(harness, admin, monkeypatch):
     with KnowledgeBase() as aws:
         for name, value in aws.env.items():
             monkeypatch.setenv(name, value)
         aws.index("s3://shop/returns.md", "The returns policy allows 30 days.")
-        shop = await floor.start(knowledge_base_id=ID)
+        shop = await harness.start(knowledge_base_id=ID)
         aws.faults["Retrieve"] = Refusal(403, "AccessDeniedException", "No.")
         failing = await admin.run("status")
         assert ":warning: *Knowledge:*" in failing and "bedrock:Retrieve permission" in failing

@@ -18,11 +18,11 @@ async def drafting(shop, admin):
     return shop
 
 
-async def edit(floor, card, words, user=None):
-    user = user or floor.maya
-    await floor.click(user, card, "Edit")
-    await floor.slack.until(lambda: floor.slack.modal(user))
-    await floor.submit(user, {"reply": words})
+async def edit(harness, card, words, user=None):
+    user = user or harness.maya
+    await harness.click(user, card, "Edit")
+    await harness.slack.until(lambda: harness.slack.modal(user))
+    await harness.submit(user, {"reply": words})
 
 
 async def test_only_an_admin_sets_the_mode_and_it_outlasts_a_restart(shop, admin):
@@ -52,25 +52,25 @@ async def test_an_answer_waits_for_send_and_goes_out_once_as_shown(drafting, adm
     assert PRICE not in await admin.run("pending")
 
 
-async def test_an_edit_goes_out_in_its_place_and_can_become_an_faq(floor, admin, tmp_path):
-    floor.own_shop(tmp_path)
-    floor.managers.members.add(floor.olu.id)
-    await floor.start()
+async def test_an_edit_goes_out_in_its_place_and_can_become_an_faq(harness, admin, tmp_path):
+    harness.own_shop(tmp_path)
+    harness.managers.members.add(harness.olu.id)
+    await harness.start()
     await admin.run("mode draft")
-    chat = floor.chat()
+    chat = harness.chat()
     await chat.say(UNKNOWN)
-    [card] = floor.cards()
-    await edit(floor, card, "Luna Marsh founded it in 2019.")
+    [card] = harness.cards()
+    await edit(harness, card, "Luna Marsh founded it in 2019.")
     assert "Luna Marsh" in chat.seen[-1].visible_text and "don't know" not in chat.public
     await admin.click("Save as an FAQ", card)
     assert (await admin.form())["question"] == UNKNOWN
     await admin.submit()
     await admin.run("mode live")
-    assert "Luna Marsh" in await floor.chat(floor.sam).say(UNKNOWN)
+    assert "Luna Marsh" in await harness.chat(harness.sam).say(UNKNOWN)
 
 
 async def test_an_edit_survives_a_failed_commit_and_is_sent_once(drafting, monkeypatch):
-    chat, workers = drafting.chat(), drafting.service.office.workers
+    chat, workers = drafting.chat(), drafting.service.bot.workers
     await chat.say(PRICE)
     commit, failures = workers.commit, [RedisConnectionError()]
 
@@ -139,11 +139,11 @@ async def test_returns_greetings_and_emergencies_do_not_wait(drafting):
     assert "emergency number" in reply and "$24" not in reply
 
 
-async def test_a_draft_is_not_streamed_and_enters_the_history_only_as_sent(floor, admin, bedrock):
-    await floor.start(model=MODEL)
+async def test_a_draft_is_not_streamed_and_enters_the_history_only_as_sent(harness, admin, bedrock):
+    await harness.start(model=MODEL)
     await admin.run("mode draft")
     bedrock.queue("The Define Curl Cream costs $24.")
-    chat = floor.chat()
+    chat = harness.chat()
     await chat.say(PRICE)
 
     async def history():
@@ -151,31 +151,31 @@ async def test_a_draft_is_not_streamed_and_enters_the_history_only_as_sent(floor
         return str([c for c in bedrock.calls if not c.is_judge][-1].body["messages"][:-1])
 
     assert "$24" not in await history()
-    await edit(floor, floor.cards()[0], "It is $20 this week.")
+    await edit(harness, harness.cards()[0], "It is $20 this week.")
     for _ in range(2):
         said = await history()
         assert said.count("$20") == 1 and "$24" not in said
-    assert not floor.slack.calls_to("chat.startStream")
+    assert not harness.slack.calls_to("chat.startStream")
 
 
-async def test_a_draft_about_an_order_is_sent_to_its_owner_alone(floor, admin, bedrock):
-    await floor.start(model=MODEL)
+async def test_a_draft_about_an_order_is_sent_to_its_owner_alone(harness, admin, bedrock):
+    await harness.start(model=MODEL)
     await admin.run("mode draft")
     bedrock.script = lambda call: "1 OK" if call.is_judge else "Order LLM-1001 has been delivered."
-    chat = floor.chat()
+    chat = harness.chat()
     await chat.say("Has order LLM-1001 come? jordan@example.com")
     assert not any("delivered" in message.visible_text for message in chat.seen)
-    await floor.click(floor.maya, floor.cards()[0], "Send")
-    assert "delivered" in floor.told(floor.jordan) and "delivered" not in chat.public
+    await harness.click(harness.maya, harness.cards()[0], "Send")
+    assert "delivered" in harness.told(harness.jordan) and "delivered" not in chat.public
     assert "direct message" in chat.public
 
 
-async def test_a_waiting_draft_is_chased(floor, admin):
-    await floor.start(remind_after_minutes=0.005)
+async def test_a_waiting_draft_is_chased(harness, admin):
+    await harness.start(remind_after_minutes=0.005)
     await admin.run("mode draft")
-    await floor.chat().say(PRICE)
-    [reminder] = await floor.slack.until(
-        lambda: floor.slack.thread(floor.managers, floor.cards()[0].ts)[1:]
+    await harness.chat().say(PRICE)
+    [reminder] = await harness.slack.until(
+        lambda: harness.slack.thread(harness.managers, harness.cards()[0].ts)[1:]
     )
     assert "still waiting for this answer" in reminder.visible_text
 
@@ -204,9 +204,9 @@ async def test_forget_erases_drafts_and_both_hand_offs(drafting, admin):
     await admin.run(f"forget {drafting.jordan.mention}")
     left = [m.visible_text for m in drafting.slack.messages if m.from_bot and not m.deleted]
     assert not [text for text in left if "zebra" in text]
-    redis, office = drafting.desk.redis, drafting.service.office
+    redis, bot = drafting.desk.redis, drafting.service.bot
     assert not [
-        k async for k in redis.scan_iter(office.key("talk", "*")) if "zebra" in await redis.get(k)
+        k async for k in redis.scan_iter(bot.key("talk", "*")) if "zebra" in await redis.get(k)
     ]
     assert "1 open draft" in await admin.run("pending")
 

@@ -49,12 +49,12 @@ async def test_why_explains_a_reply_from_its_link_or_the_customers(shop, admin):
     assert "Copy link" in await admin.run("why not")
 
 
-async def test_a_models_calls_and_dropped_sentences_are_shown(floor, admin, monkeypatch):
+async def test_a_models_calls_and_dropped_sentences_are_shown(harness, admin, monkeypatch):
     answer = "Yes, it is safe for color-treated hair. It costs $987."
     async with Bedrock(lambda call: answer) as bedrock:
         for name, value in bedrock.env.items():
             monkeypatch.setenv(name, value)
-        shop = await floor.start(model="bedrock_converse:us.amazon.nova-2-lite-v1:0")
+        shop = await harness.start(model="bedrock_converse:us.amazon.nova-2-lite-v1:0")
         reply = await shop.slack.reply_to(await shop.chat().send(QUESTION))
     explained = await admin.run(f"why {shop.slack.permalink(reply)}")
     assert "nova-2-lite" in explained and "Dropped `It costs $987.`" in explained
@@ -77,10 +77,10 @@ def test_the_chart_loses_no_conversation_and_always_fits(length, counts):
     assert len(lines) <= 15 and all(line.count("█") + line.count("░") <= 20 for line in lines)
 
 
-async def test_money_that_is_called_off_is_no_longer_approved(floor, admin, tmp_path):
-    policy = floor.own_shop(tmp_path) / "docs" / "returns-policy.md"
+async def test_money_that_is_called_off_is_no_longer_approved(harness, admin, tmp_path):
+    policy = harness.own_shop(tmp_path) / "docs" / "returns-policy.md"
     policy.write_text(policy.read_text().replace("send_back: no", "send_back: Post it to us."))
-    shop = await floor.start()
+    shop = await harness.start()
     _, card = await shop.request_refund()
     await shop.click(shop.maya, card, "Approve")
     assert "$0.00 paid, $32.00 approved" in await admin.run("stats")

@@ -23,8 +23,8 @@ async def keys_holding(shop, *words):
     return found
 
 
-async def test_forgetting_leaves_only_the_money_facts(floor, admin, any_redis_url):
-    shop = await floor.start()
+async def test_forgetting_leaves_only_the_money_facts(harness, admin, any_redis_url):
+    shop = await harness.start()
     direct = shop.chat(channel=shop.slack.dm(shop.jordan))
     await direct.say("Do you sell zebra saddles?")
     await direct.say("I want to talk to a human")
@@ -62,7 +62,7 @@ async def test_a_turn_under_way_does_not_write_them_back(shop, admin, monkeypatc
     asked = await shop.chat().send("Do you sell zebra saddles?")
     await started.wait()
     await shop.slack.command(shop.olu, shop.support, "/deskhand", f"forget {shop.jordan.mention}")
-    inbox = shop.service.office.workers.lanes.entries_key(f"in:{shop.support.id}:{asked.ts}")
+    inbox = shop.service.bot.workers.lanes.entries_key(f"in:{shop.support.id}:{asked.ts}")
     await shop.slack.until(lambda: shop.desk.redis.lindex(inbox, 1))
     go_on.set()
     await shop.idle()

@@ -96,7 +96,7 @@ async def test_a_gap_and_its_answer_keep_to_their_product(shop, admin):
     async def ask(product, question="Is it safe to take on a plane?"):
         await (chat := shop.chat(shop.sam)).say(f"How much is the {product}?")
         reply = await chat.say(question)
-        await shop.desk.redis.delete(shop.service.office.key("asked", shop.support.id, shop.sam.id))
+        await shop.desk.redis.delete(shop.service.bot.key("asked", shop.support.id, shop.sam.id))
         return chat, reply
 
     chat, _ = await ask("hair oil")
@@ -154,27 +154,27 @@ async def test_a_gap_stays_if_its_saved_answer_is_not_given(shop, admin):
 
 @pytest.fixture
 def stored_gaps(shop):
-    office = shop.service.office
+    bot = shop.service.bot
 
     async def file(text, now, replica=None):
-        await (replica or gaps.Gaps(office)).file(
+        await (replica or gaps.Gaps(bot)).file(
             batch := Batch(), text, gaps.GapQuestion(text, "U"), now
         )
-        await office.workers.push(batch)
-        return {gap.id: gap.count for gap in await gaps.Gaps(office).commonest(10)}
+        await bot.workers.push(batch)
+        return {gap.id: gap.count for gap in await gaps.Gaps(bot).commonest(10)}
 
     return file
 
 
 async def test_the_rarest_gap_makes_room_and_an_old_one_expires(shop, stored_gaps, monkeypatch):
     monkeypatch.setattr(gaps, "MOST_GAPS", 2)
-    office, now = shop.service.office, (await shop.desk.ledger.now()).timestamp()
-    replica = gaps.Gaps(office)
+    bot, now = shop.service.bot, (await shop.desk.ledger.now()).timestamp()
+    replica = gaps.Gaps(bot)
     await stored_gaps("Are you hiring?", now, replica)
     await stored_gaps(WRAPPING[0], now + 1)
     await stored_gaps(WRAPPING[1], now + 2, replica)
     assert await stored_gaps("Who owns you?", now + 3) == {WRAPPING[0]: 2, "Who owns you?": 1}
 
     await replica.expire(batch := Batch(), now + 2.5 + gaps.KEPT_SECONDS)
-    await office.workers.push(batch)
+    await bot.workers.push(batch)
     assert await stored_gaps(WRAPPING[1], now + 4, replica) == {WRAPPING[1]: 1, "Who owns you?": 1}

@@ -82,10 +82,10 @@ async def test_it_asks_once_whether_it_helped_and_shows_the_subjects(shop, admin
 
 async def age(shop, conversation, seconds):
     """As if the last message there had been written that much earlier."""
-    key = shop.service.office.key("talk", conversation)
-    talk = orjson.loads(await shop.desk.redis.get(key))
-    talk["session"]["active"] -= seconds
-    await shop.desk.redis.set(key, orjson.dumps(talk), keepttl=True)
+    key = shop.service.bot.key("talk", conversation)
+    record = orjson.loads(await shop.desk.redis.get(key))
+    record["session"]["active"] -= seconds
+    await shop.desk.redis.set(key, orjson.dumps(record), keepttl=True)
 
 
 async def test_a_direct_message_after_a_days_silence_counts_on_its_own_day(
@@ -167,7 +167,7 @@ def as_slack_saw(chat, steps):
     """The result, from the thread's messages and the customer's own actions alone."""
     replies = "\n".join(message.visible_text for message in chat.seen)
     thread = f"p{chat.thread_ts.replace('.', '')}"
-    cards = [card.visible_text for card in chat.floor.cards() if thread in repr(card.blocks)]
+    cards = [card.visible_text for card in chat.harness.cards() if thread in repr(card.blocks)]
     if any("request for" not in card for card in cards):
         return "handed over"
     votes, last = {}, None
@@ -185,7 +185,7 @@ def as_slack_saw(chat, steps):
 
 
 @pytest.mark.parametrize("seed", [1, 2])
-async def test_stats_agree_with_what_slack_saw_of_random_traffic(floor, admin, tmp_path, seed):
+async def test_stats_agree_with_what_slack_saw_of_random_traffic(harness, admin, tmp_path, seed):
     chance, count = random.Random(seed), 16
     order = {
         "email": "jordan@example.com",
@@ -196,8 +196,8 @@ async def test_stats_agree_with_what_slack_saw_of_random_traffic(floor, admin, t
         order | {"number": f"RT-{7000 + n}", "items": [{"name": "Comb", "quantity": 1, "price": n}]}
         for n in range(1, count + 1)
     ]
-    (floor.own_shop(tmp_path) / "orders" / "more.json").write_bytes(orjson.dumps(orders))
-    shop, scripts = await floor.start(messages_per_hour=1000), {}
+    (harness.own_shop(tmp_path) / "orders" / "more.json").write_bytes(orjson.dumps(orders))
+    shop, scripts = await harness.start(messages_per_hour=1000), {}
     for order in orders:
         steps = [chance.choice(ANSWERED)]
         steps += chance.choices([*ANSWERED, "[👍]", "[👎]", "thanks"], k=chance.randrange(3))

@@ -16,8 +16,8 @@ from tools.orders.files.fields import (
     SUM_FIELDS,
     BadField,
     Cells,
-    Draft,
     Fields,
+    RawOrder,
     read_field,
     said,
 )
@@ -57,7 +57,7 @@ class Builder:
         self._state = remembering(self._read_state)
         self._day = lru_cache(1024)(self._read_day)
 
-    def build(self, draft: Draft) -> Record:
+    def build(self, draft: RawOrder) -> Record:
         """Raises BadField."""
         order, lines, parcels, address, marks, net_prices = draft
         number, email, placed_at, delivered_at, postcode, country, stated = order[:_PERSON]
@@ -136,7 +136,7 @@ class Builder:
         return parcel | {"tracking": tracking, "url": url, "delivered_at": day}
 
 
-def _marks_in(draft: Draft) -> set[str]:
+def _marks_in(draft: RawOrder) -> set[str]:
     rows = ((ORDER_FIELDS, draft.order), *((LINE_FIELDS, line) for line in draft.lines))
     cells = (c for row in rows for name, c in zip(*row, strict=True) if c and name in AMOUNTS)
     # A cell that is no number at all is reported when it is read.

@@ -6,7 +6,7 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from tools.orders.files.index import Index
+from tools.orders.files.index import OrderIndex
 from tools.orders.files.values import Conventions
 from tools.orders.model import OrderSourceError
 
@@ -15,7 +15,7 @@ _READER_VERSION = 5
 _UNUSED_SECONDS = 30 * 86400
 
 
-def open_index(cache: Path, owner: str, conventions: Conventions) -> Index:
+def open_index(cache: Path, owner: str, conventions: Conventions) -> OrderIndex:
     """Other settings get another index, so processes that differ never undo each other's work."""
     digest = hashlib.sha256(f"{_READER_VERSION} {owner} {conventions}".encode(errors="replace"))
     path = cache / f"{digest.hexdigest()[:16]}.sqlite"
@@ -26,10 +26,10 @@ def open_index(cache: Path, owner: str, conventions: Conventions) -> Index:
             if used.stat().st_mtime < time.time() - _UNUSED_SECONDS:
                 _delete(used)
         try:
-            return Index(path)
+            return OrderIndex(path)
         except sqlite3.DatabaseError:  # it is only a cache
             _delete(path)
-            return Index(path)
+            return OrderIndex(path)
     except (OSError, sqlite3.Error) as error:
         raise OrderSourceError(f"Could not write to {cache}: {error}") from error
 

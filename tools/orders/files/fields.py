@@ -32,7 +32,7 @@ LINE_FIELDS = (
 PARCEL_FIELDS = ("tracking", "carrier", "tracking_url", "status", "delivered_at")
 
 
-class Draft(NamedTuple):
+class RawOrder(NamedTuple):
     order: Cells
     lines: Sequence[Cells]
     parcels: Sequence[Cells] = ()

@@ -82,7 +82,7 @@ def lookup_key(number: str) -> str:
     return digits_key(number) or number_key(number)
 
 
-class Index:
+class OrderIndex:
     """One connection, for one thread at a time. A reader never waits for a writer."""
 
     def __init__(self, path: Path) -> None:
@@ -109,7 +109,7 @@ class Index:
         return [key for (key,) in self._db.execute(query, (email, limit))]
 
     def all_copies(self) -> Iterator[Copy]:
-        with closing(Index(self.path)) as own:  # an open cursor would pin look-ups to the past
+        with closing(OrderIndex(self.path)) as own:  # an open cursor would pin look-ups to the past
             yield from map(Copy._make, own.select(f"{_COPIES} ORDER BY digits, identity"))
 
     def select(self, query: str) -> sqlite3.Cursor:

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from kb.tables import TABLE_SUFFIXES, TableError
-from tools.orders.files.index import Index
+from tools.orders.files.index import OrderIndex
 from tools.orders.files.json_form import read_json
 from tools.orders.files.records import Record, Unreadable
 from tools.orders.files.sheets import read_sheet
@@ -96,7 +96,7 @@ def child() -> None:
 def _update(
     path: Path, conventions: Conventions, changed: Sequence[OrderFile], gone: Sequence[str]
 ) -> None:
-    with closing(Index(path)) as index:
+    with closing(OrderIndex(path)) as index:
         for file in changed:
             index.replace(file.name, file.version, file.made, _read(file, conventions))
         for name in gone:  # last, so that the orders of a renamed file never vanish

@@ -20,7 +20,7 @@ from tools.orders.files.fields import (
     PARCEL_FIELDS,
     BadField,
     Cells,
-    Draft,
+    RawOrder,
     said,
 )
 from tools.orders.files.records import Record, Unreadable
@@ -100,7 +100,7 @@ def _build(entry: _Entry, builder: Builder) -> Record | Unreadable:
     def cells(fields: _Object, names: Sequence[str]) -> Cells:
         return tuple([fields[name].text if name in fields else "" for name in names])
 
-    draft = Draft(
+    draft = RawOrder(
         cells(entry.fields, ORDER_FIELDS),
         [cells(line, LINE_FIELDS) for line in entry.lines],
         [cells(parcel, PARCEL_FIELDS) for parcel in entry.parcels],

@@ -14,7 +14,7 @@ from tools.orders.files import woocommerce
 from tools.orders.files.addresses import ADDRESS_FIELDS
 from tools.orders.files.builder import Builder
 from tools.orders.files.columns import Part, SheetScan
-from tools.orders.files.fields import LINE_FIELDS, ORDER_FIELDS, BadField, Cells, Draft, said
+from tools.orders.files.fields import LINE_FIELDS, ORDER_FIELDS, BadField, Cells, RawOrder, said
 from tools.orders.files.records import Record, Unreadable
 from tools.orders.files.short_rows import CUT
 from tools.orders.files.values import AMOUNTS, BadValue, Conventions, identifier
@@ -137,7 +137,7 @@ class _OrderReader:
         if stray := self._scan.numbering.spoiled.get(rows[0][_KEY]):
             raise BadValue(f"row {stray}: {_NO_NUMBER}")
 
-    def _draft(self, rows: list[_Row]) -> Draft:
+    def _draft(self, rows: list[_Row]) -> RawOrder:
         order, lines = rows[0][_ORDER], []
         parcels: dict[str, Cells] = {}
         addresses: list[Cells] = []
@@ -157,7 +157,7 @@ class _OrderReader:
         if self._net_quantities:
             lines = woocommerce.restore_quantities(order, lines, self._scan.spelling)
         address = _sole_address(*addresses) if addresses else ()
-        return Draft(order, lines, [*parcels.values()], address, marks, self._is_woo)
+        return RawOrder(order, lines, [*parcels.values()], address, marks, self._is_woo)
 
     def _merged(self, order: Cells, own: Cells, row: int, rows: list[_Row]) -> Cells:
         for name, first, other in zip(ORDER_FIELDS, order, own, strict=True):

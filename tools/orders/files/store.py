@@ -17,7 +17,7 @@ from redis.exceptions import RedisError
 
 from tools.orders.files import indexer
 from tools.orders.files.cache import mark_used, open_index
-from tools.orders.files.index import Copy, Index, IndexedFile, lookup_key
+from tools.orders.files.index import Copy, IndexedFile, OrderIndex, lookup_key
 from tools.orders.files.indexer import OrderFile
 from tools.orders.files.uploads import MAX_UPLOAD_BYTES, Uploads, upload_name
 from tools.orders.files.values import Conventions
@@ -28,7 +28,7 @@ from tools.orders.settings import OrderSettings
 log = structlog.get_logger()
 
 
-class Problem(NamedTuple):
+class OrderProblem(NamedTuple):
     path: str
     cause: str
 
@@ -56,7 +56,7 @@ class FileOrders:
         self._folder, self._cache, self._uploads = folder, cache_dir / "orders", uploads
         self._conventions = Conventions(settings or OrderSettings(), timezone, currency)
         self._own = open_index(self._cache, f"folder {folder.resolve()}", self._conventions)
-        self._uploaded: Index | None = None
+        self._uploaded: OrderIndex | None = None
         self._listing: dict[str, str] = {}
         self._folder_lock, self._upload_lock = asyncio.Lock(), asyncio.Lock()
         self._counted: object = None
@@ -67,10 +67,10 @@ class FileOrders:
         self.changes = 0  # goes up whenever the orders or the problems may differ
 
     @property
-    def problems(self) -> list[Problem]:
-        away = [Problem(self._folder.name, self._away)] if self._away else []
+    def problems(self) -> list[OrderProblem]:
+        away = [OrderProblem(self._folder.name, self._away)] if self._away else []
         return away + [
-            Problem(name if index is self._own else f"upload {name}", cause)
+            OrderProblem(name if index is self._own else f"upload {name}", cause)
             for index in self._indexes
             for name, file in index.files().items()
             for cause in file.problems
@@ -149,7 +149,7 @@ class FileOrders:
                 raise OrderSourceError(f"{Path(name).name}: {cause}")
             await self._uploads.add(name, content, at)
             added = await self._uploads.listing()
-            with closing(Index(index.path)) as own:
+            with closing(OrderIndex(index.path)) as own:
                 # What this one replaces stays, so that it can be taken back.
                 for old in added.keys() & await asyncio.to_thread(own.superseded_by, name):
                     for older in added.keys() & await asyncio.to_thread(own.superseded_by, old):
@@ -195,7 +195,7 @@ class FileOrders:
             index.close()
 
     @property
-    def _indexes(self) -> list[Index]:
+    def _indexes(self) -> list[OrderIndex]:
         return [self._own, self._uploaded] if self._uploaded else [self._own]
 
     def _newest(self, key: str) -> Iterator[Copy]:
@@ -205,7 +205,7 @@ class FileOrders:
         except sqlite3.Error as error:
             raise OrderSourceError(f"Delete the damaged order index in {self._cache}") from error
 
-    def _timed(self, index: Index, copies: Iterable[Copy]) -> Iterator[Copy]:
+    def _timed(self, index: OrderIndex, copies: Iterable[Copy]) -> Iterator[Copy]:
         """Touching, copying or saving a file again does not make its orders newer."""
         seen = self._made if index is self._own else {}
         return (copy._replace(made=seen.get(copy.digest, copy.made)) for copy in copies)
@@ -225,7 +225,7 @@ class FileOrders:
         self._made = times
 
     def _count(self) -> int:
-        with closing(Index(self._own.path)) as own:
+        with closing(OrderIndex(self._own.path)) as own:
             return own.count(self._uploaded.path if self._uploaded else None)
 
     async def _changes(self) -> tuple[list[OrderFile], list[str]]:
@@ -262,12 +262,12 @@ class FileOrders:
             await indexer.update(index.path, self._conventions, [], list(known.keys() - listing))
             self._listing = listing
 
-    def _upload_index(self, uploads: Uploads) -> Index:
+    def _upload_index(self, uploads: Uploads) -> OrderIndex:
         owner = f"uploads {uploads.namespace}"
         self._uploaded = self._uploaded or open_index(self._cache, owner, self._conventions)
         return self._uploaded
 
-    async def _index_upload(self, index: Index, name: str, at: str, content: bytes) -> None:
+    async def _index_upload(self, index: OrderIndex, name: str, at: str, content: bytes) -> None:
         with tempfile.TemporaryDirectory(dir=self._cache) as scratch:
             file = OrderFile(name, Path(scratch, "upload"), at, float(at), len(content))
             await asyncio.to_thread(file.path.write_bytes, content)

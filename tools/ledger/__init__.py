@@ -1,0 +1,1 @@
+"""Requests of every kind: the policy, quotes, the ledger, decisions and settlement."""

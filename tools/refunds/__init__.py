@@ -1,1 +1,0 @@
-"""The returns policy, amounts, the ledger and the steps of a refund."""
