@@ -232,7 +232,9 @@ def _priced(listing: Listing, sentence: str, currency: str) -> Listing:
         money = MONEY.search(clause)
         if not money or not (price := price_of(money, currency)):
             continue
-        rest = re.sub(re.escape(listing.name), "", MONEY.sub(" ", clause), flags=re.IGNORECASE)
+        rest = MONEY.sub(" ", clause)
+        if listing.name.casefold() in rest.casefold():  # a pattern for each product is slow
+            rest = re.sub(re.escape(listing.name), "", rest, flags=re.IGNORECASE)
         if _NOT_A_PRICE.search(rest):
             continue
         label = " ".join(_FILLER.sub(" ", _SOLD_OUT.sub("", rest)).split()).strip(" ,.-")

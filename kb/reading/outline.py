@@ -179,8 +179,10 @@ def _with_typed_headings(lines: list[OutlineLine], styled: int) -> Iterator[Outl
         elif line.kind == "text" and following and (level := _level(line, following, styled, at)):
             is_title = at == 0 and not styled and (level != _CAPITALS or capitals == 1)
             yield OutlineLine("heading", line.text.rstrip(":"), 1 if is_title else level)
+        elif mark := _ANSWER_MARK.match(line.text):
+            yield replace(line, text=line.text[mark.end() :])
         elif line.text:
-            yield replace(line, text=_ANSWER_MARK.sub("", line.text))
+            yield line
 
 
 def _level(line: OutlineLine, following: OutlineLine, styled: int, at: int) -> int:
