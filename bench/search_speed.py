@@ -6,6 +6,7 @@ python -m bench.search_speed [PASSAGES ...] [--products N]
 import argparse
 import asyncio
 import csv
+import gc
 import random
 import resource
 import statistics
@@ -14,6 +15,7 @@ import time
 from pathlib import Path
 
 from bench.answers import knowledge_of
+from bot.commands.serve import COLLECT_WHILE_STARTING
 from kb.embedding import Embedder
 
 KINDS = "lamp desk chair kettle jacket backpack blanket speaker helmet tent skillet mirror".split()  # noqa: SIM905
@@ -126,7 +128,8 @@ async def measure_catalogue(products, folder, embedder):
         csv.writer(file).writerows([("Name", "Description", "Price"), *rows])
     knowledge = knowledge_of(docs, folder / "cache", embedder)
     await knowledge.refresh()
-    await knowledge.library.find("hello")  # the first search embeds its own examples
+    knowledge.library.warm_up()
+    gc.freeze()  # both as `serve` does
     asked = (filled(q, chance, chance.choice(names)) for q in (*QUESTIONS, *BROAD_QUESTIONS) * 10)
     busy = [await timed(knowledge.library.find(q), time.process_time) for q in asked]
     print(
@@ -140,6 +143,7 @@ async def main():
     parser.add_argument("passages", type=int, nargs="*", default=[5_000, 50_000])
     parser.add_argument("--products", type=int, help="time an export of this size instead")
     arguments = parser.parse_args()
+    gc.set_threshold(*COLLECT_WHILE_STARTING)
     embedder = Embedder.load(progress=True)
     if arguments.products:
         with tempfile.TemporaryDirectory() as folder:

@@ -9,6 +9,7 @@ from typing import Any, TypeVar, TypeVarTuple
 
 from kb import checks
 from kb.answers import finder
+from kb.answers.asks import ask_in
 from kb.answers.cards import card
 from kb.answers.passages import cards_of, filled
 from kb.answers.snapshot import Snapshot
@@ -74,6 +75,10 @@ class Library:
     def holds_on(self, day: date) -> bool:
         """Whether the same documents are valid on that day."""
         return all(each.is_valid(day) == each.is_valid(self.today) for each in self._dated)
+
+    def warm_up(self) -> None:
+        """Blocks while it embeds the examples that the first question would wait for."""
+        ask_in(self._snapshot.embedder, "price")
 
     async def run(self, work: Callable[[*_Args], _Result], *args: *_Args) -> _Result:
         """Call something that searches this library: in a thread, if the library is large."""

@@ -126,9 +126,9 @@ class Subjects:
         for part in parts:
             vector = self._embedder.embed_query(part)
             nearness = (meanings.subjects @ vector).max()
-            everyday = (meanings.everyday @ vector).max()
-            is_named = nearness >= _NAMED and any(name <= terms(part) for name in meanings.names)
-            if is_named or nearness >= max(_NEAR, everyday - _MARGIN):
+            if nearness >= _NAMED and any(name <= terms(part) for name in meanings.names):
+                return True
+            if nearness >= _NEAR and nearness >= (meanings.everyday @ vector).max() - _MARGIN:
                 return True
         return False
 

@@ -16,7 +16,7 @@ log = structlog.get_logger()
 
 DEFAULT_PORT = 3000
 # At Python's defaults, a fifth of the start goes to looking for garbage among the imports.
-_COLLECT_WHILE_STARTING = (50_000, 100)
+COLLECT_WHILE_STARTING = (50_000, 100)
 _COLLECT_WHILE_SERVING = (5_000, 10)
 # After each read or write, the event loop may wait this long for a model's thread.
 _SWITCH_SECONDS = 0.001
@@ -38,7 +38,7 @@ def require_slack(settings: Settings) -> None:
 
 def serve(settings: Settings, host: str, port: int | None) -> None:
     require_slack(settings)
-    gc.set_threshold(*_COLLECT_WHILE_STARTING)
+    gc.set_threshold(*COLLECT_WHILE_STARTING)
     uvloop.run(_serve(settings, host, port))
 
 
@@ -76,6 +76,7 @@ async def _serve(settings: Settings, host: str, port: int | None) -> None:
         # A row's fault may quote the row.
         for path in {problem.path for problem in desk.commerce.files.problems}:
             log.warning("an order file has faults; `deskhand orders` lists them", file=path)
+        await asyncio.to_thread(desk.knowledge.library.warm_up)
         # What start-up made lives for good, so the collector need not keep walking it.
         gc.freeze()
         gc.set_threshold(*_COLLECT_WHILE_SERVING)

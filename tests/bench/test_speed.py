@@ -74,3 +74,11 @@ async def test_the_load_benchmark_times_clicks_over_both_interfaces(site):
         "Approve until its card changes, p95 of 2, HTTP",
         "Approve until its card changes, p95 of 2, Socket Mode",
     ]
+
+
+async def test_the_simulated_model_also_suggests_a_reply_to_staff(site):
+    async with open_rig(site, DESKHAND) as rig:
+        await rig.customer().say("I want to talk to a person")
+        await rig.idle()
+        [call] = (each for each in rig.model.calls if not each.is_judge)
+        assert await rig.model.script(call)
