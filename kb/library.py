@@ -16,8 +16,8 @@ from kb.answers.snapshot import Snapshot
 from kb.answers.suggestions import Suggester
 from kb.catalogue.names import key
 from kb.catalogue.prices import MONEY
-from kb.catalogue.products import Product, distinct
-from kb.catalogue.stock import Choice, choices_of
+from kb.catalogue.products import Choice, Product, distinct
+from kb.catalogue.stock import choices_of
 from kb.checks import Finding
 from kb.clashes import clashes
 from kb.embedding import Embedder

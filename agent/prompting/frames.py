@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from itertools import groupby
 from operator import attrgetter
 
-from kb.catalogue.stock import Choice
+from kb.catalogue.products import Choice
 from kb.findings import Passage
 from kb.money import format_money
 

@@ -7,7 +7,7 @@ from agent.prompting.history import own_words
 from agent.returns.flows import ask_of, offer_choices
 from agent.state import Flow
 from agent.turn import Turn
-from kb.catalogue.stock import Choice
+from kb.catalogue.products import Choice
 from kb.findings import Passage
 from tools.items import named_in
 from tools.ledger.checks import find_choice, own_choice

@@ -92,5 +92,27 @@ class Product:
         )
 
 
+@dataclass(frozen=True, slots=True)
+class Choice:
+    """A variant as a customer could be sent it today."""
+
+    key: str  # its SKU, or its name where no SKU tells it from the others
+    product: str
+    label: str
+    sku: str
+    price: int
+    currency: str
+    in_stock: bool | None
+    source: str = ""
+
+    @property
+    def name(self) -> str:
+        return full_name(self.product, self.label)
+
+
+def full_name(product: str, label: str) -> str:
+    return f"{product} ({label})" if label else product
+
+
 def distinct(texts: Iterable[str]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(filter(None, texts)))

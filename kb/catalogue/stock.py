@@ -2,26 +2,9 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass
 
 from kb.catalogue.catalogue import Catalogue
-from kb.catalogue.products import Product
-
-
-@dataclass(frozen=True, slots=True)
-class Choice:
-    key: str  # its SKU, or its name where no SKU tells it from the others
-    product: str
-    label: str
-    sku: str
-    price: int
-    currency: str
-    in_stock: bool | None
-    source: str = ""
-
-    @property
-    def name(self) -> str:
-        return _name(self.product, self.label)
+from kb.catalogue.products import Choice, Product, full_name
 
 
 def choices_of(catalogue: Catalogue, products: Iterable[Product]) -> list[Choice]:
@@ -37,10 +20,9 @@ def choices_of(catalogue: Catalogue, products: Iterable[Product]) -> list[Choice
         for label, offer in by_label.items():
             sku = skus[label] if uses[skus[label]] == 1 else ""
             in_stock = False if offer.listing.sold_out else offer.variant.in_stock
-            key, price = sku or _name(product.name, label), (offer.price, offer.variant.currency)
+            key, price = (
+                sku or full_name(product.name, label),
+                (offer.price, offer.variant.currency),
+            )
             choices.append(Choice(key, product.name, label, sku, *price, in_stock, product.source))
     return choices
-
-
-def _name(product: str, label: str) -> str:
-    return f"{product} ({label})" if label else product

@@ -55,7 +55,7 @@ async def test_an_address_leaves_the_card_once_a_forgotten_customers_request_end
     chat = shop.chat()
     await chat.say("I need to change the delivery address on OF-2002")
     await chat.click("Enter the address")
-    await chat.submit(OFFICE | {"postcode": ""})
+    await chat.submit(OFFICE | {"postcode": "", "country": "Ireland"})
     await chat.say("yes")
     assert "has no postcode" in shop.cards()[0].visible_text
     await shop.desk.ledger.forget(shop.jordan.id)

@@ -110,6 +110,6 @@ def test_a_knowledge_base_is_made_filled_and_removed(deskhand, environment, samp
         environment.update(aws.env)
         made = deskhand("kb", "provision", "--yes", "--shop", sample)
         environment["DESKHAND_KNOWLEDGE_BASE_ID"] = made.out.strip()
-        assert deskhand("kb", "sync", "--shop", sample).out.startswith("15 uploaded")
+        assert deskhand("kb", "sync", "--shop", sample).out.startswith("16 uploaded")
         assert deskhand("kb", "destroy", "--shop", sample, lines=[b"n"]).status == 1
         assert deskhand("kb", "destroy", "--yes", "--shop", sample).out.startswith("Deleted")

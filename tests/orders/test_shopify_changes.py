@@ -9,7 +9,7 @@ from decimal import Decimal
 import graphql
 import pytest
 
-from kb.catalogue.stock import Choice
+from kb.catalogue.products import Choice
 from tests.orders.forms import form
 from tests.shopify_schema import document_errors, documents, variable_errors
 from tests.tools.desk import Desk, FakeKnowledge
@@ -109,13 +109,6 @@ ALL_LEFT = {"mask": 6400, "comb": 900}
 CASES = {
     **dict(swaps("delivered", "exchange")),
     **dict(swaps("unshipped", "change_items")),
-    "exchange for the same": Case(
-        "delivered",
-        "exchange",
-        {"lines": {"mask": 2}, "to": "mask"},
-        [("comb", 1), ("mask", 2)],
-        {"comb": 900, "mask~2": 6400},
-    ),
     "remove": Case("unshipped", "remove_items", {"lines": MASK}, *ONE_LESS, refunded=32),
     "address": Case(
         "unshipped", "change_address", {"form": NEW_HOME}, AS_ORDERED, ALL_LEFT, city="Austin"

@@ -148,6 +148,7 @@ async def test_the_tour_exchanges_a_size_and_changes_an_address(visitor):
     await expect(dialog).to_be_visible()
     await dialog.get_by_label("Street and number").fill("400 Harbor Road")
     await dialog.get_by_label("City").fill("Oakland")
+    await dialog.get_by_label("Postcode").fill("94607")
     await visitor.press("Continue", dialog)
     await visitor.press("Yes, send the request", thread)
     await visitor.reads(managers, "48 Alder Lane", "400 Harbor Road, Oakland")

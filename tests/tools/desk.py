@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 from types import SimpleNamespace
 from zoneinfo import ZoneInfo
 
-from kb.catalogue.stock import Choice
+from kb.catalogue.products import Choice
 from tools.access import OrderAccess
 from tools.actions.registry import ACTIONS
 from tools.ledger.ledger import Ledger

@@ -2,7 +2,7 @@
 
 import pytest
 
-from kb.catalogue.stock import Choice
+from kb.catalogue.products import Choice
 from tests.tools.desk import an_order
 from tools.ledger.quote import Swap
 

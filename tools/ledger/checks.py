@@ -6,7 +6,7 @@ from datetime import date, datetime, timedelta
 from functools import cached_property
 from zoneinfo import ZoneInfo
 
-from kb.catalogue.stock import Choice
+from kb.catalogue.products import Choice
 from kb.return_rules import Goods
 from tools.ledger.balance import Balance
 from tools.ledger.policy import Policy, ShopKnowledge, read_policy

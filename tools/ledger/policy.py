@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Protocol
 
-from kb.catalogue.stock import Choice
+from kb.catalogue.products import Choice
 from kb.errors import KnowledgeError
 from kb.reading.outline import Section, outline
 from kb.reading.sentences import split

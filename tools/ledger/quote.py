@@ -6,7 +6,7 @@ from datetime import date, datetime
 from typing import Any, Literal, NamedTuple, Self
 from zoneinfo import ZoneInfo
 
-from kb.catalogue.stock import Choice
+from kb.catalogue.products import Choice
 from tools.orders.model import Address, Fulfilment, Order, Parcel, local_day
 
 Kind = Literal[
