@@ -4,8 +4,6 @@ import re
 from array import array
 from collections.abc import Callable, Mapping, Sequence
 
-import numpy as np
-
 from tools.orders.files.fields import LINE_FIELDS
 from tools.orders.files.values import BadValue, identifier
 
@@ -71,6 +69,8 @@ class Numbering:
 
     def scattered(self) -> set[int]:
         """The hashes of the keys whose rows do not all stand together."""
+        import numpy as np  # here, so that a command which parses no file starts quickly
+
         hashes = np.sort(np.frombuffer(self._runs, np.int64))
         return set(hashes[1:][hashes[1:] == hashes[:-1]].tolist())
 
