@@ -31,6 +31,7 @@ from kb.search.chunks import Prepared, prepare
 _Args = TypeVarTuple("_Args")
 _Result = TypeVar("_Result")
 
+_FEW_RECALLS = 5  # more are left to the search
 _MOST_RETRIEVED = 8
 _LARGE = 2000
 """With more sections and products than this, a search would keep other customers waiting."""
@@ -135,6 +136,11 @@ class Library:
         delisted = (r.passage(item_name) for r in catalogue.recalls if r.names(item_name, sku))
         listed = catalogue.recalls_of(catalogue.ordered_as(item_name, sku))
         return listed[0] if listed else next(delisted, None)
+
+    def recalls(self) -> list[Passage]:
+        """The current recalls, for a model: a customer may describe the product in any words."""
+        notices = self._snapshot.catalogue.recalls
+        return [notice.passage() for notice in notices] if len(notices) <= _FEW_RECALLS else []
 
     def recalls_in(self, text: str) -> tuple[Passage, ...]:
         """The current recalls of what a text names, however loosely, or of its batch codes."""

@@ -78,7 +78,9 @@ async def _write(turn: Turn, model: Model, findings: Findings) -> bool:
     loop = ToolLoop(turn, model, "answer", None if turn.caller.bystander else stream)
     position, draft = len(turn.paragraphs), loop.draft
     question = turn.question if turn.reading.pressed else turn.words
-    documents = loop.show(findings.passages)
+    shown = {passage.source for passage in findings.passages}
+    recalls = [recall for recall in turn.library.recalls() if recall.source not in shown]
+    documents = loop.show([*findings.passages, *recalls])
     earlier = public_history(turn.state["messages"], turn.user)
     asking = HumanMessage(f"{documents}\n{as_data(question)}")
     own = "; ".join(tool.title for tool in turn.shop_tools)

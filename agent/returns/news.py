@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import partial
 
-from agent.returns.statements import describe_items, paragraphs, quoted
+from agent.returns.statements import describe_charge, describe_items, paragraphs, quoted
 from agent.wording import Voice
 from tools.ledger.quote import Call
 from tools.ledger.request import Request, Step
@@ -64,7 +64,7 @@ def _describe_change(voice: Voice, entry: Request) -> str:
         *describe_items(voice, entry),
     ]
     if entry.charge and state != "pending":
-        lines.append(voice("change_charge", amount=money(entry.charge)))
+        lines.append(describe_charge(voice, "change_charge", entry))
     elif entry.requested and (ending := entry.steps[-1].kind) in ("denied", "lapsed"):
         lines.append(voice(f"change_refund_{ending}", amount=money(entry.requested)))
     elif entry.amount and entry.is_done:

@@ -27,7 +27,7 @@ def describe_sum(voice: Voice, quote: Quote) -> str:
     opening = openings.get(quote.kind, f"quote_{quote.kind}")
     lines = [voice(opening, order=quote.order), *describe_items(voice, quote)]
     if quote.charge:
-        lines.append(voice("quote_charge", amount=voice.money(quote.charge, quote.currency)))
+        lines.append(describe_charge(voice, "quote_charge", quote))
     elif quote.amount:
         lines.append(_total(voice, quote, "quote_back"))
     elif quote.new_items:
@@ -47,6 +47,12 @@ def describe_items(voice: Voice, quote: Quote) -> list[str]:
         voice("quote_swap", quantity=new.quantity, old=quote.name_of(new.line), new=new.name)
         for new in quote.new_items
     ]
+
+
+def describe_charge(voice: Voice, key: str, quote: Quote) -> str:
+    """Tax comes on top only where the order had it added to its prices."""
+    tax = voice("plus_tax") if quote.tax else ""
+    return voice(key, amount=voice.money(quote.charge, quote.currency), tax=tax)
 
 
 def describe_together(voice: Voice, quotes: Sequence[Quote]) -> str:

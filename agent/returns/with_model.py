@@ -131,7 +131,7 @@ async def _lasting_part(
     """What the next turn's prompt will start with too, from the steadiest on, so it is cached."""
     voice = turn.services.wording.voice("en")
     facts = [Passage("", f"Order {o.number}", await _order_facts(turn, voice, o)) for o in orders]
-    frames = (loop.show(_policy(turn)), loop.show(facts, "orders"))
+    frames = (loop.show([*_policy(turn), *turn.library.recalls()]), loop.show(facts, "orders"))
     rest = own_history(turn.state["messages"], turn.user)
     may_exchange = orders and is_on(turn, "exchange")
     if may_exchange and (options := await turn.library.run(likely_options, turn, orders)):

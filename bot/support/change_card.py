@@ -63,7 +63,7 @@ def staff_steps(request: Request) -> list[Json]:
     steps = list(ACTIONS[request.kind].staff_steps(request))[:_MOST_LINES]
     amount, charge = (format_money(n, request.currency) for n in (request.amount, request.charge))
     if request.charge:
-        steps.append(f"Invoice the customer for {charge}, plus any tax.")
+        steps.append(f"Invoice the customer for {charge}{_tax(request)}.")
     if request.amount and request.service and request.waiting_for == "staff_action":
         steps.append(f"Refund nothing yourself: {request.service} then pays the {amount}.")
     elif request.amount and request.to_credit:
@@ -72,6 +72,10 @@ def staff_steps(request: Request) -> list[Json]:
         steps.append(f"Refund {amount} to the original payment method.")
     numbered = (f"{number}. {step}" for number, step in enumerate(steps, start=1))
     return blocks.verbatim("\n".join([f"To do for order {request.order}:", *numbered]))
+
+
+def _tax(request: Request) -> str:
+    return ", plus tax" if request.tax else ""
 
 
 def _goods(request: Request) -> Iterator[str]:
@@ -89,7 +93,7 @@ def _money(request: Request) -> str:
         for minor in (request.requested, request.charge, request.order_total)
     )
     if request.charge:
-        return f"*The customer owes: {charge}*, plus any tax. Deskhand takes no payment."
+        return f"*The customer owes: {charge}*{_tax(request)}. Deskhand takes no payment."
     if not request.requested:
         return "*No money moves.*"
     kept = " They keep the goods." if request.kind == "adjustment" else ""

@@ -171,7 +171,9 @@ class BotTurn:
         for alert in outcome.get("alerts", ()):
             self._bot.alerts.add(transaction.batch, alert, f":warning: {escape(alert)}")
         took = time.perf_counter() - started
-        trace = {**response.trace, "intent": outcome["intent"], "ms": round(took * 1000)}
+        # An exchange's intent is "human", as `ask --jsonl` has always given it.
+        intent = (outcome["intent"] == "human" and outcome.get("kind")) or outcome["intent"]
+        trace = {**response.trace, "intent": intent, "ms": round(took * 1000)}
         await transaction.commit(
             len(self._entries),
             reply_id=reply_id,

@@ -41,7 +41,7 @@ async def test_an_exchange_offers_what_is_in_stock_and_tells_staff_what_to_do(sh
     await chat.say("yes")
     card = await approved(shop)
     assert "Send 1 × Rain Jacket (Large) (SKU RJ-L) in place of" in card.visible_text
-    assert "Invoice the customer for $10.00" in card.visible_text
+    assert "Invoice the customer for $10.00." in card.visible_text
     assert "I'll tell you when it is done" in shop.told(shop.jordan)
     await shop.click(shop.maya, card, "Mark as done")
     [request] = await requests(shop)

@@ -315,3 +315,9 @@ async def test_urgent_advice_is_not_dropped_for_a_childs_age(shop, bedrock):
     advice = "Please call emergency services and tell them that your 3-year-old swallowed it."
     bedrock.queue(UseTool("hand_off", {"why": "danger"}, advice), "1 OK")
     assert advice in await shop.chat().say("my 3yo drank some of the oil, is that bad?")
+
+
+async def test_a_model_sees_every_recall_however_the_product_is_described(harness, bedrock):
+    shop = await harness.start(model=MODEL)
+    await shop.chat().say("Damlalıklı küçük şişeniz zehirliymiş, doğru mu?")
+    assert "batch SS-2291" in bedrock.calls[0].prompt

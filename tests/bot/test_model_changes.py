@@ -29,7 +29,7 @@ def direct(shop):
 async def test_an_exchange_takes_one_call_that_sees_the_options(shop, bedrock):
     bedrock.queue(swapping("OF-2001", (1, "RJ-M")))
     chat = shop.chat()
-    assert "nothing extra to pay" in await chat.say(
+    assert "nothing more for the items" in await chat.say(
         "the jacket I got is tight, swap it for a size up"
     )
     await chat.say("yes")

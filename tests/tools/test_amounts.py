@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.tools.desk import COMB, MASK, an_order
-from tools.ledger.amounts import paid_for, part_of, share_out, without
+from tools.ledger.amounts import paid_for, part_of, share_out, typed_amount, without
 from tools.orders.model import Item
 
 
@@ -77,3 +77,7 @@ def test_parts_never_pass_a_total_that_disagrees_with_them(order, total):
 def test_each_line_costs_what_was_paid_for_it(order, expected):
     lines, shipping = paid_for(order)
     assert (lines["mask"].amount, lines["comb"].amount, shipping) == expected
+
+
+def test_a_share_is_rounded_to_the_nearest_penny():
+    assert typed_amount("20%", "GBP", 2499) == 500

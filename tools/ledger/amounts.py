@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
-from decimal import Decimal
+from decimal import ROUND_HALF_UP, Decimal
 
 from kb.money import currencies_of, digits_of, to_minor
 from tools.ledger.quote import Line
@@ -88,7 +88,7 @@ def typed_amount(text: str, currency: str, whole: int) -> int:
     decimals = found[3] or ""
     number = Decimal(f"{found[2]}.{decimals}")
     if marks in (["%"], ["\N{FULLWIDTH PERCENT SIGN}"]):
-        return int(whole * number / 100)
+        return int((whole * number / 100).to_integral_value(ROUND_HALF_UP))
     # With more decimals than the currency has, the mark groups thousands: "1,200" is not 1.20.
     exact = len(decimals) <= digits_of(currency)
     own = all(currency in currencies_of(mark) for mark in marks)
