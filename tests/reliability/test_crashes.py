@@ -155,3 +155,68 @@ async def test_a_crash_at_any_step_ends_with_it_carried_out_once_and_one_notice(
         assert chat.public.count("There's news") == len(notices), step
         assert ("Paid through Stripe" in card.visible_text) == pays and not card.buttons, step
     assert not harness.told(harness.olu) and not harness.told(harness.maya)
+
+
+TOOL = '''
+import pathlib
+from langchain_core.tools import tool
+
+@tool
+def pause_subscription(customer_email: str) -> str:
+    """Pause the customer's subscription."""
+    with pathlib.Path(__file__).with_name("runs").open("a") as runs:
+        print(customer_email, file=runs)
+    return "Paused."
+'''
+
+
+@pytest.mark.timeout(600)
+async def test_a_crash_at_any_step_runs_a_shops_tool_at_most_once_and_staff_hear_of_a_doubt(
+    harness, any_redis_url, reaper, tmp_path
+):
+    harness.shop, slack = tmp_path, harness.slack
+    orders = [Order(serial, "return") for serial in range(200)]
+    write_shop(tmp_path, orders)
+    (tmp_path / "tools.py").write_text(TOOL)
+    slack.echo = False
+    await harness.start()
+
+    async def request(order):
+        chat = harness.chat(slack.add_user(f"Buyer {order.serial}", order.email))
+        await chat.say("Can you pause my subscription?")
+        await chat.click("Pause subscription")
+        await chat.say("yes")
+        [entry] = await harness.desk.ledger.for_user(chat.user.id)
+        reaper.watch(order, entry.id, chat.user, fatal_step=order.serial)
+        return order, chat, harness.cards()[-1]
+
+    async def all_done():
+        due = await harness.desk.redis.zcard(f"{harness.desk.namespace}:ledger:due")
+        return not (due or await harness.service.bot.workers.lanes.busy())
+
+    async def approve(cases):
+        for _, _, card in cases:
+            await slack.click(harness.maya, card, "refund:approve")
+            await asyncio.sleep(0.02)
+        await slack.until(all_done, timeout=180)
+
+    await approve([first := await request(orders[0])])
+    steps = reaper.steps[orders[0]]
+    await approve(cases := [await request(order) for order in orders[1 : steps + 1]])
+
+    assert len(reaper.deaths) > max(20, steps // 2)
+    runs, endings = Counter((tmp_path / "runs").read_text().split()), set()
+    for order, chat, card in (first, *cases):
+        step = f"step {order.serial} of {steps}"
+        [entry] = await harness.desk.ledger.for_user(chat.user.id)
+        [notice] = [message.visible_text for message in slack.history(slack.dm(chat.user))]
+        under_card = [message.visible_text for message in slack.thread(harness.managers, card.ts)]
+        ending = entry.steps[-1].kind
+        endings.add((ending, runs[order.email]))
+        assert [each.kind for each in entry.steps] == ["requested", "approved", ending], step
+        in_doubt = ending == "failed"
+        assert ("may have run" in card.visible_text) == bool(card.buttons) == in_doubt, step
+        assert sum("needs a manager again" in text for text in under_card) == in_doubt, step
+        assert ("team is checking" if in_doubt else "Paused.") in notice, step
+    # Death may come between the ledger's mark and the call, or between the call and its record.
+    assert endings == {("done", 1), ("failed", 0), ("failed", 1)}
