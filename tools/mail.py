@@ -35,6 +35,10 @@ _CAUSES: dict[type[BaseException], str] = {
 class MailFailed(Exception):
     """Its message is safe to show: a server's own words may quote an address, and are left out."""
 
+    def __init__(self, message: str, *, logged_in: bool) -> None:
+        super().__init__(message)
+        self.logged_in = logged_in  # so the server has heard of the mail, and may yet deliver it
+
 
 @dataclass(frozen=True)
 class MailServer:
@@ -108,12 +112,15 @@ class Mailer:
             use_tls=server.implicit_tls,
             start_tls=server.start_tls,
         )
+        logged_in = False
         try:
             async with asyncio.timeout(DEADLINE_SECONDS), smtp:
+                logged_in = True
                 yield smtp
         except tuple(_CAUSES) as error:
             fault = error.__cause__ if isinstance(error.__cause__, SSLError) else error
             cause = next(words for kind, words in _CAUSES.items() if isinstance(fault, kind))
-            raise MailFailed(f"The mail server at {server.host}:{server.port} {cause}.") from None
+            message = f"The mail server at {server.host}:{server.port} {cause}."
+            raise MailFailed(message, logged_in=logged_in) from None
         finally:
             smtp.close()

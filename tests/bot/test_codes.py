@@ -10,6 +10,7 @@ from bot.settings import load_settings
 from bot.standin.mail import MailCatcher
 from bot.storage.backup import backup, restore
 from tests.standins.bedrock import MODEL, UseTool
+from tools.mail import MailFailed
 from tools.proof.codes import CODES_FOR_A_USER, CODES_FOR_AN_ADDRESS
 
 EMAIL = "jordan@example.com"
@@ -162,6 +163,28 @@ async def test_codes_are_limited_for_each_user_and_each_address(shop, mail):
     await sent("U2", EMAIL, 20)
     assert await sent("U3", EMAIL, 1) == 0
     assert len(mail.mails) == CODES_FOR_AN_ADDRESS
+
+
+async def test_a_mail_that_may_have_gone_counts_and_an_unreachable_server_does_not(harness):
+    def fail_after_taking_it():
+        raise OSError
+
+    async with (catcher := MailCatcher(on_mail=fail_after_taking_it)).running():
+        await harness.start(smtp_url=catcher.url, mail_from="help@shop.example")
+
+    async def send():
+        return await harness.desk.access.codes.send("U1", EMAIL, "m", lambda code: ("", code))
+
+    async def fail_up_to_the_limit():
+        for _ in range(CODES_FOR_A_USER):
+            with pytest.raises(MailFailed):
+                await send()
+
+    await fail_up_to_the_limit()
+    async with catcher.running():
+        await fail_up_to_the_limit()
+        assert not await send()
+    assert len(catcher.mails) == CODES_FOR_A_USER
 
 
 async def test_a_turn_that_is_redone_sends_and_proves_once(shop, mail):

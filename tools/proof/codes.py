@@ -12,7 +12,7 @@ from typing import Literal
 
 from redis.asyncio import Redis
 
-from tools.mail import Mailer
+from tools.mail import Mailer, MailFailed
 from tools.proof.attempts import Attempts
 from tools.proof.claims import Claims, digest
 from tools.proof.details import NAMED_ORDER
@@ -65,7 +65,12 @@ class Codes:
                 unless_sent.push_async_callback(attempts.release, digest(who), tickets)
                 if count > attempts.limit:
                     return False
-            await self._mailer.send(address, *compose(code))
+            try:
+                await self._mailer.send(address, *compose(code))
+            except MailFailed as error:
+                if error.logged_in:  # it counts, or a slow server would deliver them without limit
+                    unless_sent.pop_all()
+                raise
             unless_sent.pop_all()
         async with self._redis.pipeline() as pipe:
             pipe.delete(key)
