@@ -11,7 +11,7 @@ from agent.returns import codes, requests
 from agent.returns.identify import own_order
 from agent.returns.news import describe_request
 from agent.returns.statements import describe_call, quoted
-from agent.shop_tools.tool import ORDER_ARGUMENTS, ShopTool
+from agent.shop_tools.tool import ShopTool
 from agent.state import Button, ToolWish
 from agent.text.privacy import mask_cards
 from agent.turn import Turn
@@ -106,7 +106,7 @@ async def _take(turn: Turn, tool: ShopTool, given: str) -> str:
     elif arguments is None or tool.faults(arguments):
         turn.say("tool_ask_form", tool=tool.title)
         turn.button(turn.voice("button_tool_form"), "tool_form", tool.name)
-    elif (checked := await _with_own_orders(turn, tool.with_defaults(arguments))) is None:
+    elif (checked := await _with_own_orders(turn, tool, arguments)) is None:
         turn.say("tool_not_your_order")
         turn.button(turn.voice("button_tool_form"), "tool_form", tool.name)
     elif tool.read_only:
@@ -116,16 +116,22 @@ async def _take(turn: Turn, tool: ShopTool, given: str) -> str:
     return ""
 
 
-async def _with_own_orders(turn: Turn, arguments: dict[str, Any]) -> dict[str, Any] | None:
+async def _with_own_orders(
+    turn: Turn, tool: ShopTool, arguments: dict[str, Any]
+) -> dict[str, Any] | None:
     """None if they name an order that is not strongly proved to be the customer's."""
-    checked = dict(arguments)
-    for name in ORDER_ARGUMENTS:
-        if (typed := arguments.get(name)) not in (None, ""):
+    checked = tool.with_defaults(arguments)
+    for name in tool.order_arguments:
+        if (given := checked.get(name)) in (None, ""):
+            continue
+        numbers = []
+        for typed in given if isinstance(given, list) else [given]:
             order = await own_order(turn, str(typed))
             if not (order and await turn.services.access.placed_by(turn.user, order)):
                 return None
             # The shop's spelling, so that the tool cannot read it as another order.
-            checked[name] = order.number if isinstance(typed, str) else typed
+            numbers.append(order.number if isinstance(typed, str) else typed)
+        checked[name] = numbers if isinstance(given, list) else numbers[0]
     return checked
 
 

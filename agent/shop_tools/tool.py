@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from jsonschema import Draft202012Validator
@@ -16,10 +16,13 @@ from tools.customer import ProvedCustomer
 from tools.text import label
 
 LONGEST_ARGUMENTS = 1500  # so that a summary and a card show all of them
-ORDER_ARGUMENTS = ("order", "order_number", "order_id")
 _MOST_ARGUMENTS = 20
 _NAME = re.compile(r"[A-Za-z][A-Za-z0-9_-]{0,58}")
-_NAMES_A_PERSON = re.compile(r"e_?mail|(?:customer|user|account|member)(?:_?(?:id|name))?$", re.I)
+_IDENTIFIER = r"[_-]?(?:id|name|no|num|number|ref|reference)s?"
+_NAMES_A_PERSON = re.compile(
+    rf"e[_-]?mail|(?:customer|client|user|account|member)(?:{_IDENTIFIER})?$", re.I
+)
+_NAMES_AN_ORDER = re.compile(rf"order(?:{_IDENTIFIER})?", re.I)
 
 
 class ShopTool:
@@ -39,6 +42,7 @@ class ShopTool:
         wanted = metadata.get("customer_argument", "customer_email")
         self._address_argument = wanted if self.fields.pop(wanted, None) is not None else ""
         self.required = [name for name in schema.get("required", ()) if name in self.fields]
+        self.order_arguments = list(filter(_NAMES_AN_ORDER.fullmatch, self.fields))
         self.schema = {
             "type": "object",
             "properties": self.fields,
@@ -84,8 +88,23 @@ class ShopTool:
             raise ValueError("give it a description")
         if len(self.fields) > _MOST_ARGUMENTS:
             raise ValueError(f"a form holds at most {_MOST_ARGUMENTS} arguments")
-        if self.read_only and (name := next(filter(_NAMES_A_PERSON.search, self.fields), "")):
+        if not self.read_only:  # a manager sees its arguments
+            return
+        inner = list(_names_within(list(self.fields.values())))
+        if name := next(filter(_NAMES_AN_ORDER.fullmatch, inner), ""):
+            raise ValueError(f"make `{name}` an argument of its own, so that it can be checked")
+        if name := next(filter(_NAMES_A_PERSON.search, [*self.fields, *inner]), ""):
             raise ValueError(
                 f"anyone could give another person's `{name}`. Take the customer from "
                 "`runtime.context`, or name their address in the metadata's `customer_argument`"
             )
+
+
+def _names_within(schema: object) -> Iterator[str]:
+    """The names of the fields of objects, at any depth."""
+    if isinstance(schema, dict):
+        yield from schema.get("properties", ())
+        schema = list(schema.values())
+    if isinstance(schema, list):
+        for part in schema:
+            yield from _names_within(part)

@@ -6,8 +6,10 @@ from contextlib import AsyncExitStack
 from textwrap import dedent
 
 import pytest
+from langchain_core.tools import StructuredTool
 
 from agent.shop_tools import toolbox
+from agent.shop_tools.tool import ShopTool
 from agent.shop_tools.toolbox import Toolbox
 from bot.health.shop_tools import check_tools
 from bot.settings import load_settings
@@ -130,3 +132,18 @@ async def test_the_playground_runs_nothing_that_writes(load):
     box = await load(doing("raise AssertionError"))
     box.only_reads = True
     assert (await box.run("act", {}, JORDAN)).status == "refused"
+
+
+@pytest.mark.parametrize(
+    ("name", "is_nested"),
+    [("account_number", False), ("clientId", False), ("email", True), ("order_id", True)],
+)
+def test_a_read_only_tool_cannot_be_asked_about_someone_else(name, is_nested):
+    schema = {"type": "object", "properties": {name: {"type": "string"}}}
+    if is_nested:
+        schema = {"type": "object", "properties": {"queries": {"type": "array", "items": schema}}}
+    tool = StructuredTool(name="look_up", description="Look it up.", args_schema=schema)
+    assert not ShopTool(tool).read_only
+    tool.metadata = {"readOnlyHint": True}
+    with pytest.raises(ValueError, match=f"`{name}`"):
+        ShopTool(tool)

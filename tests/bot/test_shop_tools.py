@@ -156,6 +156,23 @@ async def test_another_customers_order_is_refused(salon):
     assert "can't find that order among yours" in reply
 
 
+@pytest.mark.parametrize(
+    ("name", "kind"), [("orderId", "str"), ("order_no", "str"), ("order_numbers", "list[str]")]
+)
+async def test_an_order_is_checked_however_its_argument_is_spelt(salon, bedrock, name, kind):
+    with (salon.shop / "tools.py").open("a") as file:
+        file.write(
+            f"@tool(description='Show an invoice.')\ndef invoice({name}: {kind}):\n"
+            f"    return f'Invoice for {{{name}}}'\ninvoice.metadata = tier.metadata\n"
+        )
+    await salon.start(model=MODEL)
+    for number, is_theirs in (("LLM-1007", False), ("LLM-1001", True)):
+        given = number if kind == "str" else ["LLM-1003", number]
+        bedrock.queue(UseTool("shop_invoice", {name: given}), *["Here it is."] * is_theirs)
+        reply = await salon.chat().say(POINTS)
+        assert ("Invoice for" in reply) == is_theirs != ("among yours" in reply)
+
+
 async def test_denied_withdrawn_and_repeated_requests_run_nothing(salon):
     card = await fitting_card(await salon.start())
     chat, _ = await ask_for_fitting(salon)
