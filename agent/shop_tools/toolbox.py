@@ -102,6 +102,9 @@ class Toolbox:
 
 async def _contained(work: Coroutine[Any, Any, T]) -> T:
     """A tool's `sys.exit()` or cancellation must not become the desk's."""
+    if task := asyncio.current_task():
+        # After a time-out nobody reads its error, which asyncio would log when it is collected.
+        task.add_done_callback(lambda ended: ended.cancelled() or ended.exception())
     try:
         return await work
     except (SystemExit, asyncio.CancelledError) as error:

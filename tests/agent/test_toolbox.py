@@ -1,5 +1,6 @@
 """Loading a shop's tools.py, and running what is in it."""
 
+import gc
 import subprocess
 import sys
 from contextlib import AsyncExitStack
@@ -126,6 +127,16 @@ async def test_a_tool_that_blocks_does_not_hold_the_desk(load, monkeypatch, defi
     for name in [name for name in sys.modules if name.startswith("shop_tools_")]:
         if free := getattr(sys.modules[name], "FREE", None):
             free.set()
+
+
+async def test_a_tool_that_timed_out_leaves_no_error_behind(load, monkeypatch, caplog):
+    box = await load(HELLO, doing("await asyncio.sleep(20)", "async def"))
+    with monkeypatch.context() as patch:
+        patch.setattr(toolbox, "WRITE_SECONDS", 0.2)
+        assert (await box.run("act", {}, JORDAN)).status == "unknown"
+    assert (await box.run("hello", {}, JORDAN)).status == "done"
+    gc.collect()
+    assert "never retrieved" not in caplog.text
 
 
 async def test_the_playground_runs_nothing_that_writes(load):
