@@ -198,7 +198,7 @@ async def costs(site, count=20):
         cost("Model calls per answer", "{:.2f}", "calls", 1, "fewer", at_most=1.15),
         cost("The same if the model took every search on offer", "{:.2f}", "eager", 1, "fewer"),
         cost("Model calls per refund step", "{:.2f}", "refund"),
-        cost(f"Prompt bytes per {talk}", "{:.1f} KB", "prompts", 1e-3, "fewer"),
+        cost(f"Prompt bytes per {talk}", "{:.1f} KB", "prompts", 1e-3, "fewer", times=4),
         cost("CPU per turn, bot and Redis", "{:.1f} ms", "cpu", 1e3, "less", times=2),
         cost("CPU per turn when both stream every answer", "{:.0f} ms", "streaming", 1e3, "less"),
         cost(f"Redis memory per {talk}", "{:,.1f} KiB", "stored", 1 / 1024, "less", times=100),
