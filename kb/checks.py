@@ -16,7 +16,7 @@ from kb.errors import KnowledgeError
 from kb.misreadings import misreadings
 from kb.money import format_money
 from kb.reading.documents import Document, Problem
-from kb.reading.sentences import sentences
+from kb.reading.quotable import sentences
 from kb.return_rules import Rules
 from kb.search.words import terms, tokens
 

@@ -14,7 +14,7 @@ from kb.answers.cards import card
 from kb.answers.passages import cards_of, filled
 from kb.answers.snapshot import Snapshot
 from kb.answers.suggestions import Suggester
-from kb.catalogue.names import key
+from kb.catalogue.names import Names, key
 from kb.catalogue.prices import MONEY
 from kb.catalogue.products import Choice, Product, distinct
 from kb.catalogue.stock import choices_of
@@ -190,6 +190,10 @@ class Library:
         catalogue = self._snapshot.catalogue
         named = (p for mention in catalogue.names.in_question(text) for p in mention.products)
         return choices_of(catalogue, dict.fromkeys(named))
+
+    def picked(self, text: str, names: Sequence[str]) -> list[int]:
+        """The places of the names that a message uses, such as those of an order's items."""
+        return Names([Product(name, ()) for name in names], self._snapshot.lexicon).picked(text)
 
     def links(self, sources: Sequence[str]) -> dict[str, tuple[str, str]]:
         """The title and address of each of these documents that came from a web page."""

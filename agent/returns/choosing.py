@@ -8,7 +8,6 @@ from agent.turn import Turn
 from kb.catalogue.prices import MONEY
 from kb.search.words import terms
 from tools.actions.registry import ACTIONS
-from tools.items import named_in
 from tools.ledger.amounts import typed_amount
 from tools.ledger.quote import Line, Quote, Refusal
 from tools.orders.model import Order
@@ -25,7 +24,7 @@ async def preselect(turn: Turn, flow: Flow, order: Order) -> None:
     if flow["items"] is not None or not (ACTIONS[kind].picks_items or (kind == "cancel" and said)):
         return
     lines = await requests.returnable(turn.user, order.number)
-    named = _named(said, lines, order)
+    named = _named(turn, said, lines, order)
     is_unsure = len(lines) > 1 and _is_unsure(turn, flow, said, named)
     unread = {term for term in terms(said) - terms(order.number) - refund_terms() if term.isalpha()}
     # What a swap or a claim says besides is seldom another item.
@@ -51,7 +50,7 @@ async def preselect(turn: Turn, flow: Flow, order: Order) -> None:
 async def take_item_names(turn: Turn, flow: Flow) -> bool:
     """An answer to "which items?". False if it names none."""
     lines = await turn.services.requests.returnable(turn.user, flow["order"])
-    named = [lines[at] for at in named_in(turn.text, [line.name for line in lines])]
+    named = [lines[at] for at in turn.library.picked(turn.text, [line.name for line in lines])]
     if len(lines) > 1 and _is_unsure(turn, flow, turn.text, named):
         flow["said"] = turn.text
     elif named:
@@ -106,7 +105,7 @@ async def ask_for_items(turn: Turn, flow: Flow) -> None:
     turn.confide("\n".join([question, *listed]))
     if len(lines) > 1:
         flow_button(turn, flow, voice("button_everything"), "item")
-    if 0 < len(named := _named(flow["said"], lines, order)) < len(lines):
+    if 0 < len(named := _named(turn, flow["said"], lines, order)) < len(lines):
         label = voice("button_all_but", items=", ".join(line.name for line in named))
         flow_button(turn, flow, label, "all_but", "\n".join(line.id for line in named))
 
@@ -125,9 +124,9 @@ def _rests_on_a_fault(quote: Quote | Refusal) -> bool:
     return quote.exception in _FAULTS or (quote.kind == "replacement" and quote.claim in _FAULTS)
 
 
-def _named(text: str, lines: list[Line], order: Order) -> list[Line]:
+def _named(turn: Turn, text: str, lines: list[Line], order: Order) -> list[Line]:
     names = {item.id: item.name for item in order.items}
-    return [lines[at] for at in named_in(text, [names[line.id] for line in lines])]
+    return [lines[at] for at in turn.library.picked(text, [names[line.id] for line in lines])]
 
 
 def _is_unsure(turn: Turn, flow: Flow, text: str, named: list[Line]) -> bool:

@@ -9,7 +9,6 @@ from agent.state import Flow
 from agent.turn import Turn
 from kb.catalogue.products import Choice
 from kb.findings import Passage
-from tools.items import named_in
 from tools.ledger.checks import find_choice, own_choice
 from tools.orders.model import Order
 from tools.text import words
@@ -94,7 +93,7 @@ def likely_options(turn: Turn, orders: Iterable[Order]) -> list[Passage]:
     items = {item.name: item for order in orders for item in order.items}
     names, choices = list(items), []
     for text in [*own_words(turn.state["messages"], turn.user), turn.text][-_RECENT_WORDS:]:
-        for at in named_in(text, names):
+        for at in turn.library.picked(text, names):
             choices += turn.library.choices_for(names[at], items[names[at]].sku)
         choices += turn.library.choices_in(text)
     return options_of(choices)

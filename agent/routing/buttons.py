@@ -3,7 +3,6 @@
 from agent.state import Button
 from agent.text.privacy import has_email
 from agent.turn import Turn
-from tools.items import named_in
 from tools.text import words
 
 _MOST_DIGITS = 6
@@ -41,7 +40,7 @@ def pressed_button(turn: Turn) -> Button | None:
         return None
     if customer["asking"] == "product":
         choices = [button for button in customer["buttons"] if button["action"] == "choose"]
-        named = named_in(message.text, [button["label"] for button in choices])
+        named = turn.library.picked(message.text, [button["label"] for button in choices])
         return choices[named[0]] if len(named) == 1 else None
     if customer["asking"] == "quantity" and customer["flows"] and message.text.isdecimal():
         count = f"{customer['flows'][0]['id']}|{message.text[:_MOST_DIGITS]}"

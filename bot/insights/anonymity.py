@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from agent.text.privacy import mask_cards, without_contact_details
 from kb.reading.documents import Document
 from kb.search.words import STOP
+from kb.sentences import split_sentences
 from tools.text import without_other_numbers
 
 _MARK = r"\[(?:e-mail|number|address|card number)\]"
@@ -29,16 +30,16 @@ _REFERENCE = re.compile(
     r"|[a-z]{1,2}\d[a-z\d]? ?\d[a-z]{2}\b|[a-z]\d[a-z] ?\d[a-z]\d\b)",
     re.IGNORECASE,
 )
-_SENTENCE_END = re.compile(r"(?<=[.!?])[ \t]+")
 
 
 def anonymous_question(
     text: str, names: Iterable[str] = (), documents: Sequence[Document] = ()
 ) -> str:
     """On one line. Empty if nothing but personal details was said."""
-    marked = _marked(_INTRODUCTION.sub("", text), names, documents)
-    asked = [part for part in _SENTENCE_END.split(marked) if "?" in part or not _has_mark(part)]
-    question = _tidy(re.sub(_MARK, "", " ".join((" ".join(asked) or marked).split())))
+    # Joined first, so that a name on the line above an address goes with it.
+    marked = " ".join(_marked(_INTRODUCTION.sub("", text), names, documents).split())
+    asked = [part for part in split_sentences(marked) if "?" in part or not _has_mark(part)]
+    question = _tidy(re.sub(_MARK, "", " ".join(asked) or marked))
     return question if any(map(str.isalpha, question)) else ""
 
 
@@ -48,7 +49,7 @@ def anonymous_answer(
     """The text, and the sentences left out of it since they make no sense without a detail."""
     lines, left_out = [], []
     for line in _marked(_GREETED.sub(r"\1", text), names, documents).splitlines():
-        sentences = _SENTENCE_END.split(line)
+        sentences = split_sentences(line)
         left_out += [_tidy(sentence) for sentence in sentences if _has_mark(sentence)]
         lines.append(_tidy(" ".join(s for s in sentences if not _has_mark(s))))
     return "\n".join(lines).strip(), left_out

@@ -8,7 +8,7 @@ from dataclasses import replace
 from kb.catalogue.prices import MONEY, price_of
 from kb.catalogue.products import Listing, Variant, distinct
 from kb.reading.outline import OutlineLine, Section
-from kb.reading.sentences import split
+from kb.reading.quotable import split
 from kb.search.words import MEASURE, stem, terms, tokens
 from kb.settings import Kind
 

@@ -14,6 +14,7 @@ from kb.catalogue.products import Product
 from kb.search.words import MEASURE, STOP, stem, tokens, words
 
 LONG_NAME = 6
+_LIKELY = 0.9  # the weight of a word that can only be a slip
 _DETERMINERS = frozenset({"the", "your", "this", "that", "ur", "these", "those", "my"})
 _BEFORE_A_NOUN = _DETERMINERS | {"a", "an", "is", "of", "for", "or", "have", "sell", "about"}
 _FRAME = re.compile(
@@ -104,6 +105,20 @@ class Names:
         mentions = self._mentions(words(text), forgiving=False) if self._exact else []
         return [m.products[0] for m in mentions if len(m.products) == 1 and not m.by_kind]
 
+    def picked(self, text: str) -> list[int]:
+        """The places of those chosen from a short list, where any part of a name may stand for it.
+
+        "The shampoo" picks neither of two shampoos, and "the comb" the one comb.
+        """
+        readings = (self._readings(word, forgiving=True) for word in set(tokens(text)) - STOP)
+        said = {word for each in readings for word, weight in each.items() if weight >= _LIKELY}
+        used = [_used_of(name, said) for name in self._all]
+        return [
+            at
+            for at, own in enumerate(used)
+            if own and not any(own <= other for other in used[:at] + used[at + 1 :])
+        ]
+
     def called(self, name: str) -> list[Product]:
         """The products with exactly this name or SKU, whatever its case and punctuation."""
         return self._exact.get(key(name)) or [p for p in [self._skus.get(key(name))] if p]
@@ -189,7 +204,7 @@ class Names:
             # A real word is a slip only beside other words of the name, so it weighs little.
             real = self._is_word(word)
             readings |= {
-                stem(other): 0.4 if real or distance * 4 > len(word) else 0.9
+                stem(other): 0.4 if real or distance * 4 > len(word) else _LIKELY
                 for other, distance, _ in near
                 if other.isalpha() and other[0] == word[0]
             }
@@ -202,7 +217,7 @@ class Names:
             written[run.start - 1].casefold() in _DETERMINERS or first[0].isupper()
         )
         own = run.matched.intersection(name.stems)
-        if run.weight < 0.9:
+        if run.weight < _LIKELY:
             return False
         if len(name.stems) > LONG_NAME or name.product.presumed:
             leads = name.stems[0] in own and len(own) >= (2 if pointed else 3)
@@ -265,6 +280,14 @@ def _name(product: Product) -> _Name:
 
 def _stems(text: str) -> list[str]:
     return [stem(word) for word in tokens(text) if word not in STOP]
+
+
+def _used_of(name: _Name, said: set[str]) -> set[str]:
+    """The name's words that were said, if those are its kind, its last word or half of it."""
+    parts = [word for word in _stems(name.product.name) if word.isalpha()]
+    used = said.intersection(parts)
+    is_enough = used & name.kinds.union(parts[-1:]) or 2 * len(used) >= len(parts)
+    return used if is_enough else set()
 
 
 def _runs(name: _Name, said: list[str], readings: list[dict[str, float]]) -> Iterator[_Run]:

@@ -10,7 +10,7 @@ from kb.catalogue.products import Product, Variant
 from kb.findings import Passage
 from kb.money import from_minor, to_minor
 from kb.reading.documents import Document
-from kb.reading.sentences import sentences
+from kb.reading.quotable import sentences
 from kb.search.words import terms, tokens
 
 _EVERYTHING = re.compile(

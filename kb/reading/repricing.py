@@ -10,7 +10,7 @@ from kb.catalogue.prices import MONEY, price_of
 from kb.catalogue.products import Listing, Variant
 from kb.reading.documents import Document
 from kb.reading.outline import OutlineLine
-from kb.reading.sentences import split
+from kb.reading.quotable import split
 
 _STOCK = re.compile(r"(?i)\b(?:sold out|(?:in|out of) stock)\b")
 

@@ -14,7 +14,7 @@ from kb.catalogue.products import Listing
 from kb.embedding import HalfVectors, Vectors
 from kb.reading.documents import Document
 from kb.reading.outline import Section
-from kb.reading.sentences import sentences
+from kb.reading.quotable import sentences
 from kb.search.words import keywords, stem, terms, tokens
 
 _LONGEST = 1200

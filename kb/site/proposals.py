@@ -10,7 +10,7 @@ from babel.numbers import get_territory_currencies
 from kb.catalogue.prices import MONEY, currency_of
 from kb.checks import days_of, return_windows, start_of
 from kb.reading.documents import Document
-from kb.reading.sentences import sentences
+from kb.reading.quotable import sentences
 from kb.site.parsing import Visit
 
 _RETURNS = re.compile(r"(?i)(?<![a-z])(?:returns?|refunds?)(?![a-z])")

@@ -12,7 +12,7 @@ from kb.errors import KnowledgeError
 from kb.library import PolicyText
 from kb.reading.documents import read_document
 from kb.reading.formats import MAX_FILE_BYTES
-from kb.reading.sentences import sentences
+from kb.reading.quotable import sentences
 from kb.settings import DocumentSettings
 from tools.ledger.policy import read_policy
 

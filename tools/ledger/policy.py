@@ -9,7 +9,7 @@ from typing import Any, Protocol
 from kb.catalogue.products import Choice
 from kb.errors import KnowledgeError
 from kb.reading.outline import Section, outline
-from kb.reading.sentences import split
+from kb.reading.quotable import split
 from kb.return_rules import Rules, phrase
 from tools.ledger.quote import Unchecked
 from tools.text import plain

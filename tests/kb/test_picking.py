@@ -1,0 +1,33 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+NAMES = [
+    *("Hydrate Shampoo", "Clarifying Shampoo", "Wide-Tooth Comb", "Moonlight Hair Oil", "Mug"),
+    *("Repair Mask for Dry Curls, 6 oz", "Desk Lamp"),
+]
+
+
+@pytest.mark.parametrize(
+    ("text", "named"),
+    [
+        ("the comb", ["Wide-Tooth Comb"]),
+        ("both MUGS and the oil", ["Moonlight Hair Oil", "Mug"]),
+        ("the hydrate shampoo", ["Hydrate Shampoo"]),
+        ("the clarifing one", ["Clarifying Shampoo"]),
+        ("the mask", ["Repair Mask for Dry Curls, 6 oz"]),
+        ("the shampoo", []),
+        ("by moonlight", []),
+        ("the rug", []),
+        ("the clamp", []),
+    ],
+)
+def test_a_name_counts_by_its_kind_or_by_half_and_only_if_it_is_no_others(
+    sample_library, text, named
+):
+    assert [NAMES[at] for at in sample_library.picked(text, NAMES)] == named
+
+
+@given(text=st.text(max_size=30), names=st.lists(st.text(max_size=20), max_size=5))
+def test_twins_are_never_chosen_between(sample_library, text, names):
+    assert sample_library.picked(text, names * 2) == []
