@@ -25,7 +25,8 @@ _NUMBERS |= {"fourteen": 14, "fifteen": 15, "thirty": 30, "sixty": 60, "ninety":
 _NUMBERS |= {"five": 5, "twenty": 20, "twenty-one": 21, "twenty-eight": 28, "forty-five": 45}
 _DAYS = {"day": 1, "night": 1, "week": 7, "month": 30, "year": 365}
 PERIOD = re.compile(
-    rf"(?i)\b(\d+|{'|'.join(_NUMBERS)})\)?[ -](?:calendar )?({'|'.join(_DAYS)})s?\b([^.]{{0,45}})"
+    rf"(?i)\b(\d+|{'|'.join(_NUMBERS)})\)?[ -](?:calendar )?({'|'.join(_DAYS)})s?\b"
+    r"(?=([^.]{0,45}))"  # looked at and not used up, since another period may stand there
 )
 _NOT_THE_WINDOW = re.compile(
     r"(?i)\b(?:takes?(?! (?:\w+ )?back)|process\w*|appear|issued|reach|"

@@ -13,13 +13,13 @@ import typer
 from bot.commands import init
 from bot.commands.output import note, say
 from bot.commands.process import load_shop
-from bot.commands.site_summary import show_answers, show_import
+from bot.commands.site_summary import show_answers, show_barred, show_import
 from bot.progress import ConsoleProgress
 from bot.settings import SETTINGS_FILE, Settings
 from kb.reading.documents import read_safely
 from kb.reading.sandbox import Sandbox
 from kb.site.addresses import Site
-from kb.site.importer import Imported, import_site
+from kb.site.importer import Imported, bars_policies, import_site
 from kb.site.proposals import ProposedRule, proposed_rules, returns_policy, shop_currency, shop_name
 
 
@@ -46,11 +46,12 @@ class ImportedShop:
 def read_site(shop: Path, options: ImportOptions, own_policy: str = "") -> ImportedShop:
     site = Site.at(options.address)
     note(f"Reading {site.start}")
+    folder = shop / "docs" / site.folder
     done = asyncio.run(
         import_site(
             site,
-            shop / "docs" / site.folder,
-            ignore_robots=options.ignore_robots,
+            folder,
+            ignore_robots=options.ignore_robots or _owner_allows(site, folder),
             restore=options.restore,
             trust_site=options.trust_site,
             policy=own_policy,
@@ -65,11 +66,22 @@ def read_site(shop: Path, options: ImportOptions, own_policy: str = "") -> Impor
         shop_currency(done.home, done.pages),
         f"{site.folder}/{policy}" if policy else "",
     )
-    show_import(done, shop / "docs" / site.folder)
+    show_import(done, folder)
     say(f"\nName: {found.name or 'not found'}")
     say(f"Currency: {found.currency or 'not found'}")
     say(f"Returns policy: {f'docs/{found.policy}' if policy else 'not found'}")
     return found
+
+
+def _owner_allows(site: Site, folder: Path) -> bool:
+    if not (sys.stdin.isatty() and asyncio.run(bars_policies(site, folder))):
+        return False
+    note("Its robots.txt bars /policies/, where Shopify keeps the refund and shipping policies.")
+    return typer.confirm("Is this your own site, so that all of it may be read?", err=True)
+
+
+def _import_again(shop: Path, options: ImportOptions) -> str:
+    return shlex.join(["deskhand", "kb", "import", options.address, "--shop", str(shop)])
 
 
 def confirmed_rules(
@@ -86,7 +98,7 @@ def confirmed_rules(
         if options.accept_rules or (asking and typer.confirm("  Use this rule?", err=True)):
             rules |= proposal.keys
     if proposals and ask and not (asking or options.accept_rules):
-        again = shlex.join(["deskhand", "kb", "import", options.address, "--shop", str(shop)])
+        again = _import_again(shop, options)
         say(
             f"\nThese rules are not used until you confirm them. Run this in a terminal:\n  {again}"
         )
@@ -116,6 +128,8 @@ def new_shop(
         known = replace(known, policy=folder / "docs" / found.policy, rules=rules)
     init.write_shop(folder, init.own_shop(folder, given, known, ask=ask))
     show_answers(load_shop(folder), found.folder, found.imported)
+    demo = shlex.join(["deskhand", "demo", "--from", options.address])
+    show_barred(found.imported, _import_again(folder, options) if ask else demo)
     say()
 
 
@@ -129,6 +143,7 @@ def run(settings: Settings, options: ImportOptions) -> int:
             _save_rules(settings.shop / SETTINGS_FILE, found.policy, rules)
             say(f"\nSaved the rules in {SETTINGS_FILE}. A running bot uses them after a restart.")
     show_answers(settings, found.folder, found.imported)
+    show_barred(found.imported, _import_again(settings.shop, options))
     return int(bool(found.imported.incomplete))
 
 

@@ -47,13 +47,18 @@ def show_import(done: Imported, folder: Path) -> None:
         say("Skipped:")
     for reason, addresses in sorted(done.skipped.items(), key=lambda item: -len(item[1])):
         say(f"  {len(addresses):>5,}  {reason}: {_few(addresses)}")
-    if barred := [each for each in done.skipped.get(BARRED, ()) if HELPFUL.search(each)]:
-        say(f"robots.txt bars {_few(barred)}. If the site is yours, add --ignore-robots.")
     if done.limit:
         say(f"The site has more than the limit of {done.limit}; the rest was not read.")
     if done.incomplete:
         say(f"The import is incomplete, so nothing was removed: {done.incomplete}.")
         say("If the site is as it should be, run `deskhand kb import` with --trust-site.")
+
+
+def show_barred(done: Imported, command: str) -> None:
+    """Last, since a desk without its policies is of little use."""
+    if barred := [each for each in done.skipped.get(BARRED, ()) if HELPFUL.search(each)]:
+        say(f"\nNot read, because robots.txt bars them: {_few(barred)}")
+        say(f"If the site is yours, run:\n  {command} --ignore-robots")
 
 
 def _few(names: list[str]) -> str:

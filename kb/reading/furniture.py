@@ -43,6 +43,7 @@ _STATE = re.compile(r"^(?:has|no|with|is|show|enable)\b|[:\[]")
 _OTHER_PRODUCTS = re.compile(
     r"(?i)(?:related|similar|recommended|more|other) (?:products|items)|you (?:may|might) also"
     r"|recently viewed|(?:customers|people) (?:also|who)|frequently bought|(?:customer )?reviews\b"
+    r"|testimonials|what (?:our )?(?:customers|clients|people) (?:are )?say"
 )
 _ORDER_FORM = "form[action*=add], form.cart, form[class*=product], form[id*=product]"
 _NO_PRODUCT = re.compile(

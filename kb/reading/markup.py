@@ -90,9 +90,7 @@ def _questions_as_headings(root: LexborNode) -> None:
     asking = [
         node
         for node in inside(root, "div, a[href^='#']")
-        if re.fullmatch(r"[^.!?]+\?[ +−▾▼›-]*", text_of(node))
-        and not inside(node, _BLOCKS)
-        and sibling(node, "next")
+        if _is_question(node) and not inside(node, _BLOCKS) and sibling(node, "next")
     ]
     for node in (*reversed(inside(root, _TOGGLES)), *asking):
         text = text_of(node).strip("+−–-▾▼›> ")
@@ -105,6 +103,12 @@ def _questions_as_headings(root: LexborNode) -> None:
             replace(node, f"<{tag}>{escape(text)}</{tag}>")
         elif node.tag != "label":
             remove([node])
+
+
+def _is_question(node: LexborNode) -> bool:
+    """What is named a question may be several sentences."""
+    asked = re.fullmatch(r"(.+)\?[ +−▾▼›-]*", text_of(node))
+    return bool(asked and (not re.search("[.!?]", asked[1]) or "question" in names_of(node)))
 
 
 def _flatten(table: LexborNode) -> None:

@@ -15,9 +15,11 @@ from kb.catalogue.prices import MONEY
 # Typed headings rank below the six levels that Markdown has.
 _CAPITALS, _BOLD, _SHORT_LINE, _QUESTION = 7, 8, 9, 10
 _ASKS = re.compile(
-    r"(?:Q\d*[:.)]\s*([^?]{4,200}\??)|((?:\d+[.)] )?(?:(?:Wh(?:at|en|ere|ich|o|y)|How|Do|Does|Can"
+    r"(?:(?:Q|Question ?)\d*[:.)]\s*([^?]{4,200}\??)"
+    r"|((?:\d+[.)] )?(?:(?:Wh(?:at|en|ere|ich|o|y)|How|Do|Does|Can"
     r"|Could|Is|Are|Will|Should|May|Am)\b[^.?!]{2,150}|(?:I|My)\b[^?:]{2,150})\?))\s*(.*)"
 )
+_MORE_QUESTIONS = re.compile(r"(?:[^.!?:]{2,100}\?){0,3}")
 _ANSWER_MARK = re.compile(r"^(?:A\d*|Answer)[:)]\s*")
 _BULLET = re.compile(r"[•●▪◦·\x7f]\s*")
 _NUMBERED_HEADING = re.compile(r"[A-Z][\w &/'-]{2,40}\n\s*[A-Z]")
@@ -170,12 +172,14 @@ def _with_typed_headings(lines: list[OutlineLine], styled: int) -> Iterator[Outl
     for at, line in enumerate(lines):
         following = lines[at + 1] if at + 1 < len(lines) else None
         asked = _ASKS.fullmatch(line.text) if line.kind != "row" else None
+        is_answered = following and following.kind != "heading"
         if asked and line.kind == "heading":
             yield replace(line, text=f"{asked[1] or asked[2]} {asked[3]}".strip())
-        elif asked and (asked[3] or (following and following.kind != "heading")):
+        elif asked and is_answered and _MORE_QUESTIONS.fullmatch(asked[3]):
+            yield OutlineLine("heading", f"{asked[1] or asked[2]} {asked[3]}".strip(), _QUESTION)
+        elif asked and asked[3]:
             yield OutlineLine("heading", asked[1] or asked[2], _QUESTION)
-            if asked[3]:
-                yield OutlineLine("text", _ANSWER_MARK.sub("", asked[3]))
+            yield OutlineLine("text", _ANSWER_MARK.sub("", asked[3]))
         elif line.kind == "text" and following and (level := _level(line, following, styled, at)):
             is_title = at == 0 and not styled and (level != _CAPITALS or capitals == 1)
             yield OutlineLine("heading", line.text.rstrip(":"), 1 if is_title else level)

@@ -18,13 +18,15 @@ from kb.reading.nodes import inside, remove, text_of
 from kb.reading.product_pages import amounts_in, product_of, remove_buying_parts
 from kb.reading.structured import StructuredData
 from kb.reading.visibility import remove_unseen
+from kb.search.words import terms
 
 _CONTACTS = (("Email", "mailto"), ("Phone", "tel"))
 _CALL = re.compile(r"(?i)\W*(?:(?:view|shop|see) (?:all|now|more)|(?:learn|read) more|more|)\W*")
 _RUN_IN = re.compile(
-    r"(?m)(?<![^\n]\n)^\*\*(?!(?i:.{0,9}\b(?:note|important|tip)\b))([A-Z][\w &-]{2,30})"
-    r"(?::\*\*|\*\*:) (?=[A-Z].{80})"
+    r"(?m)(?<![^\n]\n)^\*\*(?!(?i:.{0,9}\b(?:note|important|tip|question|answer)\b))"
+    r"([A-Z][\w &-]{2,30})(?::\*\*|\*\*:) (?=[A-Z].{80})"
 )
+_NOTICE_LENGTH = 300
 _TITLE_PARTS = re.compile(r"\s[|–—·•»-]\s")
 
 
@@ -76,6 +78,8 @@ def read_page(
     heading = _heading(root, named[0])
     title = text_of(heading) or named[0]
     stated = data.product([t for t in (title, named[0]) if t])
+    if stated and _is_withheld(root, heading, stated[0] or named[0], stated[2]):
+        return WebPage(title, "")
     if in_site or stated:
         remove_teasers(root)
     declared = stated[2] if stated else None
@@ -125,6 +129,16 @@ def _heading(root: LexborNode, named: str) -> LexborNode | None:
         alike = [*tops, *(each for each in alike if text_of(each) == text_of(tops[0]))]
     remove([each for each in alike[1:] if each.mem_id != alike[0].mem_id])
     return alike[0] if alike else None
+
+
+def _is_withheld(
+    root: LexborNode, heading: LexborNode | None, name: str, declared: ListedProduct
+) -> bool:
+    """A notice such as "For trade customers only" stands in place of the declared product."""
+    said = text_of(root)
+    if not (heading and declared.variants) or len(said) > _NOTICE_LENGTH or MONEY.search(said):
+        return False
+    return 2 * len(terms(name) & terms(said)) < len(terms(name))
 
 
 def _name(stated: str, title: str, shop: str) -> str:

@@ -37,6 +37,7 @@ def product_of(
     """None if the page is no product's, or if its prices are for its sentences to tell."""
     tags = _price_tags(root, heading)
     shown = amounts_in(tags)
+    is_bare = all(_ONLY_AMOUNTS.fullmatch(MONEY.sub("", text_of(tag))) for tag in tags)
     if stated and stated.variants:
         prices, anywhere = {each.price for each in stated.variants}, amounts_in([root])
         # Some themes declare cents as if they were dollars, or the price before a sale.
@@ -46,12 +47,13 @@ def product_of(
         unpriced = stated.model_copy(update={"variants": (), "wording": ""})
         if in_cents or (not shown and any(price / 100 in anywhere for price in prices)):
             return unpriced
-        if not (shown and prices <= {*struck}):
-            return stated
-        return product_of(root, heading, unpriced, ()) or unpriced
+        if shown and prices <= {*struck}:
+            return product_of(root, heading, unpriced, ()) or unpriced
+        # Either may be out of date, or without tax. A range has prices that it does not name.
+        in_range = stated.wording and all(amount > min(prices) for amount in shown)
+        return unpriced if is_bare and any(shown) and not in_range else stated
     if set(shown) == {0}:  # a script fills it in
         return stated or (ListedProduct(variants=()) if heading else None)
-    is_bare = all(_ONLY_AMOUNTS.fullmatch(MONEY.sub("", text_of(tag))) for tag in tags)
     if not shown or not is_bare or (len(shown) > 1 and len(tags) > 1):
         return stated if not MONEY.search(text_of(root)) else None
     if not (stated or heading):

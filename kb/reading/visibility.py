@@ -16,12 +16,15 @@ _USUAL = """
 [hidden], .hidden:not([class*=':']), .hide, .is-hidden, .d-none:not([class*='d-md-']):not(
 [class*='d-lg-']):not([class*='d-sm-']), .visually-hidden, .visuallyhidden, .sr-only,
 .screen-reader-text { display: none }
+[data-w-id], [data-aos] { will-change: opacity }
 s, del, strike, .line-through, .text-decoration-line-through { text-decoration: line-through }
 """
 _OPENS = re.compile(r"accordion|collaps|toggle|\b(?:faq|answer|question|tabs?)\b")
 _LOADING = re.compile(r"loaded|\bready|initiali[sz]ed|-invisible|animat|reveal|\.wow\b|no-js")
 _GRADUAL = ("opacity", "height", "max-height")
-_MOVING = re.compile(r"transition|animation|transform|will-change")
+# They hide nothing, but decide whether a gradual effect does. Each may come from another rule.
+_QUALIFIERS = ("moves", "clips")
+_MOVING = re.compile(r"(?:-\w+-)?(?:transition|animation|transform|will-change)")
 _ZERO = re.compile(r"0(?:\.0+)?[a-z%]*")
 _POINTERS = ("aria-controls", "data-target", "data-bs-target", "href")
 _CONTROLS = "button, summary, dt, label, [aria-expanded], [role=button], [onclick]"
@@ -46,13 +49,15 @@ def remove_unseen(page: LexborHTMLParser, style_sheets: Sequence[str] = ()) -> N
     present = {name for n in page.css("[class]") for name in (n.attrs.get("class") or "").split()}
     rules = [r for sheet in sheets for r in _rules(sheet) if r.classes <= present]
     unseen: dict[tuple[int, str], LexborNode] = {}
-    for node, effect, hides in _cascade(page, rules):
+    for node, effect, hides in _cascade(page, [r for r in rules if r.effect not in _QUALIFIERS]):
         if effect == "font-size" and next(node.iter(), None):
             continue  # what is inside may set a size of its own
-        if hides:
+        if hides and effect not in _QUALIFIERS:
             unseen[node.mem_id, effect] = node
         else:
             unseen.pop((node.mem_id, effect), None)
+    for key in _only_seeming(page, rules, unseen):
+        del unseen[key]
     # Some themes hide the whole page until their scripts have run.
     frame = page.css_first("main") or page.body
     spared = {each.mem_id for each in (frame, *ancestors(frame))} if frame else set()
@@ -68,6 +73,22 @@ def remove_unseen(page: LexborHTMLParser, style_sheets: Sequence[str] = ()) -> N
             if number not in spared and (effect == "struck" or not _is_collapsed(node, opened))
         ]
     )
+
+
+def _only_seeming(
+    page: LexborHTMLParser, rules: list[StyleRule], unseen: dict[tuple[int, str], LexborNode]
+) -> list[tuple[int, str]]:
+    """What is set up to move fades in or slides open, and text flows out of a box of no size."""
+    gradual = [key for key, node in unseen.items() if key[1] in _GRADUAL and text_of(node)]
+    if not gradual:
+        return []
+    found = _cascade(page, [rule for rule in rules if rule.effect in _QUALIFIERS])
+    has = {(node.mem_id, effect): holds for node, effect, holds in found}
+    return [
+        (number, effect)
+        for number, effect in gradual
+        if has.get((number, "moves")) or not (effect == "opacity" or has.get((number, "clips")))
+    ]
 
 
 def _cascade(
@@ -120,7 +141,8 @@ def _parsed(rules: list[Any], *, sometimes: bool) -> Iterator[StyleRule]:
                 yield from (
                     _rule(selector.strip(), effect, hides, important)
                     for selector in selectors
-                    if not (hides and (sometimes or _awaits_script(selector, effect)))
+                    if effect == "moves"
+                    or not (hides and (sometimes or _awaits_script(selector, effect)))
                 )
 
 
@@ -146,9 +168,8 @@ def _effects(declarations: Any) -> Iterator[tuple[str, bool, bool]]:
     parsed = tinycss2.parse_blocks_contents(declarations, True, True)
     block = [each for each in parsed if each.type == "declaration"]
     values = {each.lower_name: tinycss2.serialize(each.value).strip().lower() for each in block}
-    # What is set up to move fades in or slides open. Padding gives a picture's frame its height.
-    moves = any(_MOVING.search(name) for name in values)
-    clips = values.get("overflow-y", values.get("overflow")) in ("hidden", "clip") and not any(
+    # Padding gives a picture's frame its height.
+    is_padded = any(
         name.startswith("padding") and not _ZERO.fullmatch(value) for name, value in values.items()
     )
     for each in block:
@@ -159,7 +180,11 @@ def _effects(declarations: Any) -> Iterator[tuple[str, bool, bool]]:
         elif name in ("left", "top", "text-indent") and re.match(r"-\d{4}|-999", value):
             yield "off screen", True, each.important
         elif name in _GRADUAL:
-            yield name, is_zero and not moves and (clips or name == "opacity"), each.important
+            yield name, is_zero and (name == "opacity" or not is_padded), each.important
+        elif name in ("overflow", "overflow-y"):
+            yield "clips", value in ("hidden", "clip"), each.important
+        elif _MOVING.match(name) and value != "none":
+            yield "moves", True, each.important
         elif name == "font-size" and is_zero:
             yield name, True, each.important
         elif name.startswith("text-decoration") and "line-through" in value:

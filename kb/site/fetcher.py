@@ -90,11 +90,14 @@ class Fetcher:
         self._next = time.monotonic() + self._pause
         return list(robots.sitemaps)
 
+    def is_barred(self, url: URL) -> bool:
+        return not self._robots.can_fetch(str(url), AGENT)
+
     async def get(self, url: URL, limit: int = MAX_PAGE_BYTES) -> Fetched:
         for _ in range(_REDIRECTS + 1):
             if not self._site.owns(url):
                 raise Unread(f"leads to another site, {url.origin()}")
-            if not self._robots.can_fetch(str(url), AGENT):
+            if self.is_barred(url):
                 raise Unread(BARRED)
             answer = await self._patiently(url, limit)
             if isinstance(answer, Fetched):

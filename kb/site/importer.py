@@ -16,7 +16,7 @@ from kb.errors import KnowledgeError
 from kb.site.addresses import Site, is_under, page_key
 from kb.site.crawl import Crawl, Progress, crawl
 from kb.site.doubts import broken_pages, doubt, is_same_page
-from kb.site.fetcher import BARRED, Gone
+from kb.site.fetcher import BARRED, Fetcher, Gone
 from kb.site.manifest import ImportedFile, ImportSource, Manifest, digest, digest_of, write_whole
 from kb.site.parsing import Visit
 from kb.site.selection import select_pages
@@ -52,7 +52,7 @@ async def import_site(
     `policy` is the path of the shop's returns policy under docs/.
     """
     before = Manifest.of(folder)
-    source = next((before.sources[each] for each in _spellings(before, site)), ImportSource())
+    source = _source(before, site)
     source.obey_robots &= not ignore_robots
     source.has_feed &= not trust_site
     found = await crawl(site, [URL(each.url) for each in before.files.values()], source, progress)
@@ -69,6 +69,19 @@ async def import_site(
     return await asyncio.to_thread(
         _write, site, source, folder, found, pages, policy, restore, trust_site
     )
+
+
+async def bars_policies(site: Site, folder: Path) -> bool:
+    """Whether robots.txt would keep an import from /policies/, as Shopify's usual one does."""
+    if not _source(Manifest.of(folder), site).obey_robots:
+        return False
+    async with Fetcher(site) as fetcher:
+        await fetcher.read_robots(obey=True)
+        return fetcher.is_barred(site.start.with_path("/policies/refund-policy"))
+
+
+def _source(manifest: Manifest, site: Site) -> ImportSource:
+    return next((manifest.sources[each] for each in _spellings(manifest, site)), ImportSource())
 
 
 def _spellings(manifest: Manifest, site: Site) -> list[str]:

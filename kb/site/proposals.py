@@ -28,8 +28,10 @@ _FILLER = re.compile(
     r"items?|products?|goods|purchases?|orders|sales|marked|as|on)\b"
 )
 _SENDING = re.compile(
-    r"(?i)\b(?:send|mail|post|ship)\w* (?:\w+ ){0,4}(?:back )?to\b:? (?!us\b)"
-    r"|returns? (?:shipping )?(?:label|address)|\b(?:send|mail|post|ship) (?:\w+ ){1,3}back\b"
+    # Not where the shop sends orders, nor what holds in one case only.
+    r"(?i)(?:^|,)(?:(?!\bwe\b)[^,])*?\b(?:send|mail|post|ship)\w* (?:\w+ ){0,4}to\b:? (?!us\b)"
+    r"|returns? (?:shipping )?(?:label|address)|\bwhere to (?:send|mail|post|ship)\b"
+    r"|^(?!if\b).*\b(?:send|mail|post|ship) (?:\w+ ){1,3}back\b"
 )
 
 
@@ -115,6 +117,7 @@ def _excluded(sentence: str) -> list[str]:
         for each in re.split(r"[,;]| and | or ", listed)
     )
     is_goods = re.compile(
-        r"(?!.*\b(?:shipping|delivery|postage|fees?|costs?|charges?|they|it|these)\b)[\w -]+"
+        r"(?!.*\b(?:shipping|delivery|postage|fees?|costs?|charges?|they|it|these)\b)"
+        r"(?!(?:if|when|where|unless|once)\b)[\w -]+"
     )
     return [name for name in names if len(name.split()) <= 3 and is_goods.fullmatch(name)]

@@ -9,6 +9,7 @@ from dataclasses import replace
 from kb.reading.pages import WebPage
 from kb.site.addresses import HELPFUL, is_listing, is_under, page_key
 from kb.site.crawl import Crawl
+from kb.site.echoes import without_echoes
 from kb.site.fetcher import Failed, Gone, Unread
 from kb.site.parsing import Visit
 
@@ -23,6 +24,7 @@ def select_pages(found: Crawl, known: Collection[str], furniture: set[str]) -> d
         else:
             pages[key] = visit
     pages = _without_furniture(_without_repeats(found, pages, known), furniture)
+    pages = without_echoes(pages)
     for key, visit in list(pages.items()):
         if not (visit.page.product or re.search(r"(?m)^[^#\n]*\w", visit.page.body)):
             found.unread[key] = Failed("no text of their own")

@@ -1,4 +1,5 @@
 import asyncio
+import shlex
 import sys
 import tomllib
 from pathlib import Path
@@ -55,6 +56,24 @@ def test_each_rule_is_confirmed_by_itself(deskhand, site, tmp_path):
     ran = deskhand("init", tmp_path, "--from", site.url, keys="y\nn\n\n" + "\n" * 4)
     assert ran.status == 0
     assert rules(tmp_path) == {"window_days": 45, "window_from": "delivery"}
+
+
+def test_barred_policies_end_with_the_command_that_reads_them(deskhand, site, tmp_path):
+    site.pages["/robots.txt"] = "User-agent: *\nDisallow: /policies/"
+    ran = deskhand("init", tmp_path, "--from", site.url)
+    assert "/policies/refund-policy" not in site.asked
+    command = ran.out.partition("If the site is yours, run:\n  deskhand ")[2].splitlines()[0]
+    assert deskhand(*shlex.split(command), "--accept-rules").status == 0
+    assert rules(tmp_path) == RULES
+
+
+@pytest.mark.parametrize(("keys", "is_read"), [("y\n", True), ("\n", False)])
+def test_a_terminal_asks_whether_barred_policies_may_be_read(
+    deskhand, site, tmp_path, keys, is_read
+):
+    site.pages["/robots.txt"] = "User-agent: *\nDisallow: /policies/"
+    assert deskhand("init", tmp_path, "--from", site.url, keys=keys + "\n" * 9).status == 0
+    assert ("/policies/refund-policy" in site.asked) == is_read
 
 
 def test_options_overrule_the_site(deskhand, site, tmp_path):

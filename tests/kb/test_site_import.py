@@ -463,6 +463,11 @@ async def test_the_daily_refresh_follows_the_site(shop, shop_with, monkeypatch, 
         ("We cannot accept returns on sale items or gift cards.", {"final_sale": ["sale", "gift cards"]}),
         ("These cannot be returned:\n\n- earrings\n- swimwear", {"final_sale": ["earrings", "swimwear"]}),
         ("Mail your item to 4 Mill Road.", {"send_back": "Mail your item to 4 Mill Road."}),
+        ("We have a 30-day return policy, which means you have 30 days after receiving your item to request a return.", {"window_days": 30, "window_from": "delivery"}),
+        ("Shipping costs, if any, are not refundable. We ship to any country.", {}),
+        ("If it is too late, you may send it back for store credit.", {}),
+        ("If we agree, mail it to 4 Mill Road.", {"send_back": "If we agree, mail it to 4 Mill Road."}),
+        ("We will tell you where to send it.", {"send_back": "We will tell you where to send it."}),
         ("Shipping fees are non-refundable. Do not send it back to the maker.", {}),
     ],
 )  # fmt: skip
@@ -470,3 +475,17 @@ def test_rules_are_proposed_with_their_sentences(text, expected):
     proposals = list(proposed_rules(read_document("returns.md", text.encode(), "USD")))
     assert {key: value for each in proposals for key, value in each.keys.items()} == expected
     assert all(each.sentences for each in proposals)
+
+
+async def test_a_product_keeps_no_copy_of_the_faq_or_of_other_products(shop):
+    cards = "<h3>Ash Bench</h3><p>It is ash, at $90.</p><h3>Elm Desk</h3><p>It is elm.</p>"
+    faq = "<h3>Do you ship to Norway?</h3><p>Yes, in 6 days.</p><h3>Is it oiled?</h3><p>Twice.</p>"
+    shop.pages["/products/bench"] = product("Ash Bench", "90")
+    shop.pages["/products/desk"] = product("Elm Desk", "200")
+    shop.pages["/products/stool"] = product("Rowan Stool", "49.95").replace("</main>", f"{cards}{faq}</main>")  # fmt: skip
+    shop.pages["/"] = page("Welcome", f"<p>We are in Leeds.</p>{cards}")
+    shop.pages["/sitemap.xml"] = shop.site.sitemap(["/products/bench", "/products/desk"])
+    await shop.run()
+    stool = shop.files["products/stool.md"]
+    assert stool.endswith("oak.\n\n- Ash Bench\n\n- Elm Desk\n\n### Is it oiled?\n\nTwice.\n")
+    assert "$90" not in shop.files["home.md"] and "6 days" in shop.files["pages/faq.md"]

@@ -107,6 +107,8 @@ def test_a_collapsed_answer_is_content(html):
         '<style>@media screen {div > [data-staff] {display:none}}</style><div><p data-staff>Use STAFF50.</p></div>',
         '<p class="d-none">Use STAFF50.</p>',
         '<p style="opacity:0">Use STAFF50.</p>',
+        '<style>.h-0 {height:0} .clip {overflow:hidden}</style><p class="h-0 clip">Use STAFF50.</p>',
+        '<style>.clip {overflow:hidden}</style><p class="clip" style="height:0">Use STAFF50.</p>',
         '<div style="height:0;overflow:hidden"><p>Use STAFF50.</p></div>',
         '<style>.staff {max-height:0px; overflow:hidden}</style><p class="staff">Use STAFF50.</p>',
     ],
@@ -137,6 +139,12 @@ def test_bold_words_that_open_several_paragraphs_head_them():
 )
 def test_what_fades_in_or_overflows_is_content(style):
     assert said(read(f'<p>Hello.</p><p style="{style}">Seen.</p>')) == ["Hello.", "Seen."]
+
+
+@pytest.mark.parametrize("marks", ['class="clear fades"', 'data-w-id="1" style="opacity:0"'])
+def test_what_another_rule_or_a_site_builder_fades_in_is_content(marks):
+    style = "<style>.clear {opacity:0} .fades {transition:opacity 1s}</style>"
+    assert said(read(f"{style}<p>Hello.</p><p {marks}>Seen.</p>")) == ["Hello.", "Seen."]
 
 
 def test_what_a_script_will_bring_into_view_is_content():
@@ -189,7 +197,7 @@ KETTLE = {"@type": "Product", "name": "Tin Kettle", "offers": OFFER}
     ],
 )  # fmt: skip
 def test_structured_data_comes_before_the_text(head):
-    body = '<h1>Tin Kettle</h1><p class="price">€50</p><p>This item is sold out.</p><p>It boils fast.</p>'
+    body = "<h1>Tin Kettle</h1><p>€50</p><p>This item is sold out.</p><p>It boils fast.</p>"
     document = read(f"{head}<main>{body}</main>")
     assert offers(document) == ("Tin Kettle", [("", 4200, "EUR", True)])
     assert said(document) == ["It boils fast."]
@@ -224,6 +232,7 @@ def test_a_range_of_prices_is_given_as_one():
     "html",
     [
         '<div class="price">$0<sup>00</sup></div>',
+        declared(KETTLE) + '<p class="price">€50.00</p>',
         '<div class="price">$80.00 $64.00</div>',
         "<p>$80.00</p><p>$64.00</p>",
         declared(KETTLE | {"offers": OFFER | {"price": 0}}),
@@ -234,6 +243,33 @@ def test_a_range_of_prices_is_given_as_one():
 def test_a_doubtful_price_is_no_price(html):
     document = read(f"<h1>Tin Kettle</h1>{html}<p>It boils fast.</p>")
     assert not [variant for listing in document.listings for variant in listing.variants]
+
+
+@pytest.mark.parametrize("shown", ["€0.00", "Or 4 payments of €10.50", "€42.00 €50.00"])
+def test_another_amount_under_the_title_raises_no_doubt(shown):
+    document = read(f'{declared(KETTLE)}<h1>Tin Kettle</h1><p class="price">{shown}</p>')
+    assert offers(document) == ("Tin Kettle", [("", 4200, "EUR", True)])
+
+
+def test_a_product_behind_a_login_gives_no_price():
+    tags = {"type": "product", "title": "Tin Kettle, Case of 12", "price:amount": "18.00"}
+    head = "".join(f'<meta property="og:{key}" content="{tags[key]}">' for key in tags)
+    with pytest.raises(KnowledgeError, match="no text"):
+        read(f"{head}<h1>For trade customers only.</h1><p>Log in to see it.</p>")
+
+
+@pytest.mark.parametrize(
+    ("html", "asked"),
+    [
+        ("<p><b>Question:</b> {q}</p><p><b>Answer:</b> {a}</p>", "Do you ship to Norway?"),
+        ("<p>{q}</p><p>{a}</p>", "Do you ship to Norway? And to Sweden?"),
+        ('<div class="question">{q}</div><div>{a}</div>', "Post vs. courier. Which is it?"),
+    ],
+)
+def test_a_question_heads_its_answer(html, asked):
+    answer = "We send every parcel by courier, and it reaches you within six working days of your order."  # fmt: skip
+    pairs = html.format(q=asked, a=answer) + html.format(q="Can I pay by card?", a=answer)
+    assert answers(read(f"<h1>Help</h1>{pairs}")) == {asked: answer, "Can I pay by card?": answer}
 
 
 def test_each_card_of_a_grid_is_a_product():
