@@ -18,7 +18,7 @@ _WAITING = {
     "payout": "is approved, but the payment service has not taken it yet",
     "service": "is approved, but the payment service has not confirmed it yet",
     "retry": "is approved, but carrying it out failed",
-    "held": "is on hold until the export of its order can be read",
+    "held": "is on hold, as its card explains",
 }
 
 

@@ -57,8 +57,8 @@ _STEPS = {
     "reversed": ":rotating_light: The payment service took that back: the customer is not paid",
     "matched": ":mag: The store's sum is Deskhand's earlier refund, says {by}",
     "separate": ":mag: The store made a separate refund, says {by}",
-    "held": ":warning: The latest export of this order cannot be read",
-    "released": "The order can be read again",
+    "held": ":warning: Put on hold",
+    "released": "No longer on hold",
 }
 # In place of those, for a step that came before the order was changed, or after.
 _STEPS_BEFORE = {
@@ -161,6 +161,8 @@ def _buttons(request: Request) -> list[tuple[str, str]]:
         buttons = [("Same refund", "matched"), ("Separate refund", "separate"), ("Deny", "deny")]
         if request.certain:
             buttons.append((f"Approve {_money(request, request.certain)}", "approve"))
+    if request.is_held and request.waiting_for == "staff_payment":
+        buttons.append(("Call off", "call_off"))
     if not request.amount or _is_for_staff_to_do(request):
         mark = _MARK_DONE if request.changes_order else ("Mark as cancelled", "mark_paid")
         buttons = [mark if b[1] == "mark_paid" else b for b in buttons if b[1] != "lower"]
@@ -182,11 +184,13 @@ def _next(request: Request) -> Iterator[str]:
     if request.call:
         yield from filter(None, [call_state(request)])
     elif request.is_held:
-        yield "*Do not pay it yet:* it may have been refunded. An admin must mend the export."
+        yield "*Do not pay it yet:* it may have been refunded. The hold ends once its cause is gone."
     elif request.waiting_for == "staff_payment" and not request.amount:
         yield "*Cancel the order in your store*, and release any payment that is authorised."
     elif request.to_credit and request.waiting_for in BY_HAND and not _is_for_staff_to_do(request):
         yield f"Give *{_money(request, request.amount)} of store credit*, not money, then mark it."
+    elif request.waiting_for == "retry" and request.is_done and request.charge:
+        yield f"The change is made. *Only the invoice for {_money(request, request.charge)} is left.*"
     elif request.waiting_for == "retry" and request.is_done:
         yield f"The change is made. *Only the {_money(request, request.amount)} is still to pay.*"
     elif request.waiting_for == "payout" and request.changes_order and not request.is_done:

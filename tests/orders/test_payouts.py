@@ -318,3 +318,45 @@ async def test_what_stripe_cannot_refund_fails_with_its_cause(connect, changes, 
 async def test_an_order_not_paid_through_stripe_is_left_to_staff(connect):
     refund = await (await connect("stripe", payment_id="rZcE2A8z")).paid(MASK)
     assert refund.waiting_for == "staff_payment"
+
+
+async def approved_credit(shop, kind="return"):
+    shop.knowledge.returns["store_credit"] = True
+    credit = await shop.request({"mask": 2}, kind, to_credit=True)
+    return (await shop.requests.approve("maria", credit.id, credit.version)).request
+
+
+@pytest.mark.parametrize(
+    ("kind", "status", "end"),
+    [("return", "delivered", "approved"), ("remove_items", "unshipped", "denied")],
+)
+async def test_store_credit_waits_for_an_export_that_shows_stripes_refund(
+    connect, stripe, folder, kind, status, end
+):
+    shop = await connect("stripe", status=status)
+    stripe.add_refund("pi_1", 3200)
+    credit = await approved_credit(shop, kind)
+    assert credit.is_held and "$32.00 as re_" in credit.steps[-1].note
+    assert await shop.requests.recheck(credit) == credit
+    fresh = form(payment_id="pi_1", status=status, refunded="32.00")
+    (folder / "orders.json").write_text(json.dumps([fresh]))
+    credit = await shop.requests.recheck(credit)
+    credit = (await shop.requests.approve("maria", credit.id, credit.version)).request
+    assert (credit.status, credit.amount, credit.is_held) == (end, 3200, False)
+
+
+async def test_store_credit_is_held_when_stripe_refunds_after_the_approval(connect, stripe):
+    credit = await approved_credit(shop := await connect("stripe"))
+    assert (await shop.requests.call_off("maria", credit.id, "No")).result == "already"
+    made = stripe.add_refund("pi_1", 6400)
+    assert (credit := await shop.requests.recheck(credit)).is_held
+    made["status"] = "failed"
+    assert not (credit := await shop.requests.recheck(credit)).is_held
+    stripe.add_refund("pi_1", 6400, metadata={"deskhand_key": "k", "deskhand_refund": "lost"})
+    assert "the ledger lacks" in (await shop.requests.recheck(credit)).steps[-1].note
+    assert (await shop.requests.call_off("maria", credit.id, "Paid")).request.status == "denied"
+
+
+async def test_store_credit_is_held_while_stripe_cannot_be_asked(connect):
+    credit = await approved_credit(await connect("stripe", settings={"stripe_api_key": "sk_no"}))
+    assert credit.is_held and "STRIPE_API_KEY" in credit.steps[-1].note

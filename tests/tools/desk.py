@@ -160,6 +160,9 @@ class Bank:
             raise OutcomeUnknown
         return await self.find(instruction)
 
+    async def unseen_refunds(self, instruction):
+        return ""
+
     async def find(self, instruction):
         if self.down:
             raise OutcomeUnknown

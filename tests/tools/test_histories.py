@@ -98,6 +98,7 @@ class History:
         if amount <= self.room_in_store():
             by_card = self.desk.bank and self.stripe.add_refund(self.order.payment_id, amount)
             self.payments.append(Payment(amount, in_store=True, at_stripe=by_card))
+            await self.recheck()  # as the desk does every ten minutes
 
     async def export(self):
         """It goes on listing a refund that has failed since, as WooCommerce does."""
@@ -154,6 +155,9 @@ class History:
         elif refund.waiting_for == "manager":
             lower = self.dice.choice([None, None, None, refund.certain // 2])
             await refunds.approve("mo", refund.id, refund.version, lower, "Used")
+        elif refund.is_held and not self.paid_by_hand(refund):
+            self.seen["held"] += 1
+            await (self.export() if self.dice.random() < 0.7 else self.call_off(refund))
         elif refund.waiting_for == "retry":
             await refunds.retry("mo", refund.id)
         elif refund.waiting_for == "staff_action" and (refund.service or not refund.amount):
@@ -164,20 +168,21 @@ class History:
             in_store = self.dice.random() < 0.5 and refund.amount <= self.room_in_store()
             self.pay(Payment(refund.amount, in_store and not refund.to_credit, refund.id))
             self.seen["store credit"] += refund.to_credit
-        elif (await refunds.settle(refund.id)).status == "paid":
+        elif (settled := await refunds.settle(refund.id)).status == "paid" and settled.amount:
             in_store = self.dice.random() < 0.5 and refund.amount <= self.room_in_store()
             made = self.stripe.refunds[-1]
             assert not refund.to_credit and refund.is_done == refund.changes_order
             self.pay(Payment(made["amount"], in_store, refund.id, made))
         return await self.recheck()
 
+    async def call_off(self, refund):
+        assert (await self.desk.requests.call_off("mo", refund.id, "Refunded")).result == "done"
+
     def pay(self, payment):
         self.payments.append(payment)
         self.seen["payments"] += 1
-        # Stripe is asked only before it pays, and so not before staff give store credit.
         standing = [p for p in self.payments if not p.failed]
-        asked = bool(payment.at_stripe)
-        known = [p for p in standing if p.entry or p.exported or (asked and p.at_stripe)]
+        known = [p for p in standing if p.entry or p.exported or p.at_stripe]
         assert sum(p.amount for p in known) <= self.order.total, self.payments
 
 
@@ -199,5 +204,6 @@ async def test_no_history_pays_more_than_the_customer_paid(redis, namespace, tmp
             await payout.close()
     assert seen["payments"] > HISTORIES and seen["payments lost from the ledger"]
     assert seen["late failures"] if service == "stripe" else seen["doubts answered False"]
+    assert bool(seen["held"]) == (service == "stripe")
     assert seen["doubts answered True"] and seen["stale exports"]
     assert [kind for kind in (*KINDS, "store credit") if not seen[kind]] == []

@@ -19,7 +19,7 @@ from tools.orders.model import Order, OrderSourceError
 from tools.payouts.base import OutcomeUnknown, Payout
 
 MAX_NOTE = 2000
-CAN_CALL_OFF: tuple[WaitingFor, ...] = ("goods", "staff_action", "retry")
+CAN_CALL_OFF: tuple[WaitingFor, ...] = ("goods", *BY_HAND)
 
 _Move = Callable[[Request, list[Request], datetime], Request | Result]
 
@@ -104,7 +104,7 @@ class Decisions:
                 approved = replace(approved, waiting_for="goods")
             return made.step(approved, "approved", now, note=note)
 
-        return await self._apply(made, request, move)
+        return await self._apply(made, request, await self._or_held(move, request, order))
 
     async def clear_up(
         self, manager: str, id: str, version: int, *, ours: bool, click: str = ""
@@ -149,7 +149,7 @@ class Decisions:
             back = made.step(current, "waived" if waived else "received", now)
             return review(back, order, others, now, click) or self._payable(back, order)
 
-        return await self._apply(made, request, move)
+        return await self._apply(made, request, await self._or_held(move, request, order))
 
     async def mark_paid(
         self,
@@ -173,7 +173,7 @@ class Decisions:
         order = None if anyway or request.call else await self._order_of(request)
 
         def move(current: Request, others: list[Request], now: datetime) -> Request | Result:
-            if change and current.is_done:
+            if change and current.is_done and current.amount:
                 return "already"
             debt = _as_staff_had_it(current)
             if order and not holds_if_paid(debt, order, others):
@@ -240,6 +240,16 @@ class Decisions:
             waiting_for = "staff_action"
         return replace(request, status="approved", waiting_for=waiting_for, service=service)
 
+    async def _or_held(self, move: _Move, request: Request, order: Order) -> _Move:
+        """A hold comes in the same step, so that no card tells staff to pay in between."""
+        cause = await self._settlement.cause_to_hold(request, order)
+
+        def checked(current: Request, others: list[Request], now: datetime) -> Request | Result:
+            new = move(current, others, now)
+            return new if isinstance(new, str) else new.held_for(cause, now)
+
+        return checked
+
     def _is_sold_out(self, request: Request) -> bool:
         listed = (find_choice(self._shop(), new.key) for new in request.new_items if new.key)
         return any(choice is None or choice.in_stock is False for choice in listed)
@@ -249,7 +259,9 @@ class Decisions:
             return request
         note = note.strip()[:MAX_NOTE]
 
-        def move(current: Request, _: list[Request], now: datetime) -> Request:
+        def move(current: Request, _: list[Request], now: datetime) -> Request | Result:
+            if current.waiting_for == "staff_payment" and not current.is_held:
+                return "already"  # staff may be paying it this minute
             denied = replace(current.closed(), decided_by=made.by, note=note, with_staff=None)
             return made.step(denied, "denied", now, note=note)
 

@@ -39,13 +39,10 @@ async def _check_debt(
     try:
         order = await access.reread(request.order)
     except UnreadableOrder as error:
-        return await _hold(request, ledger, str(error))
-    if request.is_held:
-        request = await ledger.update(
-            request, lambda r, _, now: r.after("released", now) if r.is_held else r
-        )
+        return await _hold(request, ledger, f"An admin must mend the latest export: {error}")
     if order is None:
-        return request
+        return await _hold(request, ledger, "") if request.is_held else request
+    cause = await settlement.cause_to_hold(request, order) if request.waiting_for in BY_HAND else ""
     failed = request.waiting_for == "retry"
     found = await settlement.ask(request, order) if failed else None
 
@@ -54,17 +51,13 @@ async def _check_debt(
             return current
         if found and found.status != "failed":
             return with_result(current, found, now)
-        return review(next_attempt(current), order, others, now) or current
+        return review(next_attempt(current), order, others, now) or current.held_for(cause, now)
 
     return await ledger.update(request, edit)
 
 
 async def _hold(request: Request, ledger: Ledger, cause: str) -> Request:
-    def edit(current: Request, _: list[Request], now: datetime) -> Request:
-        with_staff = current.waiting_for in BY_HAND and current.amount and not current.is_held
-        return current.after("held", now, note=cause) if with_staff else current
-
-    return await ledger.update(request, edit)
+    return await ledger.update(request, lambda current, _, now: current.held_for(cause, now))
 
 
 async def _check_payment(

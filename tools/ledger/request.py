@@ -30,8 +30,8 @@ StepKind = Literal[
     "reversed",  # the service took back its word that it was paid; "failed" or "submitted" follows
     "matched",  # a manager found that the store's unclear sum is Deskhand's earlier refunds
     "separate",  # or that it is the store's own
-    "held",  # staff had it to pay, but the latest export of the order cannot be read; note: why
-    "released",  # it can be read again
+    "held",  # staff had it to pay, but the order may have been refunded meanwhile; note: why
+    "released",  # the cause is gone
 ]
 Result = Literal[
     "done",
@@ -185,8 +185,15 @@ class Request(Quote):
     @property
     def is_held(self) -> bool:
         """Whether staff should wait, since the order may have been refunded."""
-        step = self.last("held", "released")
+        step = self.last("held", "released", "renewed")
         return step is not None and step.kind == "held" and self.waiting_for in BY_HAND
+
+    def held_for(self, cause: str, now: datetime) -> "Request":
+        """On hold, if staff have it to pay. Without a cause, released."""
+        if not (cause and self.amount and self.waiting_for in BY_HAND):
+            return self.after("released", now) if self.is_held else self
+        is_known = self.is_held and (step := self.last("held")) and step.note == cause
+        return self if is_known else self.after("held", now, note=cause)
 
     @property
     def stands(self) -> bool:

@@ -58,6 +58,20 @@ class Settlement:
             raise OutcomeUnknown(f"{request.service} is no longer connected")
         return await self._payout.find(_instruction(request, order))
 
+    async def cause_to_hold(self, request: Request, order: Order) -> str:
+        """Why staff must not give this store credit yet: an export misses the latest refunds."""
+        payout = self._payout
+        if not (request.to_credit and payout and payout.covers(order)) or order.practice:
+            return ""
+        try:
+            return await payout.unseen_refunds(await self._beside_others(request, order))
+        except OutcomeUnknown as error:
+            return f"{payout.name} cannot be asked whether it has been refunded. {error}"
+
+    async def _beside_others(self, request: Request, order: Order) -> Instruction:
+        others = (r.id for r in await self._ledger.for_order(request.order) if r.stands)
+        return replace(_instruction(request, order), others=frozenset(others) - {request.id})
+
     async def _drive(self, request: Request) -> None:
         if request.waiting_for not in _DRIVEN:
             return
@@ -108,10 +122,7 @@ class Settlement:
             return None
         if not await on_disk(ledger.redis, f"{ledger.namespace}:paying:synced"):
             raise OutcomeUnknown("the ledger is not on disk")
-        others = (r.id for r in await ledger.for_order(ready.order) if r.stands)
-        return await self._payout.pay(
-            replace(_instruction(ready, order), others=frozenset(others) - {ready.id})
-        )
+        return await self._payout.pay(await self._beside_others(ready, order))
 
 
 def next_attempt(request: Request) -> Request:

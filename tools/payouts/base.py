@@ -52,7 +52,7 @@ class PayoutResult:
 
 
 class Payout(Protocol):
-    """Both calls raise OutcomeUnknown when they cannot tell."""
+    """Its calls raise OutcomeUnknown when they cannot tell."""
 
     @property
     def name(self) -> str:
@@ -70,3 +70,6 @@ class Payout(Protocol):
 
     async def find(self, instruction: Instruction) -> PayoutResult | None:
         """How the attempt with this key stands; None if the service surely has no such refund."""
+
+    async def unseen_refunds(self, instruction: Instruction) -> str:
+        """For managers, the refunds that it has and the amount does not allow for; "" if none."""

@@ -63,12 +63,10 @@ class StripePayout:
         return "connected with a test key: no real money moves" if self._test_mode else "connected"
 
     async def find(self, instruction: Instruction) -> PayoutResult | None:
-        try:
-            return _result_among(await self._refunds(instruction.order), instruction)
-        except _ERRORS as error:
-            if getattr(error, "code", None) == "resource_missing":  # no payment, so no refund
-                return None
-            raise OutcomeUnknown(_cause(error)) from error
+        return _result_among(await self._look_up(instruction.order), instruction)
+
+    async def unseen_refunds(self, instruction: Instruction) -> str:
+        return _unseen(await self._look_up(instruction.order), instruction)
 
     async def pay(self, instruction: Instruction) -> PayoutResult:
         order = instruction.order
@@ -92,6 +90,14 @@ class StripePayout:
         except _ERRORS as error:
             raise OutcomeUnknown(_cause(error)) from error
 
+    async def _look_up(self, order: Order) -> list[stripe.Refund]:
+        try:
+            return await self._refunds(order)
+        except _ERRORS as error:
+            if getattr(error, "code", None) == "resource_missing":  # no payment, so no refund
+                return []
+            raise OutcomeUnknown(_cause(error)) from error
+
     async def _refunds(self, order: Order) -> list[stripe.Refund]:
         page = await self._api.refunds.list_async(_payment(order) | {"limit": 100})
         return [refund async for refund in page.auto_paging_iter()]
@@ -105,20 +111,25 @@ class StripePayout:
             return f"The order is in {order.currency}, but its Stripe payment is in {currency}."
         if _units(instruction.amount, currency) % 1:
             return f"Stripe cannot refund {format_money(instruction.amount, currency)} exactly."
-        live = [refund for refund in refunds if refund.status not in _DEAD]
-        if lost := [r for r in live if _key_of(r) and _entry_of(r) not in instruction.others]:
-            return (
-                f"Stripe has a Deskhand refund that the ledger lacks ({_listed(lost, currency)}), "
-                "as after restoring a backup. If it was for the same items, call this off. "
-                "If not, pay this one by hand."
-            )
-        elsewhere = [refund for refund in live if not _key_of(refund)]
-        if sum(r.amount for r in elsewhere) > _units(instruction.store_refunded, currency):
-            return (
-                "Stripe has a refund that this amount does not allow for "
-                f"({_listed(elsewhere, currency)}). Add a fresh export, or settle it by hand."
-            )
-        return ""
+        return _unseen(refunds, instruction)
+
+
+def _unseen(refunds: list[stripe.Refund], instruction: Instruction) -> str:
+    currency = instruction.order.currency
+    live = [refund for refund in refunds if refund.status not in _DEAD]
+    if lost := [r for r in live if _key_of(r) and _entry_of(r) not in instruction.others]:
+        return (
+            f"Stripe has a Deskhand refund that the ledger lacks ({_listed(lost, currency)}), "
+            "as after restoring a backup. If it was for the same items, call this off. "
+            "If not, pay this one by hand."
+        )
+    elsewhere = [refund for refund in live if not _key_of(refund)]
+    if sum(r.amount for r in elsewhere) > _units(instruction.store_refunded, currency):
+        return (
+            "Stripe has a refund that this amount does not allow for "
+            f"({_listed(elsewhere, currency)}). Add a fresh export, or settle it by hand."
+        )
+    return ""
 
 
 def _payment(order: Order) -> Any:

@@ -58,6 +58,9 @@ class ShopifyPayout:
         except OrderSourceError as error:
             raise OutcomeUnknown(str(error)) from error
 
+    async def unseen_refunds(self, instruction: Instruction) -> str:
+        return ""  # the order was read from Shopify, with all of them
+
     async def pay(self, instruction: Instruction) -> PayoutResult:
         changed = instruction.is_done
         try:
