@@ -184,13 +184,13 @@ def _next(request: Request) -> Iterator[str]:
     if request.call:
         yield from filter(None, [call_state(request)])
     elif request.is_held:
-        yield "*Do not pay it yet:* it may have been refunded. The hold ends once its cause is gone."
+        yield "*Do not pay it yet:* it may have been refunded."
     elif request.waiting_for == "staff_payment" and not request.amount:
         yield "*Cancel the order in your store*, and release any payment that is authorised."
     elif request.to_credit and request.waiting_for in BY_HAND and not _is_for_staff_to_do(request):
         yield f"Give *{_money(request, request.amount)} of store credit*, not money, then mark it."
     elif request.waiting_for == "retry" and request.is_done and request.charge:
-        yield f"The change is made. *Only the invoice for {_money(request, request.charge)} is left.*"
+        yield f"The change is made. *Only the {_money(request, request.charge)} invoice is left.*"
     elif request.waiting_for == "retry" and request.is_done:
         yield f"The change is made. *Only the {_money(request, request.amount)} is still to pay.*"
     elif request.waiting_for == "payout" and request.changes_order and not request.is_done:

@@ -162,7 +162,11 @@ async def test_it_is_done_once_whichever_call_is_the_last(connect, shopify, case
         shopify.forget_keys()
         if fatal % 2 == (fault == "cut"):
             shopify.sessions.clear()
-        assert (await store.requests.settle(refund.id)).status == "paid", fatal
+        refund = await store.requests.settle(refund.id)
+        if case.invoiced and not store.order.events:  # it died just before the invoice
+            assert "cannot tell whether" in refund.steps[-1].note
+            refund = await store.retried(refund)
+        assert refund.status == "paid", fatal
         case.check(store.order)
         if survived:
             break
@@ -366,6 +370,34 @@ async def test_an_invoice_that_cannot_be_sent_is_retried_alone(connect, shopify)
     CASES["change_items maxi"].check(store.order)
 
 
+@pytest.mark.parametrize("click", ["Retry", "Mark as done"])
+async def test_an_invoice_that_the_timeline_shows_late_is_not_mailed_again(connect, shopify, click):
+    store, shopify.on_call = connect(), lambda name: "cut" if name == "SendInvoice" else None
+    refund = await store.do("change_items", MASK, to="maxi")
+    mailed, shopify.on_call = store.order.events.pop(), lambda _: None
+    refund = await store.requests.settle(refund.id)
+    assert (refund.waiting_for, shopify.calls.count("SendInvoice")) == ("retry", 1)
+    store.order.events.append(mailed)
+    if click == "Retry":
+        refund = await store.retried(refund)
+    else:
+        refund = (await store.requests.mark_paid("maria", refund.id, change=True)).request
+    assert (refund.status, shopify.calls.count("SendInvoice")) == ("paid", 1)
+
+
+@pytest.mark.parametrize(
+    ("status", "swap", "drop"),
+    [("unshipped", "change_items", "remove_items"), ("delivered", "exchange", "return")],
+)
+async def test_no_invoice_is_short_by_an_earlier_partial_refund(connect, status, swap, drop):
+    store = connect(status)
+    await store.do("adjustment", COMB, form={"amount": "3"})
+    await store.do(drop, COMB)
+    refund = await store.do(swap, MASK, to="maxi")
+    assert (refund.waiting_for, store.order.contents) == ("retry", [("mask", 2)])
+    assert "$3.00 too little" in refund.steps[-1].note and not store.order.events
+
+
 @pytest.mark.parametrize(
     ("kind", "to", "back"), [("remove_items", None, 32), ("change_items", "twin", 0)]
 )
@@ -401,16 +433,16 @@ async def test_after_any_changes_a_cancellation_gives_back_all_that_was_paid(con
         )
         with suppress(LookupError):
             refund = await store.do(kind, {dice.choice(sorted(left)): 1}, **more)
-            assert (refund.status, refund.store_refunded) == ("paid", 0)
+            if "too little" in refund.steps[-1].note and store.order.written_off:
+                await store.requests.call_off("maria", refund.id, "Left to staff")
+            else:
+                assert (refund.status, refund.store_refunded) == ("paid", 0)
         if store.order.balance > 0 and dice.random() < 0.5:
             store.order.pay_balance()
         held = store.order.moved("SALE") - store.order.moved("REFUND")
         # The shop holds the price of what is left and the shipping, less what it has invoiced.
-        # Shopify credits a dropped item's full price, whatever has been refunded of it.
-        changes = [each for each in await store.ledger.for_order("#1001") if each.changes_order]
-        forgiven = store.order.written_off * any(each.discount for each in changes)
         worth = Decimal(sum((await store.left()).values())) / 100
-        assert held + max(store.order.balance, 0) >= worth + 5 - forgiven
+        assert held + max(store.order.balance, 0) >= worth + 5
     if store.order.contents:
         assert (await store.do("cancel")).status == "paid"
         assert store.order.moved("REFUND") == store.order.moved("SALE")

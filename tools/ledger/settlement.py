@@ -175,6 +175,7 @@ def _instruction(request: Request, order: Order) -> Instruction:
         new_items=request.new_items,
         address=request.address,
         charge=request.charge,
+        off_debt=max(-request.adjustment, 0),
         to_credit=request.to_credit,
         is_done=request.is_done,
         shipping=min(request.shipping, request.amount),

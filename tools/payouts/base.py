@@ -32,6 +32,7 @@ class Instruction:
     new_items: tuple[NewItem, ...] = ()
     address: Address | None = None
     charge: int = 0  # to be invoiced to the customer, never taken
+    off_debt: int = 0  # what comes off an unpaid invoice instead of being refunded
     to_credit: bool = False
     is_done: bool = False  # the change is made, and only the money is left
 

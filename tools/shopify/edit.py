@@ -4,7 +4,7 @@ An edit is staged in a session and changes nothing until it is committed, all at
 """
 
 from tools.shopify.client import Json, ShopifyRefused
-from tools.shopify.new_lines import find_variants, fit_discount
+from tools.shopify.new_lines import check_debt, find_variants, fit_discount
 from tools.shopify.writer import OrderWriter
 
 UNARCHIVE = """mutation Unarchive($id: ID!) {
@@ -85,7 +85,7 @@ async def _stage(writer: OrderWriter) -> str:
     elif variants:
         await fit_discount(writer, rise_at)
     else:
-        await rise_at(0)
+        check_debt(writer, await rise_at(0))
     return session
 
 

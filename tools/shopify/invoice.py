@@ -1,5 +1,6 @@
 """Have Shopify e-mail the customer a link to pay what dearer items cost more."""
 
+from tools.shopify.client import ShopifyRefused
 from tools.shopify.writer import OrderWriter
 
 MAILS = """query Mails($id: ID!) {
@@ -12,6 +13,11 @@ SEND_INVOICE = """mutation SendInvoice($id: ID!) {
   orderInvoiceSend(id: $id) { userErrors { message } }
 }"""
 
+_UNKNOWN = (
+    "Deskhand cannot tell whether Shopify has mailed the invoice. If the order's timeline shows "
+    "it, mark this as done. If not, Retry sends it."
+)
+
 
 def needs_invoice(writer: OrderWriter) -> bool:
     is_sent = writer.plan and writer.plan.invoiced
@@ -19,14 +25,18 @@ def needs_invoice(writer: OrderWriter) -> bool:
 
 
 async def send_invoice(writer: OrderWriter) -> None:
-    """It takes no idempotency key, so the order's timeline tells whether a lost call sent it."""
+    """It takes no idempotency key, so the order's timeline tells whether a lost call sent it.
+
+    The timeline may lag, so its silence proves nothing, and only a manager's Retry sends it again.
+    """
     events = (await writer.client.call(MAILS, id=writer.order_id))["order"]["events"]["nodes"]
     mails = [
         each["id"] for each in events if each["action"] == "mail_sent" and each["attributeToApp"]
     ]
-    before = writer.plan.mails if writer.plan else None
-    if before is None:
-        await writer.note(mails=mails)
-    if before is None or set(mails) <= set(before):
+    plan, attempt = writer.plan, writer.instruction.key
+    if not (plan and plan.invoicing and set(mails) - set(plan.mails)):
+        if plan and plan.invoicing == attempt:
+            raise ShopifyRefused(_UNKNOWN)
+        await writer.note(invoicing=attempt, mails=mails)
         await writer.client.change(SEND_INVOICE, "send the invoice", id=writer.order_id)
     await writer.note(invoiced=True)

@@ -27,7 +27,8 @@ class Plan(BaseModel):
     add: list[tuple[str, int]]  # SKUs and quantities
     is_replacement: bool = False
     session: str = ""  # the staged edit
-    mails: list[str] | None = None  # the e-mails that were there before the invoice
+    invoicing: str = ""  # the attempt that last set out to send the invoice
+    mails: list[str] = []  # the e-mails that were there before it
     invoiced: bool = False
 
 
