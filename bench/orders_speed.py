@@ -2,7 +2,8 @@
 
     python -m bench.orders_speed [--orders 100000] [--format csv|json]
 
-The orders are generated: one to three items each, and for CSV, 79 columns as in Shopify's export.
+The orders are generated: one to three of 2,000 products each, with an address, a time, tax and a
+total of their own. The CSV has the 79 columns of Shopify's export.
 """
 
 import argparse
@@ -14,52 +15,93 @@ import resource
 import statistics
 import tempfile
 import time
-from datetime import date, timedelta
+from datetime import datetime, timedelta, timezone
 from pathlib import Path
 from zoneinfo import ZoneInfo
 
 from tools.orders.files.store import FileOrders
 
+_ADDRESS = "Name,Street,Address1,Address2,Company,City,Zip,Province,Country,Phone".split(",")  # noqa: SIM905
 COLUMNS = [
-    *("Name", "Email", "Created at", "Lineitem quantity", "Lineitem name", "Lineitem price"),
-    *("Financial Status", "Fulfillment Status", "Currency", "Subtotal", "Shipping", "Total"),
-    *("Billing Name", "Billing Zip"),
-    *(f"Unused {n}" for n in range(65)),
+    *("Name", "Email", "Financial Status", "Paid at", "Fulfillment Status", "Fulfilled at"),
+    *("Accepts Marketing", "Currency", "Subtotal", "Shipping", "Taxes", "Total", "Discount Code"),
+    *("Discount Amount", "Shipping Method", "Created at", "Lineitem quantity", "Lineitem name"),
+    *("Lineitem price", "Lineitem compare at price", "Lineitem sku", "Lineitem requires shipping"),
+    *("Lineitem taxable", "Lineitem fulfillment status"),
+    *(f"{kind} {part}" for kind in ("Billing", "Shipping") for part in _ADDRESS),
+    *("Notes", "Note Attributes", "Cancelled at", "Payment Method", "Payment Reference"),
+    *("Refunded Amount", "Vendor", "Outstanding Balance", "Employee", "Location", "Device ID"),
+    *("Id", "Tags", "Risk Level", "Source", "Lineitem discount"),
+    *(f"Tax {n} {part}" for n in range(1, 6) for part in ("Name", "Value")),
+    *("Phone", "Receipt Number", "Duties", "Billing Province Name", "Shipping Province Name"),
+    *("Payment ID", "Payment Terms Name", "Next Payment Due At", "Payment References"),
 ]
+OPENED = datetime(2025, 1, 1, tzinfo=timezone(timedelta(hours=-5)))
 LOOK_UPS = 5000
+
+
+def dollars(cents):
+    return f"{cents / 100:.2f}"
 
 
 def generated(number):
     """The same order every time, so that what is found can be checked."""
     chance = random.Random(number)
-    customer, products = number // 3 * 7919 % 999_983, chance.sample(range(500), number % 3 + 1)
-    items = [
-        {"name": f"Product {n}", "quantity": chance.randint(1, 3), "price": 5 + n % 60}
-        for n in products
-    ]
+    customer, products = number // 3 * 7919 % 999_983, chance.sample(range(2000), number % 3 + 1)
+    lines = [(n, chance.randint(1, 3), 499 + n * 37 % 9000) for n in products]
+    gross = sum(quantity * price for _, quantity, price in lines)
+    discount, shipping = gross // 10 * (chance.random() < 0.2), chance.choice((0, 595, 1250))
+    tax = (gross - discount) * (400 + customer % 600) // 10_000
     return {
         "number": f"#{number}",
         "name": f"Customer {customer}",
         "email": f"c{customer}@example.com",
-        "postcode": f"{customer % 99_999:05}",
-        "placed_at": f"{date(2026, 1, 1) + timedelta(number % 365)} 10:{number % 60:02}:00 -0500",
+        "placed_at": f"{OPENED + timedelta(seconds=number * 151):%Y-%m-%d %H:%M:%S %z}",
         "status": "shipped",
         "currency": "USD",
-        "items": items,
-        "shipping": 5,
-        "total": sum(item["price"] * item["quantity"] for item in items) + 5,
+        "address": {
+            "line1": f"{customer % 9000 + 1} Orchard Road",
+            "city": f"Town {customer % 4000}",
+            "region": "OH",
+            "postcode": f"{customer % 99_999:05}",
+            "country": "US",
+        },
+        "items": [
+            {"name": f"Product {n}", "sku": f"P-{n}", "quantity": quantity, "price": dollars(price)}
+            for n, quantity, price in lines
+        ],
+        "subtotal": dollars(gross - discount),
+        "discount": dollars(discount),
+        "shipping": dollars(shipping),
+        "tax": dollars(tax),
+        "total": dollars(gross - discount + shipping + tax),
     }
 
 
 def rows(order):
-    total = order["total"]
-    rest = ["paid", "fulfilled", "USD", f"{total - 5}.00", "5.00", f"{total}.00"]
-    rest += [order["name"], order["postcode"], *["some text"] * 15]
+    """As Shopify writes them: the order's own cells are filled on its first row only."""
+    street, city, region, postcode, country = order["address"].values()
+    address = (order["name"], street, street, "", "", city, f"'{postcode}", region, country, "")
+    placed, serial = order["placed_at"], int(order["number"][1:]) + 5_000_000_000_000
+    own = {
+        f"{kind} {part}": cell
+        for kind in ("Billing", "Shipping")
+        for part, cell in zip(_ADDRESS, address, strict=True)
+    }
+    own |= {"Financial Status": "paid", "Fulfillment Status": "fulfilled", "Currency": "USD"}
+    own |= {"Paid at": placed, "Fulfilled at": placed, "Shipping Method": "Standard", "Id": serial}
+    own |= {"Subtotal": order["subtotal"], "Shipping": order["shipping"], "Total": order["total"]}
+    own |= {"Taxes": order["tax"], "Tax 1 Name": "State Tax", "Tax 1 Value": order["tax"]}
+    own |= {"Discount Amount": order["discount"], "Refunded Amount": "0.00", "Source": "web"}
+    own |= {"Payment Method": "Shopify Payments", "Payment Reference": f"c{serial}.1"}
+    own |= {"Outstanding Balance": "0.00", "Accepts Marketing": "no", "Risk Level": "Low"}
     for item in order["items"]:
-        row = [order["number"], order["email"], order["placed_at"]]
-        row += [item["quantity"], item["name"], f"{item['price']}.00", *rest]
-        yield row + [""] * (len(COLUMNS) - len(row))
-        rest = []
+        own |= {"Name": order["number"], "Email": order["email"], "Created at": placed}
+        own |= {f"Lineitem {name}": cell for name, cell in item.items()}
+        own |= {"Lineitem requires shipping": "true", "Lineitem taxable": "true"}
+        own |= {"Lineitem fulfillment status": "fulfilled", "Lineitem discount": "0.00"}
+        yield [own.get(column, "") for column in COLUMNS]
+        own = {}
 
 
 def write(path, numbers):
@@ -102,7 +144,7 @@ async def measure(root, path, numbers):
 
     async def look_up(number):
         order, took = await timed(files.find(str(number)))
-        assert order.total == 100 * generated(number)["total"]
+        assert dollars(order.total) == generated(number)["total"]
         return took
 
     files, took = await timed(start())
