@@ -1,5 +1,6 @@
 """Sentences as vectors, from a small model that runs in-process."""
 
+import os
 from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import Path
@@ -13,7 +14,8 @@ from kb.cache import cache_directory
 from kb.errors import KnowledgeError
 
 if TYPE_CHECKING:
-    from fastembed import TextEmbedding
+    from onnxruntime import InferenceSession  # type: ignore[import-untyped]
+    from tokenizers import CompiledTokenizer
 
 Vectors = NDArray[np.float32]
 HalfVectors = NDArray[np.float16]
@@ -21,6 +23,7 @@ HalfVectors = NDArray[np.float16]
 MODEL = "Xenova/all-MiniLM-L6-v2"
 DIMENSIONS = 384
 _LONGEST_TEXT = 1000
+_MOST_TOKENS = 512
 
 
 def model_directory() -> Path:
@@ -40,28 +43,26 @@ def likeness(meanings: Vectors, examples: Vectors, sharpness: float) -> Vectors:
 class Embedder:
     """Safe to share between threads."""
 
-    def __init__(self, model: "TextEmbedding") -> None:
-        self._model = model
-        self._recent = lru_cache(maxsize=512)(lambda text: self.embed([text])[0])
-        self.embed_word = lru_cache(maxsize=8192)(lambda word: self.embed([word])[0])
+    def __init__(self, tokenizer: "CompiledTokenizer", model: "InferenceSession") -> None:
+        self._tokenizer, self._model = tokenizer, model
+        self._recent = lru_cache(maxsize=512)(self._vector)
+        self.embed_word = lru_cache(maxsize=8192)(self._vector)
 
     @classmethod
     def load(cls, progress: bool = False) -> Self:
         """Load the model, downloading it (23 MB) the first time. Blocks."""
         # numpy's threads would spin after every small product, at more cost than the product.
         threadpool_limits(1, "blas")
-        _register_model()
         try:
-            return cls(_open_model(download=False))
-        except Exception:  # not in the cache yet; fastembed has no error type for that
-            return cls(_download_model(progress))
+            return cls(*_open_model(download=False))
+        except Exception:  # not in the cache yet; each library has errors of its own
+            return cls(*_download_model(progress))
 
     def embed(self, texts: Sequence[str]) -> Vectors:
         """One row of unit length for each text."""
         # One at a time: the model quantises each batch as a whole, so a text's vector
         # would depend on its neighbours.
-        rows = self._model.embed([text[:_LONGEST_TEXT] for text in texts], batch_size=1)
-        return np.array(list(rows), dtype=np.float32).reshape(len(texts), DIMENSIONS)
+        return np.array(list(map(self._vector, texts)), dtype=np.float32).reshape(len(texts), DIMENSIONS)
 
     def embed_query(self, text: str) -> Vectors:
         """One vector, remembered for a while, since the router and the search both want it."""
@@ -72,37 +73,37 @@ class Embedder:
 
     def knows(self, word: str) -> bool:
         """The word is common enough in English to be one piece of the model's vocabulary."""
-        tokenizer = self._model.model.tokenizer  # type: ignore[attr-defined]
-        return tokenizer.token_to_id(word) is not None
+        return self._tokenizer.token_to_id(word) is not None
+
+    def _vector(self, text: str) -> Vectors:
+        """The mean of its tokens' vectors."""
+        ids = np.array([self._tokenizer.encode(text[:_LONGEST_TEXT]).ids], np.int64)
+        mask = np.ones_like(ids)
+        inputs = {"input_ids": ids, "attention_mask": mask, "token_type_ids": mask - 1}
+        return unit(self._model.run(None, inputs)[0][0].sum(axis=0))
 
 
-def _register_model() -> None:
-    from fastembed import TextEmbedding
-    from fastembed.common.model_description import ModelSource, PoolingType
-    from loguru import logger
+def _open_model(*, download: bool) -> tuple["CompiledTokenizer", "InferenceSession"]:
+    # Unless told so before its import, onnxruntime sends usage data to Microsoft.
+    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+    from huggingface_hub import hf_hub_download
+    from onnxruntime import InferenceSession, SessionOptions
+    from tokenizers import Tokenizer, Truncation
 
-    logger.disable("fastembed")  # it reports an empty cache as an error
-    if all(known["model"] != MODEL for known in TextEmbedding.list_supported_models()):
-        TextEmbedding.add_custom_model(
-            model=MODEL,
-            pooling=PoolingType.MEAN,
-            normalization=True,
-            sources=ModelSource(hf=MODEL),
-            dim=DIMENSIONS,
-            model_file="onnx/model_quantized.onnx",
-        )
-
-
-def _open_model(*, download: bool) -> "TextEmbedding":
-    from fastembed import TextEmbedding
-
-    # A second thread only spins on texts this short, and takes a core from the replies.
-    return TextEmbedding(
-        MODEL, cache_dir=str(model_directory()), threads=1, local_files_only=not download
+    vocabulary, weights = (
+        hf_hub_download(MODEL, name, cache_dir=model_directory(), local_files_only=not download)
+        for name in ("tokenizer.json", "onnx/model_quantized.onnx")
     )
+    tokenizer = Tokenizer.from_file(vocabulary)
+    tokenizer.padding, tokenizer.truncation = None, Truncation(_MOST_TOKENS)
+    options = SessionOptions()
+    # A second thread only spins on texts this short, and takes a core from the replies.
+    options.intra_op_num_threads = options.inter_op_num_threads = 1
+    options.enable_cpu_mem_arena = False  # it would keep what the longest text ever needed
+    return tokenizer.compile(), InferenceSession(weights, options, providers=["CPUExecutionProvider"])
 
 
-def _download_model(progress: bool) -> "TextEmbedding":
+def _download_model(progress: bool) -> tuple["CompiledTokenizer", "InferenceSession"]:
     from huggingface_hub.utils.tqdm import disable_progress_bars
 
     if not progress:

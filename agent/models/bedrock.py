@@ -34,6 +34,7 @@ def open_bedrock(model_id: str, timeout: float, options: Mapping[str, Any]) -> C
         read_timeout=timeout,
         retries={"total_max_attempts": 1},  # `Model` retries, within the turn's deadline
         tcp_keepalive=True,
+        parameter_validation=False,  # Bedrock checks the request itself
     )
     defaults = {"max_tokens": _MOST_TOKENS, **(_about_arn(model_id, options) if is_arn else {})}
     chat = ChatBedrockConverse(model_id=model_id, config=config, **{**defaults, **options})
