@@ -32,7 +32,7 @@ def model_directory() -> Path:
 
 def unit(rows: Vectors) -> Vectors:
     """A vector, or each row, scaled to length 1. Zeros stay zeros."""
-    return np.asarray(rows / (np.linalg.norm(rows, axis=-1, keepdims=True) + 1e-9), np.float32)
+    return np.asarray(rows / (np.sqrt(np.vecdot(rows, rows))[..., None] + 1e-9), np.float32)
 
 
 def likeness(meanings: Vectors, examples: Vectors, sharpness: float) -> Vectors:
@@ -62,7 +62,9 @@ class Embedder:
         """One row of unit length for each text."""
         # One at a time: the model quantises each batch as a whole, so a text's vector
         # would depend on its neighbours.
-        return np.array(list(map(self._vector, texts)), dtype=np.float32).reshape(len(texts), DIMENSIONS)
+        return np.array(list(map(self._vector, texts)), dtype=np.float32).reshape(
+            len(texts), DIMENSIONS
+        )
 
     def embed_query(self, text: str) -> Vectors:
         """One vector, remembered for a while, since the router and the search both want it."""
@@ -100,7 +102,9 @@ def _open_model(*, download: bool) -> tuple["CompiledTokenizer", "InferenceSessi
     # A second thread only spins on texts this short, and takes a core from the replies.
     options.intra_op_num_threads = options.inter_op_num_threads = 1
     options.enable_cpu_mem_arena = False  # it would keep what the longest text ever needed
-    return tokenizer.compile(), InferenceSession(weights, options, providers=["CPUExecutionProvider"])
+    return tokenizer.compile(), InferenceSession(
+        weights, options, providers=["CPUExecutionProvider"]
+    )
 
 
 def _download_model(progress: bool) -> tuple["CompiledTokenizer", "InferenceSession"]:

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from decimal import ROUND_HALF_UP, Decimal
+from functools import lru_cache
 
 from babel.numbers import format_currency, get_currency_precision, is_currency
 
@@ -46,6 +47,7 @@ def from_minor(minor: int, currency: str) -> Decimal:
     return Decimal(minor).scaleb(-digits_of(currency))
 
 
+@lru_cache(4096)
 def format_money(minor: int, currency: str, locale: str = "en") -> str:
     """2400 cents are "$24.00". Decimals that are not usually shown appear if there are any."""
     amount = from_minor(minor, currency)

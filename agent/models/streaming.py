@@ -11,6 +11,8 @@ import threading
 from collections.abc import Callable, Generator, Iterator
 from contextlib import closing, suppress
 from dataclasses import dataclass
+from functools import partial
+from queue import SimpleQueue
 from typing import cast
 
 from langchain_core.messages import AIMessage, AIMessageChunk
@@ -25,6 +27,8 @@ Chunks = Iterator[AIMessage]
 LONGEST_REPLY = 6000
 _CUT_OFF = {"max_tokens", "length", "model_context_window_exceeded"}
 _BLOCKED = {"guardrail_intervened", "content_filtered", "content_filter", "refusal", "safety"}
+_MOST_IDLE = 16
+_idle: list[SimpleQueue[Callable[[], None]]] = []
 
 
 @dataclass(frozen=True)
@@ -47,8 +51,7 @@ class Stream:
         self._events: asyncio.Queue[str | ModelReply | Exception] = asyncio.Queue()
         self._abandoned = False
         # The context carries the graph's callbacks, which make this call a child of its run.
-        run = contextvars.copy_context().run
-        threading.Thread(target=run, args=(self._run, start), name="model", daemon=True).start()
+        _on_a_thread(partial(contextvars.copy_context().run, self._run, start))
 
     async def next(self, deadline: float) -> str | ModelReply | Exception:
         """The next sentence, "" as a tool call starts, or how the stream ended.
@@ -108,6 +111,23 @@ class Stream:
     def _hand_over(self, event: str | ModelReply | Exception) -> None:
         with suppress(RuntimeError):  # the loop has closed meanwhile
             self._loop.call_soon_threadsafe(self._events.put_nowait, event)
+
+
+def _on_a_thread(job: Callable[[], None]) -> None:
+    """An idle one if there is one, since the event loop stands still while a thread starts."""
+    try:
+        jobs = _idle.pop()
+    except IndexError:
+        jobs = SimpleQueue()
+        threading.Thread(target=_work, args=(jobs,), name="model", daemon=True).start()
+    jobs.put(job)
+
+
+def _work(jobs: SimpleQueue[Callable[[], None]]) -> None:
+    jobs.get()()
+    while len(_idle) < _MOST_IDLE:
+        _idle.append(jobs)
+        jobs.get()()
 
 
 def _with_tool_calls(chunks: list[AIMessage]) -> AIMessage:

@@ -17,14 +17,17 @@ _LEAD = 3
 """How many times likelier than the language so far another must be."""
 
 
-@lru_cache(maxsize=256)  # the graph and the check ask about the same message
 def detect_language(text: str, previous: str = "en") -> str:
     """An ISO 639-1 code. A text that does not tell, such as an order number, keeps `previous`.
 
     The first call blocks for half a second.
     """
-    previous = previous or "en"
-    text = _NAME.sub("", _NOT_WORDS.sub(" ", text[:_LONGEST_TEXT])).lower()
+    words = _NAME.sub("", _NOT_WORDS.sub(" ", text[:_LONGEST_TEXT])).lower()
+    return _language_of(words, previous or "en")
+
+
+@lru_cache(maxsize=256)  # the graph and the check ask about the same message
+def _language_of(text: str, previous: str) -> str:
     # A word or two in plain letters may be a name. Accents and other scripts tell more.
     letters = "".join(filter(str.isalpha, text))
     if letters.isascii() and len(letters) < _FEWEST_LETTERS:

@@ -4,9 +4,11 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
-from typing import Protocol
+from threading import Lock
+from typing import Any, Protocol
 
 import numpy as np
+from cachetools import LRUCache, cachedmethod
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
@@ -94,8 +96,13 @@ class Names:
         self._shapes = np.array(list(map(hash, shapes)), np.int64)
         self._keys = list(self._exact)
         self._spellings = sorted({word for product in products for word in tokens(product.name)})
+        # The search and the look for recalls read the same message, and replies share their words.
+        self._texts: LRUCache[Any, Any] = LRUCache(32)
+        self._words: LRUCache[Any, Any] = LRUCache(4096)
+        self._lock = Lock()
 
-    def in_question(self, text: str) -> list[Mention]:
+    @cachedmethod(lambda self: self._texts, lock=lambda self: self._lock)
+    def in_question(self, text: str) -> Sequence[Mention]:
         written = words(text)
         whole = self._as_subject([word.casefold() for word in written])
         return [whole] if whole else self._mentions(written, forgiving=True)
@@ -195,6 +202,7 @@ class Names:
             groups.setdefault(mark, []).append(at)
         return {self._all[places[0]]: places for places in groups.values()}
 
+    @cachedmethod(lambda self: self._words, lock=lambda self: self._lock)
     def _readings(self, word: str, forgiving: bool) -> dict[str, float]:
         """The name words that a typed word may be, each with its weight."""
         readings = {stem(word): 1.0}
