@@ -130,6 +130,10 @@ class Library:
             return None
         return PolicyText(path, document.text, document.settings.returns)
 
+    def policy_on(self, question: str) -> str:
+        """The returns policy's words on this; "" if it has none. Asks no remote service."""
+        return finder.quote_from(self._snapshot, self._policy_path, question)
+
     def recall_for(self, item_name: str, sku: str = "") -> Passage | None:
         catalogue = self._snapshot.catalogue
         # A recalled product is often taken out of the catalogue, while its orders remain.

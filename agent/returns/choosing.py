@@ -1,4 +1,4 @@
-"""Which items a flow is about. Typed words choose them only where they can mean nothing else."""
+"""Which items a flow is about. A choice made from typed words is said, and a click undoes it."""
 
 from agent.returns import proposals
 from agent.returns.flows import flow_button, is_on, offer_choices
@@ -11,7 +11,6 @@ from tools.actions.registry import ACTIONS
 from tools.ledger.amounts import typed_amount
 from tools.ledger.quote import Line, Quote, Refusal
 from tools.orders.model import Order
-from tools.text import words
 
 _MOST_ITEMS = 20
 _MOST_QUANTITIES = 5
@@ -25,7 +24,8 @@ async def preselect(turn: Turn, flow: Flow, order: Order) -> None:
         return
     lines = await requests.returnable(turn.user, order.number)
     named = _named(turn, said, lines, order)
-    is_unsure = len(lines) > 1 and _is_unsure(turn, flow, said, named)
+    swapped_in = await requests.swapped_in(turn.user, order.number)
+    is_unsure = bool(swapped_in) or _is_unsure(flow, named)
     unread = {term for term in terms(said) - terms(order.number) - refund_terms() if term.isalpha()}
     # What a swap or a claim says besides is seldom another item.
     is_plain = kind != "cancel" and not (unread and kind == "return")
@@ -40,21 +40,23 @@ async def preselect(turn: Turn, flow: Flow, order: Order) -> None:
         may_count = is_on(turn, "remove_items")
         whole = {line.id: 1 if may_count else line.quantity for line in named}
         is_all = not is_unsure and await requests.is_everything(turn.user, order.number, whole)
-        if is_all or not named:
+        if is_all or not (named or turn.library.picked(said, swapped_in)):
             return
         flow["kind"] = "remove_items"
     if named and not is_unsure:
         flow["items"], flow["step"] = {line.id: int(line.quantity == 1) for line in named}, ""
+        _say_what_was_picked(turn, flow, named, lines)
 
 
 async def take_item_names(turn: Turn, flow: Flow) -> bool:
     """An answer to "which items?". False if it names none."""
     lines = await turn.services.requests.returnable(turn.user, flow["order"])
     named = [lines[at] for at in turn.library.picked(turn.text, [line.name for line in lines])]
-    if len(lines) > 1 and _is_unsure(turn, flow, turn.text, named):
+    if _is_unsure(flow, named):
         flow["said"] = turn.text
     elif named:
         await choose_items(turn, flow, [line.id for line in named])
+        _say_what_was_picked(turn, flow, named, lines)
     return bool(named)
 
 
@@ -105,8 +107,22 @@ async def ask_for_items(turn: Turn, flow: Flow) -> None:
     turn.confide("\n".join([question, *listed]))
     if len(lines) > 1:
         flow_button(turn, flow, voice("button_everything"), "item")
-    if 0 < len(named := _named(turn, flow["said"], lines, order)) < len(lines):
-        label = voice("button_all_but", items=", ".join(line.name for line in named))
+    _offer_the_others(turn, flow, _named(turn, flow["said"], lines, order), lines)
+    if swapped_in := await turn.services.requests.swapped_in(turn.user, order.number):
+        turn.confide(voice("swapped_in", items=", ".join(swapped_in)))
+        turn.offer_person("unable")
+
+
+def _say_what_was_picked(turn: Turn, flow: Flow, named: list[Line], lines: list[Line]) -> None:
+    """Only a model can tell an item that is asked for from one that is named to be kept."""
+    if len(lines) > 1:
+        turn.confide(turn.voice("picked", items=", ".join(line.name for line in named)))
+        _offer_the_others(turn, flow, named, lines)
+
+
+def _offer_the_others(turn: Turn, flow: Flow, named: list[Line], lines: list[Line]) -> None:
+    if 0 < len(named) < len(lines):
+        label = turn.voice("button_all_but", items=", ".join(line.name for line in named))
         flow_button(turn, flow, label, "all_but", "\n".join(line.id for line in named))
 
 
@@ -129,11 +145,7 @@ def _named(turn: Turn, text: str, lines: list[Line], order: Order) -> list[Line]
     return [lines[at] for at in turn.library.picked(text, [names[line.id] for line in lines])]
 
 
-def _is_unsure(turn: Turn, flow: Flow, text: str, named: list[Line]) -> bool:
-    """Whether an item may be named as the one to leave alone, or to get in another's place."""
-    if len(named) > 1 and (flow["kind"] == "replacement" or ACTIONS[flow["kind"]].swaps_items):
-        return True
-    voices = turn.services.wording.voices
-    contrasts = {word for voice in voices for word in words(voice("contrast_words"))}
-    contrasts -= {word for line in named for word in words(line.name)}
-    return bool(named) and not contrasts.isdisjoint(words(text))
+def _is_unsure(flow: Flow, named: list[Line]) -> bool:
+    """Of several names, one may be the item to keep, or the one to get in another's place."""
+    kind = flow["kind"]
+    return len(named) > 1 and (kind in ("cancel", "replacement") or ACTIONS[kind].swaps_items)

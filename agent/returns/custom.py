@@ -8,6 +8,7 @@ from typing import Any
 from langchain_core.tools import BaseTool, StructuredTool, ToolException
 
 from agent.returns import codes, requests
+from agent.returns.flows import with_answers
 from agent.returns.identify import own_order
 from agent.returns.news import describe_request
 from agent.returns.statements import describe_call, quoted
@@ -168,7 +169,8 @@ def _show_summary(turn: Turn, tool: ShopTool, wish: ToolWish) -> None:
     turn.confide(voice("ask_confirm"), "tool_confirm_in_private")
     turn.button(voice("button_tool_confirm", tool=tool.title), "tool_confirm", wish["shown"])
     if tool.fields:
-        turn.button(voice("button_tool_change"), "tool_form", tool.name)
+        value = with_answers(tool.name, call.arguments)
+        turn.button(voice("button_tool_change"), "tool_form", value)
     turn.button(voice("button_back_out"), "tool_drop")
 
 

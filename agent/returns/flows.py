@@ -1,6 +1,7 @@
 """A customer's open flows: opening one, finding the one that waits, and offering some to start."""
 
 import hashlib
+import json
 from collections.abc import Mapping, Sequence
 from typing import cast
 
@@ -15,6 +16,7 @@ from tools.text import words
 
 MOST_FLOWS = 8
 _LONGEST_LABEL = 75  # Slack's limit
+_LONGEST_VALUE = 1700  # of Slack's 2,000; the rest says which conversation it is
 INTENT_OF_KIND: dict[FlowKind, str] = {
     "return": "refund",
     "cancel": "cancel",
@@ -104,6 +106,7 @@ def open_flow(turn: Turn, kind: FlowKind, order: str) -> Flow:
 
 def close_flow(turn: Turn, flow: Flow) -> None:
     turn.customer["flows"].remove(flow)
+    turn.buttons = [each for each in turn.buttons if not each["value"].startswith(flow["id"])]
 
 
 def set_aside(turn: Turn, flow: Flow) -> None:
@@ -134,6 +137,12 @@ def place_photos(turn: Turn) -> None:
 def flow_button(turn: Turn, flow: Flow, label: str, action: str, value: str = "") -> None:
     """A button that works only while this flow is open."""
     turn.button(label, action, f"{flow['id']}|{value}")
+
+
+def with_answers(value: str, answers: Mapping[str, object]) -> str:
+    """For a button that opens a form filled in. It must be shown in private."""
+    filled = f"{value}|{json.dumps(answers, ensure_ascii=False)}"
+    return filled if len(json.dumps(filled, ensure_ascii=False)) <= _LONGEST_VALUE else value
 
 
 def offer_choices(

@@ -3,13 +3,22 @@
 import hashlib
 
 from agent.returns import requests
-from agent.returns.flows import ask_of, close_flow, flow_button, is_on, start_button, turn_to
+from agent.returns.flows import (
+    ask_of,
+    close_flow,
+    flow_button,
+    is_on,
+    start_button,
+    turn_to,
+    with_answers,
+)
 from agent.returns.news import describe_request
 from agent.returns.statements import (
     describe_quote,
     describe_refusal,
     describe_sum,
     describe_together,
+    paragraphs,
     quoted,
 )
 from agent.state import Flow, FlowKind, FlowStep
@@ -22,6 +31,7 @@ from tools.ledger.request import Request
 # A direct message is one conversation for weeks, and a later message may be about anything.
 SUMMARY_SECONDS = 24 * 3600
 _REASON_SHOWN = 300
+_POSTAGE = "Who pays for return shipping?"
 # What they can ask for instead, when it is too late or too early.
 _INSTEAD: dict[tuple[str, str], FlowKind] = {
     ("shipped", "cancel"): "return",
@@ -43,6 +53,8 @@ async def refuse(turn: Turn, flow: Flow, refusal: Refusal) -> FlowStep:
         turn.hand_off("address_change" if flow["kind"] == "change_address" else "unable")
         return ""
     if refusal.reason in ("bad_amount", "no_postcode"):
+        if refusal.reason == "no_postcode":
+            _offer_to_edit(turn, flow)
         flow["form"] = None
         return "form"
     if refusal.reason in ("out_of_stock", "not_sold", "same_item") and flow["items"]:
@@ -85,6 +97,8 @@ async def show_summaries(turn: Turn) -> None:
             words = "\n".join(dict.fromkeys([claim, flow["reason"][:_REASON_SHOWN]]))
             reason = f"\n\n{voice('quote_reason')}\n{quoted(words)}" if words.strip() else ""
             turn.confide(describe_quote(voice, found) + reason)
+            if sending_back := await _on_sending_back(turn, found):
+                turn.confide(sending_back)
             turn.sources += filter(None, [found.rule.source if found.rule.passage else ""])
             flow["shown"], flow["shown_at"] = _digest(found), turn.caller.now
             shown.append(flow)
@@ -104,6 +118,21 @@ async def show_summaries(turn: Turn) -> None:
         _offer_other_ways(turn, shown[0], quotes[0])
 
 
+async def _on_sending_back(turn: Turn, shown: Quote) -> str:
+    """Whether the goods must come back, and what the shop says of the postage."""
+    voice, library = turn.voice, turn.library
+    is_return = shown.kind in ("return", "exchange")
+    if shown.recalled or not (is_return or shown.send_back):
+        return ""
+    if not shown.send_back and read_policy(library.policy()).rules.settles_sending_back:
+        return voice("quote_no_send_back")
+    postage = await library.run(library.policy_on, _POSTAGE)
+    for said in (shown.send_back, *(r.passage for r in shown.rules if shown.kind == "return")):
+        postage = postage.replace(said, "")
+    parts = {"quote_send_back": shown.send_back, "quote_postage": postage.strip()}
+    return paragraphs(*(f"{voice(key)}\n{quoted(text)}" for key, text in parts.items() if text))
+
+
 def _offer_other_ways(turn: Turn, flow: Flow, shown: Quote) -> None:
     def offer(key: str, action: str, value: str = "") -> None:
         flow_button(turn, flow, turn.voice(f"button_{key}"), action, value)
@@ -118,9 +147,14 @@ def _offer_other_ways(turn: Turn, flow: Flow, shown: Quote) -> None:
     if ACTIONS[kind].swaps_items:
         offer("other_option", "swap_again")
     if ACTIONS[kind].form:
-        offer("edit", "form", kind)
+        _offer_to_edit(turn, flow)
     if shown.amount and read_policy(turn.library.policy()).rules.store_credit:
         offer(*(("no_credit", "credit") if shown.to_credit else ("credit", "credit", "yes")))
+
+
+def _offer_to_edit(turn: Turn, flow: Flow) -> None:
+    value = with_answers(flow["kind"], flow["form"] or {})
+    flow_button(turn, flow, turn.voice("button_edit"), "form", value)
 
 
 async def offer_other_items(turn: Turn, flow: Flow) -> None:

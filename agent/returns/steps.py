@@ -22,6 +22,7 @@ from tools.ledger.quote import Refusal
 from tools.orders.model import Order
 
 _MOST_ORDERS = 8
+_LAST_BUTTONS = ("all_but", "back_out")
 
 
 async def advance(turn: Turn, proof: ProofResult = "") -> None:
@@ -38,6 +39,7 @@ async def advance(turn: Turn, proof: ProofResult = "") -> None:
         await _ask(turn, flows[0], proof)
     elif flows and flows[0]["id"] in turn.touched:
         turn.asking = "exception"
+    turn.buttons.sort(key=lambda button: button["action"] in _LAST_BUTTONS)
 
 
 def remind(turn: Turn) -> None:

@@ -158,9 +158,9 @@ def _form(
 ) -> Json:
     def field(name: str, label: str, value: str, hint: str, **options: object) -> Json:
         block = blocks.text_input(
-            name, label, hint=hint, optional=name in ("also_asked", "products")
+            name, label, hint=hint, optional=name in ("also_asked", "products"), value=value
         )
-        block["element"] |= options | ({"initial_value": value} if value else {})
+        block["element"] |= options
         return block
 
     phrasings = [text[:LONGEST_QUESTION] for text in phrasings]

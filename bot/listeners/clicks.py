@@ -15,6 +15,7 @@ from redis.exceptions import RedisError
 from slack_bolt.async_app import AsyncAck, AsyncApp
 
 from agent.text.privacy import mask_cards
+from agent.wording import Voice
 from bot.queue.lanes import Batch
 from bot.slack import blocks
 from bot.slack.api import SLACK_ERRORS, Json
@@ -135,9 +136,32 @@ def _form_of(job: Job) -> type[BaseModel]:
     return ACTIONS[job["value"].partition("|")[2]].form or BaseModel
 
 
+def _form_behind(clicks: Clicks, job: Job, lane: str, voice: Voice) -> Json | None:
+    """The form that a button opens, if any. Its value may end with the answers given before."""
+    desk, (value, _, rest) = clicks.bot.desk, job["value"].partition("|{")
+    job = job | {"value": value}
+
+    def modal(name: str, title: str, submit: str, inputs: list[Json]) -> Json:
+        kept = orjson.dumps([lane, job, voice.language]).decode()
+        return blocks.modal(name, title, voice(submit), kept, inputs)
+
+    if job["action"] == "proof":
+        label = voice("form_label_code" if desk.access.codes else "form_label")
+        field = blocks.text_input("details", label, hint=voice("form_hint"), max_length=300)
+        return modal("proof", voice("form_title"), "form_submit", [field])
+    if job["action"] not in ("form", "tool_form"):
+        return None
+    answers = json.loads("{" + rest) if rest else {}
+    if job["action"] == "form":
+        title = voice(f"form_title_{value.partition('|')[2]}")
+        return modal("slots", title, "form_next", form_fields(_form_of(job), voice, answers))
+    if (tool := desk.toolbox.tools.get(value)) is None:
+        return None
+    return modal("tool", tool.title, "form_next", tool_inputs(tool, voice, answers))
+
+
 def listen_to_conversations(app: AsyncApp, clicks: Clicks) -> None:
     wording, access = clicks.bot.desk.wording, clicks.bot.desk.access
-    tools = clicks.bot.desk.toolbox.tools
     _listen_to_tool_forms(app, clicks)
 
     @app.action(re.compile(f"^{CUSTOMER_ACTION}:"))
@@ -159,26 +183,8 @@ def listen_to_conversations(app: AsyncApp, clicks: Clicks) -> None:
         if button["owner"] not in ("", click.user):
             await clicks.tell(click, escape(voice("not_your_button")), button["thread_ts"])
             await ack()
-        elif click.action == "proof":
+        elif form := _form_behind(clicks, job, lane, voice):
             await ack()
-            label = voice("form_label_code" if access.codes else "form_label")
-            field = blocks.text_input("details", label, hint=voice("form_hint"), max_length=300)
-            kept = orjson.dumps([lane, job, voice.language]).decode()
-            form = blocks.modal("proof", voice("form_title"), voice("form_submit"), kept, [field])
-            await clicks.open_form(click, form, voice.language)
-        elif click.action == "form":
-            await ack()
-            kept = orjson.dumps([lane, job, voice.language]).decode()
-            title = voice(f"form_title_{job['value'].partition('|')[2]}")
-            form = blocks.modal(
-                "slots", title, voice("form_next"), kept, form_fields(_form_of(job), voice)
-            )
-            await clicks.open_form(click, form, voice.language)
-        elif click.action == "tool_form" and (tool := tools.get(job["value"])):
-            await ack()
-            kept = orjson.dumps([lane, job, voice.language]).decode()
-            inputs = tool_inputs(tool, voice)
-            form = blocks.modal("tool", tool.title, voice("form_next"), kept, inputs)
             await clicks.open_form(click, form, voice.language)
         else:
             message = body.get("container", {}).get("message_ts")

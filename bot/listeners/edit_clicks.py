@@ -65,6 +65,6 @@ def _form(metadata: str, words: str, is_private: bool) -> Json:
         hint=f"An edited reply goes out under your name. {readers}.",
         multiline=True,
         max_length=blocks.SECTION_LIMIT,
-        initial_value=blocks.clip(words, blocks.SECTION_LIMIT),
+        value=blocks.clip(words, blocks.SECTION_LIMIT),
     )
     return blocks.modal(EDIT_ACTION, "Edit the reply", "Send", metadata, [field])

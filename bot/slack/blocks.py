@@ -69,8 +69,15 @@ def actions(buttons: list[Json]) -> list[Json]:
 
 
 def text_input(
-    name: str, label: str, *, hint: str = "", optional: bool = False, **element: object
+    name: str,
+    label: str,
+    *,
+    hint: str = "",
+    optional: bool = False,
+    value: str = "",
+    **element: object,
 ) -> Json:
+    element |= {"initial_value": value} if value else {}
     block = {
         "type": "input",
         "block_id": name,

@@ -10,13 +10,14 @@ from bot.slack.api import Json
 _LONGEST = 300
 
 
-def form_fields(form: type[BaseModel], voice: Voice) -> list[Json]:
+def form_fields(form: type[BaseModel], voice: Voice, answers: Json) -> list[Json]:
     return [
         blocks.text_input(
             name,
             voice(f"field_{name}"),
             optional=not facts.is_required(),
             max_length=_longest(form, name),
+            value=answers.get(name, ""),
         )
         for name, facts in form.model_fields.items()
     ]

@@ -14,14 +14,20 @@ from tools.text import label
 _MOST_OPTIONS = 100
 
 
-def tool_inputs(tool: ShopTool, voice: Voice) -> list[Json]:
+def tool_inputs(tool: ShopTool, voice: Voice, answers: Json) -> list[Json]:
     inputs = []
     for name, field in tool.fields.items():
         hint, optional = field.get("description", ""), name not in tool.required
         if _kind(field) == "array":
             hint = f"{hint} {voice('form_list_hint')}".strip()
+        text = _written(given := answers.get(name))
         block = blocks.text_input(
-            name, label(name), hint=hint, optional=optional, max_length=LONGEST_ARGUMENTS
+            name,
+            label(name),
+            hint=hint,
+            optional=optional,
+            value=text,
+            max_length=LONGEST_ARGUMENTS,
         )
         if choices := _choices(field):
             options = [
@@ -29,8 +35,11 @@ def tool_inputs(tool: ShopTool, voice: Voice) -> list[Json]:
                 for at, choice in enumerate(choices)
             ]
             block["element"] = {"type": "static_select", "action_id": name, "options": options}
+            if given is not None and given in choices:
+                block["element"]["initial_option"] = options[choices.index(given)]
         elif _without_null(field).get("format") == "date":
             block["element"] = {"type": "datepicker", "action_id": name}
+            block["element"] |= {"initial_date": text} if text else {}
         inputs.append(block)
     return inputs
 
@@ -45,6 +54,13 @@ def tool_arguments(tool: ShopTool, view: Json) -> dict[str, Any]:
         elif text := entered.get("selected_date") or blocks.typed(view, name):
             arguments[name] = _read(mask_cards(text), field)
     return arguments
+
+
+def _written(value: object) -> str:
+    """What `_read` takes for this value."""
+    if value is None or isinstance(value, str):
+        return value or ""
+    return json.dumps(value, ensure_ascii=False)
 
 
 def _read(text: str, field: Json) -> Any:

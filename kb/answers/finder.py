@@ -73,6 +73,13 @@ def section(snapshot: Snapshot, chunk_id: str) -> Findings:
     return replace(_findings(reply, reply.products, recalls), passages=passages)
 
 
+def quote_from(snapshot: Snapshot, path: str, text: str) -> str:
+    """That document's likeliest section, if it is more likely than not to answer."""
+    hits = sections.search(snapshot, read_question(snapshot, text, []))
+    best = next((hit for hit in hits if hit.chunk.document.path == path), None)
+    return whole(snapshot, best.chunk).text if best and best.odds > 0 else ""
+
+
 def look_up(snapshot: Snapshot, text: str, focus: Sequence[str]) -> tuple[Passage, ...]:
     """The catalogue's facts on the products that a text names or describes."""
     catalogue = snapshot.catalogue

@@ -106,9 +106,59 @@ async def test_an_address_without_its_postcode_is_asked_for_again(shop):
     chat = shop.chat()
     await at_the_address_summary(chat)
     await chat.click("Edit")
-    assert "needs its postcode" in await chat.submit({"line1": "9 Pier Lane", "city": "Reno"})
+    assert "needs its postcode" in await chat.submit({"line1": "9 Pier Lane", "postcode": ""})
     await chat.say("yes")
     assert not await requests(shop)
+    await chat.click("Edit")
+    assert "9 Pier Lane, Suite 9, Portland, 97209" in await chat.submit({"postcode": "97209"})
+    assert "Pier" not in chat.public
+
+
+async def test_edit_opens_the_form_with_what_was_typed(shop):
+    chat = shop.chat()
+    await at_the_address_summary(chat)
+    await chat.click("Edit")
+    assert "400 Harbor Road, #4 | rear, Portland" in await chat.submit({"line2": "#4 | rear"})
+    await chat.click("Edit")
+    assert "#4 | rear, Salem" in await chat.submit({"city": "Salem"})
+    await chat.click("Edit")  # too long for a button, once it is escaped
+    await chat.submit(dict.fromkeys([*OFFICE, "name"], '"' * 100))
+    assert "Edit" in chat.buttons
+
+
+@pytest.mark.parametrize(
+    ("rule", "said"),
+    [
+        ("  send_back: Post it to 4 Mill Road at your own cost.\n", "4 Mill Road at your own cost"),
+        ("  send_back: no\n", "need not send anything back"),
+        ("", "Our label costs $6, which you pay at the counter. It is free for faulty goods."),
+    ],
+)
+@pytest.mark.parametrize(("wish", "pick"), [("return", "Changed my mind"), ("exchange", "Large")])
+async def test_the_summary_says_what_sending_it_back_takes(unstarted, rule, said, wish, pick):
+    policy = write_shop(unstarted.shop, rule) / "docs/returns-policy.md"
+    postage = "Our label costs $6, which you pay at the counter. It is free for faulty goods."
+    more = f"## Return postage\n{postage}\n## Gifts\nWe wrap gifts on request.\n"
+    policy.write_text(policy.read_text() + more)
+    chat = (await unstarted.start()).chat()
+    await chat.say(f"I want to {wish} the jacket from OF-2001")
+    summary = await chat.click(pick)
+    assert said in summary and "wrap" not in summary
+    assert (postage in summary) == ("send_back: no" not in rule)
+
+
+@pytest.mark.parametrize("wish", ["return the scarf", "return something", "exchange something"])
+async def test_an_item_that_came_by_exchange_gets_a_person_and_no_other_item(shop, wish):
+    chat = shop.chat()
+    await chat.say("I want to exchange the jacket from OF-2001")
+    await chat.say("the wool scarf")
+    await chat.click("Wool Scarf")
+    await chat.say("yes")
+    await shop.click(shop.maya, await approved(shop), "Mark as done")
+    chat = shop.chat()
+    seen = await chat.say(f"I want to {wish} from OF-2001")
+    assert "but a person can: Wool Scarf" in seen
+    assert {"Talk to a person", "Umbrella (Black)"} <= set(chat.buttons)
 
 
 async def test_a_yes_confirms_only_the_address_that_was_shown(shop):

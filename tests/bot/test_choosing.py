@@ -30,20 +30,26 @@ async def shop(harness, tmp_path):
     return await harness.start()
 
 
-async def test_an_item_that_may_be_named_to_be_kept_is_not_chosen(shop):
+async def test_an_item_that_was_named_to_be_kept_is_one_click_from_the_others(shop):
     for wish, total in {
         "I want to return everything except the jacket from OF-2001": "$40.00",
-        "please refund OF-2001 apart from the jacket": "$40.00",
+        "I want to return OF-2001, leaving out the jacket": "$40.00",
         "cancel all of OF-2002 but the jacket": "$20.00",
     }.items():
         chat = shop.chat()
-        assert "Which items" in await chat.say(wish)
+        assert "From your words I picked: Rain Jacket (Small)." in await chat.say(wish)
         assert f"Total: {total}" in await chat.click("Everything except Rain Jacket (Small)")
+        assert "Everything except Umbrella (Black)" not in chat.buttons
         await chat.click("Never mind")
     chat = shop.chat()
     await chat.say("I want to return OF-2001")
-    assert "Which items" in await chat.say("not the umbrellas")
+    assert "I picked: Umbrella (Black)." in await chat.say("not the umbrellas")
     assert "Total: $100.00" in await chat.click("Everything except Umbrella (Black)")
+
+
+async def test_naming_every_item_does_not_cancel_the_whole_order(shop):
+    chat = shop.chat()
+    assert "Which items" in await chat.say("cancel the jacket in OF-2002, the umbrella can stay")
 
 
 async def test_one_items_damage_carries_no_other_past_the_window(shop):

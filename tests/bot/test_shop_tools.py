@@ -144,6 +144,13 @@ async def test_a_form_a_summary_and_a_card_come_before_the_one_run(salon):
     assert "Booked." in salon.cards()[0].visible_text and labels(salon.cards()[0]) == []
 
 
+async def test_changing_the_details_starts_from_those_given(salon):
+    given = {"people": "2", "wheelchair": "Yes", "styles": "bob, pixie", "note": "a | b"}
+    chat, first = await ask_for_fitting(await salon.start(), **given)
+    await chat.click("Change the details")
+    assert await chat.submit({"people": "3"}) == first.replace("People: 2", "People: 3") != first
+
+
 async def test_the_form_refuses_what_the_schema_does(salon):
     await salon.start()
     for people in ("two", "NaN"):

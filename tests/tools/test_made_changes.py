@@ -64,3 +64,9 @@ async def test_no_more_is_swapped_than_is_given_back(desk, counts):
     desk.knowledge.choices = (PICK,)
     swaps = tuple(Swap("mask", count, "PICK") for count in counts)
     assert (await desk.quote({"mask": 1}, "exchange", swaps=swaps)).reason == "no_such_items"
+
+
+async def test_an_order_is_not_called_refunded_while_they_keep_a_swapped_item(desk):
+    await desk.paid({"mask": 2})
+    await exchanged(desk)
+    assert (await desk.quote()).reason == "already_swapped"

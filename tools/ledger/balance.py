@@ -58,6 +58,14 @@ class Balance:
     def quantities(self) -> dict[str, int]:
         return {key: line.quantity for key, line in self.lines.items()}
 
+    @property
+    def swapped_in(self) -> list[str]:
+        """The names of what the customer has got by a swap, and the order does not list."""
+        listed = {name for item in self.order.items for name in (item.sku, item.label) if name}
+        made = (r for r in self.standing if r.kind in _SWAPS and r.is_done)
+        new = (item for request in made for item in request.new_items)
+        return list(dict.fromkeys(n.name for n in new if listed.isdisjoint((n.sku, n.name))))
+
     def is_everything(self, quantities: Mapping[str, int]) -> bool:
         """Whether the customer would be left with nothing of the order."""
         listed = {item.added_by for item in self.order.items}

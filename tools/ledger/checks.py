@@ -158,7 +158,8 @@ class Case:
         request = self._in_the_way(keys)
         if request and request.status != "paid":
             return "already_pending"
-        return "already_swapped" if request and request.new_items else "already_refunded"
+        is_swapped = (request and request.new_items) or (not keys and self.balance.swapped_in)
+        return "already_swapped" if is_swapped else "already_refunded"
 
 
 def find_choice(shop: ShopKnowledge, key: str) -> Choice | None:

@@ -44,19 +44,19 @@ class RequestService(Decisions):
 
     async def returnable(self, user: str, number: str) -> list[Line]:
         """The lines that are neither refunded nor requested, with the quantity left."""
-        order = await self._access.order(user, number)
-        balance = Balance(order, await self._ledger.for_order(order.number))
-        return list(balance.lines.values()) if balance.money or not order.received else []
+        balance = await self._balance(user, number)
+        return list(balance.lines.values()) if balance.money or not balance.order.received else []
+
+    async def swapped_in(self, user: str, number: str) -> list[str]:
+        return (await self._balance(user, number)).swapped_in
 
     async def is_everything(self, user: str, number: str, lines: Mapping[str, int]) -> bool:
-        order = await self._access.order(user, number)
-        return Balance(order, await self._ledger.for_order(order.number)).is_everything(lines)
+        return (await self._balance(user, number)).is_everything(lines)
 
     async def quote(self, user: str, number: str, ask: Ask) -> Quote | Refusal:
         """What `request` would ask for. Without lines, all that is left and may be asked for."""
-        order = await self._access.order(user, number)
-        balance = Balance(order, await self._ledger.for_order(order.number))
-        is_strong = await self._access.is_strongly_proved(user, order)
+        balance = await self._balance(user, number)
+        is_strong = await self._access.is_strongly_proved(user, balance.order)
         now = await self._ledger.now()
         return self._quote(Case(balance, ask, self._shop(), now, self._timezone, is_strong))
 
@@ -142,6 +142,10 @@ class RequestService(Decisions):
             return replace(request, photos=more).after("photos", now, user)
 
         return await self._edit_own(user, id, edit)
+
+    async def _balance(self, user: str, number: str) -> Balance:
+        order = await self._access.order(user, number)
+        return Balance(order, await self._ledger.for_order(order.number))
 
     def _quote(self, case: Case) -> Quote | Refusal:
         return make_quote(case) if case.ask.kind in self.kinds else case.refuse("turned_off")
