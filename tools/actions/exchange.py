@@ -6,7 +6,7 @@ from dataclasses import replace
 from pydantic import Field
 
 from tools.actions.base import Action, lines_named
-from tools.actions.return_items import UnitsBack
+from tools.actions.return_items import UnitsBack, fault_of, without_fault
 from tools.ledger.checks import Case, judge_return
 from tools.ledger.quote import Ask, Claim, NewItem, Quote, Refusal, RefusalReason, Swap
 from tools.orders.model import Order
@@ -35,8 +35,7 @@ class ExchangeItems(Action):
             for units in self.items
             if order and units.new.strip()
         )
-        fault = next((units.arrived for units in self.items if units.arrived), None)
-        return Ask(self.kind, lines, fault, swaps)
+        return Ask(self.kind, lines, fault_of(self.items), swaps)
 
     def shortlists(self, order: Order) -> dict[str, list[str]]:
         return {
@@ -44,8 +43,7 @@ class ExchangeItems(Action):
         }
 
     def sound_lines(self, order: Order) -> dict[str, int] | None:
-        sound = [units for units in self.items if not units.arrived]
-        return lines_named(order, sound) if len(sound) < len(self.items) else None
+        return without_fault(order, self.items)
 
     @classmethod
     def obstacle(cls, order: Order, claim: Claim | None = None) -> RefusalReason | None:

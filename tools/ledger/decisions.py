@@ -21,7 +21,9 @@ from tools.payouts.base import OutcomeUnknown, Payout
 MAX_NOTE = 2000
 CAN_CALL_OFF: tuple[WaitingFor, ...] = ("goods", *BY_HAND)
 
-_Move = Callable[[Request, list[Request], datetime], Request | Result]
+_Moved = Request | Result
+_Move = Callable[[Request, list[Request], datetime], _Moved]
+_MoveWithOrder = Callable[[Request, Order, list[Request], datetime], _Moved]
 
 
 @dataclass(frozen=True)
@@ -83,13 +85,8 @@ class Decisions:
         made, note = _Click(manager, id, click, ("manager",)), note.strip()[:MAX_NOTE]
         if (entry := await self._ledger.get(id)) and entry.call:
             return await self._approve_call(made)
-        if isinstance(read := await self._read(made), ClickOutcome):
-            return read
-        request, order = read
 
-        def move(current: Request, others: list[Request], now: datetime) -> Request | Result:
-            if changed := _outdated(current, version, order, others, now, click):
-                return changed
+        def move(current: Request, order: Order, others: list[Request], now: datetime) -> _Moved:
             if not current.is_done and self._is_sold_out(current):
                 return "out_of_stock"
             most = current.certain
@@ -104,20 +101,15 @@ class Decisions:
                 approved = replace(approved, waiting_for="goods")
             return made.step(approved, "approved", now, note=note)
 
-        return await self._apply(made, request, await self._or_held(move, request, order))
+        return await self._against_the_order(made, move, version)
 
     async def clear_up(
         self, manager: str, id: str, version: int, *, ours: bool, click: str = ""
     ) -> ClickOutcome:
         """Record whether the store's unclear sum is this ledger's refunds or separate ones."""
         made = _Click(manager, id, click, ("manager",))
-        if isinstance(read := await self._read(made), ClickOutcome):
-            return read
-        request, order = read
 
-        def move(current: Request, others: list[Request], now: datetime) -> Request | Result:
-            if changed := _outdated(current, version, order, others, now, click):
-                return changed
+        def move(current: Request, order: Order, others: list[Request], now: datetime) -> _Moved:
             if not (unclear := current.store_unclear):
                 return "changed"
             clear = replace(current, store_unclear=0, in_doubt=0, version=version + 1)
@@ -127,7 +119,7 @@ class Decisions:
             clear = made.step(clear, "separate", now)
             return review(clear, order, others, now, click) or clear
 
-        return await self._apply(made, request, move)
+        return await self._against_the_order(made, move, version)
 
     async def deny(self, manager: str, id: str, note: str, click: str = "") -> ClickOutcome:
         return await self._close(_Click(manager, id, click, ("manager",)), note)
@@ -141,15 +133,12 @@ class Decisions:
     ) -> ClickOutcome:
         """The goods are back, or with `waived` need not come back."""
         made = _Click(manager, id, click, ("goods",))
-        if isinstance(read := await self._read(made), ClickOutcome):
-            return read
-        request, order = read
 
-        def move(current: Request, others: list[Request], now: datetime) -> Request:
+        def move(current: Request, order: Order, others: list[Request], now: datetime) -> _Moved:
             back = made.step(current, "waived" if waived else "received", now)
             return review(back, order, others, now, click) or self._payable(back, order)
 
-        return await self._apply(made, request, await self._or_held(move, request, order))
+        return await self._against_the_order(made, move)
 
     async def mark_paid(
         self,
@@ -172,7 +161,7 @@ class Decisions:
         # An order that cannot be read must not keep a payment out of the ledger.
         order = None if anyway or request.call else await self._order_of(request)
 
-        def move(current: Request, others: list[Request], now: datetime) -> Request | Result:
+        def move(current: Request, others: list[Request], now: datetime) -> _Moved:
             if change and current.is_done and current.amount:
                 return "already"
             debt = _as_staff_had_it(current)
@@ -198,7 +187,7 @@ class Decisions:
         except OutcomeUnknown:
             return ClickOutcome("unavailable", request)
 
-        def move(current: Request, others: list[Request], now: datetime) -> Request | Result:
+        def move(current: Request, others: list[Request], now: datetime) -> _Moved:
             if current.attempt != request.attempt:
                 return "already"
             if found and found.status != "failed":
@@ -240,15 +229,25 @@ class Decisions:
             waiting_for = "staff_action"
         return replace(request, status="approved", waiting_for=waiting_for, service=service)
 
-    async def _or_held(self, move: _Move, request: Request, order: Order) -> _Move:
-        """A hold comes in the same step, so that no card tells staff to pay in between."""
+    async def _against_the_order(
+        self, made: _Click, move: _MoveWithOrder, version: int | None = None
+    ) -> ClickOutcome:
+        """With `version`, only if the figures that the manager saw still hold."""
+        if isinstance(read := await self._read(made), ClickOutcome):
+            return read
+        request, order = read
         cause = await self._settlement.cause_to_hold(request, order)
 
-        def checked(current: Request, others: list[Request], now: datetime) -> Request | Result:
-            new = move(current, others, now)
+        def checked(current: Request, others: list[Request], now: datetime) -> _Moved:
+            if version not in (None, current.version):
+                return "changed"
+            if version is not None and (changed := review(current, order, others, now, made.id)):
+                return changed
+            new = move(current, order, others, now)
+            # In the same step, so that no card tells staff to pay in between.
             return new if isinstance(new, str) else new.held_for(cause, now)
 
-        return checked
+        return await self._apply(made, request, checked)
 
     def _is_sold_out(self, request: Request) -> bool:
         listed = (find_choice(self._shop(), new.key) for new in request.new_items if new.key)
@@ -259,7 +258,7 @@ class Decisions:
             return request
         note = note.strip()[:MAX_NOTE]
 
-        def move(current: Request, _: list[Request], now: datetime) -> Request | Result:
+        def move(current: Request, _: list[Request], now: datetime) -> _Moved:
             if current.waiting_for == "staff_payment" and not current.is_held:
                 return "already"  # staff may be paying it this minute
             denied = replace(current.closed(), decided_by=made.by, note=note, with_staff=None)
@@ -310,13 +309,6 @@ class Decisions:
             return new, ClickOutcome("changed" if changed else "done", new)
 
         return await self._ledger.change(request.scope, decide)
-
-
-def _outdated(
-    request: Request, version: int, order: Order, others: list[Request], now: datetime, click: str
-) -> Request | Result | None:
-    """None if the figures that the manager saw still hold."""
-    return "changed" if request.version != version else review(request, order, others, now, click)
 
 
 def _as_staff_had_it(request: Request) -> Request:
