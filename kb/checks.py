@@ -213,4 +213,8 @@ def days_of(period: re.Match[str]) -> int:
 def start_of(following: str) -> str:
     if re.search(r"(?i)deliver|receiv|receipt of|of receipt|arriv", following):
         return "delivery"
-    return "order" if re.search(r"(?i)\b(?:of|from|after)\b.*(?:order|purchas)", following) else ""
+    return (
+        "order"
+        if re.search(r"(?i)\b(?:of|from|after|since)\b.*(?:order|purchas)", following)
+        else ""
+    )

@@ -1,6 +1,7 @@
 """HTML as Markdown."""
 
 import re
+from contextlib import suppress
 from html import escape
 
 from markdownify import MarkdownConverter
@@ -25,6 +26,7 @@ NO_TEXT = "script, style, svg, iframe, select, textarea, input, video, audio, ca
 _OLD_PRICE = re.compile(r"\b(?:compare|was|old|original|strike\w*|crossed|rrp|msrp|mrp)\b")
 _TOGGLES = "summary, dt, button, [role=button], [aria-expanded], label"
 _BLOCKS = ", ".join((*HEADINGS, "p, div, li, br", _TOGGLES))
+_LONGEST_HEADING = 15  # words; a longer sentence is only in large type
 _CONVERTER = MarkdownConverter(heading_style="ATX", bullets="-")
 
 
@@ -67,7 +69,15 @@ def _around(node: LexborNode) -> str:
 
 
 def node_to_markdown(root: LexborNode) -> str:
+    _reveal_addresses(root)
     _questions_as_headings(root)
+    for line_break in inside(root, ":is(b, strong, i, em) > br:last-child"):
+        if line_break.parent and not line_break.next:  # Markdown would lose it there
+            line_break.parent.insert_after(line_break)
+            remove([line_break])
+    for heading in inside(root, ", ".join(HEADINGS)):
+        if len((text := text_of(heading)).split()) > _LONGEST_HEADING and text.endswith("."):
+            replace(heading, f"<p>{heading.inner_html or ''}</p>")
     for table in reversed(inside(root, "table")):
         _flatten(table)
     for link in inside(root, "a"):
@@ -81,6 +91,14 @@ def node_to_markdown(root: LexborNode) -> str:
     except RecursionError as error:
         raise KnowledgeError("its HTML is nested too deeply") from error
     return re.sub(r"\n\s*\n", "\n\n", markdown).strip()
+
+
+def _reveal_addresses(root: LexborNode) -> None:
+    """Cloudflare writes "[email protected]", and a script decodes the address for visitors."""
+    for node in inside(root, "[data-cfemail]"):
+        with suppress(ValueError):
+            key, *rest = bytes.fromhex(node.attrs.get("data-cfemail") or "")
+            node.replace_with(bytes(each ^ key for each in rest).decode())
 
 
 def _questions_as_headings(root: LexborNode) -> None:

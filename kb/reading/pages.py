@@ -20,7 +20,7 @@ from kb.reading.structured import StructuredData
 from kb.reading.visibility import remove_unseen
 from kb.search.words import terms
 
-_CONTACTS = (("Email", "mailto"), ("Phone", "tel"))
+_CONTACTS = (("Our email address is", "mailto"), ("Our phone number is", "tel"))
 _CALL = re.compile(r"(?i)\W*(?:(?:view|shop|see) (?:all|now|more)|(?:learn|read) more|more|)\W*")
 _RUN_IN = re.compile(
     r"(?m)(?<![^\n]\n)^\*\*(?!(?i:.{0,9}\b(?:note|important|tip|question|answer)\b))"
@@ -95,10 +95,8 @@ def read_page(
     body = _without_labels(node_to_markdown(root))
     if stated and _plain(described := html_to_markdown(stated[1]))[:60] not in _plain(body):
         body = f"{described}\n\n{body}".strip()
-    if missing := [
-        line for line in contacts if _plain(line.partition(": ")[2]) not in _plain(body)
-    ]:
-        body += "\n\n## Contact us\n\n" + "\n\n".join(missing)
+    if contacts:
+        body += "\n\n## Contact us\n\n" + "\n\n".join(contacts)
     body = body if product else _with_run_in_headings(body)
     questions = data.questions()
     body = _with_answers(body, questions)
@@ -114,7 +112,7 @@ def _contacts(page: LexborHTMLParser) -> list[str]:
     """The footer is often the only place that gives them."""
     links = ((label, page.css_first(f"footer a[href^='{scheme}:']")) for label, scheme in _CONTACTS)
     hrefs = ((label, link.attrs.get("href") or "") for label, link in links if link)
-    return [f"{label}: {unquote(re.split('[:?]', href)[1])}" for label, href in hrefs]
+    return [f"{label} {unquote(re.split('[:?]', href)[1])}." for label, href in hrefs]
 
 
 def _heading(root: LexborNode, named: str) -> LexborNode | None:

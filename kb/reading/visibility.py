@@ -58,8 +58,9 @@ def remove_unseen(page: LexborHTMLParser, style_sheets: Sequence[str] = ()) -> N
             unseen.pop((node.mem_id, effect), None)
     for key in _only_seeming(page, rules, unseen):
         del unseen[key]
+    remove(page.css("script, style"))
     # Some themes hide the whole page until their scripts have run.
-    frame = page.css_first("main") or page.body
+    frame = page.css_first("main") or _wrapper(page.body)
     spared = {each.mem_id for each in (frame, *ancestors(frame))} if frame else set()
     opened = {
         (node.attrs.get(name) or "").lstrip("#")
@@ -73,6 +74,17 @@ def remove_unseen(page: LexborHTMLParser, style_sheets: Sequence[str] = ()) -> N
             if number not in spared and (effect == "struck" or not _is_collapsed(node, opened))
         ]
     )
+
+
+def _wrapper(node: LexborNode | None) -> LexborNode | None:
+    """The innermost element that holds nearly all of a page, its menu included."""
+    least = 0.9 * len(text_of(node))
+    while node is not None:
+        inner = max(node.iter(), key=lambda each: len(each.text()), default=None)
+        if inner is None or len(text_of(inner)) < least or len(inner.css("a[href]")) < 3:
+            break
+        node = inner
+    return node
 
 
 def _only_seeming(

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from itertools import takewhile
 
 from babel.numbers import get_territory_currencies
 
@@ -18,18 +19,19 @@ _EXCLUDED = (
     r"(?P<things>[^.:;]+?) (?:(?:is|are) (?:\w+ )?(?:final(?: sale)?|non-?(?:returnable|refundable)"
     r"|not (?:returnable|refundable|eligible for (?:a )?re))"
     r"|can(?:not|['’]t) be (?:returned|refunded))(?![^.:]{0,30}(?::|like|such as))",
-    r"(?:not|n['’]t) (?:accept|offer) (?:returns|refunds)(?: or \w+)? (?:on|for|of) "
+    r"(?:not|n['’]t) (?:accept|offer) (?:returns|refunds)(?: or \w+)? (?:on|for|of):? "
     r"(?P<things>[^.]+)",
     r"(?:(?:not|n['’]t) (?:be returned|take back)|non-?returnable|final sale)[^.:]{0,30}?"
     r"(?::|,? like| such as| includ\w+) (?P<things>[^.]+)",
 )
 _FILLER = re.compile(
-    r"(?i)\b(?:all|any|our|the|other|please|note|that|unfortunately|however|certain|types?|of|"
+    r"(?i)\b(?:all|any|some|our|the|other|please|note|that|unfortunately|however|certain|types?|of|"
     r"items?|products?|goods|purchases?|orders|sales|marked|as|on)\b"
 )
 _SENDING = re.compile(
     # Not where the shop sends orders, nor what holds in one case only.
-    r"(?i)(?:^|,)(?:(?!\bwe\b)[^,])*?\b(?:send|mail|post|ship)\w* (?:\w+ ){0,4}to\b:? (?!us\b)"
+    r"(?i)(?:^|,)(?:(?!\bwe\b)[^,])*?\b(?:send|mail|post|ship|be (?:sent|mailed|posted|shipped))"
+    r" (?:\w+ ){0,4}to\b:? (?!us\b|you\b)"
     r"|returns? (?:shipping )?(?:label|address)|\bwhere to (?:send|mail|post|ship)\b"
     r"|^(?!if\b).*\b(?:send|mail|post|ship) (?:\w+ ){1,3}back\b"
 )
@@ -84,7 +86,7 @@ def returns_policy(pages: Mapping[str, Visit]) -> str | None:
 def proposed_rules(policy: Document) -> Iterator[ProposedRule]:
     said = [text for section in policy.sections for _, text in sentences(section)]
     if windows := return_windows(policy):
-        window = next((w for w in windows if re.search(r"(?i)return|back\b", w.string)), windows[0])
+        window = max(windows, key=_states_the_window)
         days = days_of(window)
         starts = (start_of(each[3]) for each in (window, *windows) if days_of(each) == days)
         start = next(filter(None, starts), "order")
@@ -98,13 +100,30 @@ def proposed_rules(policy: Document) -> Iterator[ProposedRule]:
         yield ProposedRule({"final_sale": things}, f"Final sale: {', '.join(things)}", (*excluded,))
     sending = [
         text
-        for text in said
+        for text in _with_addresses(said)
         if _SENDING.search(text) and not re.search(r"(?i)\b(?:not|unless)\b", text)
     ]
     if sending:
-        best = max(sending, key=lambda text: bool(re.search(r"\d+ [A-Z]|label|address", text)))
+        best = max(sending, key=_tells_where)
         meaning = "A refund waits until the goods are back, and the customer is told this"
         yield ProposedRule({"send_back": best}, meaning, (best,))
+
+
+def _states_the_window(period: re.Match[str]) -> tuple[bool, bool]:
+    """What holds for goods that come back later only implies it."""
+    is_late = re.search(r"(?i)(?:more than|after|over) $", period.string[: period.start()])
+    return not is_late, bool(re.search(r"(?i)return|back\b", period.string))
+
+
+def _tells_where(text: str) -> tuple[bool, bool]:
+    return bool(re.search(r"\d+ [A-Z]|label|address", text)), bool(_RETURNS.search(text))
+
+
+def _with_addresses(said: list[str]) -> Iterator[str]:
+    """After "mail it to:", the address stands on lines of its own."""
+    for at, text in enumerate(said):
+        lines = takewhile(lambda line: len(line.split()) < 8, said[at + 1 : at + 7])
+        yield f"{text} {', '.join(lines)}".strip() if text.endswith(":") else text
 
 
 def _excluded(sentence: str) -> list[str]:
@@ -114,7 +133,7 @@ def _excluded(sentence: str) -> list[str]:
         return []
     names = (
         " ".join(_FILLER.sub("", each).lower().split())
-        for each in re.split(r"[,;]| and | or ", listed)
+        for each in re.split(r"[,;]| (?:and|or|such as|like|including) ", listed)
     )
     is_goods = re.compile(
         r"(?!.*\b(?:shipping|delivery|postage|fees?|costs?|charges?|they|it|these)\b)"

@@ -23,6 +23,8 @@ def select_pages(found: Crawl, known: Collection[str], furniture: set[str]) -> d
             found.unread[key] = reason
         else:
             pages[key] = visit
+    if "" in pages:
+        pages[""] = _as_home(pages[""], [visit for key, visit in pages.items() if key])
     pages = _without_furniture(_without_repeats(found, pages, known), furniture)
     pages = without_echoes(pages)
     for key, visit in list(pages.items()):
@@ -48,6 +50,14 @@ def _reason(found: Crawl, key: str, visit: Visit, has_products: bool) -> Unread 
     if is_listing(key) and has_products and not visit.page.product:
         return Gone("lists of products")
     return None
+
+
+def _as_home(home: Visit, others: list[Visit]) -> Visit:
+    """A first page that features a product is not that product's page, if it has one."""
+    named = {visit.page.title for visit in others if visit.page.product}
+    if not home.page.product or home.page.title not in named:
+        return home
+    return replace(home, page=WebPage(home.shop_name, home.page.body))
 
 
 def _without_repeats(

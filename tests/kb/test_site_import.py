@@ -57,7 +57,7 @@ async def test_the_footers_contact_details_are_kept_once(shop):
     link = '<a href="mailto:hi@shop.example?subject=x">Write</a>'
     shop.pages |= {path: html.replace("View cart", link) for path, html in shop.pages.items()}
     await shop.run()
-    assert shop.files["home.md"].endswith("## Contact us\n\nEmail: hi@shop.example\n")
+    assert shop.files["home.md"].endswith("## Contact us\n\nOur email address is hi@shop.example.\n")
     assert "".join(shop.files.values()).count("hi@shop.example") == 1
 
 
@@ -468,6 +468,10 @@ async def test_the_daily_refresh_follows_the_site(shop, shop_with, monkeypatch, 
         ("If it is too late, you may send it back for store credit.", {}),
         ("If we agree, mail it to 4 Mill Road.", {"send_back": "If we agree, mail it to 4 Mill Road."}),
         ("We will tell you where to send it.", {"send_back": "We will tell you where to send it."}),
+        ("If 30 days have gone by since your purchase, we can’t offer a refund. An item that is returned more than 30 days after delivery gets credit.", {"window_days": 30, "window_from": "order"}),
+        ("Perishable goods such as food or flowers cannot be returned.", {"final_sale": ["perishable", "food", "flowers"]}),
+        ("We cannot accept returns for:\n\n- gift cards\n- swimwear", {"final_sale": ["gift cards", "swimwear"]}),
+        ("A gift that was shipped directly to a friend gets credit.\n\nMail your return to:\n\nFernhill Ltd  \n4 Mill Road\n\nYou pay for the postage, which is not refunded.", {"send_back": "Mail your return to: Fernhill Ltd, 4 Mill Road"}),
         ("Shipping fees are non-refundable. Do not send it back to the maker.", {}),
     ],
 )  # fmt: skip
@@ -489,3 +493,9 @@ async def test_a_product_keeps_no_copy_of_the_faq_or_of_other_products(shop):
     stool = shop.files["products/stool.md"]
     assert stool.endswith("oak.\n\n- Ash Bench\n\n- Elm Desk\n\n### Is it oiled?\n\nTwice.\n")
     assert "$90" not in shop.files["home.md"] and "6 days" in shop.files["pages/faq.md"]
+
+
+async def test_a_first_page_that_features_a_product_is_not_its_page(shop):
+    shop.pages["/"] = product("Rowan Stool", "49.95")
+    await shop.run()
+    assert "49.95" in shop.files["products/stool.md"] and "49.95" not in shop.files["home.md"]

@@ -147,6 +147,23 @@ def test_what_another_rule_or_a_site_builder_fades_in_is_content(marks):
     assert said(read(f"{style}<p>Hello.</p><p {marks}>Seen.</p>")) == ["Hello.", "Seen."]
 
 
+def test_a_page_that_is_hidden_whole_until_it_has_loaded_is_read():
+    menu = "<nav>" + '<a href="/a">Chairs</a>' * 3 + "</nav>"
+    whole = f'<div style="opacity:0">{menu}{POLICY}<p style="opacity:0">X1.</p></div>'
+    document = read(f"<div>{whole}</div><script>{'let a;' * 99}</script>")
+    assert said(document) == ["You can send back unused items within 45 days."]
+
+
+def test_an_address_that_cloudflare_encodes_is_read():
+    code = bytes([7, *(each ^ 7 for each in b"hi@shop.example")]).hex()
+    link = f'<a href="/cdn-cgi/l/email-protection" data-cfemail="{code}">[email protected]</a>'
+    assert said(read(f"<p>Write to {link} today.</p>")) == ["Write to hi@shop.example today."]
+
+
+def test_a_line_break_in_bold_type_stays():
+    assert "**Oak**  \nIt is oiled." in read("<p><b>Oak<br></b>It is oiled.</p>").text
+
+
 def test_what_a_script_will_bring_into_view_is_content():
     style = "<style>.terms {opacity:0} html.on .terms {opacity:1}</style>"
     assert said(read(f'{style}<p>Hello.</p><p class="terms">Seen.</p>')) == ["Hello.", "Seen."]
@@ -262,6 +279,7 @@ def test_a_product_behind_a_login_gives_no_price():
     ("html", "asked"),
     [
         ("<p><b>Question:</b> {q}</p><p><b>Answer:</b> {a}</p>", "Do you ship to Norway?"),
+        ("<h6>{q}</h6><h4>{a}</h4>", "Do you ship to Norway?"),
         ("<p>{q}</p><p>{a}</p>", "Do you ship to Norway? And to Sweden?"),
         ('<div class="question">{q}</div><div>{a}</div>', "Post vs. courier. Which is it?"),
     ],
