@@ -66,8 +66,9 @@ def read_export(path: str, rows: list[Row], currency: str) -> list[Exported]:
     """The published products. Drafts and archived ones are left out."""
     mark = tables.decimal_mark(_cell(row, key) for row in rows for key in ("price", "sale"))
     rows = _without_totals(rows, mark)
-    is_woo = all(_WOO_TYPES.fullmatch(_cell(row, "type")) for row in rows if _cell(row, "name"))
-    products = _by_parent(rows) if rows and is_woo else _by_product(rows)
+    types = [_cell(row, "type") for row in rows if _cell(row, "name")]
+    is_woo = types and all(map(_WOO_TYPES.fullmatch, types))
+    products = _by_parent(rows) if is_woo else _by_product(rows)
     if len(products) > MAX_PRODUCTS:
         raise KnowledgeError(f"it has more than {MAX_PRODUCTS:,} products; split it up")
     return [_product(path, group, currency, mark) for group in products if _is_published(group[0])]

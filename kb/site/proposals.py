@@ -131,6 +131,8 @@ def _excluded(sentence: str) -> list[str]:
     listed = re.sub(r"\(.*?\)", "", found["things"]) if found else ""
     if re.search(r"\b(?:that|which) (?:are|is|have|has|were)\b", listed):  # a condition, not goods
         return []
+    # Nor is "goods damaged by misuse or wear".
+    listed = re.sub(r"[^,;]*\b(?:by|due to|without)\b[^,;]*", "", listed)
     names = (
         " ".join(_FILLER.sub("", each).lower().split())
         for each in re.split(r"[,;]| (?:and|or|such as|like|including) ", listed)

@@ -9,7 +9,6 @@ from dataclasses import replace
 from kb.reading.pages import WebPage
 from kb.site.addresses import HELPFUL, is_listing, is_under, page_key
 from kb.site.crawl import Crawl
-from kb.site.echoes import without_echoes
 from kb.site.fetcher import Failed, Gone, Unread
 from kb.site.parsing import Visit
 
@@ -26,7 +25,9 @@ def select_pages(found: Crawl, known: Collection[str], furniture: set[str]) -> d
     if "" in pages:
         pages[""] = _as_home(pages[""], [visit for key, visit in pages.items() if key])
     pages = _without_furniture(_without_repeats(found, pages, known), furniture)
-    pages = without_echoes(pages)
+    # One word, such as "Shipping", may be a product's name and an ordinary heading too.
+    names = {v.page.title for v in pages.values() if v.page.product and " " in v.page.title}
+    pages |= {k: _without_cards(v, names) for k, v in pages.items() if v.page.product or not k}
     for key, visit in list(pages.items()):
         if not (visit.page.product or re.search(r"(?m)^[^#\n]*\w", visit.page.body)):
             found.unread[key] = Failed("no text of their own")
@@ -58,6 +59,17 @@ def _as_home(home: Visit, others: list[Visit]) -> Visit:
     if not home.page.product or home.page.title not in named:
         return home
     return replace(home, page=WebPage(home.shop_name, home.page.body))
+
+
+def _without_cards(visit: Visit, products: set[str]) -> Visit:
+    """Of a row of other products only the names stay, which for a bundle are its contents."""
+    sections = re.split(r"(?m)^(?=#+ )", visit.page.body)
+    headings = [each.partition("\n")[0].lstrip("# ") * each.startswith("#") for each in sections]
+    others = products.intersection(headings) - {visit.page.title}
+    if len(others) < 2:
+        return visit
+    kept = (f"- {h}\n\n" if h in others else s for h, s in zip(headings, sections, strict=True))
+    return replace(visit, page=replace(visit.page, body="".join(kept).strip()))
 
 
 def _without_repeats(

@@ -88,3 +88,8 @@ def test_macros_lose_their_greetings_and_keep_what_is_private():
 def test_a_sheet_of_customers_messages_is_refused(header):
     with pytest.raises(KnowledgeError, match="no customers"):
         read(f"{header}\nJo,I live at 4 Elm Road.,x\n")
+
+
+def test_a_sheet_whose_names_are_all_missing_is_refused():
+    with pytest.raises(KnowledgeError, match="no row with both a Title and a Price"):
+        read_document("products.csv", b"Name,SKU,Price\n,M-1,8.00\n", "USD")
