@@ -12,6 +12,7 @@ from yarl import URL
 from kb.errors import KnowledgeError
 from kb.reading.formats import decode, limit_length, to_markdown
 from kb.reading.pages import WebPage, read_page
+from kb.reading.product_pages import amounts_in
 from kb.reading.structured import StructuredData
 from kb.site.addresses import joined
 from kb.site.fetcher import MAX_LIST_BYTES, Fetched
@@ -35,6 +36,8 @@ class Visit:
     """Its HTML is closed, which that of a server that crashed halfway is not. None if no HTML."""
     shop_name: str = ""
     currency: str = ""
+    price_tag: str = ""
+    """As a product's page writes a price, since the product keeps no bare "$"."""
 
 
 def parse_page(fetched: Fetched, style_sheets: list[str], is_home: bool) -> Visit:
@@ -53,6 +56,7 @@ def parse_page(fetched: Fetched, style_sheets: list[str], is_home: bool) -> Visi
     page = read_page(html, style_sheets, in_site=True, is_home=is_home)
     limit_length(page.body)
     active = re.search(r'Shopify\.currency\s*=\s*\{\s*"active":\s*"([A-Z]{3})"', html)
+    tags = tree.css("[class*=price i]")[:20] if page.product else []
     root = tree.css_first("html")
     return Visit(
         fetched.url,
@@ -66,6 +70,7 @@ def parse_page(fetched: Fetched, style_sheets: list[str], is_home: bool) -> Visi
         is_post=bool(data.of_type("BlogPosting", "NewsArticle")),
         shop_name=data.shop_name() or (data.tab_name() if is_home else ""),
         currency=active[1] if active else "",
+        price_tag=next((money[0] for money in amounts_in(tags).values()), ""),
     )
 
 

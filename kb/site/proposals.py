@@ -62,7 +62,7 @@ def shop_currency(home: Visit | None, pages: Mapping[str, Visit]) -> str:
     country = next((visit.url.host or "" for visit in pages.values()), "")
     country = country.rpartition(".")[2].upper().replace("UK", "GB")
     local = get_territory_currencies(country) if len(country) == 2 else []
-    bodies = (visit.page.body for visit in pages.values())
+    bodies = (f"{visit.price_tag}\n{visit.page.body}" for visit in pages.values())
     written = Counter(currency_of(m, "".join(local[:1])) for b in bodies for m in MONEY.finditer(b))
     return written.most_common(1)[0][0] if written else ""
 

@@ -11,7 +11,7 @@ from kb.site import crawl, fetcher, refresh
 from kb.site.addresses import Site
 from kb.site.importer import import_site
 from kb.site.manifest import Manifest
-from kb.site.proposals import proposed_rules
+from kb.site.proposals import proposed_rules, shop_currency
 from tests.standins.website import Reply, Website, page, paged, product
 
 USUAL = {"home.md", "pages/faq.md", "policies/refund-policy.md", "products/stool.md"}
@@ -501,3 +501,9 @@ async def test_a_first_page_that_features_a_product_is_not_its_page(shop):
     shop.pages["/"] = product("Rowan Stool", "49.95")
     await shop.run()
     assert "49.95" in shop.files["products/stool.md"] and "49.95" not in shop.files["home.md"]
+
+
+async def test_a_bare_sign_on_a_price_tag_tells_the_currency(shop):
+    shop.pages["/products/stool"] = page("Rowan Stool", '<p class="price">$49.95</p><p>Oak.</p>')
+    done = await shop.run()
+    assert shop_currency(done.home, done.pages) == "USD"
