@@ -36,6 +36,8 @@ async def make_small_talk(turn: Turn) -> None:
         return
     elif topic == "unhelpful":
         turn.say("unhelpful")
+        if turn.customer["asking"] == "offer":  # the same offer again would not help either
+            turn.hand_off("unanswered")
         turn.offer_person("unanswered", ask=True)
     elif turn.caller.handed_off and topic in ("greeting", "chatter"):
         turn.say("already_handed_off")

@@ -91,8 +91,10 @@ def _kind_meant(turn: Turn, guess: Guess | None, waiting: Flow | None) -> FlowKi
     kind = kind_of(guess) if guess and not guess.is_about_a_request else None
     # An order's number alone looks like asking after it, but may be the answer or a correction.
     if waiting and waiting["step"] != "exception" and "?" not in turn.text:
-        answers = waiting["step"] in ("order", "proof") and kind == "status"
-        return waiting["kind"] if answers or not kind else kind
+        is_asked_for = waiting["step"] in ("order", "proof")
+        corrects = not kind and turn.reading.guess.intent not in ("question", "order_status")
+        if corrects or (is_asked_for and kind in (None, "status")):
+            return waiting["kind"]
     return kind or "status"
 
 

@@ -16,7 +16,7 @@ from agent.returns.flows import (
     turn_to,
     waiting_flow,
 )
-from agent.returns.identify import ProofResult
+from agent.returns.identify import ProofResult, own_orders
 from agent.returns.steps import advance, remind
 from agent.returns.wishes import open_flows, take_claim
 from agent.routing.buttons import is_bare
@@ -158,9 +158,10 @@ async def _take_an_aside(turn: Turn, flow: Flow | None) -> None:
     flow = None if flow and flow["step"] == "exception" else flow
     is_chat = guess.intent == "smalltalk" and (not flow or (guess.exact and not guess.is_idle))
     asks = "?" in turn.text or (guess.intent == "question" and not (flow and guess.topic))
-    if asks or not (flow or is_chat):
+    may_want_a_tool = bool(turn.reading.tools) and not is_chat
+    if asks or may_want_a_tool or not (flow or is_chat):
         findings = await quoting.look_up(turn)
-        if findings.answerable or findings.choices or not flow:
+        if findings.answerable or findings.choices or may_want_a_tool or not flow:
             turn.intent = "question"
             await quoting.reply(turn, findings)
             return remind(turn)
@@ -174,7 +175,7 @@ async def _take_an_aside(turn: Turn, flow: Flow | None) -> None:
 
 
 async def _ask_again(turn: Turn, flow: Flow) -> None:
-    if flow["step"] in ("order", "proof"):
+    if flow["step"] == "proof" or (flow["step"] == "order" and not await own_orders(turn)):
         turn.say("help_with_code" if turn.services.access.codes else f"help_with_{flow['step']}")
     elif "?" in turn.text and turn.reading.guess.is_question:
         turn.say_unknown()

@@ -7,6 +7,7 @@ import pytest
 
 from kb.catalogue.names import Names
 from tests.bot.outfitters import EMAIL, OFFICE, orders, requests, write_shop
+from tests.standins.stripe import Stripe
 
 
 @pytest.fixture
@@ -268,3 +269,43 @@ async def test_a_large_shop_is_searched_off_the_event_loop(shop, monkeypatch):
     await chat.say("the wool scarf")
     assert "Wool Scarf" in chat.buttons
     assert threads and threading.current_thread() not in threads
+
+
+@pytest.mark.parametrize("words", ["it's late", "still not here", "it is really late now"])
+async def test_a_few_words_after_the_status_get_the_offer_of_a_claim(shop, words):
+    chat = shop.chat()
+    await chat.say("where is OF-2004?")
+    await chat.say(words)
+    assert "It hasn't arrived" in chat.buttons
+
+
+async def test_asking_after_another_order_does_not_move_an_exchange_to_it(shop):
+    chat = shop.chat()
+    await chat.say("I want to exchange the jacket from OF-2001")
+    seen = await chat.say("whats up with OF-2003")
+    assert "1Z42" in seen and "dropped" not in seen
+
+
+async def test_saying_twice_that_it_did_not_help_fetches_a_person(shop):
+    chat = shop.chat()
+    assert "ask a person" in await chat.say("that didn't help")
+    assert "passed this to the team" in await chat.say("that didn't help")
+
+
+async def test_store_credit_that_stripe_has_refunded_is_held_and_can_be_called_off(unstarted):
+    write_shop(unstarted.shop, "  store_credit: true\n")
+    paid = [orders()[3] | {"payment_id": "pi_1"}]
+    (unstarted.shop / "orders/orders.json").write_text(json.dumps(paid))
+    async with Stripe() as stripe:
+        stripe.add_payment("pi_1", 4000)
+        stripe.add_refund("pi_1", 4000)
+        chat = (shop := await unstarted.start(**stripe.settings)).chat()
+        await chat.say("I want to return OF-2004")
+        for button in ("Changed my mind", "As store credit", "Yes, send the request"):
+            await chat.click(button)
+        card = await approved(shop)
+        assert "Do not pay it yet" in card.visible_text and "$40.00 as re_" in card.visible_text
+        assert "Give *" not in card.visible_text
+        await shop.click(shop.maya, card, "Call off")
+        await shop.submit(shop.maya, {"note": "Already refunded"})
+        assert "called it off" in shop.told(shop.jordan)

@@ -276,3 +276,10 @@ async def test_a_rehearsal_mails_nobody(harness, mail):
     async with open_rehearsal(load_settings(harness.shop, **harness.settings)) as rehearsal:
         outcome = await rehearsal.say(rehearsal.thread(), f"Where is order LLM-1001? {EMAIL}")
     assert "Mask" in outcome["text"] and mail.mails == []
+
+
+async def test_nobody_who_has_entered_a_code_is_told_to_look_for_it(shop, mail):
+    chat = shop.chat()
+    await chat.say(f"Where is my order? {EMAIL}")
+    assert "Which order" in await chat.say(last_code(mail))
+    assert "spam folder" not in await chat.say("hmm what")

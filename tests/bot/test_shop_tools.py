@@ -346,3 +346,10 @@ async def test_a_fooled_model_cannot_choose_the_customer_or_send_a_request(salon
     assert salon.cards() == []
     await chat.say("yes")
     assert "months: 2" in salon.cards()[0].visible_text
+
+
+async def test_a_tool_is_offered_while_a_proved_customer_has_an_order_to_pick(salon):
+    chat = (await salon.start()).chat()
+    await chat.say("Where is my order?")
+    assert "Which order" not in await chat.say(POINTS)
+    assert "320 loyalty points" in await chat.click("Loyalty points")
