@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Protocol
 
 from agent.check.draft import Checker
@@ -41,7 +42,11 @@ class Services:
 
     async def concern(self, text: str) -> str:
         """In a thread, since a long message is embedded a sentence at a time."""
-        return await asyncio.to_thread(self.escalation.concern, text, self.guidance.text)
+        read = partial(self.escalation.concern, text, self.guidance.text)
+        concern = await asyncio.to_thread(read)
+        if concern == "guidance" and (await self.knowledge.library.find(text)).answerable:
+            return await asyncio.to_thread(read, is_answered=True)
+        return concern
 
 
 @dataclass(frozen=True)

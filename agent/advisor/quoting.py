@@ -47,7 +47,7 @@ async def reply(turn: Turn, findings: Findings) -> None:
     guess = turn.reading.guess
     if turn.urgent:  # a product's description is no reply to an injury
         turn.question = ""
-    elif findings.answerable:
+    elif findings.answerable and not _only_resembles(turn, findings):
         quote(turn, findings)
         turn.intent = "question" if turn.intent == "smalltalk" else turn.intent
         await turn.suggest()
@@ -64,6 +64,12 @@ async def reply(turn: Turn, findings: Findings) -> None:
         turn.asking, turn.question = "product", ""
     else:
         _offer_the_nearest(turn, findings)
+
+
+def _only_resembles(turn: Turn, findings: Findings) -> bool:
+    """A passage on payments seldom fixes a failed one. An FAQ written for that trouble does."""
+    is_asked_for = turn.reading.pressed or findings.taught
+    return turn.reading.concern == "problem" and not is_asked_for
 
 
 def _offer_the_nearest(turn: Turn, findings: Findings) -> None:

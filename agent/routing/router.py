@@ -139,14 +139,6 @@ def example_label(text: str) -> str:
     return _labels().get(tuple(words(text)), "")
 
 
-def is_only_thanks(text: str) -> bool:
-    """Whether it has no word beyond those of the thanks among the examples.
-
-    The classifier takes "thanks, I'll shop elsewhere" for thanks too.
-    """
-    return set(words(_EMOJI.sub("", text))) <= _words_of_thanks()
-
-
 def looks_unfinished(text: str) -> bool:
     """Whether the writer is likely to be typing more: a bare greeting, or a trailing comma."""
     trails_off = _EMOJI.sub("", text).rstrip().endswith((",", ":", "…", "..."))
@@ -162,12 +154,6 @@ def refund_terms() -> frozenset[str]:
     return frozenset(
         terms(" ".join(chat)) | {t for t, count in counts.items() if count >= _SHARED_BY}
     )
-
-
-@cache
-def _words_of_thanks() -> frozenset[str]:
-    thanks = (text for text, label in _labels().items() if label == "smalltalk.thanks")
-    return frozenset(word for text in thanks for word in text)
 
 
 @cache

@@ -9,6 +9,7 @@ import re
 import unicodedata
 import zipfile
 import zlib
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
@@ -61,20 +62,33 @@ def load_classifier(
     embedder: Embedder, examples: dict[str, list[str]], default_label: str, cache_dir: Path
 ) -> Classifier:
     """Blocks: for some seconds the first time, and not noticeably once `cache_dir` is warm."""
-    recipe = f"{MODEL}{default_label}{examples}".encode() + Path(__file__).read_bytes()
-    path = cache_dir / f"classifier-{hashlib.sha256(recipe).hexdigest()[:16]}.npz"
+    groups, default = tuple(map(tuple, examples.values())), list(examples).index(default_label)
+    recipe = f"{default_label}{examples}"
+    arrays = _cached(recipe, cache_dir, lambda: _fit(embedder, groups, default))
+    return Classifier(embedder, list(examples), default_label, **arrays)
+
+
+def load_vectors(embedder: Embedder, texts: list[str], cache_dir: Path) -> Vectors:
+    """A row for each text. It blocks as `load_classifier` does."""
+    return _cached(str(texts), cache_dir, lambda: {"vectors": embedder.embed(texts)})["vectors"]
+
+
+def _cached(
+    recipe: str, cache_dir: Path, make: Callable[[], dict[str, Vectors]]
+) -> dict[str, Vectors]:
+    digest = hashlib.sha256(f"{MODEL}{recipe}".encode() + Path(__file__).read_bytes())
+    path = cache_dir / f"classifier-{digest.hexdigest()[:16]}.npz"
     try:
         with path.open("rb") as file, np.load(file) as saved:
-            return Classifier(embedder, list(examples), default_label, **saved)
+            return dict(saved)
     except (OSError, ValueError, EOFError, zipfile.BadZipFile):
-        groups = tuple(map(tuple, examples.values()))
-        arrays = _fit(embedder, groups, list(examples).index(default_label))
+        arrays = make()
     with suppress(OSError):  # without a cache, the next start merely fits again
         cache_dir.mkdir(parents=True, exist_ok=True)
         draft = path.with_name(f"{uuid4().hex}.npz")
         np.savez(draft, allow_pickle=False, **arrays)
         draft.replace(path)
-    return Classifier(embedder, list(examples), default_label, **arrays)
+    return arrays
 
 
 @lru_cache(maxsize=8)

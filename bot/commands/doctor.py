@@ -8,7 +8,7 @@ from bot.commands.output import counted, note, say
 from bot.health.mail import check_mail
 from bot.health.models import check_knowledge_base, check_models
 from bot.health.result import Result, contained
-from bot.health.shop import check_shop, check_storage
+from bot.health.shop import check_guidance, check_shop, check_storage
 from bot.health.shop_tools import check_tools
 from bot.health.slack import check_slack
 from bot.logs import configure_logs
@@ -21,6 +21,7 @@ _CHECKS = {
     "Knowledge Base": check_knowledge_base,
     "Mail": check_mail,
     "Shop": check_shop,
+    "Guidance": check_guidance,
     "Tools": check_tools,
 }
 

@@ -1,5 +1,6 @@
 """Redis, and what is read through it: orders, documents and the policy."""
 
+import asyncio
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, suppress
 from pathlib import Path
@@ -8,6 +9,9 @@ from tempfile import TemporaryDirectory
 from pydantic import SecretStr
 
 from agent.checkpoints.threads import open_threads
+from agent.prompting.guidance import Guidance, GuidanceError
+from agent.routing.escalation import Escalation
+from agent.routing.instructions import is_example
 from agent.wording import Wording, WordingError
 from bot.errors import SetupError
 from bot.health.result import Result, contained
@@ -17,6 +21,7 @@ from bot.slack.api import SlackRefused, SlackUnreachable, open_api
 from bot.storage.connection import SYNC_LATE, SYNC_UNKNOWN, check_redis, connect, redis_cautions
 from bot.storage.format import claim_format
 from bot.storage.owner import Owner, check_owner
+from kb.embedding import Embedder, model_directory
 from kb.library import Library
 from kb.return_rules import Terms
 from tools.ledger.policy import read_policy
@@ -72,6 +77,28 @@ async def check_shop(settings: Settings) -> AsyncIterator[Result]:
         for subject, checks in (("Orders", _orders), ("Documents", _documents)):
             for result in await contained(subject, checks(settings, store)):
                 yield result
+
+
+async def check_guidance(settings: Settings) -> AsyncIterator[Result]:
+    try:
+        guidance = Guidance(settings.shop).text
+    except GuidanceError as error:
+        yield Result("FAIL", "Guidance", f"{error}.")
+        return
+    if not guidance:
+        return
+    subjects = await asyncio.to_thread(_subjects_in, guidance)
+    known = [phrase for phrase, common in subjects.items() if common or is_example(phrase)]
+    if known or not subjects:
+        listed = "; ".join(known) or "no subject"
+        yield Result("ok", "Guidance", f"without a model, it hands over: {listed}")
+    if bare := [phrase for phrase in subjects if phrase not in known]:
+        fix = "Put what customers might write after each, in double quotes."
+        yield Result("ok", "Guidance", f"matched by these words alone: {'; '.join(bare)}. {fix}")
+
+
+def _subjects_in(guidance: str) -> dict[str, list[str]]:
+    return Escalation(Embedder.load(), model_directory()).subjects.named_in(guidance)
 
 
 async def _orders(settings: Settings, store: Store) -> AsyncIterator[Result]:

@@ -4,7 +4,6 @@ import hashlib
 import re
 
 from agent.routing.escalation import URGENT
-from agent.routing.router import is_only_thanks
 from agent.state import Outcome
 from bot.insights.similarity import asks_again
 from bot.support.handoff_card import REASONS
@@ -131,7 +130,7 @@ def is_practice(activity: Activity) -> bool:
 
 
 def _thumb_in_words(desk: Desk, session: Session, activity: Activity, outcome: Outcome) -> str:
-    """The router's reading, or a bare yes or no to "Did this help?". Thanks undo no failure."""
+    """A bare yes or no to "Did this help?", or a complaint. Thanks may be polite or sarcastic."""
     last = session["exchanges"][-1] if session["exchanges"] else None
     if last is None or last["vote"] or last["user"] != activity.job["user"]:
         return ""
@@ -145,10 +144,7 @@ def _thumb_in_words(desk: Desk, session: Session, activity: Activity, outcome: O
         for key, thumb in (("bare_yes", "up"), ("bare_no", "down")):
             if typed in map(words, voice(key).split(",")):
                 return thumb
-    if outcome.get("topic") == "unhelpful":
-        return "down"
-    thanks = (outcome["intent"], outcome.get("topic")) == ("smalltalk", "thanks")
-    return "up" if thanks and is_only_thanks(text) and not last["failure"] else ""
+    return "down" if outcome.get("topic") == "unhelpful" else ""
 
 
 def _follow_draft(session: Session, draft: SettledDraft) -> None:

@@ -27,6 +27,7 @@ REASONS = {
     "late": "Their parcel is late or missing",
     "unable": "Needs something that the bot cannot do",
     "danger": "Reports harm or danger",
+    "possible_harm": "May be reporting harm or danger",
     "legal": "Threatens legal action or a chargeback",
     "anger": "Is angry",
     "guidance": "A subject that guidance.md hands over",
@@ -36,9 +37,6 @@ REASONS = {
     "takeover": "Staff replied in their thread",
     "discarded": "The draft answer was discarded, so they are still owed a reply",
 }
-_DIRECT_REPLIES = "*A reply in this card's thread is sent to the customer.*"
-_THREAD_REPLIES = "*A reply in this card's thread is sent to the customer, in their channel.*"
-_NOTES = "One that @mentions anyone stays with the team, and I ask before sending what follows it."
 
 
 def is_urgent(handoff: HandoffRecord) -> bool:
@@ -84,13 +82,30 @@ def handoff_card(
         card.append(blocks.section(f"*What I tried*\n{tried}"))
     title = "In the conversation" if is_direct(record["channel"]) else "Also in the thread"
     card += transcript_blocks(lines, customer, title)
-    status = _status(handoff)
     if is_open(handoff):
-        card += _suggestion(conversation, handoff)
-        status += (
-            f"\n{_DIRECT_REPLIES if is_direct(record['channel']) else _THREAD_REPLIES} {_NOTES}"
-        )
-    return [*card, blocks.context(status), *handoff_buttons(conversation, handoff)]
+        card += [*_suggestion(conversation, handoff), blocks.section(_replying(record, handoff))]
+    return [*card, blocks.context(_status(handoff)), *handoff_buttons(conversation, handoff)]
+
+
+def asks_before_sending(record: ConversationRecord, handoff: HandoffRecord) -> bool:
+    """Whether even a plain message under the card waits for its writer's click.
+
+    A whole channel would read a stray note, so nothing goes there until someone has the card.
+    """
+    return handoff.get("in_discussion", False) or not (
+        handoff["staff"] or is_direct(record["channel"])
+    )
+
+
+def _replying(record: ConversationRecord, handoff: HandoffRecord) -> str:
+    if asks_before_sending(record, handoff):
+        return ":lock: *A reply in this card's thread stays with the team* until you press Send."
+    whose = f" from <@{handoff['staff']}>" if handoff["staff"] else ""
+    where = "" if is_direct(record["channel"]) else ", in their channel"
+    return (
+        f":outbox_tray: *A reply{whose} in this card's thread is sent to the customer{where}.* "
+        "One that @mentions anyone stays with the team."
+    )
 
 
 def place_of(workspace: Workspace, channel: str, thread_ts: str) -> str:

@@ -35,7 +35,7 @@ def open_handoff(
             _ask_for_suggestion(transaction, handoff)
         if graver or (order and order != handoff["order"]):
             handoff["order"], handoff["named"] = order or handoff["order"], named
-            _show(transaction, handoff)
+            show(transaction, handoff)
         if graver:  # an edit to the card notifies nobody
             _call_out(transaction, handoff, f":rotating_light: Now urgent. {REASONS[reason]}.")
             _chase_later(transaction, handoff)
@@ -44,7 +44,7 @@ def open_handoff(
     handoff["named"] = named
     _chase_later(transaction, handoff)
     _ask_for_suggestion(transaction, handoff)
-    _show(transaction, handoff)
+    show(transaction, handoff)
     return handoff
 
 
@@ -61,7 +61,7 @@ def take_over(transaction: Transaction, staff: str, words: str = "") -> None:
         handoff["status"], handoff["staff"] = "staff", staff
         transaction.batch.run("DEL", question_key(bot.desk.namespace, *_customer_at(transaction)))
     if was_waiting or had_suggestion:
-        _show(transaction, handoff)
+        show(transaction, handoff)
     keep_alive(transaction)
 
 
@@ -69,7 +69,7 @@ def show_again(transaction: Transaction) -> None:
     """For a new card, which will not have what was relayed under the old one."""
     if handoff := transaction.handoff:
         handoff["transcript"] = transaction.record["transcript"]
-        _show(transaction, handoff)
+        show(transaction, handoff)
 
 
 def keep_alive(transaction: Transaction) -> None:
@@ -144,7 +144,7 @@ def add_suggestion(transaction: Transaction) -> None:
     job, handoff = transaction.job, transaction.handoff
     if handoff and handoff["id"] == job["value"] and job["text"] and not handoff["answer"]:
         handoff["suggestion"] = job["text"]
-        _show(transaction, handoff)
+        show(transaction, handoff)
 
 
 def _new(transaction: Transaction, reason: str, order: str) -> HandoffRecord:
@@ -171,7 +171,7 @@ def _close(
     transaction: Transaction, handoff: HandoffRecord, status: Literal["resolved", "expired"]
 ) -> None:
     handoff["status"], handoff["held"] = status, {}
-    _show(transaction, handoff)
+    show(transaction, handoff)
     record = transaction.record
     record["epoch"], record["transcript"], record["question"] = record["epoch"] + 1, [], ""
     record["unmet"], record["tried"], record["delivered"], handoff["suggestion"] = [], [], [], ""
@@ -179,7 +179,7 @@ def _close(
     transaction.batch.run("ZREM", transaction.bot.key("handoffs"), transaction.conversation)
 
 
-def _show(transaction: Transaction, handoff: HandoffRecord) -> None:
+def show(transaction: Transaction, handoff: HandoffRecord) -> None:
     workspace, record = transaction.bot.workspace, transaction.record
     body = handoff_card(workspace, transaction.conversation, record, handoff)
     card = post(workspace.managers_channel, handoff_title(handoff), body)

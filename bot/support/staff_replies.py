@@ -7,9 +7,9 @@ from bot.slack.intake import LONGEST_MESSAGE, Job, is_direct
 from bot.slack.markup import escape
 from bot.slack.posts import Post, card_key, post, send, whisper
 from bot.support import handoffs
-from bot.support.handoff_card import HANDOFF_ACTION, card_name, suggestion_id
+from bot.support.handoff_card import HANDOFF_ACTION, asks_before_sending, card_name, suggestion_id
 from bot.support.photos import copy_photos
-from bot.support.records import HandoffRecord
+from bot.support.records import ConversationRecord, HandoffRecord
 from bot.support.transaction import Transaction
 
 # A name that Slack did not turn into a mention. An e-mail address is none.
@@ -20,20 +20,17 @@ _NOTE_KEPT = (
     ":lock: That mentions someone, so it stays with the team and was not sent to the customer. "
     "To send it, write it again without the @."
 )
-_MAY_BE_A_NOTE = (
-    ":lock: This follows a note, or a colleague has the card, so it stays with the team unless "
-    "you send it."
-)
+_MAY_BE_A_NOTE = ":lock: This may be a note, so it stays with the team unless you send it."
 
 
-def goes_to_customer(handoff: HandoffRecord, job: Job) -> bool:
+def goes_to_customer(record: ConversationRecord, handoff: HandoffRecord, job: Job) -> bool:
     """Whether a message under the card is sent without asking its writer.
 
     What follows a note, or comes from a colleague of the one who has the card, is as likely
     to be meant for the team.
     """
     is_theirs = handoff["staff"] in ("", job["user"])
-    return is_theirs and not (_is_note(job) or handoff.get("in_discussion"))
+    return is_theirs and not (_is_note(job) or asks_before_sending(record, handoff))
 
 
 async def relay(transaction: Transaction) -> None:
@@ -42,13 +39,14 @@ async def relay(transaction: Transaction) -> None:
     if (refusal := await _held_back(transaction)) or handoff is None:
         _tell_writer(transaction, job, refusal)
     elif _is_note(job):
-        handoff["in_discussion"] = True
+        _discuss(transaction, handoff)
         _tell_writer(transaction, job, _NOTE_KEPT)
-    elif goes_to_customer(handoff, job):
+    elif goes_to_customer(transaction.record, handoff, job):
         await _pass_on(transaction, job)
     else:
         held = [*handoff.get("held", {}).items(), (job["ts"], job)]
-        handoff["held"], handoff["in_discussion"] = dict(held[-_MOST_HELD:]), True
+        handoff["held"] = dict(held[-_MOST_HELD:])
+        _discuss(transaction, handoff)
         value = f"{transaction.conversation} {job['ts']}"
         button = blocks.button("Send to the customer", f"{HANDOFF_ACTION}:send_held", value)
         shown = blocks.verbatim(blocks.clip(job["text"], _QUOTED_LENGTH)) if job["text"] else []
@@ -70,6 +68,7 @@ async def send_held(transaction: Transaction) -> None:
         del handoff["held"][job["value"]]
         handoff["in_discussion"] = False
         await _pass_on(transaction, held)
+        handoffs.show(transaction, handoff)
     else:
         refuse_click(
             transaction, "That has been sent already, or is out of date, so nothing was sent."
@@ -125,6 +124,13 @@ async def _held_back(transaction: Transaction) -> str:
     if not (job["text"] or job["photos"]):
         return "That has no words or files of its own, so it was not sent to the customer."
     return ""
+
+
+def _discuss(transaction: Transaction, handoff: HandoffRecord) -> None:
+    """The card always says what will become of the next message under it."""
+    if not handoff.get("in_discussion"):
+        handoff["in_discussion"] = True
+        handoffs.show(transaction, handoff)
 
 
 def _is_note(job: Job) -> bool:

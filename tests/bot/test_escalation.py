@@ -95,18 +95,41 @@ async def test_an_urgent_card_is_chased_sooner(harness):
     assert not harness.slack.thread(harness.managers, ordinary.ts)[1:]
 
 
-@pytest.mark.parametrize("words", ["I can't log in to my account", "my card was declined"])
+@pytest.mark.parametrize(
+    "words", ["I can't log in to my account", "my card was declined", "My payment won't go through"]
+)
 async def test_a_problem_that_no_document_covers_is_offered_a_person(shop, words):
     chat = shop.chat()
     reply = await chat.say(words)
     assert "documents" not in reply and "a person can look into it" in reply
+    assert "Source" not in reply
     await chat.say("yes")
     assert len(shop.cards()) == 1 and not urgent_cards(shop)
 
 
-async def test_a_problem_is_offered_a_person_beside_a_passage_too(shop):
-    await (chat := shop.chat()).say("my payment won't go through")
+async def test_a_problem_that_an_faq_covers_gets_that_and_the_offer_of_a_person(harness, tmp_path):
+    (harness.own_shop(tmp_path) / "docs" / "cards.md").write_text(
+        "# Help\n\n## Why was my card declined?\n\nCheck that the billing postcode is right.\n"
+    )
+    await harness.start()
+    assert "billing postcode" in await (chat := harness.chat()).say("my card was declined")
     assert "Talk to a person" in chat.buttons
+
+
+@pytest.mark.parametrize(
+    "words", ["the toddler threw the cup and the lid split", "I spilled bleach on it"]
+)
+async def test_a_mishap_that_only_sounds_like_harm_gets_no_emergency_advice(shop, words):
+    assert ADVICE not in await shop.chat().say(words)
+
+
+async def test_an_owners_example_messages_stand_for_a_subject_of_their_own(harness, tmp_path):
+    (harness.own_shop(tmp_path) / "guidance.md").write_text(
+        'Hand these over:\n- Swarms, such as "there is a ball of bees in my tree"\n'
+    )
+    await harness.start()
+    assert "as urgent" in await harness.chat().say("Lots of bees are clustered on our apple tree")
+    assert "as urgent" not in await harness.chat().say("Is there beeswax in the curl cream?")
 
 
 async def test_the_subjects_of_guidance_are_read_from_sentences_and_lists(harness, tmp_path):

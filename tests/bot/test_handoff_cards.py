@@ -56,12 +56,30 @@ async def test_a_card_says_who_which_order_what_they_want_and_what_was_tried(sho
 async def test_a_reply_under_the_card_reaches_the_customer_and_its_writer_is_told(shop, chat):
     await chat.say(PERSON)
     [card] = shop.cards()
+    if chat.channel is shop.support:
+        await shop.click(shop.maya, card, "Claim")
     assert "is sent to the customer" in card.visible_text
     thread = under(shop, card)
     assert f"Sent to {shop.jordan.mention}" in await thread.say("Write to help@shop.example")
     assert "help@shop.example" in heard(chat) and "Maya" in heard(chat)
     assert await chat.say("Will do, and how long does shipping take?") == ""
     assert "Will do" in thread.seen[-1].visible_text
+
+
+async def test_the_card_says_beforehand_what_becomes_of_a_message_under_it(shop):
+    await (chat := shop.chat()).say(PERSON)
+    [card] = shop.cards()
+    maya, kept = under(shop, card), "stays with the team* until you press Send"
+    assert kept in card.visible_text
+    assert "stays with the team" in await maya.say("Looks like a scam")
+    await maya.say("Hello, how can I help?")
+    await shop.click(shop.maya, maya.new[0], "Send to the customer")
+    assert f"from {shop.maya.mention} in this card's thread is sent" in card.visible_text
+    await maya.say("I am here until five")
+    await maya.say(f"{shop.noor.mention} is this a scam?")
+    assert kept in card.visible_text
+    assert "how can I help" in heard(chat) and "until five" in heard(chat)
+    assert "scam" not in heard(chat)
 
 
 async def test_a_message_under_the_card_that_mentions_anyone_is_held_back(shop, chat):
@@ -101,6 +119,7 @@ async def test_an_address_goes_under_the_card_only_once_staff_have_the_conversat
     await chat.say("Where is order LLM-1001? jordan@example.com")
     thread = under(shop, card)
     assert "LLM-1001" in thread.public and "jordan@example.com" not in thread.public
+    await shop.click(shop.maya, card, "Claim")
     await thread.say("Where shall I mail the label?")
     await chat.say("To work@example.com")
     assert "work@example.com" in thread.public

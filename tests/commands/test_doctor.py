@@ -4,6 +4,7 @@ from aiohttp.test_utils import TestServer
 
 from bot.commands.doctor import examine
 from bot.health.models import check_knowledge_base, check_models
+from bot.health.shop import check_guidance
 from bot.settings import load_settings
 from tests.redis_servers import DURABLE, redis_server
 from tests.standins.bedrock import MODEL, Bedrock, Fault
@@ -23,6 +24,14 @@ async def test_a_sound_desk_has_nothing_to_fix(harness):
     with redis_server(options=DURABLE) as server:
         given = harness.settings | {"redis_url": server.url, "admins": "Olu Owner"}
         assert await failures(examine(load_settings(harness.shop, **given))) == []
+
+
+async def test_it_shows_which_subjects_it_read_in_the_guidance(own_sample):
+    (own_sample / "guidance.md").write_text("Be brief. Escalate wholesale and woodworm.")
+    known, bare = [result.detail async for result in check_guidance(load_settings(own_sample))]
+    assert known.endswith("hands over: wholesale") and "alone: woodworm." in bare
+    (own_sample / "guidance.md").write_text("word " * 3000)
+    assert_each_once(await failures(check_guidance(load_settings(own_sample))), "10,000 bytes")
 
 
 async def test_one_failure_hides_no_other(harness, own_sample):

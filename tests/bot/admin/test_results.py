@@ -40,7 +40,9 @@ async def play(chat, steps):
     [
         ([ANSWERED[0]], "answered", ""),
         ([ANSWERED[0], "How much is the Silk Conditioner?"], "answered", ""),
-        ([ANSWERED[0], "lovely, many thanks"], "resolved", ""),
+        ([ANSWERED[0], "great, thanks"], "answered", ""),
+        ([ANSWERED[0], "lovely, many thanks", "[👍]"], "resolved", ""),
+        ([UNANSWERED, "great, thanks"], "failed", "Unanswered"),
         ([ANSWERED[0], "thanks, but that's not my question"], "failed", "Voted down"),
         ([ANSWERED[1], "what about express?"], "answered", ""),
         ([ANSWERED[0], "thanks, I'll shop elsewhere"], "answered", ""),
@@ -115,8 +117,8 @@ async def test_a_request_is_resolved_only_once_it_is_carried_out(shop, admin):
     assert +Counter(results_in(await admin.run("stats"))) == {"resolved": 1, "answered": 1}
 
 
-async def test_a_denied_request_is_not_resolved_even_after_thanks(shop, admin):
-    await play(chat := shop.chat(), [ANSWERED[0], "thanks"])
+async def test_a_denied_request_is_not_resolved_even_after_a_thumb_up(shop, admin):
+    await play(chat := shop.chat(), [ANSWERED[0], "[👍]"])
     _, card = await shop.request_refund(chat=chat)
     await shop.click(shop.maya, card, "Deny")
     await shop.slack.until(lambda: shop.slack.modal(shop.maya))
@@ -174,7 +176,7 @@ def as_slack_saw(chat, steps):
     for step in steps:
         if step in ANSWERED:
             votes[last := step] = "again" if step in votes else ""
-        elif step in ("[👍]", "[👎]") or (step == "thanks" and last and not votes[last]):
+        elif step in ("[👍]", "[👎]"):
             votes[last] = step
     left = steps[-1].startswith("I want to return")
     if "I don't know" in replies or left or {"again", "[👎]"} & set(votes.values()):
