@@ -22,7 +22,7 @@ from tools.orders.files.fields import (
     said,
 )
 from tools.orders.files.records import Record
-from tools.orders.files.terms import LineTotals, read_item, read_state, read_sums
+from tools.orders.files.terms import SUMS, LineTotals, read_item, read_state, read_sums
 from tools.orders.files.values import AMOUNTS, BadValue, Spelling, identifier, mark_of
 
 MAX_LINES = 5000
@@ -33,6 +33,8 @@ _FIVE_DIGIT_POSTCODES = frozenset(
 _STAGES = ("unknown", "unshipped", "partly_shipped", "shipped", "delivered")
 _PERSON = ORDER_FIELDS.index(PERSON_FIELDS[0])
 _TERMS = ORDER_FIELDS.index(SUM_FIELDS[0])
+_STATE = ORDER_FIELDS.index(STATE_FIELDS[0])
+_TOTAL = SUMS.index("total")
 
 
 class _BuiltLine(NamedTuple):
@@ -41,6 +43,12 @@ class _BuiltLine(NamedTuple):
     discount: int
     tax: int
     units: int
+
+
+class _BuiltState(NamedTuple):
+    json: orjson.Fragment
+    refunded: int | None  # None for the whole total
+    stage: str
 
 
 class Builder:
@@ -53,7 +61,6 @@ class Builder:
         self._spelling = spelling
         remembering = lru_cache(_REMEMBERED if remember else 0)
         self._line = remembering(self._read_line)
-        self._terms = remembering(self._read_terms)
         self._state = remembering(self._read_state)
         self._day = lru_cache(1024)(self._read_day)
 
@@ -72,15 +79,21 @@ class Builder:
             raise BadField(str(error)) from None
         items, totals = self._items(lines, currency)
         delivered_at = said(delivered_at) and self._day("delivered_at", delivered_at)
-        progress, terms = self._terms(
-            order[_TERMS:], totals, currency, net_prices, bool(delivered_at), bool(parcels)
+        cells = order[_TERMS:_STATE]
+        sums = read_sums(cells, totals, self._spelling, currency, net_prices=net_prices)
+        state, refunded, stage = self._state(
+            order[_STATE:], currency, bool(delivered_at), bool(parcels)
         )
+        refunded = sums[_TOTAL] if refunded is None else refunded
+        # Copying or re-saving an old export makes it look new, but an order only moves forward.
+        progress = str(refunded).zfill(16) + stage
         placed_at, email = self._day("placed_at", placed_at), said(email).removeprefix("mailto:")
         if address:
             address = (*address[:4], _postcode(address[4], address[5]), *address[5:])
         own = number, email, _postcode(postcode, country), placed_at, delivered_at
         sent = list(map(self._parcel, parcels)) if parcels else ()
-        body = orjson.dumps((own, order[_PERSON:_TERMS], address, items, sent, terms))
+        person = order[_PERSON:_TERMS]
+        body = orjson.dumps((own, person, address, items, sent, sums, refunded, state))
         return Record(number, email, placed_at, delivered_at, progress, body)
 
     def _items(
@@ -105,26 +118,15 @@ class Builder:
         discount, tax = item.get("discount", 0), item.get("tax", 0)
         return _BuiltLine(json, item["price"] * units, discount, tax, units)
 
-    def _read_terms(
-        self, cells: Cells, lines: LineTotals, currency: str, net: bool, came: bool, tracked: bool
-    ) -> tuple[str, orjson.Fragment]:
-        fields = Fields(SUM_FIELDS, cells[: len(SUM_FIELDS)])
-        terms = read_sums(fields, lines, self._spelling, currency, net_prices=net)
-        terms |= self._state(cells[len(SUM_FIELDS) :], currency, came, tracked)
-        if terms["refunded"] is None:
-            terms["refunded"] = terms["total"]
-        # Copying or re-saving an old export makes it look new, but an order only moves forward.
-        stage = _STAGES.index(terms["fulfilment"])
-        progress = f"{terms['refunded']:016}{terms['cancelled']:d}{stage}{terms['paid']:d}"
-        # Empty ones are an Order's defaults, and would double the index.
-        kept = {name: value for name, value in terms.items() if value or name in ("paid", "total")}
-        return progress, orjson.Fragment(orjson.dumps(kept | {"currency": currency}))
-
-    def _read_state(
-        self, cells: Cells, currency: str, came: bool, tracked: bool
-    ) -> dict[str, object]:
+    def _read_state(self, cells: Cells, currency: str, came: bool, tracked: bool) -> _BuiltState:
         fields = Fields(STATE_FIELDS, cells)
-        return read_state(fields, self._spelling, currency, delivered=came, tracked=tracked)
+        state = read_state(fields, self._spelling, currency, delivered=came, tracked=tracked)
+        refunded = state.pop("refunded")
+        stage = f"{state['cancelled']:d}{_STAGES.index(state['fulfilment'])}{state['paid']:d}"
+        # Empty ones are an Order's defaults, and would double the index.
+        kept = {name: value for name, value in state.items() if value or name == "paid"}
+        json = orjson.Fragment(orjson.dumps(kept | {"currency": currency}))
+        return _BuiltState(json, refunded, stage)
 
     def _read_day(self, name: str, text: str) -> str:
         return read_field(name, text, self._spelling.moment).isoformat()

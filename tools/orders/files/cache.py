@@ -11,7 +11,7 @@ from tools.orders.files.values import Conventions
 from tools.orders.model import OrderSourceError
 
 # Raise it when the same file would be read differently, so that old indexes are not used.
-_READER_VERSION = 5
+_READER_VERSION = 6
 _UNUSED_SECONDS = 30 * 86400
 
 

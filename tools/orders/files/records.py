@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import orjson
 
 from tools.orders.files.fields import said
+from tools.orders.files.terms import SUMS
 from tools.orders.model import Address, Item, Order, Parcel
 from tools.orders.numbers import line_ids
 
@@ -28,7 +29,7 @@ class Unreadable(NamedTuple):
 
 def order_of(body: bytes, as_of: datetime | None = None) -> Order:
     """Nothing here can fail: whatever might was read by `Builder`."""
-    own, person, address, items, parcels, terms = orjson.loads(body)
+    own, person, address, items, parcels, sums, refunded, state = orjson.loads(body)
     number, email, postcode, placed_at, delivered_at = own
     name, first_name, last_name, payment_id = map(said, person)
     ids = line_ids(item["id"] for item in items)
@@ -51,7 +52,9 @@ def order_of(body: bytes, as_of: datetime | None = None) -> Order:
         ),
         payment_id=payment_id,
         as_of=as_of,
-        **terms,
+        refunded=refunded,
+        **dict(zip(SUMS, sums, strict=True)),
+        **state,
     )
 
 

@@ -1,5 +1,6 @@
 """What an order's cells say of its items, its sums and its state, and whether that adds up."""
 
+from collections.abc import Iterable
 from functools import cache
 from typing import Any
 
@@ -7,7 +8,7 @@ from babel.numbers import get_currency_precision
 
 from kb.money import digits_of, from_minor
 from kb.tables import heading
-from tools.orders.files.fields import BadField, Fields
+from tools.orders.files.fields import SUM_FIELDS, BadField, Cells, Fields
 from tools.orders.files.statuses import is_paid_on_delivery, meaning
 from tools.orders.files.values import AMOUNTS, NOTHING, BadValue, Spelling
 from tools.orders.model import Fulfilment
@@ -15,21 +16,26 @@ from tools.orders.settings import Status
 
 # Before discounts; discount; tax; units; lines; and what each line comes to, or -1 if they differ.
 LineTotals = tuple[int, int, int, int, int, int]
+SUMS = ("discount", "shipping", "tax", "total", "taxes_included")
+Sums = tuple[int, int, int, int, bool]
 
+_TAXES_INCLUDED = SUM_FIELDS.index("taxes_included")
 _YES, _NO = {"yes", "y", "true"}, {"no", "n", "false"}
 _YES_MEANS: dict[str, Status] = {"refunded": "refunded", "cancelled_at": "cancelled"}
 _MONEY_CAME = ("paid", "partly_paid", "refunded", "partly_refunded")
 _FULFILMENTS: tuple[Fulfilment, ...] = ("unshipped", "partly_shipped", "shipped", "delivered")
 
 
-def _amounts(fields: Fields, spelling: Spelling, currency: str) -> dict[str, int]:
-    found = {}
-    for name, text in fields.items():
-        if name not in AMOUNTS or text.lower() in NOTHING:
+def _amounts(cells: Iterable[tuple[str, str]], spelling: Spelling, currency: str) -> dict[str, int]:
+    found, read = {}, spelling.amount
+    for name, text in cells:
+        if not text or name not in AMOUNTS:
             continue
         try:
-            value = spelling.amount(text, currency)
+            value = read(text, currency)
         except BadValue as error:
+            if text.lower() in NOTHING:
+                continue
             raise BadField(str(error), name) from None
         if value >= 0 or name in ("fees", "fee_tax"):
             found[name] = value
@@ -42,7 +48,7 @@ def _amounts(fields: Fields, spelling: Spelling, currency: str) -> dict[str, int
 
 def read_item(line: Fields, spelling: Spelling, currency: str) -> dict[str, Any]:
     """The fields of an Item that differ from their defaults. Its id is not yet unique."""
-    name, amount = line.required("item", str), _amounts(line, spelling, currency).get
+    name, amount = line.required("item", str), _amounts(line.items(), spelling, currency).get
     quantity = line.required("quantity", spelling.count)
     price, discount = amount("price"), amount("item_discount")
     if (paid := amount("item_total")) is not None:
@@ -71,18 +77,18 @@ def read_item(line: Fields, spelling: Spelling, currency: str) -> dict[str, Any]
 
 
 def read_sums(
-    fields: Fields, lines: LineTotals, spelling: Spelling, currency: str, *, net_prices: bool
-) -> dict[str, Any]:
+    cells: Cells, lines: LineTotals, spelling: Spelling, currency: str, *, net_prices: bool
+) -> Sums:
     """Exports differ in what their discount and tax columns hold; the total tells which way."""
     gross, on_lines, tax_on_lines, units, count, each_line = lines
-    amount = _amounts(fields, spelling, currency).get
+    amount = _amounts(zip(SUM_FIELDS, cells, strict=True), spelling, currency).get
     stated, shipping = amount("discount", 0), amount("shipping", 0)
     # The tax on shipping and fees goes with them, so that no item is refunded a share of it.
     on_shipping, on_fees = amount("shipping_tax", 0), amount("fee_tax", 0)
     shipping, fees = shipping + on_shipping, amount("fees", 0) + on_fees
     tax = max(amount("tax", 0) - on_shipping - on_fees, tax_on_lines)
     subtotal, total = amount("subtotal"), amount("total")
-    included = fields.text("taxes_included").lower() == "true"
+    included = cells[_TAXES_INCLUDED].lower() == "true"
     usual = (max(stated, on_lines), shipping)
     readings = [usual, (stated + on_lines, shipping)]
     if net_prices:
@@ -93,27 +99,15 @@ def read_sums(
         # What the subtotal does not show of the discount was taken off the shipping.
         readings.insert(0, (gross - subtotal, shipping - max(0, stated - gross + subtotal)))
 
-    def parts(discount: int, postage: int, inside: bool) -> int:
-        return gross - discount + postage + fees + (0 if inside else tax)
-
     # Each unit's price may have been rounded, to the digits that the currency is written with.
     rounding = (units + count) // 2 * _least_written(currency)
-    fits = (
-        (discount, postage, inside)
-        for slack in (0, rounding)
-        for inside in (included, True)
-        for discount, postage in readings
-        if total is not None
-        and postage >= 0
-        and abs(total - parts(discount, postage, inside)) <= slack
-    )
-    fit = next(fits, None)
+    fit = None if total is None else _fit(total - gross - fees, readings, tax, included, rounding)
     discount, shipping, included = fit or (*usual, included)
     if discount > gross + shipping:
         raise BadField("the discount is more than the order")
     if count > 1 and total == each_line and gross - discount > each_line:
         raise BadField("this is a line's total; map it as item_total", "total")
-    expected = parts(discount, shipping, included)
+    expected = gross - discount + shipping + fees + (0 if included else tax)
     if total is None:
         total = max(expected, 0)
     elif not fit:
@@ -125,8 +119,19 @@ def read_sums(
             "[orders.columns]",
             "total",
         )
-    sums = {"discount": discount, "shipping": shipping, "tax": tax, "total": total}
-    return sums | {"taxes_included": included}
+    return discount, shipping, tax, total, included
+
+
+def _fit(
+    gap: int, readings: list[tuple[int, int]], tax: int, included: bool, rounding: int
+) -> tuple[int, int, bool] | None:
+    """The first discount and postage that explain the `gap`, and whether prices hold the tax."""
+    for slack in (0, rounding):
+        for inside in (included, True):
+            for discount, postage in readings:
+                if postage >= 0 and abs(gap + discount - postage - (0 if inside else tax)) <= slack:
+                    return discount, postage, inside
+    return None
 
 
 @cache
@@ -151,7 +156,7 @@ def read_state(
         if (answer := fields.text(name).lower()) in _YES | _NO:
             said.add(status if answer in _YES else None)
             del fields[name]
-    amount = _amounts(fields, spelling, currency).get
+    amount = _amounts(fields.items(), spelling, currency).get
     refunded, outstanding = amount("refunded", 0), amount("outstanding", 0)
     if "partly_refunded" in said and not refunded:
         raise BadField("it was partly refunded, but no column says how much")

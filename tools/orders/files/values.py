@@ -141,6 +141,8 @@ class Spelling:
         return number
 
     def _amount(self, text: str, currency: str) -> int:
+        if len(text) < 16 and is_plain_amount(text) and digits_of(currency) == 2:
+            return int(text.replace(".", ""))  # as nearly all are, and several times sooner
         if _is_written_whole(currency) and not isinstance(text, Exact):
             # Where prices are written without decimals, 1,200 can only be twelve hundred.
             text = re.sub(r"(?<=\d)[.,](?=\d{3}(?!\d))", "", text)
