@@ -192,9 +192,9 @@ def _section_listings(path: str, owner: str, section: Section, currency: str) ->
 
 
 def _facts(path: str, owner: str, text: str) -> Iterator[Listing]:
-    if _SOLD_OUT.search(text) and any(map(_ALL_SOLD_OUT.fullmatch, split(text))):
+    if "out" in text.lower() and any(map(_ALL_SOLD_OUT.fullmatch, split(text))):
         yield Listing(owner, path, sold_out=True)
-    for key, value in _FACT.findall(text):
+    for key, value in _FACT.findall(text) if ":" in text else ():
         if key.lower() == "sku":
             yield Listing(owner, path, sku=value.strip().split(" ")[0].rstrip(".,"))
         else:

@@ -28,6 +28,7 @@ _STRUCK = re.compile(r"~~[^~\n]{1,500}~~ ?")
 _STYLED = re.compile(
     r"(?i)<(?:s|del|strike|sup|style)[ >]|<\w[^<>]{0,500}\b(?:hidden|style=|class=)"
 )
+_MARKUP = re.compile(r"[\\`*_~\[<&]")
 _LABEL = re.compile(r"[A-Z][\w /&'-]{0,30}:(?:\s|$)")
 
 
@@ -83,8 +84,23 @@ def _parser() -> MarkdownIt:
     return MarkdownIt("commonmark").enable(["table", "strikethrough"]).disable("code")
 
 
+@cache
+def _block_parser() -> MarkdownIt:
+    return MarkdownIt("commonmark").enable("table").disable(["code", "inline", "text_join"])
+
+
+def _tokens(markdown: str) -> list[Token]:
+    """Most paragraphs have no markup, and looking for it is a third of the parser's work."""
+    references: dict[str, object] = {}
+    tokens = _block_parser().parse(markdown, references)
+    for token in tokens:
+        if token.type == "inline" and _MARKUP.search(token.content):
+            token.children = _parser().parseInline(token.content, references)[0].children
+    return tokens
+
+
 def _lines(markdown: str) -> Iterator[OutlineLine]:
-    tokens = _parser().parse(markdown)
+    tokens = _tokens(markdown)
     header: list[str] = []
     cells: list[str] = []
     for at, token in enumerate(tokens):
@@ -134,6 +150,8 @@ def _row(header: Sequence[str], cells: Sequence[str]) -> OutlineLine:
 
 
 def _plain(token: Token) -> str:
+    if not _MARKUP.search(token.content):
+        return unicodedata.normalize("NFC", token.content)
     parts, link, struck = [], "", False
     for child in token.children or ():
         if child.type in ("s_open", "s_close"):

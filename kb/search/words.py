@@ -26,9 +26,10 @@ _UNITS = (
     r"g|grams?|kg|lbs?|pounds?|mm|cm|m|inch(?:es)?|ft"
 )
 MEASURE = re.compile(rf"\b\d+(?:[.,]\d+)? ?-?(?:{_UNITS})\b", re.IGNORECASE)
-_GLUED_UNIT = re.compile(rf"\b(\d+)({_UNITS})\b", re.IGNORECASE)
+# These begin with a set of characters, which is looked for several times faster than \b is.
+_GLUED_UNIT = re.compile(rf"(\d(?<!\w\d)\d*)((?i:{_UNITS}))\b")
 _WORD = re.compile(r"[^\W_]+(?:\.\d+)?")
-_CONTRACTION = re.compile(r"['’](?:s|re|ve|ll|d|m)\b|['’™®©\u0300-\u036f]", re.IGNORECASE)
+_CONTRACTION = re.compile(r"['’™®©\u0300-\u036f](?:(?<=['’])(?i:s|re|ve|ll|d|m)\b)?")
 _STEMMER = SnowballStemmer("english")
 
 
