@@ -3,15 +3,18 @@
 import asyncio
 import contextlib
 import re
-from collections import Counter
+import time
+from collections import Counter, defaultdict
 
 from bench.chaos.shop import PRICES
 from bench.chaos.story import SCRIPTS, Said, Story, phrase
 from bot.standin import payloads
+from bot.standin.forms import fill_in
 
 _MANAGER_PAIRS = 40
 _FORM_SECONDS = 4
 AGAIN = "approve_again"
+TOOL_DONE = " Done, "
 
 
 async def until(predicate):
@@ -39,6 +42,8 @@ class People:
         for pair in zip(managers[::2], managers[1::2], strict=True):
             self._pairs.put_nowait(pair)
         self._cards = {}
+        self.drawings = defaultdict(list)
+        """For each card, when it was posted or edited, and what it then said."""
         self._told_to_retry = {}
         self.send_back = lambda payment: None
         """Has the bank return a payment's refund."""
@@ -61,8 +66,8 @@ class People:
         for act, words, answer in SCRIPTS[order.wish]:
             is_summary = answer == "ask_confirm"
             expects = phrase("confirm_in_private" if is_summary and not story.is_direct else answer)
-            if act == "click":
-                await self._choose(story, words, expects)
+            if act != "say":
+                await self._choose(story, words, expects, order.form if act == "fill" else None)
                 continue
             named = order.number if story.user.email else f"{order.number}, {order.email}"
             said = await self._say(story, words.format(order=named), expects)
@@ -126,10 +131,10 @@ class People:
 
     async def _deny(self, manager, card, button):
         """A click that only opens a form is repeated if none opens."""
-        order = _order_of(card)
+        request = button.value.split()[0]
 
         def form_is_open():
-            while (form := self.slack.modal(manager)) and order not in form.visible_text:
+            while (form := self.slack.modal(manager)) and request not in str(form.definition):
                 self.slack.close_modal(manager)
             return form
 
@@ -144,16 +149,27 @@ class People:
                     await until(lambda: not button_of(card, "deny"))
                 await asyncio.sleep(0.5)
 
-    async def _choose(self, story, label, expects):
-        """The very same click is delivered until it is answered."""
+    async def _choose(self, story, label, expects, answers):
+        """The very same click, or filled form, is delivered until it is answered."""
         message = story.heard(self.slack)[-1]
         button = next(button for button in message.buttons if button.label == label)
-        click = payloads.click(self.slack, story.user, message, button)
         story.said.append(said := Said(message, expects))
+        if answers:
+            form = await self._open_form(story.user, message, button)
+            payload = payloads.submission(self.slack, form, fill_in(self.slack, form, answers))
+        else:
+            payload = payloads.click(self.slack, story.user, message, button)
         while not story.is_answered(self.slack, said):
-            await self.slack.sender.send("interactive", click)
+            await self.slack.sender.send("interactive", payload)
             with contextlib.suppress(TimeoutError):
                 await asyncio.wait_for(self._answer_to(story, said), _FORM_SECONDS)
+
+    async def _open_form(self, user, message, button):
+        while not self.slack.modal(user):
+            await self.slack.click(user, message, button)
+            with contextlib.suppress(TimeoutError):
+                await asyncio.wait_for(until(lambda: self.slack.modal(user)), _FORM_SECONDS)
+        return self.slack.modal(user)
 
     async def _say(self, story, text, expects):
         if not story.is_direct and self.dice.random() < 0.2:
@@ -181,20 +197,25 @@ class People:
         await until(lambda: story.is_answered(self.slack, said))
 
     def _notice(self, change, message):
+        if message and message.channel is self.managers and not message.ephemeral:
+            self.drawings[message].append((time.monotonic(), message.visible_text))
         if change != "posted" or not message.from_bot:
             return
         if message.ephemeral and phrase("try_again") in message.visible_text:
             self._told_to_retry[message.only_for] = True
             self.tally["clicks answered with try again"] += 1
         elif message.channel is self.managers and button_of(message, "approve"):
-            self._cards[_order_of(message)] = message
+            self._cards[order_of(message)] = message
 
 
 def is_closed(card):
     since_a_reversal = card.visible_text.rpartition("took that back")[2]
-    endings = ("Paid through", "Denied by", "Marked as paid")
-    return not card.buttons and any(words in since_a_reversal for words in endings)
+    endings = ("Paid through", "Denied by", "Marked as paid", "Marked as done", TOOL_DONE)
+    is_paying = any(words in since_a_reversal for words in ("Paying…", "Waiting for the payment"))
+    return not (card.buttons or is_paying) and any(words in since_a_reversal for words in endings)
 
 
-def _order_of(card):
-    return re.search(r"CH-\d+", card.text)[0]
+def order_of(card):
+    """A tool's card has it only among the arguments. None for a message that is no card."""
+    found = re.search(r'(?:request for |order: ")(CH-\d+)', f"{card.text} {card.visible_text}")
+    return found and found[1]

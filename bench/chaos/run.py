@@ -12,7 +12,7 @@ from redis.asyncio import Redis
 from bench.chaos.disasters import Disasters, UnreliableStripe, slack_faults
 from bench.chaos.judge import Judge
 from bench.chaos.people import People, until
-from bench.chaos.shop import model_answer, write_shop
+from bench.chaos.shop import model_answer, tool_runs, write_shop
 from bench.chaos.story import plan_stories
 from bot.queue.workers import background
 from bot.standin.slack import SlackStandIn
@@ -89,12 +89,14 @@ async def run_chaos(folder, size, *, seed=1, modules=False, progress=lambda line
             await disaster()
         await crowd.see_out()
 
-        offences = Judge(slack, people.managers, stripe.refunds).verdict(stories)
+        runs = tool_runs(shop)
+        offences = Judge(slack, people, stripe.refunds, runs).verdict(stories)
         progress("the ledger is lost")
         await _lose_the_ledger(redis.url, stripe, people, stories, crowd, offences)
 
         happened = people.tally + disasters.tally + stripe.struck + _traffic(slack, stripe, stories)
         happened.update({name: fault.struck for name, fault in faults.items()})
+        happened["runs of the shop's tool"] = len(runs)
         happened["replicas that died unasked"] = sum(not r.is_running for r in replicas)
         logs = [line for replica in replicas for line in replica.logs]
         return Report(offences, happened, disasters.resumed_after, logs)
@@ -176,6 +178,6 @@ class _Crowd:
         await until(lambda: condition() or self._quiet_for > _STALLED_SECONDS)
 
     def _note_change(self, change, message):
-        # A manager who keeps being told to try again is getting nowhere.
-        if not (message and message.ephemeral):
+        # A manager who keeps being told to try again, or reopening a form, is getting nowhere.
+        if message and not message.ephemeral:
             self._last_change = time.monotonic()

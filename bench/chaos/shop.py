@@ -1,9 +1,11 @@
 """A shop in which every answer and every refund can be told from all others by its amount."""
 
 import json
+import shutil
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
+from bench.chaos import shop_tool
 from tests.standins.bedrock import UseTool, answer_from_passages, propose_a_return
 
 NAMES = (
@@ -12,6 +14,7 @@ NAMES = (
     *("Kestrel Clock", "Lagoon Pitcher", "Meadow Apron", "Nimbus Lamp", "Onyx Tray"),
 )
 PRICES = {name: 101 + number for number, name in enumerate(NAMES)}
+TOOL_TITLE = "Add points"
 _PRODUCT = """# {name}
 
 The {name} is made by hand in small batches.
@@ -36,6 +39,9 @@ You can return a product for a full refund within 30 days of your order.
 _TOOLS = {
     "exchange": "propose_exchange",
     "cancel just": "propose_remove_items",
+    "partial refund": "propose_adjustment",
+    "delivery address": "propose_change_address",
+    "Where is": "show_order",
 }
 
 
@@ -63,17 +69,39 @@ class Order:
     @property
     def money_back(self):
         """What Stripe should pay, once it is approved."""
-        if self.wish in ("credit", "replacement", "change_address"):
+        if self.is_a_call or self.wish in ("credit", "replacement", "change_address"):
             return 0
         return {
             "exchange": self.cents - 400,
             "change_items": self.cents - 400,
-            "adjustment": 300,
+            "adjustment": self.cents - 700,
         }.get(self.wish, self.cents)
 
     @property
     def is_a_change(self):
-        return self.wish not in ("return", "credit", "adjustment")
+        return not self.is_a_call and self.wish not in ("return", "credit", "adjustment")
+
+    @property
+    def is_a_call(self):
+        return self.wish.startswith("custom")
+
+    @property
+    def form(self):
+        """What the customer enters, where the wish has a form."""
+        if self.is_a_call:
+            points = 2 * self.cents + (self.wish == "custom, failing")  # odd ones fail
+            return {"order": self.number, "points": points}
+        if self.wish == "adjustment":
+            return {"amount": f"{self.money_back / 100:.2f}"}
+        return {"line1": f"No. {self.serial} Pier Lane", "city": "Reno", "postcode": "89501"}
+
+    @property
+    def particulars(self):
+        """Words that both the staff's instructions and the news of a change must have."""
+        if self.wish == "change_address":
+            return tuple(self.form.values())
+        is_a_swap = self.wish in ("exchange", "change_items")
+        return ("1 × Linen Napkin", "Cocktail" if is_a_swap else "Dinner")
 
     def as_json(self):
         napkin = {"name": "Linen Napkin", "variant": "Dinner", "sku": "LN-D", "quantity": 1}
@@ -103,15 +131,24 @@ def write_shop(folder, orders):
     (folder / "docs" / "napkins.csv").write_text(_NAPKINS)
     (folder / "docs" / "returns-policy.md").write_text(_POLICY)
     (folder / "orders" / "orders.json").write_text(json.dumps([o.as_json() for o in orders]))
+    shutil.copy(shop_tool.__file__, folder / "tools.py")
+
+
+def tool_runs(folder):
+    """What the shop's tool has recorded."""
+    record = folder / shop_tool.RUNS
+    return [json.loads(line) for line in record.read_text().splitlines()] if record.exists() else []
 
 
 def model_answer(call):
-    """A return's proposal, or two sentences, so that a stream stays open between them."""
+    """A proposal, or two sentences, so that a stream stays open between them."""
     if call.is_judge:
         return answer_from_passages(call)
     if call.is_returns_agent:
         proposal = propose_a_return(call)
         tool = next((tool for word, tool in _TOOLS.items() if word in call.question), None)
+        if tool in ("show_order", "propose_change_address"):
+            return UseTool(tool, {"order": proposal.arguments["order"]})
         return UseTool(tool, proposal.arguments) if tool else proposal
     asked = sorted((name for name in PRICES if name in call.question), key=call.question.index)
     prices = " ".join(f"The {name} costs ${PRICES[name]}." for name in asked)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import cache
 
 from agent.wording import read_locales
-from bench.chaos.shop import NAMES, Order
+from bench.chaos.shop import NAMES, TOOL_TITLE, Order
 from bot.standin.model import Channel, Message, User
 
 _YES = ("say", "yes", "requested")
@@ -18,13 +18,39 @@ _SWAP = (
     ("click", "Cocktail", "ask_confirm"),
     _YES,
 )
-# For each wish: what the customer does, and the fixed message that answers it.
+_CALL = (
+    ("say", "What can you do?", "about_bot"),
+    ("click", TOOL_TITLE, "tool_ask_form"),
+    ("fill", "Fill in the form", "ask_confirm"),
+    ("say", "yes", "tool_requested"),
+)
+# For each wish: what the customer does, and the fixed message that answers it, with a model or
+# without. To "fill" is to press that button and enter the order's `form`.
 SCRIPTS = {
     "return": (*_RETURN, _YES),
     "credit": (*_RETURN, ("click", "As store credit", "quote_credit"), _YES),
     "exchange": _SWAP,
     "change_items": _SWAP,
     "remove_items": (("say", "cancel just the napkin in {order}", "ask_confirm"), _YES),
+    "change_address": (
+        ("say", "I need to change the delivery address on {order}", "ask_form_change_address"),
+        ("fill", "Enter the address", "ask_confirm"),
+        _YES,
+    ),
+    "replacement": (
+        ("say", "Where is order {order}?", "order_delivered"),
+        ("click", "Lost or damaged", "ask_claim"),
+        ("click", "It never arrived", "ask_confirm"),
+        _YES,
+    ),
+    "adjustment": (
+        ("say", "can I have a partial refund on the napkin in {order}", "ask_form_adjustment"),
+        ("fill", "Enter an amount", "ask_reason"),
+        ("click", "The price has dropped", "ask_confirm"),
+        _YES,
+    ),
+    "custom": _CALL,
+    "custom, failing": _CALL,
 }
 # What happens at the card, and how often. Only someone without the right clicks on an "ignore".
 FATES = {"approve": 9, "approve_twice": 4, "approve_and_deny": 2, "deny": 2, "ignore": 1}
@@ -34,7 +60,8 @@ FATES["approve_and_bounce"] = 2  # it is paid, and then the bank sends it back
 @cache
 def phrase(key):
     """The longest fixed part of one of the bot's English messages."""
-    return max(re.split(r"\{\w+\}", read_locales()["en"][key]), key=len).strip()
+    template = read_locales()["en"][key].replace("{tool}", TOOL_TITLE)
+    return max(re.split(r"\{\w+\}", template), key=len).strip()
 
 
 @dataclass
@@ -91,7 +118,7 @@ def plan_stories(slack, channels, messages, refunds, dice):
     def request(order, fate):
         if order.wish == "return":
             return story(order=order, fate=fate)
-        # Buttons in a channel are shown in passing, and credit needs the profile's proof.
+        # Buttons in a channel are shown in passing, and some wishes need the profile's proof.
         fate = "approve_twice" if "bounce" in fate else fate
         return story(order=order, fate=fate, direct=True, email=order.email)
 
