@@ -157,8 +157,10 @@ async def test_it_is_done_once_whichever_call_is_the_last(connect, shopify, case
         store = connect(case.status)
         refund, calls = await store.approve(case.kind, **case.ask), itertools.count()
         shopify.on_call = lambda _, n=fatal, calls=calls: fault if next(calls) == n else None
-        await store.requests.settle(refund.id)
-        survived, shopify.on_call = next(calls) <= fatal, lambda _: None
+        first = await store.requests.settle(refund.id)
+        made, shopify.on_call = next(calls), lambda _: None
+        if not (survived := made <= fatal):
+            assert (made, first.steps) == (fatal + 1, refund.steps), "it went on after its death"
         shopify.forget_keys()
         if fatal % 2 == (fault == "cut"):
             shopify.sessions.clear()

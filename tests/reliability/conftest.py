@@ -3,6 +3,7 @@ import json
 import pytest
 
 from tests.bot.conftest import harness, plain_tracebacks, sample_shop  # noqa: F401
+from tests.reliability.reaper import Reaper
 from tests.standins.shopify import Shopify
 from tests.standins.stripe import Stripe
 
@@ -21,6 +22,11 @@ async def shopify(sample_shop):  # noqa: F811
             if order["number"] in ("LLM-1001", "LLM-1004"):
                 standin.add_order(order)
         yield standin
+
+
+@pytest.fixture
+def reaper(monkeypatch):
+    return Reaper(monkeypatch)
 
 
 @pytest.fixture(autouse=True)
