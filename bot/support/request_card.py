@@ -243,7 +243,8 @@ def _sum(request: Request) -> str:
         ("Discount", -request.discount),
         ("Tax", request.tax),
         ("Shipping", request.shipping),
-        ("Already refunded or unpaid" if request.adjustment < 0 else "Fees", request.adjustment),
+        ("Already refunded or unpaid", min(request.adjustment, 0)),
+        ("Fees or swapped items", max(request.adjustment, 0)),
     )
     parts += [(name, amount) for name, amount in extras if amount]
     lines = [f"• {name}: {_money(request, amount)}" for name, amount in parts]

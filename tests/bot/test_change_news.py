@@ -71,6 +71,7 @@ async def test_dropping_an_item_beside_a_swapped_one_does_not_cancel_the_order(s
     await shop.click(shop.maya, shop.cards()[0], "Mark as done")
     chat = shop.chat()
     await chat.say("where is OF-2002?")
-    assert "Total: $20.00" in await chat.click("Remove an item")
+    assert "a person can: Rain Jacket" in await chat.click("Remove an item")
+    assert "Total: $20.00" in await chat.click("Umbrella (Black)")
     await chat.click("Never mind")
     assert "Total: $20.00" in await chat.say("cancel just the umbrella in OF-2002")
