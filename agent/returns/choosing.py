@@ -25,7 +25,8 @@ async def preselect(turn: Turn, flow: Flow, order: Order) -> None:
     lines = await requests.returnable(turn.user, order.number)
     named = _named(turn, said, lines, order)
     swapped_in = await requests.swapped_in(turn.user, order.number)
-    is_unsure = bool(swapped_in) or _is_unsure(flow, named)
+    names_swapped = bool(swapped_in and turn.library.picked(said, swapped_in))
+    is_unsure = names_swapped or bool(swapped_in and not named) or _is_unsure(flow, named)
     unread = {term for term in terms(said) - terms(order.number) - refund_terms() if term.isalpha()}
     # What a swap or a claim says besides is seldom another item.
     is_plain = kind != "cancel" and not (unread and kind == "return")
@@ -40,7 +41,7 @@ async def preselect(turn: Turn, flow: Flow, order: Order) -> None:
         may_count = is_on(turn, "remove_items")
         whole = {line.id: 1 if may_count else line.quantity for line in named}
         is_all = not is_unsure and await requests.is_everything(turn.user, order.number, whole)
-        if is_all or not (named or turn.library.picked(said, swapped_in)):
+        if is_all or not (named or names_swapped):
             return
         flow["kind"] = "remove_items"
     if named and not is_unsure:
