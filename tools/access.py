@@ -81,7 +81,8 @@ class OrderAccess:
 
     async def note_public_text(self, user: str, text: str) -> None:
         """Note a message that others can read: its details now prove nothing for them."""
-        await self._claims.note(user, emails_in(text) | postcodes_in(text))
+        if details := emails_in(text) | postcodes_in(text):
+            await self._claims.note(user, details)
 
     async def take_code(self, user: str, text: str) -> tuple[str, str]:
         """A message without its mailed code, and that code. Call it before the text is kept."""

@@ -38,8 +38,6 @@ class ModelReply:
     text: str
     message: AIMessage
     """With the tool calls that are whole and well formed, so it can be sent back to the model."""
-    cut_off: bool
-    """It ran out of room: `text` ends midway, and `message` calls no tool."""
     blocked: bool
     tokens_in: int
     tokens_out: int
@@ -102,7 +100,6 @@ class Stream:
         return ModelReply(
             text=text,
             message=_with_tool_calls(seen) if calls_tools and whole else AIMessage(text),
-            cut_off=stop in _CUT_OFF,
             blocked=stop in _BLOCKED,
             tokens_in=sum(part["input_tokens"] for part in usage),
             tokens_out=sum(part["output_tokens"] for part in usage),

@@ -131,7 +131,7 @@ async def _read(turn: Turn) -> Reading:
         earlier = public_history(turn.state["messages"], turn.user)
         guess = await services.router.ask_model(guess, turn.text, earlier, turn.context.meter)
     offered = {tool.name for tool in turn.shop_tools}
-    near = [] if guess.exact else services.toolbox.near(text, services.embedder)
+    near = [] if guess.exact or not offered else services.toolbox.near(text, services.embedder)
     tools = tuple(name for name in near if name in offered)
     return Reading(guess, located, news=await _news(turn), tools=tools)
 

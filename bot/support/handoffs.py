@@ -76,18 +76,15 @@ def keep_alive(transaction: Transaction) -> None:
     """Any message puts off the end of a takeover by another day."""
     if transaction.handoff and transaction.staff_have_it:
         transaction.handoff["active"] = transaction.now
-        transaction.batch.run("SET", hush_key(transaction), "", "EX", DAY)
+        transaction.batch.run("SET", transaction.hush_key, "", "EX", DAY)
         _look_again(transaction, DAY)
 
 
 def close_if_idle(transaction: Transaction) -> None:
+    """For a conversation that staff have."""
     handoff = transaction.handoff
-    if handoff and transaction.staff_have_it and transaction.now - handoff["active"] >= DAY:
+    if handoff and transaction.now - handoff["active"] >= DAY:
         _close(transaction, handoff, "expired")
-
-
-def hush_key(transaction: Transaction) -> str:
-    return transaction.bot.key("hush", transaction.conversation)
 
 
 def tick(transaction: Transaction) -> None:
@@ -175,7 +172,7 @@ def _close(
     record = transaction.record
     record["epoch"], record["transcript"], record["question"] = record["epoch"] + 1, [], ""
     record["unmet"], record["tried"], record["delivered"], handoff["suggestion"] = [], [], [], ""
-    transaction.batch.run("DEL", hush_key(transaction))
+    transaction.batch.run("DEL", transaction.hush_key)
     transaction.batch.run("ZREM", transaction.bot.key("handoffs"), transaction.conversation)
 
 

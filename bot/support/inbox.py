@@ -38,7 +38,8 @@ class Inbox:
         await self._pacer.wait()
         transaction = await Transaction.begin(self._bot, lease)
         job = transaction.job
-        handoffs.close_if_idle(transaction)
+        if transaction.staff_have_it:
+            handoffs.close_if_idle(transaction)
         if job["kind"] == "tick":
             handoffs.tick(transaction)
         elif job["kind"] == "draft_tick":

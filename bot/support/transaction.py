@@ -104,6 +104,11 @@ class Transaction:
     def staff_have_it(self) -> bool:
         return self.handoff is not None and self.handoff["status"] == "staff"
 
+    @property
+    def hush_key(self) -> str:
+        """Set while staff have the conversation, so that the bot's queued replies are dropped."""
+        return self.bot.key("hush", self.conversation)
+
     def open_session(self) -> Session:
         """The one that a customer's message belongs to."""
         session = self.record["session"]

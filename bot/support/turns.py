@@ -53,8 +53,9 @@ def record_message(transaction: Transaction, job: Job) -> None:
     if job["kind"] == "message":
         transaction.note(job["user"], job["text"])
         briefing.note_message(record, job["user"], transaction.masked(job["text"]))
-        handoffs.relay_to_staff(transaction, job)
-        if is_direct(job["channel"]) and not transaction.handoff:
+        if transaction.handoff:
+            handoffs.relay_to_staff(transaction, job)
+        elif is_direct(job["channel"]):
             record["photos"] = [*record["photos"], *job["photos"]][-MAX_PHOTOS:]
     elif job["action"] == "ask":
         transaction.note(job["user"], job["value"])
@@ -256,7 +257,7 @@ class BotTurn:
         )
         if outcome["text"]:
             public = reply.public()
-            public["hush"], public["since"] = handoffs.hush_key(transaction), transaction.job["ts"]
+            public["hush"], public["since"] = transaction.hush_key, transaction.job["ts"]
             display.complete(public, outcome["text"], reply.footer())
             if self._lease.attempt > 1:
                 threads = {each["thread_ts"] for each in self._jobs}
@@ -269,7 +270,7 @@ class BotTurn:
             plan_better_follow_ups(transaction, public, response, job, reply_id)
             transaction.send("reply", public)
         if private := reply.private():
-            transaction.send("private", {**private, "hush": handoffs.hush_key(transaction)})
+            transaction.send("private", {**private, "hush": transaction.hush_key})
 
     async def _fall_silent(self, display: SlackDisplay) -> None:
         transaction, job = self._transaction, self._jobs[-1]
