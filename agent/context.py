@@ -42,9 +42,10 @@ class Services:
 
     async def concern(self, text: str) -> str:
         """In a thread, since a long message is embedded a sentence at a time."""
-        read = partial(self.escalation.concern, text, self.guidance.text)
+        library = self.knowledge.library
+        read = partial(self.escalation.concern, text, self.guidance.text, library.is_in_a_name)
         concern = await asyncio.to_thread(read)
-        if concern == "guidance" and (await self.knowledge.library.find(text)).answerable:
+        if concern == "guidance" and (await library.find(text)).answerable:
             return await asyncio.to_thread(read, is_answered=True)
         return concern
 

@@ -53,7 +53,7 @@ async def reply(turn: Turn, findings: Findings) -> None:
         await turn.suggest()
         offer_flows(turn, guess)
         if turn.reading.concern == "problem" and not turn.caller.bystander:
-            turn.offer_person("unanswered")  # a passage on the subject may not fix their trouble
+            turn.offer_person("problem")  # a passage on the subject may not fix their trouble
     elif turn.caller.bystander:
         turn.question = ""
     elif findings.choices:
@@ -92,4 +92,4 @@ def _offer_the_nearest(turn: Turn, findings: Findings) -> None:
         turn.question, turn.asking = "", "problem"
         turn.offer_person("asked")
     else:
-        turn.got_nowhere("unanswered")
+        turn.got_nowhere("problem" if turn.reading.concern == "problem" else "unanswered")

@@ -1,5 +1,7 @@
 """Notices, in-process, a message that should reach a person at once."""
 
+from collections.abc import Callable
+from itertools import groupby
 from pathlib import Path
 
 import numpy as np
@@ -39,7 +41,14 @@ class Escalation:
         everyday = self._classifier.vectors[~np.array(is_alarming)]
         self.subjects = Subjects(embedder, everyday, cache_dir)
 
-    def concern(self, text: str, guidance: str = "", *, is_answered: bool = False) -> str:
+    def concern(
+        self,
+        text: str,
+        guidance: str = "",
+        is_goods: Callable[[str], bool] = lambda word: False,
+        *,
+        is_answered: bool = False,
+    ) -> str:
         """One of URGENT, "problem" for trouble such as a declined card, or "".
 
         A message that the documents answer must be plainer about one of the guidance's subjects.
@@ -48,7 +57,9 @@ class Escalation:
         scores = [self._classifier.scores(part) for part in parts]
         if alarms := set(filter(None, map(self._alarm, parts, scores))):
             return min(alarms, key=URGENT.index)
-        if self.subjects.come_up(parts, guidance, is_answered=is_answered):
+        # "25 jackets for our guides" reads as a text on jackets, until the goods are left out.
+        plain = [_without_goods(whole, is_goods) for whole in parts[:1]]
+        if self.subjects.come_up([*parts, *plain], guidance, is_answered=is_answered):
             return "guidance"
         return "problem" if any(each["problem"] >= _PROBLEM_FROM for each in scores) else ""
 
@@ -74,6 +85,11 @@ class Escalation:
 def is_graver(reason: str, than: str) -> bool:
     """Whether a hand-off's reason should give way to this one."""
     return reason in (URGENT[: URGENT.index(than)] if than in URGENT else URGENT)
+
+
+def _without_goods(text: str, is_goods: Callable[[str], bool]) -> str:
+    runs = groupby(text.split(), is_goods)
+    return " ".join("one" if names_goods else " ".join(run) for names_goods, run in runs)
 
 
 def _is_a_word(token: str) -> bool:

@@ -108,6 +108,7 @@ def subject_of(activity: Activity) -> str:
         return ""
     if (handoff := outcome["handoff"]) and handoff["reason"] in URGENT:
         return REASONS[handoff["reason"]]
+    outcome = outcome.get("draft", outcome)
     if not outcome["question"]:
         kind, intent = outcome.get("kind", ""), outcome["intent"]
         if outcome.get("pressed") and not kind and intent != "custom":

@@ -18,6 +18,7 @@ SAVE_FAQ_ACTION = "learn:handoff"
 REASONS = {
     "asked": "Asked for a person",
     "unanswered": "The documents did not answer their question",
+    "problem": "Has a problem that the bot cannot fix",
     "order_not_found": "Their order could not be found",
     "orders_unavailable": "The order system could not be reached",
     "proof_locked": "Could not prove that an order is theirs",
@@ -99,7 +100,10 @@ def asks_before_sending(record: ConversationRecord, handoff: HandoffRecord) -> b
 
 def _replying(record: ConversationRecord, handoff: HandoffRecord) -> str:
     if asks_before_sending(record, handoff):
-        return ":lock: *A reply in this card's thread stays with the team* until you press Send."
+        return (
+            ":lock: *A reply in this card's thread stays with the team*, "
+            "and I ask its writer whether to send it to the customer."
+        )
     whose = f" from <@{handoff['staff']}>" if handoff["staff"] else ""
     where = "" if is_direct(record["channel"]) else ", in their channel"
     return (

@@ -20,7 +20,7 @@ _NOTE_KEPT = (
     ":lock: That mentions someone, so it stays with the team and was not sent to the customer. "
     "To send it, write it again without the @."
 )
-_MAY_BE_A_NOTE = ":lock: This may be a note, so it stays with the team unless you send it."
+_MAY_BE_A_NOTE = ":lock: The customer has not seen this. It stays with the team unless you send it."
 
 
 def goes_to_customer(record: ConversationRecord, handoff: HandoffRecord, job: Job) -> bool:

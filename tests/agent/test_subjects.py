@@ -43,3 +43,9 @@ def test_guidance_may_hand_nothing_over(escalation, guidance):
 def test_the_bots_own_work_is_given_up_only_if_named_plainly(escalation, subject, is_given_up):
     concern = escalation.concern("I'd like my money back for this", f"Hand over {subject}.")
     assert (concern == "guidance") == is_given_up
+
+
+def test_the_shops_goods_do_not_drown_a_subject(escalation):
+    said, guidance = "Need 18 sleeping bags for our bunkhouse", "Hand over bulk orders."
+    assert escalation.concern(said, guidance, {"sleeping", "bags"}.__contains__) == "guidance"
+    assert escalation.concern("Are the bags warm?", guidance, {"bags"}.__contains__) == ""

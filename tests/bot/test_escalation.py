@@ -104,7 +104,8 @@ async def test_a_problem_that_no_document_covers_is_offered_a_person(shop, words
     assert "documents" not in reply and "a person can look into it" in reply
     assert "Source" not in reply
     await chat.say("yes")
-    assert len(shop.cards()) == 1 and not urgent_cards(shop)
+    [card] = shop.cards()
+    assert "Has a problem" in card.visible_text and not urgent_cards(shop)
 
 
 async def test_a_problem_that_an_faq_covers_gets_that_and_the_offer_of_a_person(harness, tmp_path):

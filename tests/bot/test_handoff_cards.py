@@ -69,7 +69,7 @@ async def test_a_reply_under_the_card_reaches_the_customer_and_its_writer_is_tol
 async def test_the_card_says_beforehand_what_becomes_of_a_message_under_it(shop):
     await (chat := shop.chat()).say(PERSON)
     [card] = shop.cards()
-    maya, kept = under(shop, card), "stays with the team* until you press Send"
+    maya, kept = under(shop, card), "I ask its writer whether to send it"
     assert kept in card.visible_text
     assert "stays with the team" in await maya.say("Looks like a scam")
     await maya.say("Hello, how can I help?")

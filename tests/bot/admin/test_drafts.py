@@ -52,6 +52,11 @@ async def test_an_answer_waits_for_send_and_goes_out_once_as_shown(drafting, adm
     assert PRICE not in await admin.run("pending")
 
 
+async def test_a_draft_counts_among_the_commonest_subjects(drafting, admin):
+    await drafting.chat().say(PRICE)
+    assert "• Define Curl Cream: 1" in await admin.run("stats")
+
+
 async def test_an_edit_goes_out_in_its_place_and_can_become_an_faq(harness, admin, tmp_path):
     harness.own_shop(tmp_path)
     harness.managers.members.add(harness.olu.id)
