@@ -79,7 +79,7 @@ class InstructionReader:
         for at, sentence in enumerate(sentences):
             if self._hands_over(sentence):
                 # "Never advise on doses. Get a person." names its subject beforehand.
-                if words(sentence)[0] in _POINTS_BACK or not phrases_in(sentence):
+                if words(sentence)[0] in _POINTS_BACK or _FRAMING.issuperset(words(sentence)):
                     yield from sentences[at - 1 : at]
                 yield sentence
             elif is_listed and (at == 0 or _QUOTED.search(sentence)):

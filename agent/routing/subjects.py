@@ -16,7 +16,7 @@ from agent.routing.instructions import InstructionReader, is_example, phrases_in
 from agent.routing.router import EXAMPLES
 from agent.text.classifier import load_vectors, read_examples
 from kb.embedding import Embedder, Vectors
-from kb.search.words import terms
+from kb.search.words import keywords, terms
 
 # Cosines, chosen on the development set in bench/shops.
 _SAME_SUBJECT = 0.55
@@ -57,7 +57,7 @@ class Subjects:
         self._names = load_vectors(embedder, [name for _, name in names], cache_dir)
         self._name_labels = np.array([label for label, _ in names])
         self._usual_terms = [terms(text) for texts in intents.values() for text in texts]
-        self._name_terms = [terms(name) for _, name in names]
+        self._name_words = [_singulars(name) for _, name in names]
         self._examples = load_vectors(embedder, [text for _, text in examples], cache_dir)
         self._example_labels = np.array([label for label, _ in examples])
         self._handed_over = lru_cache(maxsize=2)(self._prepare)
@@ -83,13 +83,14 @@ class Subjects:
         return nearness - _nearness(subjects.everyday, vector) if nearness >= _NEAR else -1
 
     def _common(self, phrase: str) -> list[str]:
-        said = terms(phrase)
-        has_name = np.array([bool(name) and name <= said for name in self._name_terms])
+        said, written = terms(phrase), _singulars(phrase)
+        has_name = np.array([bool(name) and name <= written for name in self._name_words])
         nearness = self._names @ self._embedder.embed_query(phrase)
         # The bot's own work is given up only if named plainly: not for "refunds over $500".
         wider = [label for label, own in self._intent_terms.items() if not said <= own]
         nearness = (nearness + _HAS_THE_NAME * has_name) * ~np.isin(self._name_labels, wider)
-        is_same = nearness >= max(_SAME_SUBJECT, nearness.max() - _NEARLY_AS_NEAR)
+        is_best = has_name | (nearness >= nearness.max() - _NEARLY_AS_NEAR)
+        is_same = is_best & (nearness >= _SAME_SUBJECT)
         return sorted(set(self._name_labels[is_same].tolist()))
 
     def _is_telling(self, name: set[str]) -> bool:
@@ -113,6 +114,11 @@ class Subjects:
             own_terms=list(filter(self._is_telling, map(terms, own))),
             everyday=self._everyday[~is_about],
         )
+
+
+def _singulars(text: str) -> set[str]:
+    """Stems would take "instalments" for "installation"."""
+    return {word.removesuffix("s") for word in keywords(text)}
 
 
 def _nearness(examples: Vectors, vector: Vectors) -> float:

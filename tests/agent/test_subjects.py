@@ -49,3 +49,8 @@ def test_the_shops_goods_do_not_drown_a_subject(escalation):
     said, guidance = "Need 18 sleeping bags for our bunkhouse", "Hand over bulk orders."
     assert escalation.concern(said, guidance, {"sleeping", "bags"}.__contains__) == "guidance"
     assert escalation.concern("Are the bags warm?", guidance, {"bags"}.__contains__) == ""
+
+
+@pytest.mark.parametrize(("phrase", "subject"), [("trade", "wholesale"), ("teaching jobs", "jobs")])
+def test_a_phrase_that_holds_a_subjects_name_gets_its_examples(escalation, phrase, subject):
+    assert subject in escalation.subjects.named_in(f"Escalate these:\n- {phrase}")[phrase]
