@@ -45,9 +45,14 @@ class Services:
         library = self.knowledge.library
         read = partial(self.escalation.concern, text, self.guidance.text, library.is_in_a_name)
         concern = await asyncio.to_thread(read)
-        if concern == "guidance" and (await library.find(text)).answerable:
-            return await asyncio.to_thread(read, is_answered=True)
+        if concern == "guidance" and await self._is_covered(text):
+            return await asyncio.to_thread(read, is_covered=True)
         return concern
+
+    async def _is_covered(self, text: str) -> bool:
+        """Whether the shop has a tool or a document for it."""
+        has_tool = bool(self.toolbox.near(text, self.embedder))
+        return has_tool or (await self.knowledge.library.find(text)).answerable
 
 
 @dataclass(frozen=True)

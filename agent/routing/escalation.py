@@ -47,11 +47,11 @@ class Escalation:
         guidance: str = "",
         is_goods: Callable[[str], bool] = lambda word: False,
         *,
-        is_answered: bool = False,
+        is_covered: bool = False,
     ) -> str:
         """One of URGENT, "problem" for trouble such as a declined card, or "".
 
-        A message that the documents answer must be plainer about one of the guidance's subjects.
+        One that the documents or tools cover must be plainer about a subject in the guidance.
         """
         parts = _parts(text)
         scores = [self._classifier.scores(part) for part in parts]
@@ -59,7 +59,7 @@ class Escalation:
             return min(alarms, key=URGENT.index)
         # "25 jackets for our guides" reads as a text on jackets, until the goods are left out.
         plain = [_without_goods(whole, is_goods) for whole in parts[:1]]
-        if self.subjects.come_up([*parts, *plain], guidance, is_answered=is_answered):
+        if self.subjects.come_up([*parts, *plain], guidance, is_covered=is_covered):
             return "guidance"
         return "problem" if any(each["problem"] >= _PROBLEM_FROM for each in scores) else ""
 

@@ -27,7 +27,7 @@ _ABOUT = 0.6
 _NEAR = 0.3
 _BARE_PHRASE = 0.08
 _LEAD = -0.02
-_LEAD_IF_ANSWERED = 0.05
+_LEAD_IF_COVERED = 0.05
 
 _MOST_ABOUT = 6
 _NEIGHBOURS = 3
@@ -67,10 +67,10 @@ class Subjects:
         phrases = (p for said in self._reader.handed_over(guidance) for p in phrases_in(said))
         return {phrase: [] if is_example(phrase) else self._common(phrase) for phrase in phrases}
 
-    def come_up(self, parts: Sequence[str], guidance: str, *, is_answered: bool) -> bool:
+    def come_up(self, parts: Sequence[str], guidance: str, *, is_covered: bool) -> bool:
         if not (subjects := self._handed_over(guidance)):
             return False
-        needed = _LEAD_IF_ANSWERED if is_answered else _LEAD
+        needed = _LEAD_IF_COVERED if is_covered else _LEAD
         return any(self._lead(part, subjects) >= needed for part in parts)
 
     def _lead(self, text: str, subjects: _HandedOver) -> float:
