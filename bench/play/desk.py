@@ -11,7 +11,7 @@ from tests.desk import Harness
 from tools.ledger.export import as_dict
 
 # These win over the shop's own settings, so that nothing can reach a real store, payment or inbox.
-_SEALED = {
+SEALED = {
     "payout": "manual",
     "shopify_shop": "",
     "shopify_client_id": "",
@@ -72,7 +72,7 @@ async def open_bench_desk(shop, redis_url, namespace, model, deadline, *, limits
             harness = Harness(slack, shop, redis_url, namespace)
             try:
                 await harness.start(
-                    **_SEALED,
+                    **SEALED,
                     **_UNLIMITED,
                     **settings,
                     remind_after_minutes=_A_WEEK_IN_MINUTES,
