@@ -18,7 +18,11 @@ _MOST_LISTED = 30
 def card(snapshot: Snapshot, product: Product, *, described: bool = False) -> Passage:
     offers = snapshot.catalogue.offers(product)
     stock = facts.stock(product, offers)
-    options = "" if stock or len(offers) < 2 else facts.options(product, offers)
+    options = (
+        ""
+        if stock or len(offers) < 2
+        else facts.options(product, [offer.variant.label for offer in offers])
+    )
     about = description(snapshot, product) if described or not offers else ""
     parts = (price(snapshot.catalogue, product, offers), stock, options, about)
     return Passage(product.source, product.name, " ".join(filter(None, parts)), 1.0)

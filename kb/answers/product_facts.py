@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from kb.answers import cards
+from kb.answers import cards, options
 from kb.answers.asks import Ask, ask_in
 from kb.answers.question import Budget, Question, budget_in
 from kb.answers.reply import Reply
@@ -112,8 +112,10 @@ def _fact(snapshot: Snapshot, question: Question, ask: Ask, product: Product) ->
     if ask in ("price", "sale", "cheaper"):
         return price
     if ask == "options":
+        labels = [offer.variant.label for offer in every]
+        asked = options.asked_about(snapshot.embedder, question.said, labels)
         # A price in words may stand for options that the catalogue lacks.
-        return "" if any(e.wording for e in product.listings) else facts.options(product, every)
+        return "" if any(e.wording for e in product.listings) else facts.options(product, asked)
     if ask == "stock" and (stock := facts.stock(product, offers)):
         return stock
     # That it is sold is known even where its stock is not.

@@ -28,9 +28,9 @@ def stock(product: Product, offers: Sequence[Priced]) -> str:
     return _each_listing(product, known, _stock)
 
 
-def options(product: Product, offers: Sequence[Priced]) -> str:
+def options(product: Product, labels: Sequence[str]) -> str:
     comes = "come" if _is_plural(product.name) else "comes"
-    return f"{the(product.name)} {comes} in {labels}." if (labels := _labels(offers)) else ""
+    return f"{the(product.name)} {comes} in {said}." if (said := _some(labels)) else ""
 
 
 def brief(product: Product, offers: Sequence[Priced]) -> str:
@@ -134,7 +134,11 @@ def _is_plural(name: str) -> bool:
 
 
 def _labels(offers: Sequence[Priced], most: int = _MOST_OPTIONS) -> str:
-    labels = distinct(offer.variant.label for offer in offers)
+    return _some([offer.variant.label for offer in offers], most)
+
+
+def _some(labels: Sequence[str], most: int = _MOST_OPTIONS) -> str:
+    labels = distinct(labels)
     return listed([*labels[:most], f"{len(labels) - most} more"] if len(labels) > most else labels)
 
 

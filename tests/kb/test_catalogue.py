@@ -42,6 +42,27 @@ async def test_an_export_gives_prices_variants_and_stock(shop_with, question, re
     assert await shop_with({"products.csv": EXPORT}).quote(question) == reply
 
 
+@pytest.mark.parametrize(
+    ("question", "reply"),
+    [
+        ("what colours does the tee come in", "The Tee comes in Navy and Rust."),
+        ("do you have the tee in purple?", "The Tee comes in Navy and Rust."),
+        ("what sizes does the tee come in", "The Tee comes in S and XL."),
+        ("what options are there for the tee", "The Tee comes in S / Navy and XL / Rust."),
+        ("what colours does the belt come in", ""),
+        ("what sizes does the scarf come in", ""),
+    ],
+)
+async def test_colours_and_sizes_are_told_apart(shop_with, question, reply):
+    export = (
+        "Handle,Title,Body (HTML),Option1 Value,Option2 Value,Variant Price\n"
+        "a,Tee,Soft cotton.,S,Navy,20\na,,,XL,Rust,20\n"
+        "c,Belt,Has a steel buckle.,32,,25\nc,,,34,,25\n"
+        "d,Scarf,Hand wash only.,Charcoal,,15\nd,,,Moss,,15\n"
+    )
+    assert await shop_with({"products.csv": export}).quote(question) == reply
+
+
 async def test_unpublished_products_and_costs_stay_private(shop_with):
     (document,) = (await shop_with({"products.csv": EXPORT}).library()).documents
     assert "Storm Jacket" in document.text
