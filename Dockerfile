@@ -6,10 +6,10 @@ COPY requirements.txt .
 RUN /opt/deskhand/bin/pip install --requirement requirements.txt
 COPY . .
 RUN /opt/deskhand/bin/pip install --no-deps .
-# Downloads the embedding model and fits the classifiers, so that a container needs to do neither.
+# Downloads the search's models and fits the classifiers, so that a container needs to do neither.
 RUN /opt/deskhand/bin/python -c "from agent.routing.escalation import Escalation; from agent.routing.router import Router; \
 from kb.embedding import Embedder, model_directory; \
-embedder = Embedder.load(progress=True); \
+from kb.reranker.model import AnswerReader; AnswerReader(); embedder = Embedder.load(progress=True); \
 Router(embedder, None, model_directory()); Escalation(embedder, model_directory())" \
     && chmod -R a+rX "$DESKHAND_CACHE_DIR"
 

@@ -25,7 +25,14 @@ MISSES_BEFORE_A_PERSON = 2
 # A direct message is one conversation for good, so what was left unfinished must lapse.
 FLOW_SECONDS = 7 * 24 * 3600
 # The fixed messages and the buttons that are part of an answer to a question.
-_ANSWER_KEYS = ("unknown", "unknown_question", "cannot_fix", "nearest", "which_product")
+_ANSWER_KEYS = (
+    "unknown",
+    "unknown_question",
+    "cannot_fix",
+    "may_answer",
+    "nearest",
+    "which_product",
+)
 _ANSWER_BUTTONS = ("ask", "choose", "section")
 
 

@@ -20,6 +20,7 @@ import yaml
 
 from kb.embedding import Embedder
 from kb.knowledge import Knowledge
+from kb.reranker.runner import Reranker
 
 NO_ANSWER = "NO_NODES_DETECTED"
 SHOPS = Path(__file__).with_name("shops")
@@ -49,7 +50,7 @@ def grouped(table, column):
     return groups
 
 
-def knowledge_of(docs, cache, embedder):
+def knowledge_of(docs, cache, embedder, reranker=None):
     return Knowledge(
         docs,
         cache,
@@ -58,23 +59,24 @@ def knowledge_of(docs, cache, embedder):
         currency="USD",
         policy_path="returns-policy.md",
         documents={},
+        reranker=reranker,
     )
 
 
-async def library_at(docs, cache, embedder):
-    knowledge = knowledge_of(docs, cache, embedder)
+async def library_at(docs, cache, embedder, reranker=None):
+    knowledge = knowledge_of(docs, cache, embedder, reranker)
     await knowledge.refresh()
     return knowledge.library
 
 
-async def library_of(files, cache, embedder):
+async def library_of(files, cache, embedder, reranker=None):
     with tempfile.TemporaryDirectory() as folder:
         for name, content in files.items():
             if isinstance(content, Path):
                 (shutil.copytree if content.is_dir() else shutil.copy)(content, Path(folder, name))
             else:
                 Path(folder, name).write_text(content)
-        return await library_at(Path(folder), cache, embedder)
+        return await library_at(Path(folder), cache, embedder, reranker)
 
 
 def questions_of(shop):
@@ -262,10 +264,13 @@ async def run(description, works, show):
     parser.add_argument("data", type=Path)
     parser.add_argument("work", nargs="*", help=f"any of {', '.join(works)}; default: all")
     parser.add_argument("--cache", type=Path, help="keep the vectors here between runs")
+    parser.add_argument("--no-rerank", action="store_true", help="as with DESKHAND_RERANK=false")
     arguments = parser.parse_args()
+    reranker = None if arguments.no_rerank else Reranker(patient=True)
     embedder = Embedder.load(progress=True)
     with tempfile.TemporaryDirectory() as scratch:
-        load = partial(library_of, cache=arguments.cache or Path(scratch), embedder=embedder)
+        cache = arguments.cache or Path(scratch)
+        load = partial(library_of, cache=cache, embedder=embedder, reranker=reranker)
         for work in arguments.work or works:
             await show(works[work](arguments.data, load))
 

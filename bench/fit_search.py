@@ -1,10 +1,11 @@
-"""Prints the weights in kb/search/index.py and kb/search/taught.py. No held-back row is read.
+"""Prints the weights in kb/search/, and writes the reranker's. No held-back row is read.
 
 python -m bench.fit_search DATA_DIR [sections] [faqs] [left-out]
 """
 
 import asyncio
 from collections import defaultdict
+from functools import partial
 from unittest.mock import patch
 
 import numpy as np
@@ -12,19 +13,19 @@ import numpy as np
 from bench import answers
 from bench.faq import share_of
 from bench.faq_shops import HELD_OUT, shops
-from kb.answers import faqs, sections
+from kb.answers import faqs, second_look, sections
 from kb.answers.product_facts import from_catalogue
 from kb.answers.question import read_question
 from kb.search import index
 from kb.search.index import Signs
 from kb.search.taught import FaqSigns
 
-SHRINKAGE = 0.00005
+SHRINKAGE, SECOND_SHRINKAGE = 0.00005, 0.0002
 SMALL_TALK = 0.5
 REAL = 4
 
 
-def fit(cases):
+def fit(cases, shrinkage=SHRINKAGE, digits=1):
     """Logistic regression over each case's candidates and "none of them".
 
     A case is its candidates' signs, which of them are right, and its weight.
@@ -40,15 +41,17 @@ def fit(cases):
         chances = odds / (np.add.reduceat(odds, starts) + 1)[owner]
         wanted = odds * right / (np.add.reduceat(odds * right, starts) + 1e-12)[owner]
         means = np.add.reduceat(chances[:, None] * signs, starts)
-        slope = signs.T @ ((wanted - chances) * shares[owner]) - SHRINKAGE * weights
+        slope = signs.T @ ((wanted - chances) * shares[owner]) - shrinkage * weights
         curve = (signs.T * chances * shares[owner]) @ signs - (means.T * shares) @ means
-        step = np.linalg.solve(curve + SHRINKAGE * np.eye(len(weights)), slope)
+        step = np.linalg.solve(curve + shrinkage * np.eye(len(weights)), slope)
         weights += step / max(1, np.abs(signs @ step).max() / 3)
-    return weights.round(1).tolist()
+        if np.abs(signs @ step).max() < 1e-3:
+            break
+    return weights.round(digits).tolist()
 
 
 async def section_cases(data, load):
-    """For each shop, its library and its cases for `fit`."""
+    """For each shop, its library and the questions that reach its sections."""
     found = {}
     for shop in sorted(answers.SHOPS.iterdir()):
         library, cases = await load(answers.files_of(shop)), []
@@ -58,36 +61,76 @@ async def section_cases(data, load):
             asked += [(*case, SMALL_TALK if "-" in case[1] else 1) for case in typed]
         for turns, facts, weight in asked:
             question = read_question(library._snapshot, turns[-1], ())
-            if turns[1:] or from_catalogue(library._snapshot, question):
-                continue
-            hits = sections.search(library._snapshot, question)
-            right = [answers.has_one(" ".join(hit.chunk.sentences), facts) for hit in hits]
-            cases.append(([hit.signs for hit in hits], right, weight))
+            if not (turns[1:] or from_catalogue(library._snapshot, question)):
+                cases.append((question, facts, weight))
         found[shop] = library, cases
     return found
 
 
-def fitted_to(found, but=None):
-    return Signs(*fit([case for shop in found if shop != but for case in found[shop][1]]))
+def holding(hits, facts):
+    return [answers.has_one(" ".join(hit.chunk.sentences), facts) for hit in hits]
+
+
+def first_cases(library, cases):
+    for question, facts, weight in cases:
+        hits = sections.search(library._snapshot, question)
+        yield [hit.signs for hit in hits], holding(hits, facts), weight
+
+
+def second_cases(library, cases, judge):
+    for question, facts, _ in cases:
+        hits = sections.search(library._snapshot, question)
+        if doubted := second_look.in_doubt(library._snapshot, question, hits):
+            signs = [second_look.signs_of(question, hit, judge) for hit in doubted]
+            yield signs, holding(doubted, facts), 1
+
+
+def pooled(cases, but):
+    return [case for shop in cases if shop != but for case in cases[shop]]
+
+
+def first_weights(cases, but=None):
+    return Signs(*fit(pooled(cases, but)))
+
+
+def second_weights(cases, but=None):
+    return np.array(fit(pooled(cases, but), SECOND_SHRINKAGE, 4))
+
+
+async def both_looks(found):
+    """Each shop's cases. For the second look, it is searched with the other shops' weights."""
+    first, second = {shop: list(first_cases(*found[shop])) for shop in found}, {}
+    for shop, (library, cases) in found.items():
+        if reranker := library._reranker:
+            with patch.object(index, "WEIGHTS", first_weights(first, but=shop)):
+                second[shop] = list(await reranker.run(partial(second_cases, library, cases)))
+    return first, second
 
 
 async def section_weights(data, load):
-    yield f"WEIGHTS = {fitted_to(await section_cases(data, load))}"
+    first, second = await both_looks(await section_cases(data, load))
+    yield f"WEIGHTS = {first_weights(first)}"
+    if second:
+        np.savetxt(second_look.WEIGHTS_FILE, second_weights(second), "%.4f")
+        yield f"Wrote {second_look.WEIGHTS_FILE}"
 
 
 async def left_out(data, load):
     """Each shop's results with weights that were fitted to the others, at several thresholds."""
     found = await section_cases(data, load)
-    weights = {shop: fitted_to(found, but=shop) for shop in found}
-    for sure in sorted({0.5, 0.65, 0.9, sections.SURE}):
-        results = []
-        for shop, (library, _) in found.items():
-            with (
-                patch.object(index, "WEIGHTS", weights[shop]),
-                patch.object(sections, "SURE", sure),
-            ):
-                results += await answers.outcomes((library, *c) for c in answers.questions_of(shop))
-        for name, marks in answers.graded(f"sure at {sure}", results):
+    first, second = await both_looks(found)
+    last = second_look if second else sections
+    results = {sure: [] for sure in sorted({0.5, 0.6, 0.8, last.SURE})}
+    for shop, (library, _) in found.items():
+        with (
+            patch.object(index, "WEIGHTS", first_weights(first, but=shop)),
+            patch.object(second_look, "WEIGHTS", second and second_weights(second, but=shop)),
+        ):
+            for sure, own in results.items():
+                with patch.object(last, "SURE", sure):
+                    own += await answers.outcomes((library, *c) for c in answers.questions_of(shop))
+    for sure, own in results.items():
+        for name, marks in answers.graded(f"sure at {sure}", own):
             yield f"{name} {sum(marks) / len(marks):.1%} of {len(marks)}"
 
 

@@ -66,12 +66,16 @@ def open_orders(settings: Settings, store: Store) -> AbstractAsyncContextManager
 
 
 async def open_knowledge(
-    settings: Settings, store: Store
+    settings: Settings, store: Store, *, patient: bool = True
 ) -> tuple["Embedder", "AddedDocuments", "Knowledge"]:
+    """`patient`: no customer is waiting, so an answer may wait for the reranker."""
     from kb.added import AddedDocuments
     from kb.embedding import Embedder
     from kb.knowledge import Knowledge
+    from kb.reranker.runner import Reranker
 
+    # A chat model reads the sections itself.
+    reranker = Reranker(patient=patient) if settings.rerank and not settings.model else None
     retriever = None
     if settings.knowledge_base_id:
         from kb.bedrock.retriever import BedrockRetriever
@@ -90,6 +94,7 @@ async def open_knowledge(
             documents=settings.documents,
             added=added,
             retriever=retriever,
+            reranker=reranker,
             progress=ConsoleProgress("Indexing"),
         )
         await knowledge.refresh()

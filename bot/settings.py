@@ -140,6 +140,7 @@ class Settings(BaseSettings):
     model_options: dict[str, Any] = Field(default_factory=dict, repr=False)
     model_deadline: PositiveFloat = 8
     tokens_per_day: PositiveInt = 20_000_000
+    rerank: bool = True
     knowledge_base_id: str = Field("", pattern=r"^((arn:\S+/)?[0-9a-zA-Z]{10})?$")
 
     payout: Literal["manual", "shopify", "stripe"] = "manual"

@@ -99,7 +99,7 @@ async def open_desk(settings: Settings, *, rehearsal: bool = False) -> AsyncIter
         allowance = DailyAllowance(redis, namespace, settings.tokens_per_day, settings.timezone)
         models = _load_models(settings, allowance)
         commerce = await enter(open_orders(settings, store))
-        embedder, added, knowledge = await open_knowledge(settings, store)
+        embedder, added, knowledge = await open_knowledge(settings, store, patient=rehearsal)
         # The router is the same for every shop, so it is kept beside the embedding model.
         router = await asyncio.to_thread(Router, embedder, models.router, model_directory())
         escalation = await asyncio.to_thread(Escalation, embedder, model_directory())

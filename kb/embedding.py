@@ -85,11 +85,20 @@ class Embedder:
         return unit(self._model.run(None, inputs)[0][0].sum(axis=0))
 
 
-def _open_model(*, download: bool) -> tuple["CompiledTokenizer", "InferenceSession"]:
+def open_session(model: Path | str) -> "InferenceSession":
     # Unless told so before its import, onnxruntime sends usage data to Microsoft.
     os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
-    from huggingface_hub import hf_hub_download
     from onnxruntime import InferenceSession, SessionOptions
+
+    options = SessionOptions()
+    # A second thread only spins on texts this short, and takes a core from the replies.
+    options.intra_op_num_threads = options.inter_op_num_threads = 1
+    options.enable_cpu_mem_arena = False  # it would keep what the longest text ever needed
+    return InferenceSession(model, options, providers=["CPUExecutionProvider"])
+
+
+def _open_model(*, download: bool) -> tuple["CompiledTokenizer", "InferenceSession"]:
+    from huggingface_hub import hf_hub_download
     from tokenizers import Tokenizer, Truncation
 
     vocabulary, weights = (
@@ -98,13 +107,7 @@ def _open_model(*, download: bool) -> tuple["CompiledTokenizer", "InferenceSessi
     )
     tokenizer = Tokenizer.from_file(vocabulary)
     tokenizer.padding, tokenizer.truncation = None, Truncation(_MOST_TOKENS)
-    options = SessionOptions()
-    # A second thread only spins on texts this short, and takes a core from the replies.
-    options.intra_op_num_threads = options.inter_op_num_threads = 1
-    options.enable_cpu_mem_arena = False  # it would keep what the longest text ever needed
-    return tokenizer.compile(), InferenceSession(
-        weights, options, providers=["CPUExecutionProvider"]
-    )
+    return tokenizer.compile(), open_session(weights)
 
 
 def _download_model(progress: bool) -> tuple["CompiledTokenizer", "InferenceSession"]:

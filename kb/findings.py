@@ -61,5 +61,7 @@ class Findings:
     """The products that the question names or points to, where `focus` may only be left over."""
     unanswered: tuple[str, ...] = ()
     """Those of a message's several questions that `quote` leaves open."""
+    in_doubt: bool = False
+    """A reranker might decide otherwise."""
     restated: str = ""
     """A follow-up as a whole question, to hand back as `earlier` in place of what was typed."""

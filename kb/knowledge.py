@@ -18,6 +18,7 @@ from kb.library import Library
 from kb.reading.documents import Document, Problem, read_safely
 from kb.reading.repricing import StorePrices, repriced
 from kb.reading.sandbox import Sandbox
+from kb.reranker.runner import Reranker
 from kb.retriever import Retriever
 from kb.search.chunks import Prepared, prepare
 from kb.search.vectors import Progress, VectorStore
@@ -42,6 +43,7 @@ class Knowledge:
         documents: Mapping[str, DocumentSettings],
         added: AddedDocuments | None = None,
         retriever: Retriever | None = None,
+        reranker: Reranker | None = None,
         progress: Progress | None = None,
         now: Callable[[], datetime] = lambda: datetime.now(UTC),
     ) -> None:
@@ -54,6 +56,7 @@ class Knowledge:
         self._settings = dict(documents)
         self._added = added
         self._retriever = retriever
+        self._reranker = reranker
         self._now = now
         self._lock = asyncio.Lock()
         self._stamps: dict[str, Stamp] = {}
@@ -180,6 +183,7 @@ class Knowledge:
             currency=self._currency,
             policy_path=self._policy_path,
             retriever=self._retriever,
+            reranker=self._reranker,
         )
 
     def _today(self) -> date:

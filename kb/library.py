@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, TypeVar, TypeVarTuple
 
 from kb import checks
@@ -24,6 +24,7 @@ from kb.embedding import Embedder
 from kb.errors import KnowledgeError
 from kb.findings import Findings, Passage
 from kb.reading.documents import Problem, read_document
+from kb.reranker.runner import Reranker
 from kb.retriever import Retriever
 from kb.return_rules import Goods, phrase
 from kb.search.chunks import Prepared, prepare
@@ -59,6 +60,7 @@ class Library:
         currency: str,
         policy_path: str,
         retriever: Retriever | None = None,
+        reranker: Reranker | None = None,
     ) -> None:
         """Blocks while it indexes."""
         self.documents = tuple(each.document for each in prepared)
@@ -68,6 +70,7 @@ class Library:
         self._dated = [each for each in self.documents if each.valid_from or each.valid_until]
         self._policy_path = policy_path
         self._retriever = retriever
+        self._reranker = reranker
         current = [each for each in prepared if each.document.is_valid(today)]
         self._prepared = current
         self._current = {each.document.path: each.document for each in current}
@@ -87,9 +90,14 @@ class Library:
         is_large = len(self._snapshot.by_id) + len(self._snapshot.catalogue.products) > _LARGE
         return await asyncio.to_thread(work, *args) if is_large else work(*args)
 
-    async def find(self, question: str, focus: Sequence[str] = (), earlier: str = "") -> Findings:
+    async def find(
+        self, question: str, focus: Sequence[str] = (), earlier: str = "", *, rerank: bool = True
+    ) -> Findings:
         """`earlier` is the customer's previous question, which a short follow-up leans on."""
-        findings = await self.run(finder.find, self._snapshot, question, focus, earlier)
+        search = partial(finder.find, self._snapshot, question, focus, earlier)
+        findings = await self.run(search)
+        if findings.in_doubt and rerank and self._reranker:
+            findings = await self._reranker.run(search) or findings
         self._suggester.remember(question, findings)
         if self._retriever is None or findings.choices:
             return findings

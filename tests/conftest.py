@@ -29,6 +29,7 @@ def pytest_configure():
         if name.startswith(ACCOUNT_SETTINGS) and name != "DESKHAND_CACHE_DIR":
             del os.environ[name]
     os.environ.update(
+        DESKHAND_RERANK="false",  # a test that wants it says so
         AWS_ACCESS_KEY_ID="testing",
         AWS_SECRET_ACCESS_KEY="testing",
         AWS_DEFAULT_REGION="us-east-1",
@@ -78,6 +79,20 @@ def embedder():
     from kb.embedding import Embedder
 
     return Embedder.load(progress=False)
+
+
+@pytest.fixture(scope="session")
+def reader():
+    from kb.reranker.model import AnswerReader
+
+    return AnswerReader()
+
+
+@pytest.fixture(scope="session")
+def reranker(reader):
+    from kb.reranker.runner import Reranker
+
+    return Reranker(patient=True, load=lambda: reader)
 
 
 @pytest.fixture

@@ -27,7 +27,8 @@ def environment(settings, extra=None):
         if name == "DESKHAND_CACHE_DIR" or not name.startswith(_NOT_INHERITED)
     }
     named = {variable(field): str(value) for field, value in settings.items()}
-    return inherited | {"AWS_EC2_METADATA_DISABLED": "true"} | named | (extra or {})
+    usual = {"AWS_EC2_METADATA_DISABLED": "true", "DESKHAND_RERANK": "false"}
+    return inherited | usual | named | (extra or {})
 
 
 async def run_command(shop, settings, *arguments):

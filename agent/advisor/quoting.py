@@ -22,7 +22,8 @@ async def look_up(turn: Turn, question: str = "") -> Findings:
         findings = await turn.library.find(question, (value,))
     else:
         question = question or value or turn.text
-        findings = await turn.library.find(question, turn.focus, earlier)
+        # A follow-up button was offered for the answer that the search alone gives.
+        findings = await turn.library.find(question, turn.focus, earlier, rerank=action != "ask")
     if action == "ask":
         # A click leaves no message of its own, so the thread would not show what was asked.
         turn.paragraphs.append(Paragraph(f"> {question}"))
@@ -82,6 +83,8 @@ def _offer_the_nearest(turn: Turn, findings: Findings) -> None:
         turn.button(offer.title, "section", offer.id)
     if unsure_of_flow:
         turn.say("which_flow")
+    elif findings.offers and turn.reading.concern != "problem":
+        turn.say("may_answer")
     else:
         turn.say_unknown()
         if turn.buttons:

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from kb.answers import cards, faqs, follow_ups, sections
+from kb.answers import cards, faqs, follow_ups, second_look, sections
 from kb.answers.exclusions import avoids_something
 from kb.answers.offers import nearest, offers
 from kb.answers.passages import cards_of, filled, passage_of
@@ -12,6 +12,7 @@ from kb.answers.product_facts import from_catalogue
 from kb.answers.question import Question, questions_in, read_question
 from kb.answers.quotes import whole
 from kb.answers.reply import Reply, joined
+from kb.answers.second_look import Judge
 from kb.answers.snapshot import Snapshot
 from kb.catalogue import facts
 from kb.catalogue.catalogue import MOST_CHOICES
@@ -33,16 +34,26 @@ class Attempt:
     reply: Reply | None
     faq: Match | None = None
     unanswered: tuple[str, ...] = ()
+    in_doubt: bool = False
+    """About its section or its sentences."""
+    is_sure: bool = False
+    """The search found its section unaided."""
 
 
-def find(snapshot: Snapshot, text: str, focus: Sequence[str], earlier: str = "") -> Findings:
+def find(
+    snapshot: Snapshot,
+    text: str,
+    focus: Sequence[str],
+    earlier: str = "",
+    judge: Judge | None = None,
+) -> Findings:
     for name in focus:  # a choice may come back as "How much is the shampoo? (Hydrate Shampoo)"
         text, earlier = text.removesuffix(f" ({name})"), earlier.removesuffix(f" ({name})")
     question = read_question(snapshot, _clipped(text), snapshot.catalogue.named(focus))
     earlier = _clipped(earlier)
     if again := follow_ups.of_another_product(snapshot, question, earlier):
         question = read_question(snapshot, again, question.focus)
-    attempt = _message(snapshot, question)
+    attempt = _message(snapshot, question, judge)
     if not again and (going_on := follow_ups.on_the_same_subject(snapshot, question, earlier)):
         attempt, again = Attempt(*going_on), going_on[0].text
     reply = attempt.reply or Reply()
@@ -56,6 +67,7 @@ def find(snapshot: Snapshot, text: str, focus: Sequence[str], earlier: str = "")
     return replace(
         _findings(reply, spoken_of or question.focus, recalls),
         restated=again,
+        in_doubt=attempt.in_doubt,
         about=tuple(p.name for p in about if len(about) <= _MOST_IN_FOCUS),
         unanswered=attempt.unanswered,
         passages=_passages(snapshot, attempt, products, recalls),
@@ -107,23 +119,26 @@ def _clipped(text: str) -> str:
     return text if len(text) <= _LONGEST else f"{text[:half]} {text[-half:]}"
 
 
-def _message(snapshot: Snapshot, message: Question) -> Attempt:
+def _message(snapshot: Snapshot, message: Question, judge: Judge | None) -> Attempt:
     """Several questions are answered in turn. One in a story is also tried without the story."""
-    attempt = _attempt(snapshot, message)
+    attempt = _attempt(snapshot, message, judge)
     parts = questions_in(message.text)[:_MOST_QUESTIONS]
     taught = attempt.reply and attempt.reply.taught
     if parts in ([], [message.text]) or (len(parts) == 1 and (message.country or taught)):
         return attempt
+    # Beside a sure answer, the model would find another for a scrap such as "can I use it?".
+    judge = None if attempt.is_sure else judge
     tried: list[Attempt] = []
     focus = message.products if not message.unclear else message.focus
     for part in parts:
-        tried.append(_attempt(snapshot, read_question(snapshot, part, focus)))
+        tried.append(_attempt(snapshot, read_question(snapshot, part, focus), judge))
         focus = tried[-1].question.products
     replies = [each.reply for each in tried if each.reply]
     if avoids_something(message):  # "I'm allergic to nuts. What suits dry hair?"
         replies = [each for each in replies if set(each.products) <= set(message.products)]
     more = (hit for each in tried for hit in each.hits if not hit.signs.other)
-    attempt = replace(attempt, hits=[*attempt.hits, *more])
+    in_doubt = any(each.in_doubt for each in (attempt, *tried))
+    attempt = replace(attempt, hits=[*attempt.hits, *more], in_doubt=in_doubt)
     if not replies or (attempt.reply and len(parts) == 1 and not replies[0].products):
         return attempt
     reply = next((each for each in replies if each.choices), None) or joined(replies, " ")
@@ -135,7 +150,7 @@ def _message(snapshot: Snapshot, message: Question) -> Attempt:
     return replace(attempt, reply=reply)
 
 
-def _attempt(snapshot: Snapshot, question: Question) -> Attempt:
+def _attempt(snapshot: Snapshot, question: Question, judge: Judge | None) -> Attempt:
     barred = faqs.for_other_products(snapshot, question)
     hits = [hit for hit in sections.search(snapshot, question) if hit.chunk.document not in barred]
     faq = faqs.match(snapshot, question, barred)
@@ -144,9 +159,32 @@ def _attempt(snapshot: Snapshot, question: Question) -> Attempt:
         return Attempt(question, hits, taught, faq)
     reply = from_catalogue(snapshot, question)
     # A product's own page comes before a general FAQ.
-    if not reply and (not taught or (pointed and hits and hits[0].signs.own)):
-        reply = sections.from_sections(snapshot, question, hits)
-    return Attempt(question, hits, reply or taught, faq)
+    if reply or (taught and not (pointed and hits and hits[0].signs.own)):
+        return Attempt(question, hits, reply or taught, faq)
+    return _from_sections(snapshot, Attempt(question, hits, taught, faq), judge)
+
+
+def _from_sections(snapshot: Snapshot, attempt: Attempt, judge: Judge | None) -> Attempt:
+    question, hits = attempt.question, list(attempt.hits)
+    reply = sections.from_sections(snapshot, question, hits)
+    # The model judges answers to questions, so it takes no quote away from a remark.
+    is_settled = reply and not questions_in(question.text)
+    doubted = [] if is_settled else second_look.in_doubt(snapshot, question, hits)
+    if doubted and judge:
+        hits = second_look.reranked(question, hits, doubted, judge)
+    leads = second_look.leads_in_doubt(question, hits)
+    if leads and judge:
+        hits[0] = second_look.led(question, hits[0], leads, judge)
+    if judge:
+        sure = second_look.SURE if doubted else sections.SURE
+        reply = sections.from_sections(snapshot, question, hits, sure)
+    return replace(
+        attempt,
+        hits=[*hits, *attempt.hits] if judge else hits,  # what either favours is worth a button
+        reply=reply or attempt.reply,
+        in_doubt=bool(doubted or leads),
+        is_sure=bool(reply) and not doubted,
+    )
 
 
 def _findings(reply: Reply, focus: Sequence[Product], recalls: tuple[Passage, ...]) -> Findings:

@@ -29,7 +29,8 @@ def of_another_product(snapshot: Snapshot, question: Question, earlier: str) -> 
     # "The other shampoo" is not the one under discussion.
     if len(others := [each for each in mention.products if each not in question.focus]) == 1:
         name = others[0].name.removeprefix("The ")
-    again, count = re.subn(r"\b(?:it|they|them)\b", lambda _: f"the {name}", before.said, count=1)
+    asked = re.sub(r"(?: and)+$", "", before.said)  # left dangling, it would ask for a comparison
+    again, count = re.subn(r"\b(?:it|they|them)\b", lambda _: f"the {name}", asked, count=1)
     return f"{again}?" if count else ""
 
 

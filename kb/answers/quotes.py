@@ -22,19 +22,20 @@ _NEARLY_AS_GOOD = 0.08
 _BARE = 30
 
 
+def sentence_scores(hit: Hit, keywords: Sequence[Keyword]) -> list[float]:
+    found = _found(hit.chunk, keywords)
+    return [float(c) + _KEYWORDS * f for c, f in zip(hit.cosines[2:], found, strict=True)]
+
+
 def best_of(hit: Hit, keywords: Sequence[Keyword]) -> list[int]:
     """Which sentences to quote."""
     chunk = hit.chunk
-    total = sum(each.weight for each in keywords) or 1
-    found = [
-        sum(each.weight * each.share_in(said) for each in keywords) / total
-        for said in map(terms, chunk.sentences)
-    ]
-    scores = [float(c) + _KEYWORDS * f for c, f in zip(hit.cosines[2:], found, strict=True)]
-    best, *others = sorted(range(len(scores)), key=lambda at: -scores[at])
+    scores = sentence_scores(hit, keywords)
+    best, *others = sorted(range(len(scores)), key=lambda at: (at != hit.lead, -scores[at]))
     if not chunk.is_on_goods:
         # Of a table, only the rows that fit best: the others' figures would confuse.
         rows = [at for at, text in enumerate(chunk.sentences) if text in chunk.rows]
+        found = _found(chunk, keywords) if rows else []
         fitting = max((found[at] for at in rows), default=0) - _NEARLY_AS_GOOD
         allowed = [at for at in range(len(scores)) if at not in rows or found[at] >= fitting]
         asks_the_heading = hit.cosines[1] > hit.cosines[2:].max()
@@ -43,10 +44,10 @@ def best_of(hit: Hit, keywords: Sequence[Keyword]) -> list[int]:
         start = allowed[0] if asks_the_heading else max(allowed, key=scores.__getitem__)
         return _around(chunk, start, allowed)
     # A product's page is a list of separate facts.
-    chosen = _around(chunk, best, _paragraph(chunk, best))
+    chosen = _around(chunk, best, paragraph_of(chunk, best))
     for at in others:
         if at not in chosen and scores[at] > scores[best] - _NEARLY_AS_GOOD:
-            more = _paragraph(chunk, at)
+            more = paragraph_of(chunk, at)
             chosen += more if _length(chunk, [*chosen, *more]) <= _LENGTH else []
     return chosen
 
@@ -86,13 +87,22 @@ def whole(snapshot: Snapshot, chunk: Chunk) -> Reply:
     return replace(reply, text=" ".join((reply.text, *(p for p in prices if p not in reply.text))))
 
 
-def _paragraph(chunk: Chunk, at: int) -> list[int]:
+def _found(chunk: Chunk, keywords: Sequence[Keyword]) -> list[float]:
+    """For each sentence, the share of the question's keywords that it has."""
+    total = sum(each.weight for each in keywords) or 1
+    return [
+        sum(each.weight * each.share_in(said) for each in keywords) / total
+        for said in map(terms, chunk.sentences)
+    ]
+
+
+def paragraph_of(chunk: Chunk, at: int) -> list[int]:
     return [each for each, number in enumerate(chunk.paragraphs) if number == chunk.paragraphs[at]]
 
 
 def _around(chunk: Chunk, best: int, allowed: Sequence[int]) -> list[int]:
     """Grows by its own paragraph first, and forwards first, where exceptions usually follow."""
-    own = _paragraph(chunk, best)
+    own = paragraph_of(chunk, best)
     chosen = [best]
     for at in sorted(allowed, key=lambda at: (at not in own, abs(at - best - 0.25))):
         adjoins = not any(min(at, chosen[-1]) < x < max(at, chosen[0]) for x in allowed)

@@ -40,12 +40,14 @@ def search(snapshot: Snapshot, question: Question) -> list[Hit]:
     return [hit for hit in hits if hit.chunk.document not in elsewhere and is_affordable(hit)]
 
 
-def from_sections(snapshot: Snapshot, question: Question, hits: Sequence[Hit]) -> Reply | None:
+def from_sections(
+    snapshot: Snapshot, question: Question, hits: Sequence[Hit], sure: float = SURE
+) -> Reply | None:
     hits = [hit for hit in hits if hit.odds > _NEGLIGIBLE and may_answer(snapshot, question, hit)]
     if not hits:
         return None
     best, chosen = hits[0], _likeliest(snapshot, question, hits)
-    if _chance([hit for hit, _ in chosen], hits) < SURE:
+    if _chance([hit for hit, _ in chosen], hits) < sure:
         return None
     if best.signs.other and question.points_back:
         return None

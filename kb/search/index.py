@@ -91,6 +91,8 @@ class Hit:
     odds: float
     cosines: Vectors
     """To the whole, the heading and each sentence."""
+    lead: int | None = None
+    """The sentence to quote first, where the reranker has chosen one."""
 
 
 class Index:

@@ -1,5 +1,7 @@
 """Questions in Slack, without a model."""
 
+import asyncio
+
 import pytest
 
 QUESTIONS = [
@@ -25,10 +27,21 @@ async def test_a_thread_keeps_its_product_across_a_restart(harness, any_redis_ur
 
 async def test_what_the_documents_do_not_say_gets_no_guess(shop):
     chat = shop.chat()
-    assert "I don't know" in await chat.say("Does the curl cream cure dandruff in horses?")
+    reply = await chat.say("Does the curl cream cure dandruff in horses?")
+    assert reply.startswith("One of these may have the answer") and "Source" not in reply
     assert chat.buttons[-1] == "Talk to a person"
     assert all(label.startswith("Define Curl Cream") for label in chat.buttons[:-1])
     assert not shop.cards()
+
+
+async def test_without_a_chat_model_the_reranker_answers_what_the_search_doubts(harness, reader):
+    question = "do you take amex"
+    await harness.start()
+    assert "American Express" not in await harness.chat().say(question)
+    await harness.restart(rerank=True)
+    async with asyncio.timeout(60):  # a reply does not wait long for the model to load
+        while "American Express" not in await harness.chat().say(question):
+            await asyncio.sleep(0.1)
 
 
 async def test_every_follow_up_button_asks_something_that_is_answered(shop):
@@ -197,7 +210,7 @@ async def test_a_follow_up_that_the_product_page_answers_starts_no_return(shop):
 
 async def test_questions_that_only_sound_like_errands_are_put_to_the_documents(shop):
     assert "business days" in await shop.chat().say("how long will my order take to arrive")
-    assert "I don't know" in await shop.chat(shop.sam).say("what's your phone number")
+    assert "may have the answer" in await shop.chat(shop.sam).say("what's your phone number")
     assert not shop.cards()
 
 

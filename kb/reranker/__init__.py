@@ -1,0 +1,1 @@
+"""A second look at the likeliest sections, by a small language model that runs in-process."""

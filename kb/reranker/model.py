@@ -1,0 +1,64 @@
+"""Flan-T5 says whether a text answers a question."""
+
+import shutil
+from functools import lru_cache
+from pathlib import Path
+
+import numpy as np
+from filelock import FileLock
+from tokenizers import Tokenizer
+
+from kb.embedding import Vectors, model_directory, open_session
+
+MODEL, _REVISION = "google/flan-t5-base", "7bcac572ce56db69c1ea7c8af255c5d7c9672fc2"
+_WEIGHTS, _TOKENIZER, _CONVERTED = "model.safetensors", "tokenizer.json", "model.onnx"
+_PROMPT = "{text}\n\nQuestion: {question}\nDoes the text above answer this question? yes or no"
+_MOST_TOKENS = 384
+
+
+def folder() -> Path:
+    """It exists only once it is complete. Another conversion needs another name."""
+    return model_directory() / "flan-t5-base-1"
+
+
+class AnswerReader:
+    """Safe to share between threads."""
+
+    def __init__(self) -> None:
+        """Blocks, the first time for a download of 990 MB, of which 240 MB are kept."""
+        if not folder().exists():
+            _download()
+        self._session = open_session(folder() / _CONVERTED)
+        self._tokenizer = Tokenizer.from_file(folder() / _TOKENIZER).compile()
+        self.read = lru_cache(maxsize=4096)(self._read)
+
+    def _read(self, question: str, text: str) -> Vectors:
+        """The log-odds of "yes", then the state behind them. Blocks for a millisecond a word."""
+        question = question.strip()
+        question = question[:1].upper() + question[1:] + "?" * (question[-1:] not in "?.!")
+        tokens = self._tokenizer.encode(_PROMPT.format(text=text, question=question)).ids
+        if len(tokens) > _MOST_TOKENS:  # the question is at the end
+            tokens = [*tokens[: _MOST_TOKENS // 2], *tokens[-_MOST_TOKENS // 2 :]]
+        (rows,) = self._session.run(None, {"tokens": np.array(tokens, np.int64)})
+        return np.array(rows[0], np.float32)
+
+
+def _download() -> None:
+    """Replicas that share a cache do it once, and an interrupted one goes on."""
+    from huggingface_hub import hf_hub_download
+
+    from kb.reranker.convert import convert
+
+    work = folder().with_suffix(".partial")
+    model_directory().mkdir(parents=True, exist_ok=True)
+    with FileLock(folder().with_suffix(".lock")):
+        if folder().exists():
+            return
+        for name in (_TOKENIZER, _WEIGHTS):
+            hf_hub_download(MODEL, name, revision=_REVISION, local_dir=work)
+        tokenizer = Tokenizer.from_file(work / _TOKENIZER).compile()
+        yes, no = (tokenizer.encode(word).ids[0] for word in ("yes", "no"))
+        convert(work / _WEIGHTS, work / _CONVERTED, yes, no)
+        (work / _WEIGHTS).unlink()
+        shutil.rmtree(work / ".cache")
+        work.rename(folder())
