@@ -48,7 +48,7 @@ class Draft:
         self._seen: set[str] = set()
         self._used: list[Passage] = []
         self._thinking = False
-        self._lasting = 0
+        self._lasting: list[int] = []
         self.text = ""
         self.dropped = False
 
@@ -63,7 +63,7 @@ class Draft:
 
     def mark_lasting(self) -> None:
         """The passages so far are likely to be the next turn's too."""
-        self._lasting = len(self._screen.evidence.pages)
+        self._lasting.append(len(self._screen.evidence.pages))
 
     async def add(self, raw: str) -> None:
         sentence = clean(self._without_thinking(raw)[:_LONGEST_ANSWER])

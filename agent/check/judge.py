@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Sequence
 from datetime import date
+from itertools import pairwise
 
 from langchain_core.messages import BaseMessage, HumanMessage, SystemMessage
 
@@ -49,18 +50,19 @@ def judge_messages(
     shown: str,
     sentences: Sequence[str],
     today: date,
-    lasting: int = 0,
+    lasting: Sequence[int] = (),
 ) -> list[BaseMessage]:
-    """The first `lasting` passages go in a message of their own, which can be cached."""
+    """The passages up to each count in `lasting` are a message of their own, to be cached."""
     numbered = [(f"P{n}", f"[{p.title}] {p.text}") for n, p in enumerate(passages, 1)]
+    cuts = sorted({0, *lasting})
     case = {
         "today": f"{today:%A %d %B %Y}",
-        "passages": dict(numbered[lasting:]),
+        "passages": dict(numbered[cuts[-1] :]),
         "customer": question[-_QUESTION_CHARS:],
         "reply_so_far": shown,
         "sentences": dict(enumerate(sentences, 1)),
     }
-    parts = [{"passages": dict(numbered[:lasting])}] * bool(lasting) + [case]
+    parts = [*({"passages": dict(numbered[start:end])} for start, end in pairwise(cuts)), case]
     said = (HumanMessage(json.dumps(part, ensure_ascii=False)) for part in parts)
     return [SystemMessage(INSTRUCTIONS), *said]
 

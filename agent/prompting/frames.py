@@ -9,7 +9,7 @@ from kb.findings import Passage
 from kb.money import format_money
 
 _MOST_OPTIONS = 60
-_MOST_PRODUCTS = 6
+MOST_PRODUCTS = 6
 
 
 def frame(passages: Sequence[Passage], tag: str = "docs") -> str:
@@ -46,4 +46,4 @@ def options_of(choices: Iterable[Choice]) -> list[Passage]:
         lines = [line(choice) for choice in sorted(group, key=lambda c: c.in_stock is False)]
         more = [f"And {len(lines) - _MOST_OPTIONS} more."] * (len(lines) > _MOST_OPTIONS)
         passages.append(Passage(source, product, "\n".join([*lines[:_MOST_OPTIONS], *more])))
-    return passages[-_MOST_PRODUCTS:]
+    return passages[-MOST_PRODUCTS:]

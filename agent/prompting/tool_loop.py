@@ -2,7 +2,7 @@
 
 from collections.abc import Awaitable, Callable, Sequence
 
-from langchain_core.messages import BaseMessage, SystemMessage, ToolCall, ToolMessage
+from langchain_core.messages import BaseMessage, HumanMessage, SystemMessage, ToolCall, ToolMessage
 from langchain_core.tools import BaseTool, ToolException
 from pydantic import ValidationError
 
@@ -54,6 +54,12 @@ class ToolLoop:
             instructions.format(shop=turn.voice.shop) + more, turn.services.guidance.text
         )
         return self._model.system(fixed, f"Today is {turn.library.today:%A %d %B %Y}.")
+
+    def show_lasting(self, passages: Sequence[Passage], tag: str = "docs") -> HumanMessage:
+        """For passages that later prompts will repeat in the same place, the judge's too."""
+        message = HumanMessage(self.show(passages, tag))
+        self.draft.mark_lasting()
+        return message
 
     def show(self, passages: Sequence[Passage], tag: str = "docs") -> str:
         """Passages as a prompt holds them. They may now back the model's sentences."""
@@ -112,7 +118,9 @@ class ToolLoop:
         return result
 
     async def _judge(self, messages: list[BaseMessage]) -> str:
-        messages[1:-1] = map(self._model.cached, messages[1:-1])
+        if lasting := range(1, len(messages) - 1):
+            for at in {lasting[0], lasting[-1]}:  # the first is every customer's
+                messages[at] = self._model.cached(messages[at])
         try:
             reply = await self._model.call(messages, task="check", meter=self._turn.context.meter)
         except ModelUnavailable:

@@ -1,9 +1,9 @@
 """Choosing the new items of an exchange or a change, by buttons or by a model."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 
-from agent.prompting.frames import options_of
-from agent.prompting.history import own_words
+from agent.prompting.frames import MOST_PRODUCTS, options_of
 from agent.returns.flows import ask_of, offer_choices
 from agent.state import Flow
 from agent.turn import Turn
@@ -14,7 +14,7 @@ from tools.orders.model import Order
 from tools.text import words
 
 _MOST_BUTTONS = 20
-_RECENT_WORDS = 8
+_RECENT_MESSAGES = 12
 
 
 async def ask_for_new_item(turn: Turn, flow: Flow) -> None:
@@ -88,15 +88,24 @@ def choose_new_item(flow: Flow, value: str) -> None:
         flow["swaps"], flow["said"] = [*flow["swaps"], [line, count, key]], ""
 
 
-def likely_options(turn: Turn, orders: Iterable[Order]) -> list[Passage]:
-    """Of the products that they have ordered or named lately, which saves the model a look-up."""
+def likely_options(
+    turn: Turn, orders: Iterable[Order], messages: dict[int, str]
+) -> dict[int, list[Passage]]:
+    """Of the products that they have named lately, by the message that first did.
+
+    They save the model a look-up.
+    """
     items = {item.name: item for order in orders for item in order.items}
-    names, choices = list(items), []
-    for text in [*own_words(turn.state["messages"], turn.user), turn.text][-_RECENT_WORDS:]:
-        for at in turn.library.picked(text, names):
-            choices += turn.library.choices_for(names[at], items[names[at]].sku)
-        choices += turn.library.choices_in(text)
-    return options_of(choices)
+    names, first_named = list(items), dict[Passage, int]()
+    for place, text in list(messages.items())[-_RECENT_MESSAGES:]:
+        ordered = (items[names[at]] for at in turn.library.picked(text, names))
+        choices = [c for item in ordered for c in turn.library.choices_for(item.name, item.sku)]
+        for passage in options_of([*choices, *turn.library.choices_in(text)]):
+            first_named.setdefault(passage, place)
+    options = defaultdict(list)
+    for passage, place in list(first_named.items())[-MOST_PRODUCTS:]:
+        options[place].append(passage)
+    return options
 
 
 async def _named(turn: Turn, text: str) -> list[Choice]:

@@ -9,10 +9,13 @@ from agent.returns import proposals, requests
 from agent.returns.flows import are_alike, open_flow, set_aside
 from agent.returns.identify import discuss, own_order
 from agent.returns.proposing import order_meant
+from agent.returns.statements import quoted
 from agent.state import Flow
 from agent.turn import Turn
 from tools.actions.registry import ACTIONS
 from tools.orders.numbers import choose
+
+_LONGEST_WISH = 200
 
 
 @tool(return_direct=True)
@@ -62,6 +65,18 @@ async def add_photos(order: str, turn: CurrentTurn) -> str:
 
 
 @tool(return_direct=True)
+async def cannot_do(wish: str, turn: CurrentTurn) -> str:
+    """Tell them that you cannot do one thing, and offer a person. `wish` is the few words that
+    name it, copied from their last message."""
+    if not wish.strip() or wish.casefold() not in turn.words_in_full.casefold():
+        raise ToolException("Their last message does not have those words.")
+    turn.confide(f"{turn.voice('cannot_do')}\n{quoted(wish[:_LONGEST_WISH])}")
+    turn.answered = False
+    turn.offer_person("unable")
+    return "Told."
+
+
+@tool(return_direct=True)
 async def hand_off(
     why: Literal["asked", "unable", "danger", "legal", "anger", "guidance"],
     turn: CurrentTurn,
@@ -100,6 +115,7 @@ TOOLS: list[BaseTool] = [
     search,
     catalogue,
     offer_person,
+    cannot_do,
     hand_off,
     transfer_to_advisor,
 ]

@@ -95,6 +95,7 @@ async def test_news_of_money_comes_only_from_templates(shop, bedrock, claim):
         UseTool("show_order", {"order": "Wide-Tooth Comb 76.25"}),
         UseTool("search", {"query": "Wide-Tooth Comb"}),
         UseTool("offer_person"),
+        UseTool("cannot_do", {"wish": "Wide-Tooth Comb"}),
     ],
     ids=lambda tool: tool.name,
 )

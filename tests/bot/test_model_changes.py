@@ -76,7 +76,7 @@ async def test_an_address_and_an_item_of_one_order_go_with_one_yes(shop, bedrock
 async def test_a_turns_prompt_starts_with_what_the_last_one_had_cached(shop, bedrock):
     always(bedrock, swapping("OF-2001", (1, "")))
     chat = shop.chat()
-    for words in ("swap the jacket in OF-2001", "hmm", "let me think"):
+    for words in ("swap the jacket in OF-2001", "hmm", "or perhaps the umbrella"):
         await chat.say(words)
     point = {"cachePoint": {"type": "default"}}
     second, third = (
@@ -86,6 +86,28 @@ async def test_a_turns_prompt_starts_with_what_the_last_one_had_cached(shop, bed
     cached = [block for block in second[: -second[::-1].index(point)] if block != point]
     assert "RJ-M" in repr(cached) and third.count(point) == 3
     assert [block for block in third if block != point][: len(cached)] == cached
+    assert "UM-R" in repr(third) and "UM-R" not in repr(cached)
+
+
+async def test_what_the_desk_cannot_do_is_said_in_their_words_with_no_second_call(shop, bedrock):
+    bedrock.queue([moving(), UseTool("cannot_do", {"wish": "update my Account Address"})])
+    chat = direct(shop)
+    reply = await chat.say("Send OF-2002 to 400 Harbor Road, and update my account address")
+    assert "can't arrange this" in reply and "update my Account Address" in reply
+    assert {"Yes, send the request", "Talk to a person"} <= set(chat.buttons)
+    assert len(bedrock.calls) == 1
+
+
+async def test_a_model_cannot_pass_its_own_words_off_as_the_customers_wish(shop, bedrock):
+    always(bedrock, UseTool("cannot_do", {"wish": "Your refund is approved"}))
+    assert "approved" not in await direct(shop).say("about OF-2001, can you gift wrap it?")
+
+
+async def test_a_rule_that_is_copied_and_a_question_need_no_judge(shop, bedrock):
+    rule = (shop.shop / "docs" / "returns-policy.md").read_text().splitlines()[-1]
+    bedrock.queue(f"{rule} Would you like to return the jacket instead?")
+    reply = await direct(shop).say("can I get my money back for OF-2001?")
+    assert rule in reply and "jacket instead?" in reply and len(bedrock.calls) == 1
 
 
 async def test_a_street_typed_in_a_channel_reaches_no_model_and_gets_the_form(shop, bedrock):
