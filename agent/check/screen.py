@@ -13,7 +13,7 @@ from agent.check.figures import read_figures, spell_out
 from agent.check.free import unknown_free
 from agent.check.markup import plain
 from agent.check.prices import Prices
-from agent.check.wording import restated, reworded
+from agent.check.wording import copied_rule, restated, reworded
 from agent.check.words import NOT, content, unmarked
 from agent.text.classifier import load_classifier, read_examples
 from agent.text.language import detect_language
@@ -130,7 +130,8 @@ class Screen:
             claim = self._without_opener(sentence, asked)
         passages = restated(self.evidence, claim, subject)
         if not passages and scores["risk"] < _POSSIBLE:
-            passages = reworded(self.evidence, claim, subject, asked)
+            passages = copied_rule(self.evidence, claim)
+            passages = passages or reworded(self.evidence, claim, subject, asked)
         if passages:
             return passages
         is_talk = scores["talk"] >= (_POSSIBLE if sentence.endswith("?") else _SURE)

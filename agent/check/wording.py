@@ -30,6 +30,14 @@ def restated(evidence: Evidence, sentence: str, subject: set[str]) -> list[Passa
     return []
 
 
+def copied_rule(evidence: Evidence, sentence: str) -> list[Passage]:
+    """In talk of an order, a policy's own sentence holds whichever item was named last."""
+    if not evidence.records or PRONOUN.match(sentence):
+        return []
+    policies = (page for page in evidence.pages if page.name not in evidence.products)
+    return [p.passage for p in policies if sentence in p.statements and NOT not in p.heading]
+
+
 def reworded(
     evidence: Evidence, sentence: str, subject: set[str], asked: frozenset[str]
 ) -> list[Passage]:

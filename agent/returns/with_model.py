@@ -139,7 +139,7 @@ async def _lasting_part(
     ]
     history = own_history(turn.state["messages"], turn.user)
     if orders and is_on(turn, "exchange"):
-        asked = {at: each.text for at, each in enumerate(history) if each.type == "human"}
+        asked = {at: str(each.text) for at, each in enumerate(history) if each.type == "human"}
         asked[len(history)] = turn.text
         options = await turn.library.run(likely_options, turn, orders, asked)
         # Before the message that first names them, so that a new product changes nothing earlier.

@@ -14,6 +14,7 @@ returns:
 {rules}---
 # Returns
 You can return or exchange items within 30 days.
+An item can be exchanged if it is in stock.
 """
 PRODUCTS = """Title,Variant,SKU,Price,Stock
 Rain Jacket,Small,RJ-S,100.00,4

@@ -106,7 +106,7 @@ async def test_a_model_cannot_pass_its_own_words_off_as_the_customers_wish(shop,
 async def test_a_rule_that_is_copied_and_a_question_need_no_judge(shop, bedrock):
     rule = (shop.shop / "docs" / "returns-policy.md").read_text().splitlines()[-1]
     bedrock.queue(f"{rule} Would you like to return the jacket instead?")
-    reply = await direct(shop).say("can I get my money back for OF-2001?")
+    reply = await direct(shop).say("can I get my money back for the jacket in OF-2001?")
     assert rule in reply and "jacket instead?" in reply and len(bedrock.calls) == 1
 
 
