@@ -88,27 +88,24 @@ def handoff_card(
     return [*card, blocks.context(_status(handoff)), *handoff_buttons(conversation, handoff)]
 
 
-def asks_before_sending(record: ConversationRecord, handoff: HandoffRecord) -> bool:
+def asks_before_sending(handoff: HandoffRecord) -> bool:
     """Whether even a plain message under the card waits for its writer's click.
 
-    A whole channel would read a stray note, so nothing goes there until someone has the card.
+    Until someone has the card, staff are as likely to be talking to each other.
     """
-    return handoff.get("in_discussion", False) or not (
-        handoff["staff"] or is_direct(record["channel"])
-    )
+    return handoff.get("in_discussion", False) or not handoff["staff"]
 
 
 def _replying(record: ConversationRecord, handoff: HandoffRecord) -> str:
-    if asks_before_sending(record, handoff):
+    if asks_before_sending(handoff):
         return (
             ":lock: *A reply in this card's thread stays with the team*, "
             "and I ask its writer whether to send it to the customer."
         )
-    whose = f" from <@{handoff['staff']}>" if handoff["staff"] else ""
     where = "" if is_direct(record["channel"]) else ", in their channel"
     return (
-        f":outbox_tray: *A reply{whose} in this card's thread is sent to the customer{where}.* "
-        "One that @mentions anyone stays with the team."
+        f":outbox_tray: *A reply from <@{handoff['staff']}> in this card's thread is sent to the "
+        f"customer{where}.* One that @mentions anyone stays with the team."
     )
 
 

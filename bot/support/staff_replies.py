@@ -9,7 +9,7 @@ from bot.slack.posts import Post, card_key, post, send, whisper
 from bot.support import handoffs
 from bot.support.handoff_card import HANDOFF_ACTION, asks_before_sending, card_name, suggestion_id
 from bot.support.photos import copy_photos
-from bot.support.records import ConversationRecord, HandoffRecord
+from bot.support.records import HandoffRecord
 from bot.support.transaction import Transaction
 
 # A name that Slack did not turn into a mention. An e-mail address is none.
@@ -23,14 +23,14 @@ _NOTE_KEPT = (
 _MAY_BE_A_NOTE = ":lock: The customer has not seen this. It stays with the team unless you send it."
 
 
-def goes_to_customer(record: ConversationRecord, handoff: HandoffRecord, job: Job) -> bool:
+def goes_to_customer(handoff: HandoffRecord, job: Job) -> bool:
     """Whether a message under the card is sent without asking its writer.
 
     What follows a note, or comes from a colleague of the one who has the card, is as likely
     to be meant for the team.
     """
-    is_theirs = handoff["staff"] in ("", job["user"])
-    return is_theirs and not (_is_note(job) or asks_before_sending(record, handoff))
+    is_theirs = handoff["staff"] == job["user"]
+    return is_theirs and not (_is_note(job) or asks_before_sending(handoff))
 
 
 async def relay(transaction: Transaction) -> None:
@@ -41,7 +41,7 @@ async def relay(transaction: Transaction) -> None:
     elif _is_note(job):
         _discuss(transaction, handoff)
         _tell_writer(transaction, job, _NOTE_KEPT)
-    elif goes_to_customer(transaction.record, handoff, job):
+    elif goes_to_customer(handoff, job):
         await _pass_on(transaction, job)
     else:
         held = [*handoff.get("held", {}).items(), (job["ts"], job)]

@@ -139,8 +139,8 @@ class BotTurn:
             )
             claimed = job["kind"] in ("claim", "send_suggestion", "send_held")
             if under_card or claimed:
-                record, handoff = self._transaction.record, self._transaction.handoff
-                takes_over = handoff and (claimed or goes_to_customer(record, handoff, job))
+                handoff = self._transaction.handoff
+                takes_over = handoff and (claimed or goes_to_customer(handoff, job))
                 if takes_over and await self._bot.workspace.is_staff(job["user"]):
                     raise _StaffHaveCome
             elif await is_staff_reply(self._transaction, job):

@@ -110,6 +110,7 @@ async def test_a_direct_message_is_relayed_both_ways(shop):
     under_card = shop.chat(shop.maya, shop.managers)
     under_card.thread_ts = card.ts
     assert [file.content for m in under_card.seen for file in m.files] == [b"pixels"]
+    await shop.click(shop.maya, card, "Claim")
     await under_card.say("Hello Jordan, what can I do?")
     assert "Hello Jordan, what can I do?" in shop.told(shop.jordan)
     assert await shop.chat(channel=direct).say("Ship to <!channel> 5 Elm St, please") == ""

@@ -56,8 +56,7 @@ async def test_a_card_says_who_which_order_what_they_want_and_what_was_tried(sho
 async def test_a_reply_under_the_card_reaches_the_customer_and_its_writer_is_told(shop, chat):
     await chat.say(PERSON)
     [card] = shop.cards()
-    if chat.channel is shop.support:
-        await shop.click(shop.maya, card, "Claim")
+    await shop.click(shop.maya, card, "Claim")
     assert "is sent to the customer" in card.visible_text
     thread = under(shop, card)
     assert f"Sent to {shop.jordan.mention}" in await thread.say("Write to help@shop.example")
@@ -66,8 +65,8 @@ async def test_a_reply_under_the_card_reaches_the_customer_and_its_writer_is_tol
     assert "Will do" in thread.seen[-1].visible_text
 
 
-async def test_the_card_says_beforehand_what_becomes_of_a_message_under_it(shop):
-    await (chat := shop.chat()).say(PERSON)
+async def test_the_card_says_beforehand_what_becomes_of_a_message_under_it(shop, chat):
+    await chat.say(PERSON)
     [card] = shop.cards()
     maya, kept = under(shop, card), "I ask its writer whether to send it"
     assert kept in card.visible_text
