@@ -13,6 +13,8 @@ from agent.check.figures import read_figures
 from agent.check.words import GLUE, NOT, PLAIN, PRONOUN, clauses, content, read_words
 from kb.findings import Passage
 
+_COUNTS = range(10)
+
 
 def restated(evidence: Evidence, sentence: str, subject: set[str]) -> list[Passage]:
     """The passages whose whole sentences, word for word, make up this one."""
@@ -82,6 +84,9 @@ def _record_backs(page: Page, clause: str) -> bool:
     parts = [page.heading, *(content(p) for line in page.statements for p in clauses(line))]
     prices = {f"{figure.value:.2f}" for figure in read_figures(clause) if figure.kind == "price"}
     words = _ordered(clause)
+    # Quantities and the list's own numbers are so few that one fits nearly any item.
+    if any(float(number.removeprefix(NOT)) in _COUNTS for number in _numbers(content(clause))):
+        return False
     pairs = [pair for pair in pairwise(words) if any(set(pair) <= part for part in parts)]
     placed = {second for _, second in pairs} | {first for first, _ in pairs} - prices
     return bool(words) and set(words) <= set().union(*parts) and _numbers(content(clause)) <= placed

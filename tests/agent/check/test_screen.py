@@ -40,7 +40,9 @@ async def test_a_plain_answer_needs_no_judge(write, question, text):
 @pytest.mark.parametrize(
     ("text", "judged"),
     [
-        ("Order #W123 holds a kettle ($40.10) and two mugs.", False),
+        ("Order #W123 holds a kettle ($40.10) and mugs.", False),
+        ("Order #W123 holds a kettle ($40.10) and two mugs.", True),
+        ("Order #W123 holds two kettles and one mug.", True),
         ("Which order do you mean, #W123 or #W456?", False),
         ("Which items would you like to send back?", False),
         ("Order #W123 holds a kettle ($12.00) and two mugs.", True),
