@@ -10,6 +10,7 @@ from agent.routing.router import Guess
 from agent.state import Flow, FlowKind
 from agent.text.privacy import without_contact_details
 from agent.turn import Turn
+from kb.answers.question import questions_in
 from kb.search.words import terms
 from kb.sentences import split_sentences
 from tools.actions.registry import ACTIONS
@@ -132,6 +133,7 @@ async def _consult_the_documents(turn: Turn) -> None:
     """Without an order, "can I swap it for a bigger size" may be asking only for the rules."""
     guess = turn.reading.guess
     is_plain_wish = guess.exact and "?" not in turn.text
+    is_plain_wish |= guess.topic == "address_change" and not questions_in(turn.text)
     if is_plain_wish or (guess.intent == "order_status" and guess.topic != "tracking"):
         return
     findings = await quoting.look_up(turn)

@@ -103,6 +103,11 @@ async def test_an_address_is_typed_into_a_form_and_the_card_shows_old_and_new(sh
     assert "Harbor" not in repr(await shop.desk.ledger.get(request["id"]))
 
 
+async def test_a_stated_wish_for_another_address_gets_no_quotation(harness):
+    reply = await (await harness.start()).chat().say("I need to confirm my shipping address")
+    assert "Source" not in reply and "order" in reply
+
+
 async def test_an_address_without_its_postcode_is_asked_for_again(shop):
     chat = shop.chat()
     await at_the_address_summary(chat)
