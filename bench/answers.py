@@ -31,6 +31,7 @@ SAMPLE = Path(__file__).parents[1] / "bot" / "sample" / "shop" / "docs"
 ANSWERS = {
     "query_return_policy": "30 days",
     "do_i_qualify_for_free_shipping": "over $50 | Canada",
+    "manage_shipping_details": "- | change its address",
     "shipping_cost_issue": "$5.95",
     "upgrade_shipping_to_overnight": "- | Express",
 }

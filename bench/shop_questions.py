@@ -1,6 +1,6 @@
 """Puts shops' questions to the whole conversation graph, without a chat model.
 
-python -m bench.shop_questions [FOLDER] [--misses]
+python -m bench.shop_questions [FOLDER | --messages DATA_DIR] [--misses]
 
 FOLDER holds shops laid out like those in bench/shops, which is the default. A shop may have a
 deskhand.toml. Its guidance.md is left out, since it hands over what the documents answer. Each
@@ -12,6 +12,7 @@ import asyncio
 import json
 import shutil
 import tempfile
+from collections import defaultdict
 from contextlib import asynccontextmanager
 from pathlib import Path
 
@@ -21,6 +22,7 @@ from bot.commands.rehearsal import open_rehearsal
 from bot.settings import load_settings
 from tests.redis_servers import redis_server
 
+MISSES = {("offered", True), ("nothing", True)}
 ORDER = {
     "number": "ZX-90417",
     "email": "jordan@example.com",
@@ -62,30 +64,41 @@ async def outcome(rehearsal, turns, facts):
     return "nothing", reply
 
 
-async def measure(folder, show_misses):
-    results = []
-    for shop in sorted(path.parent for path in folder.glob("*/questions.txt")):
-        with redis_server() as server:
-            async with rehearsal_of(shop, server.url) as rehearsal:
-                for turns, facts in answers.questions_of(shop):
-                    result, reply = await outcome(rehearsal, turns, facts)
-                    results.append((result, "-" not in facts))
-                    if (
-                        show_misses
-                        and result != "answered"
-                        and (results[-1][1] or reply["sources"])
-                    ):
-                        said = " ".join(reply["text"].split())
-                        print(f"{result}, as {reply['intent']}: {turns[-1]} => {facts}\n    {said}")
-    for result in answers.graded(folder.name, results):
-        yield result
+async def measure(groups, show_misses):
+    """Each group is a name, and shops with their questions."""
+    for name, shops in groups:
+        results = []
+        for shop, questions in shops:
+            with redis_server() as server:
+                async with rehearsal_of(shop, server.url) as rehearsal:
+                    for turns, facts in questions:
+                        result, reply = await outcome(rehearsal, turns, facts)
+                        results.append((result, "-" not in facts))
+                        if show_misses and (result == "wrong" or results[-1] in MISSES):
+                            said = " ".join(reply["text"].split())
+                            print(f"{result}, as {reply['intent']}: {turns[-1]} => {facts}")
+                            print(f"    {said}")
+        for result in answers.graded(name, results):
+            yield result
+
+
+def groups_of(arguments):
+    if not arguments.messages:
+        shops = sorted(path.parent for path in arguments.folder.glob("*/questions.txt"))
+        return [(arguments.folder.name, [(shop, answers.questions_of(shop)) for shop in shops])]
+    halves = defaultdict(list)
+    for turns, facts in answers.messages_of(arguments.messages):
+        halves["fitted to" if answers.is_fitted(turns[0]) else "held back"].append((turns, facts))
+    sample = answers.SHOPS / "sample"
+    return [(f"messages, {half}", [(sample, cases)]) for half, cases in sorted(halves.items())]
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, nargs="?", default=answers.SHOPS)
+    parser.add_argument("--messages", type=Path, metavar="DATA_DIR", help="ask ABCD's instead")
     parser.add_argument("--misses", action="store_true", help="print each one with its reply")
     arguments = parser.parse_args()
     if not any(arguments.folder.glob("*/questions.txt")):
         parser.error(f"no folder in {arguments.folder} has a questions.txt")
-    asyncio.run(answers.show_table(measure(arguments.folder, arguments.misses)))
+    asyncio.run(answers.show_table(measure(groups_of(arguments), arguments.misses)))
