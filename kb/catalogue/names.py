@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
+from functools import reduce
 from itertools import groupby
 from threading import Lock
 from typing import Any, Protocol
@@ -48,6 +49,8 @@ class Mention:
 class _Name:
     product: Product
     stems: tuple[str, ...]
+    short: frozenset[str]
+    """The stems before any slogan or list of features."""
     labels: frozenset[str]
     kinds: frozenset[str]
     links: frozenset[str]
@@ -70,8 +73,9 @@ class _Run:
         return self.matched.issuperset(self.name.stems)
 
     @property
-    def rank(self) -> tuple[float, bool, int, int]:
-        return -self.weight, not self.is_full, self.start, self.end
+    def rank(self) -> tuple[float, bool, bool, int, int]:
+        is_short_name = len(self.matched) > 1 and self.matched == self.name.short
+        return -self.weight, not self.is_full, not (self.is_full or is_short_name), self.start, self.end
 
 
 class Names:
@@ -92,7 +96,10 @@ class Names:
                 )
         self._uses = {word: np.array(each, np.int64).T for word, each in uses.items()}
         self._by_stem = {word for word, (_, _, own) in self._uses.items() if own.any()}
-        shapes = ((len(n.stems), len(set(n.stems)), n.links, n.product.presumed) for n in self._all)
+        shapes = (
+            (len(n.stems), len(set(n.stems)), len(n.short), n.links, n.product.presumed)
+            for n in self._all
+        )
         self._shapes = np.array(list(map(hash, shapes)), np.int64)
         self._keys = list(self._exact)
         self._spellings = sorted({word for product in products for word in tokens(product.name)})
@@ -104,8 +111,13 @@ class Names:
     @cachedmethod(lambda self: self._texts, lock=lambda self: self._lock)
     def in_question(self, text: str) -> Sequence[Mention]:
         written = words(text)
-        whole = self._as_subject([word.casefold() for word in written])
-        return [whole] if whole else self._mentions(written, forgiving=True)
+        said = [word.casefold() for word in written]
+        start, end, priced = _subject(said)
+        if start < end and (whole := self._as_subject(said, start, end, priced)):
+            return [whole]
+        mentions = self._mentions(written, forgiving=True)
+        titled = self._by_title(said, start, end, mentions) if priced else None
+        return [titled] if titled else mentions
 
     def in_document(self, text: str) -> list[Product]:
         """Only the products that a text leaves in no doubt."""
@@ -133,14 +145,8 @@ class Names:
         """The products with exactly this name or SKU, whatever its case and punctuation."""
         return self._exact.get(key(name)) or [p for p in [self._skus.get(key(name))] if p]
 
-    def _as_subject(self, said: list[str]) -> Mention | None:
+    def _as_subject(self, said: list[str], start: int, end: int, priced: bool) -> Mention | None:
         """In "how much is X", all of X is a name, so even a short one survives a slip."""
-        text = " ".join(said)
-        if not (frame := _FRAME.fullmatch(text)):
-            return None
-        start = text[: frame.start(1)].count(" ")
-        end = start + frame[1].count(" ") + 1
-        priced = "how much" in text[: frame.start(1)] or bool({"price", "cost"} & set(said))
         spans = [(start, end), *([(start + 1, end)] if said[start] in ("the", "a", "your") else [])]
         for slips in (0, 1):
             for first, last in spans:
@@ -150,6 +156,30 @@ class Names:
                 if found := self._near(typed, slips):
                     return Mention(found, first, last)
         return None
+
+    def _by_title(
+        self, said: list[str], start: int, end: int, mentions: list[Mention]
+    ) -> Mention | None:
+        """The products whose own titles hold every word of the X in "how much is X"."""
+        places = [at for at in range(start, end) if said[at] not in STOP]
+        asked = {stem(said[at]) for at in places}
+        if len(asked) < 2 or not asked <= self._uses.keys():
+            return None
+        first, last = places[0], places[-1] + 1
+        if len(mentions) > 1 and not {"and", "or"}.isdisjoint(said[first:last]):
+            return None
+        using = reduce(np.intersect1d, (self._uses[word][0] for word in asked))
+        found = [
+            name.product
+            for name in map(self._all.__getitem__, using)
+            # What follows the name may be anything, such as "Next Day Delivery".
+            if len(asked & name.short) > 1
+            and not name.product.presumed
+            and asked <= set(_stems(name.product.name))
+        ]
+        for mention in (m for m in mentions if m.start <= first and last <= m.end):
+            found = list(filter(set(mention.products).__contains__, found))
+        return Mention(tuple(found), first, last) if found else None
 
     def _may_be_slip(self, said: list[str], priced: bool) -> bool:
         if len(said) != 1:
@@ -181,7 +211,7 @@ class Names:
             for at, word in enumerate(said)
             if word in self._skus and not word.isdigit() and not self._is_word(word)
         ]
-        for (_, partial, start, end), tied in groupby(accepted, lambda run: run.rank):
+        for (_, partial, _, start, end), tied in groupby(accepted, lambda run: run.rank):
             if all(end <= other.start or other.end <= start for other in mentions):
                 group = list(tied)
                 by_kind = end - start == 1 and partial and stem(said[start]) in group[0].name.kinds
@@ -233,7 +263,8 @@ class Names:
         if len(name.stems) > LONG_NAME or name.product.presumed:
             leads = name.stems[0] in own and len(own) >= (2 if pointed else 3)
             # "The ab roller" is short for a long title that has those words in that order.
-            shortened = pointed and run.in_order and not name.product.presumed
+            # Three of its words are no accident in any order.
+            shortened = pointed and (run.in_order or len(own) > 2) and not name.product.presumed
             return len(own) > 1 and (leads or shortened or len(own) > len(set(name.stems)) / 2)
         if run.end - run.start > 1:
             # A name keeps its order: "oily hair" is not the Hair Oil.
@@ -266,6 +297,16 @@ def key(name: str) -> str:
     return "".join(tokens(name))
 
 
+def _subject(said: list[str]) -> tuple[int, int, bool]:
+    """Where the X of "how much is X" or "what is X" stands, and whether its price is asked."""
+    text = " ".join(said)
+    if not (frame := _FRAME.fullmatch(text)):
+        return 0, 0, False
+    start = text[: frame.start(1)].count(" ")
+    priced = "how much" in text[: frame.start(1)] or bool({"price", "cost"} & set(said))
+    return start, start + frame[1].count(" ") + 1, priced
+
+
 def _name(product: Product) -> _Name:
     stems = _stems(product.name) or [stem(word) for word in tokens(product.name)]
     # In "Gold Powder - The Standard for Clean, Fresh Clothes", the slogan is no part of the name.
@@ -283,6 +324,7 @@ def _name(product: Product) -> _Name:
     return _Name(
         product,
         tuple(stems),
+        frozenset(short),
         frozenset((*labels, *slogan)),
         frozenset(kinds),
         STOP.intersection(tokens(product.name)),

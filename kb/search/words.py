@@ -30,12 +30,14 @@ MEASURE = re.compile(rf"\b\d+(?:[.,]\d+)? ?-?(?:{_UNITS})\b", re.IGNORECASE)
 _GLUED_UNIT = re.compile(rf"(\d(?<!\w\d)\d*)((?i:{_UNITS}))\b")
 _WORD = re.compile(r"[^\W_]+(?:\.\d+)?")
 _CONTRACTION = re.compile(r"['’™®©\u0300-\u036f](?:(?<=['’])(?i:s|re|ve|ll|d|m)\b)?")
+# Between two words, and not as in "SPF 50+" or "+44".
+_PLUS = re.compile(r"\+(?:(?<= \+)(?= )|(?<=[^\W\d]\+)(?=[^\W\d]))")
 _STEMMER = SnowballStemmer("english")
 
 
 def words(text: str) -> list[str]:
     """Without accents and punctuation, in the writer's own case."""
-    plain = _CONTRACTION.sub("", text).replace("&", " and ")
+    plain = _PLUS.sub("&", _CONTRACTION.sub("", text)).replace("&", " and ")
     if not plain.isascii():
         plain = _CONTRACTION.sub("", unicodedata.normalize("NFKD", plain))
     return _WORD.findall(_GLUED_UNIT.sub(r"\1 \2", plain))

@@ -1,3 +1,4 @@
+import re
 from datetime import UTC, datetime
 
 import pytest
@@ -166,3 +167,50 @@ async def test_names_that_differ_only_in_unsaid_words_all_fit(shop_with):
     shop = shop_with({f"products/{name}.md": f"# {name}\n\nPrice: $20\n" for name in names})
     assert (await shop.find("how much is the oak lamp")).choices == names[:2]
     assert (await shop.find("how much is the brin lamp")).focus == names[1:2]
+
+
+TITLES = """\
+Name,Type,Vendor,Price
+Calm + Clear,,,11
+Salt & Cedar,,,12
+Lumo Gold – Fresh Every Day,,,13
+Lumo Gold Extra Power – Our Strongest Clean Ever Made,,,14
+Lumo Gold Powder,,,15
+Harlow Cotton Bath Towels - 2 Pieces,Bath Towels,Fine Towels,16
+Harlow Cotton Bath Sheets - 3 Pieces,Bath Towels,Fine Towels,9
+Norrland Home Mattress Protector Hypoallergenic Waterproof Vinyl-Free (Super King),,,17
+Norrland Home Mattress Protector Hypoallergenic Waterproof Vinyl-Free (King),,,18
+1 Litre (2 LBS) Acme Premium Green Scented Lamp Oil Refill Bottle,,,19
+5 Litre (9 LBS) Acme Premium Green Scented Lamp Oil Refill Can,,,20
+1 Litre (2 LBS) Acme Premium Clear Unscented Lamp Oil Refill Bottle,,,21
+Twelve Long Stem Red Roses Hand Tied Standard Bouquet - Next Day Delivery,,,22
+"""
+
+
+@pytest.mark.parametrize(
+    ("question", "prices"),
+    [
+        ("How much is calm and clear?", [11]),
+        ("price of calm & clear", [11]),
+        ("how much is salt+cedar", [12]),
+        ("How much is Lumo Gold?", [13]),
+        ("Hello, what would the Lumo Gold cost?", [13]),
+        ("How much is Lumo Gold powder?", [15]),
+        ("Price of the Harlow bath towels?", [16]),
+        ("What is the cheapest Harlow bath towel?", [9]),
+        ("How much is the super king mattress protector?", [17]),
+        ("Do you sell the super king mattress protector?", [17]),
+        ("How much is a litre of clear lamp oil?", [21]),
+        ("How much is a litre of blue lamp oil?", []),
+        ("How much is next day delivery?", []),
+        ("How much is standard delivery?", []),
+    ],
+)
+async def test_a_product_is_known_by_what_a_customer_calls_it(shop_with, question, prices):
+    quote = await shop_with({"list.csv": TITLES}).quote(question)
+    assert [int(price) for price in re.findall(r"\$(\d+)", quote)] == prices
+
+
+async def test_several_titles_that_hold_every_word_are_a_choice(shop_with):
+    found = await shop_with({"list.csv": TITLES}).find("How much is a litre of green lamp oil?")
+    assert [name.split()[-1] for name in found.choices] == ["Bottle", "Can"]
