@@ -8,6 +8,7 @@ from kb.reading.documents import Document
 from kb.reading.outline import Section
 
 _MANY_PAGES = 4
+_MOST_ROWS = 5
 
 
 def misreadings(documents: Sequence[Document]) -> Iterator[tuple[str, str]]:
@@ -36,6 +37,9 @@ def _without_price(documents: Sequence[Document]) -> Iterator[tuple[str, str]]:
     priced = {each.name for d in documents for each in d.listings if each.variants}
     unpriced = []
     for document in documents:
+        if rows := document.unpriced:
+            more = f"; and {len(rows) - _MOST_ROWS:,} more" * (len(rows) > _MOST_ROWS)
+            yield document.path, f"It gives no price in {'; '.join(rows[:_MOST_ROWS])}{more}."
         for listing in document.listings:
             if any(variant.price == 0 for variant in listing.variants):
                 yield document.path, f"It says that {listing.name} costs nothing."

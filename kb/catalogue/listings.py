@@ -59,6 +59,7 @@ _ALL_SOLD_OUT = re.compile(
 _OPTION_COLUMN = re.compile(r"(?i)size|variant|option|weight|volume|colou?r|pack|length|quantity")
 _PRICE_COLUMN = re.compile(r"(?i)\b(?:price|cost|each|rate)\b")
 _NAME_COLUMN = re.compile(r"(?i)^(?:product|item|name|title|model)(?: name)?$")
+_CARRIAGE = re.compile(r"(?i)\b(?:shipping|delivery|postage)\b")
 _FACT = re.compile(r"(?i)\b(sku|tags)\s*:\s*([^|·;]+)")
 
 
@@ -70,9 +71,9 @@ def find_listings(
     found: dict[str, list[Listing]] = defaultdict(list)
     priced: set[str] = set()
     is_own_page = kind == "product" or len(title.split()) > 6 or not _PAGE.search(title)
-    for section in sections:
+    for section in map(_without_rates, sections):
         headings = [h for h in section.headings if h != title]
-        if re.search(r"(?i)\b(?:shipping|delivery|postage)\b", " ".join(headings)):
+        if _CARRIAGE.search(" ".join(headings)):
             continue
         owners = [h for h in headings if not (_ASPECT.fullmatch(h) or _PAGE.search(h))]
         if owners and kind == "product" and title in priced:  # "Subscribe and save", on its page
@@ -92,6 +93,21 @@ def find_listings(
     if not listings and is_own_page and (kind or len(tokens(title)) > 1):
         listings = [replace(_merged([Listing(title, path), *found[title]]), presumed=kind is None)]
     return tuple(listings)
+
+
+def _without_rates(section: Section) -> Section:
+    """The amounts that follow "Delivery costs:" are those of places and speeds, not of goods."""
+    lines: list[OutlineLine] = []
+    lead = rates = ""  # `rates` is the kind of line that they are on
+    for line in section.lines:
+        # In "Our prices include delivery:", the list is not of delivery.
+        if _CARRIAGE.search(" ".join(lead.split()[:2])):
+            rates = line.kind
+        if line.kind != rates or not MONEY.search(line.text):
+            rates = ""
+            lines.append(line)
+        lead = line.text if line.text.endswith(":") else ""
+    return replace(section, lines=tuple(lines))
 
 
 def _is_one_product(title: str, sections: Sequence[Section], listings: Sequence[Listing]) -> bool:

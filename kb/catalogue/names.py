@@ -75,7 +75,13 @@ class _Run:
     @property
     def rank(self) -> tuple[float, bool, bool, int, int]:
         is_short_name = len(self.matched) > 1 and self.matched == self.name.short
-        return -self.weight, not self.is_full, not (self.is_full or is_short_name), self.start, self.end
+        return (
+            -self.weight,
+            not self.is_full,
+            not (self.is_full or is_short_name),
+            self.start,
+            self.end,
+        )
 
 
 class Names:

@@ -57,6 +57,8 @@ class Document:
     """The web page that it was imported from."""
     is_listed: bool = False
     """It states its product exactly, in place of leaving that to its sentences."""
+    unpriced: tuple[str, ...] = ()
+    """A sheet's rows that name a product or a variant and give no price."""
 
     @property
     def valid_from(self) -> date | None:
@@ -107,12 +109,12 @@ def read_document(
     title = re.sub(r"[-_\s]+", " ", file.stem).strip().capitalize()
     suffix = suffix or file.suffix.lower()
     kind: Kind | None
-    url, listed = "", None
+    url, listed, unpriced = "", None, tuple[str, ...]()
     if suffix in TABLE_SUFFIXES:
         from kb.reading.sheets import read_sheet
 
         settings = overrides or DocumentSettings()
-        kind, text, sections, listings = read_sheet(path, content, currency)
+        kind, text, sections, listings, unpriced = read_sheet(path, content, currency)
     else:
         keys, text = split_front_matter(to_markdown(suffix, content))
         settings = settings_of(keys, overrides)
@@ -124,7 +126,8 @@ def read_document(
         url = str(keys.get("url")) if _ADDRESS.fullmatch(str(keys.get("url"))) else ""
         # An imported page's folder is named for its site, which says nothing of the page.
         kind = settings.kind or _kind(settings, urlsplit(url).path if url else path, title)
-        listings = () if listed else find_listings(path, title, kind, sections, currency)
+        is_stated = listed or keys.get("listing") is False
+        listings = () if is_stated else find_listings(path, title, kind, sections, currency)
         if listed:
             listings = (listed.listing(title, path, currency),)
             body = re.sub(r"\A# .*\n*", "", text)
@@ -136,9 +139,22 @@ def read_document(
             listings = tuple(x for x in listings if not (_is_doubtful(x) or (url and x.presumed)))
     if added:
         settings = settings.model_copy(update={"returns": None})
-    version = hashlib.sha256(f"{settings!r}{text}{url}{listed or ''}".encode()).hexdigest()[:16]
+    version = hashlib.sha256(
+        f"{settings!r}{text}{url}{listed or ''}{unpriced or ''}".encode()
+    ).hexdigest()[:16]
     return Document(
-        path, title, kind, settings, text, version, sections, listings, added, url, bool(listed)
+        path,
+        title,
+        kind,
+        settings,
+        text,
+        version,
+        sections,
+        listings,
+        added,
+        url,
+        bool(listed),
+        unpriced,
     )
 
 

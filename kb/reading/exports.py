@@ -9,7 +9,7 @@ from decimal import Decimal
 
 from kb import tables
 from kb.catalogue.prices import MONEY, currency_of
-from kb.catalogue.products import Listing, Variant
+from kb.catalogue.products import Listing, Variant, full_name
 from kb.errors import KnowledgeError
 from kb.money import to_minor
 from kb.reading.markup import html_to_markdown
@@ -62,16 +62,39 @@ class Exported:
     description: str
 
 
-def read_export(path: str, rows: list[Row], currency: str) -> list[Exported]:
-    """The published products. Drafts and archived ones are left out."""
+def read_export(
+    path: str, rows: list[Row], currency: str
+) -> tuple[list[Exported], tuple[str, ...]]:
+    """The published products, and the rows among them that lack a price."""
     mark = tables.decimal_mark(_cell(row, key) for row in rows for key in ("price", "sale"))
     rows = _without_totals(rows, mark)
     types = [_cell(row, "type") for row in rows if _cell(row, "name")]
     is_woo = types and all(map(_WOO_TYPES.fullmatch, types))
-    products = _by_parent(rows) if is_woo else _by_product(rows)
+    groups = _by_parent(rows) if is_woo else _by_product(rows)
+    # In a plain list, a name with no price may as well be a heading or a note.
+    products = groups if is_woo else list(filter(_has_price, groups))
+    if not products:
+        raise KnowledgeError("it has no row with both a Title and a Price")
     if len(products) > MAX_PRODUCTS:
         raise KnowledgeError(f"it has more than {MAX_PRODUCTS:,} products; split it up")
-    return [_product(path, group, currency, mark) for group in products if _is_published(group[0])]
+    exported = [_product(path, each, currency, mark) for each in products if _is_published(each[0])]
+    return exported, tuple(row for group in groups for row in _unpriced(group))
+
+
+def _has_price(group: list[Row]) -> bool:
+    return any(_cell(row, "price") for row in group)
+
+
+def _unpriced(group: list[Row]) -> Iterator[str]:
+    """Not a row that only adds a picture, nor the parent of priced variations."""
+    first = group[0]
+    lacking = [row for row in group if not _cell(row, "price") and _label(row, first)]
+    for row in lacking if _has_price(group) else [first]:
+        is_draft = False
+        with suppress(KnowledgeError):  # a note may have anything under Published
+            is_draft = not _is_published(first)
+        if not is_draft:
+            yield f"row {row.number}, {full_name(_cell(first, 'name'), _label(row, first))}"
 
 
 def is_product_header(names: set[str]) -> bool:
@@ -122,15 +145,11 @@ def _by_product(rows: list[Row]) -> list[list[Row]]:
         key = (_cell(row, "handle") or _cell(row, "name")).casefold() or key
         groups.setdefault(key, []).append(row)
     # In a sorted sheet the row with the title need not come first.
-    ordered = (sorted(group, key=lambda row: not _cell(row, "name")) for group in groups.values())
-    priced = [group for group in ordered if any(_cell(row, "price") for row in group)]
-    for first, *_ in priced:
+    ordered = [sorted(group, key=lambda row: not _cell(row, "name")) for group in groups.values()]
+    for first, *_ in filter(_has_price, ordered):
         if _cell(first, "handle") and not _cell(first, "name") and len(first.cells) > 2:
             raise KnowledgeError(f"row {first.number}: the product has no Title")
-    products = [g for g in priced if _cell(g[0], "name")]
-    if not products:
-        raise KnowledgeError("it has no row with both a Title and a Price")
-    return products
+    return [group for group in ordered if _cell(group[0], "name")]
 
 
 def _is_published(row: Row) -> bool:

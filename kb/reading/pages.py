@@ -37,6 +37,8 @@ class WebPage:
     """Markdown, without the title."""
     product: ListedProduct | None = None
     is_faq: bool = False
+    may_list: bool = True
+    """Whether an amount beside a name in its text may be a product's price."""
 
     def markdown(self, url: str = "") -> str:
         keys: dict[str, object] = {"title": self.title, "url": url, "kind": "faq" * self.is_faq}
@@ -45,6 +47,7 @@ class WebPage:
             keys |= {"kind": "product", "listing": listing}
         # There is always front matter, so that the page's own words cannot pass for it.
         stated = {key: value for key, value in keys.items() if value or key == "title"}
+        stated |= {} if self.may_list else {"listing": False}
         front = yaml.dump(
             stated,
             Dumper=yaml.CSafeDumper,

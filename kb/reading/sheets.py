@@ -15,16 +15,16 @@ _PERSONAL = {"email", "e mail", "customer email", "lineitem name", "billing name
 
 def read_sheet(
     path: str, content: bytes, currency: str
-) -> tuple[Kind, str, tuple[Section, ...], tuple[Listing, ...]]:
-    """Its kind, its text as Markdown, its sections and its products."""
+) -> tuple[Kind, str, tuple[Section, ...], tuple[Listing, ...], tuple[str, ...]]:
+    """Its kind, its text as Markdown, its sections, its products and its rows without a price."""
     if (rows := _rows(content, is_product_header, PRODUCT_COLUMNS)) is not None:
-        exported = read_export(path, rows, currency)
+        exported, unpriced = read_export(path, rows, currency)
         entries = [(e.listing.name, e.listing.summary(), e.description) for e in exported]
         listings = tuple(each.listing for each in exported)
         kind: Kind = "product"
     elif (rows := _rows(content, is_question_header, QUESTION_COLUMNS)) is not None:
         entries = [(question, "", answer) for question, answer in read_questions(rows)]
-        kind, listings = "faq", ()
+        kind, listings, unpriced = "faq", (), ()
     else:
         raise KnowledgeError(
             "it is not a product export: it needs a Title and a Price column, or else a Question "
@@ -38,7 +38,7 @@ def read_sheet(
         for section in outline(body, typed_headings=kind != "faq")
         or [Section((), ())] * (kind == "faq")
     )
-    return kind, text, sections, listings
+    return kind, text, sections, listings, unpriced
 
 
 def _rows(content: bytes, fits: tables.IsHeader, wanted: set[str]) -> list[tables.Row] | None:

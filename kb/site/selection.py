@@ -6,6 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection
 from dataclasses import replace
 
+from kb.catalogue.prices import MONEY
 from kb.reading.pages import WebPage
 from kb.site.addresses import HELPFUL, is_listing, is_under, page_key
 from kb.site.crawl import Crawl
@@ -32,6 +33,11 @@ def select_pages(found: Crawl, known: Collection[str], furniture: set[str]) -> d
         if not (visit.page.product or re.search(r"(?m)^[^#\n]*\w", visit.page.body)):
             found.unread[key] = Failed("no text of their own")
             del pages[key]
+        elif has_products and key and not visit.page.product:
+            # Where products have pages, an amount on another is a rate, a fee or an advertisement.
+            pages[key] = replace(
+                visit, page=replace(visit.page, may_list=not MONEY.search(visit.page.body))
+            )
     return pages
 
 

@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from kb.money import format_money, from_minor, to_minor
+from kb.reading.documents import read_document
 from tests.kb.shops import SAMPLE, sample_files
 
 EXPORT = """\
@@ -214,3 +215,17 @@ async def test_a_product_is_known_by_what_a_customer_calls_it(shop_with, questio
 async def test_several_titles_that_hold_every_word_are_a_choice(shop_with):
     found = await shop_with({"list.csv": TITLES}).find("How much is a litre of green lamp oil?")
     assert [name.split()[-1] for name in found.choices] == ["Bottle", "Can"]
+
+
+@pytest.mark.parametrize(
+    ("lead", "names"),
+    [
+        ("Shipping costs:", ["Oak Tray"]),
+        ("Our beans, with delivery:", ["Kenya", "Costa Rica", "Oak Tray"]),
+    ],
+)
+@pytest.mark.parametrize("bullet", ["- ", "\n"])
+def test_delivery_rates_are_no_products(lead, names, bullet):
+    rates = f"{bullet}Kenya: $22\n{bullet}Costa Rica: $31"
+    page = f"# Our range\n\n{lead}\n\n{rates}\n\nWe also make these.\n\nOak Tray: $40"
+    assert [each.name for each in read_document("a.md", page.encode(), "USD").listings] == names

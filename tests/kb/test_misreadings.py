@@ -34,3 +34,21 @@ def test_the_same_text_on_many_pages_is_named_unless_products_share_it():
     ((path, message),) = found(pages)
     assert path == "0.md" and "“Menu Cancel View cart” is on 4 pages" in message
     assert found({f"products/{path}": text for path, text in pages.items()}) == []
+
+
+@pytest.mark.parametrize(
+    ("sheet", "rows"),
+    [
+        ("Name,Price\nMug,\nJug,5\nPot,", "row 2, Mug; row 4, Pot"),
+        ("Handle,Title,Size,Price\nj,Jug,Small,5\nj,,Large,\nj,,,", "row 3, Jug (Large)"),
+        ("Name,Published,Price\nMug,ask Jo,\nJug,true,5", "row 2, Mug"),
+        ("Name,Status,Price\nMug,draft,\nJug,active,5\nPot,active,", "row 4, Pot"),
+        (
+            "Type,SKU,Name,Parent,Regular price\nvariable,j,Jug,,\nvariation,s,Jug - Small,j,5\n"
+            "variation,l,Jug - Large,j,\nsimple,m,Mug,,",
+            "row 4, Jug (Large); row 5, Mug",
+        ),
+    ],
+)
+def test_a_sheets_rows_without_a_price_are_named(sheet, rows):
+    assert found({"list.csv": sheet}) == [("list.csv", f"It gives no price in {rows}.")]

@@ -507,3 +507,14 @@ async def test_a_bare_sign_on_a_price_tag_tells_the_currency(shop):
     shop.pages["/products/stool"] = page("Rowan Stool", '<p class="price">$49.95</p><p>Oak.</p>')
     done = await shop.run()
     assert shop_currency(done.home, done.pages) == "USD"
+
+
+@pytest.mark.parametrize("has_product_pages", [True, False])
+async def test_other_pages_list_products_only_where_none_has_a_page(shop, has_product_pages):
+    links = ["/pages/spring", *["/products/stool"] * has_product_pages]
+    shop.pages["/"] = f"<h1>Welcome</h1><p>Hello.</p>{''.join(f'<a href={x}>a</a>' for x in links)}"
+    shop.pages["/pages/spring"] = "<h1>Spring</h1><p>North Island: £22</p><p>South Island: £31</p>"
+    await shop.run()
+    document = read_document("spring.md", shop.files["pages/spring.md"].encode(), "GBP")
+    assert len(document.listings) == (0 if has_product_pages else 2)
+    assert "South Island: £31" in document.text
