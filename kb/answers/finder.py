@@ -153,6 +153,7 @@ def _message(snapshot: Snapshot, message: Question, judge: Judge | None) -> Atte
 def _attempt(snapshot: Snapshot, question: Question, judge: Judge | None) -> Attempt:
     barred = faqs.for_other_products(snapshot, question)
     hits = [hit for hit in sections.search(snapshot, question) if hit.chunk.document not in barred]
+    hits = sections.without_copies(snapshot, hits)
     faq = faqs.match(snapshot, question, barred)
     taught, pointed = faqs.from_faq(snapshot, question, faq, hits), question.query.pointed
     if taught and faq and faq.odds > faqs.CERTAIN and not pointed:

@@ -1,6 +1,6 @@
 """A section's best sentences, with those around them that may hold their conditions."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from kb.answers.cards import at_todays_prices, price
@@ -52,6 +52,11 @@ def best_of(hit: Hit, keywords: Sequence[Keyword]) -> list[int]:
     return chosen
 
 
+def opening_of(chunk: Chunk) -> list[int]:
+    every = range(len(chunk.sentences))
+    return list(every) if _length(chunk, every) <= _SHORT else _around(chunk, 0, every)
+
+
 def quote(
     snapshot: Snapshot,
     chunk: Chunk,
@@ -61,7 +66,7 @@ def quote(
     as_asked: bool = False,
 ) -> Reply:
     """`as_asked`: the customer asked the very question that is the section's heading."""
-    text = facts.prose([chunk.sentences[at] for at in chosen] or chunk.sentences)
+    text = facts.prose(list(_led_once(chunk, chosen or range(len(chunk.sentences)))))
     products = snapshot.about(chunk, text)
     heading = chunk.heading
     if heading.endswith("?"):
@@ -85,6 +90,18 @@ def whole(snapshot: Snapshot, chunk: Chunk) -> Reply:
     opened = [p for p in reply.products if snapshot.describing(p)[:1] == [chunk]]
     prices = (price(catalogue, each, catalogue.offers(each)) for each in opened)
     return replace(reply, text=" ".join((reply.text, *(p for p in prices if p not in reply.text))))
+
+
+def _led_once(chunk: Chunk, chosen: Sequence[int]) -> Iterator[str]:
+    """Each item has its list's lead-in so that it can stand alone. In a row, one is enough."""
+    said, paragraph = "", -1
+    for at in chosen:
+        text = chunk.sentences[at]
+        if chunk.paragraphs[at] != paragraph:
+            lead = next((f"{each} " for each in chunk.leads if text.startswith(f"{each} ")), "")
+            text = text.removeprefix(lead) if lead == said else text
+            said, paragraph = lead, chunk.paragraphs[at]
+        yield text
 
 
 def _found(chunk: Chunk, keywords: Sequence[Keyword]) -> list[float]:

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from kb.answers.exclusions import may_answer
 from kb.answers.question import Question, budget_in
-from kb.answers.quotes import SAME_QUESTION, best_of, quote
+from kb.answers.quotes import SAME_QUESTION, best_of, opening_of, quote
 from kb.answers.reply import Reply, joined
 from kb.answers.snapshot import Snapshot
 from kb.catalogue.catalogue import MOST_CHOICES
@@ -17,6 +17,7 @@ SURE = 0.8
 _NEGLIGIBLE, _CLOSE = -5.0, 2.5
 """In log-odds."""
 _MOST_QUOTES, _ROOM = 3, 1000
+_INTRO, _ASKED_HEADING = 300, 0.5
 _MOST_DOUBT = 8.0
 """The most that rivals weigh against a quote, where "no answer" weighs 1."""
 
@@ -40,6 +41,24 @@ def search(snapshot: Snapshot, question: Question) -> list[Hit]:
     return [hit for hit in hits if hit.chunk.document not in elsewhere and is_affordable(hit)]
 
 
+def without_copies(snapshot: Snapshot, hits: Sequence[Hit]) -> list[Hit]:
+    """A theme repeats its policies on every page, and a copy is neither news nor a rival.
+
+    What only some products say stays with each, since one of them would pass for a selection.
+    """
+    general = {hit.chunk.wording for hit in hits if not hit.chunk.is_on_goods}
+    kept, seen = [], set()
+    for hit in hits:
+        wording = hit.chunk.wording
+        if hit.signs.other and wording in general:
+            continue
+        is_shared = not hit.chunk.is_on_goods or wording in snapshot.on_most_products
+        if hit.signs.own or not (is_shared and wording in seen):
+            kept.append(hit)
+        seen.add(wording)
+    return kept
+
+
 def from_sections(
     snapshot: Snapshot, question: Question, hits: Sequence[Hit], sure: float = SURE
 ) -> Reply | None:
@@ -53,7 +72,18 @@ def from_sections(
         return None
     if best.signs.own and len(question.products) > 1:
         return _of_each_product(snapshot, question, hits)
-    return joined([reply for _, reply in chosen], "\n")
+    replies = [reply for _, reply in chosen]
+    below = snapshot.index.first_under(best.chunk) if _is_an_intro(best) else None
+    if below and all(hit.chunk is not below for hit, _ in chosen):
+        replies.insert(1, quote(snapshot, below, opening_of(below)))
+    return joined(replies, "\n")
+
+
+def _is_an_intro(hit: Hit) -> bool:
+    """Its heading is what was asked for, and its few words give no figure."""
+    text = " ".join(hit.chunk.sentences)
+    is_asked = hit.signs.heading > _ASKED_HEADING
+    return is_asked and len(text) <= _INTRO and not any(map(str.isdigit, text))
 
 
 def _likeliest(

@@ -1,5 +1,6 @@
 """One version of the documents, indexed every way that a question needs."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 from kb.catalogue.catalogue import Catalogue
@@ -10,6 +11,8 @@ from kb.search.index import Index
 from kb.search.lexicon import Lexicon
 from kb.search.taught import Taught
 from kb.search.words import terms
+
+_FEW_PRODUCTS = 3
 
 
 class Snapshot:
@@ -27,6 +30,9 @@ class Snapshot:
             if faq.kind == "faq" and faq.settings.products
         }
         self.by_id = {chunk.id: chunk for chunk in self.index.chunks}
+        copies = Counter(chunk.wording for chunk in self.index.chunks if chunk.is_on_goods)
+        most = max(_FEW_PRODUCTS, len(self.catalogue.goods) / 2)
+        self.on_most_products = {wording for wording, count in copies.items() if count > most}
 
     def describing(self, product: Product) -> list[Chunk]:
         return [chunk for name in product.spellings for chunk in self.index.describing(name)]

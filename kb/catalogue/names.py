@@ -288,6 +288,10 @@ class Names:
             and len(first) > 4
             and not self._is_english(first.casefold())
         )
+        # "Western Union" is another's name, and not the Union Towel.
+        before = written[run.start - 1] if run.start > 1 else ""
+        if before.istitle() and before.casefold() not in STOP and not run.is_full:
+            return False
         return (
             bool(own)
             and not first.isdigit()

@@ -14,7 +14,7 @@ from kb.catalogue.products import Listing
 from kb.embedding import HalfVectors, Vectors
 from kb.reading.documents import Document
 from kb.reading.outline import Section
-from kb.reading.quotable import sentences
+from kb.reading.quotable import sentences, split
 from kb.search.words import keywords, stem, terms, tokens
 
 _LONGEST = 1200
@@ -37,6 +37,8 @@ class Chunk:
     """For each sentence, the number of its paragraph."""
     rows: frozenset[str]
     """Those of its sentences that are a table's rows."""
+    leads: tuple[str, ...] = ()
+    """What introduces its lists, and so stands before each of their items."""
 
     @property
     def heading(self) -> str:
@@ -46,6 +48,11 @@ class Chunk:
     @property
     def title(self) -> str:
         return " › ".join(dict.fromkeys((self.product or self.headings[0], self.headings[-1])))
+
+    @property
+    def wording(self) -> tuple[str, tuple[str, ...]]:
+        """The same for its copies on other pages."""
+        return self.heading, self.sentences
 
     @cached_property
     def keywords(self) -> tuple[str, ...]:
@@ -135,6 +142,7 @@ def _chunks(document: Document) -> Iterator[Chunk]:
         product = next((heading for heading in reversed(headings) if heading in names), "")
         said = (each for each in sentences(section) if not _is_listed(each[1], prices.get(product)))
         rows = frozenset(line.text for line in section.lines if line.kind == "row")
+        leads = tuple(split(line.text)[-1] for line in section.lines if line.text.endswith(":"))
         for run in _runs(list(said)):
             paragraphs, texts = zip(*run, strict=True)
             yield Chunk(
@@ -145,6 +153,7 @@ def _chunks(document: Document) -> Iterator[Chunk]:
                 texts,
                 paragraphs,
                 rows.intersection(texts),
+                leads,
             )
 
 

@@ -4,6 +4,7 @@ import math
 import time
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -102,6 +103,8 @@ class Index:
         self._vectors = np.concatenate([nothing, *(each.vectors for each in documents)])
         self._starts = np.cumsum([0, *(len(chunk.sentences) + 3 for chunk in self.chunks)])
         self._goods = np.array([chunk.is_on_goods for chunk in self.chunks], bool)
+        pairs = (pair for each in documents for pair in pairwise(each.chunks))
+        self._after = {chunk: after for chunk, after in pairs if not after.is_on_goods}
         self._with_term: dict[str, list[int]] = {}
         self._of_product: dict[str, list[int]] = {}
         for at, chunk in enumerate(self.chunks):
@@ -112,6 +115,11 @@ class Index:
 
     def describing(self, product: str) -> list[Chunk]:
         return [self.chunks[at] for at in self._of_product.get(product, ())]
+
+    def first_under(self, chunk: Chunk) -> Chunk | None:
+        """The subsection that comes straight after it."""
+        after = self._after.get(chunk)
+        return after if after and after.headings[:-1] == chunk.headings else None
 
     def search(self, query: Query) -> list[Hit]:
         """The likeliest sections first."""

@@ -229,3 +229,9 @@ def test_delivery_rates_are_no_products(lead, names, bullet):
     rates = f"{bullet}Kenya: $22\n{bullet}Costa Rica: $31"
     page = f"# Our range\n\n{lead}\n\n{rates}\n\nWe also make these.\n\nOak Tray: $40"
     assert [each.name for each in read_document("a.md", page.encode(), "USD").listings] == names
+
+
+async def test_the_end_of_anothers_name_is_no_product(shop_with):
+    shop = shop_with({"list.csv": "Name,Price\nExpress Coffee Pot,30"})
+    assert (await shop.find("Do you take American Express?")).focus == ()
+    assert (await shop.find("How much is the Express?")).focus == ("Express Coffee Pot",)
