@@ -3,17 +3,17 @@
 import asyncio
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from functools import partial
 from typing import Protocol
 
 from agent.check.draft import Checker
 from agent.models.meter import Meter
 from agent.models.model import Models
 from agent.prompting.guidance import Guidance
-from agent.routing.escalation import Escalation
+from agent.routing.escalation import URGENT, Escalation
 from agent.routing.router import Router
 from agent.shop_tools.toolbox import Toolbox
 from agent.state import Delivered, Photo
+from agent.text.language import detect_language
 from agent.wording import Wording
 from kb.embedding import Embedder
 from kb.findings import Passage
@@ -42,12 +42,21 @@ class Services:
 
     async def concern(self, text: str) -> str:
         """In a thread, since a long message is embedded a sentence at a time."""
-        library = self.knowledge.library
-        read = partial(self.escalation.concern, text, self.guidance.text, library.is_in_a_name)
-        concern = await asyncio.to_thread(read)
-        if concern == "guidance" and await self._is_covered(text):
-            return await asyncio.to_thread(read, is_covered=True)
-        return concern
+        concern = await asyncio.to_thread(self.escalation.concern, text)
+        return "guidance" if concern not in URGENT and await self._is_handed_over(text) else concern
+
+    async def _is_handed_over(self, text: str) -> bool:
+        is_goods, reranker = self.knowledge.library.is_in_a_name, self.knowledge.reranker
+        match = await asyncio.to_thread(self.escalation.subject, text, self.guidance.text, is_goods)
+        if not match:
+            return False
+        # Its weights are fitted to English, and turn down a plain "¿Venden al por mayor?".
+        is_english = detect_language(text, self.language) == "en"
+        if reranker and is_english and (reading := await reranker.ask(match.prompt)) is not None:
+            match = match.after(reading)
+        return match.holds(is_covered=False) and (
+            match.holds(is_covered=True) or not await self._is_covered(text)
+        )
 
     async def _is_covered(self, text: str) -> bool:
         """Whether the shop has a tool or a document for it."""

@@ -56,7 +56,7 @@ class Knowledge:
         self._settings = dict(documents)
         self._added = added
         self._retriever = retriever
-        self._reranker = reranker
+        self.reranker = reranker
         self._now = now
         self._lock = asyncio.Lock()
         self._stamps: dict[str, Stamp] = {}
@@ -183,7 +183,7 @@ class Knowledge:
             currency=self._currency,
             policy_path=self._policy_path,
             retriever=self._retriever,
-            reranker=self._reranker,
+            reranker=self.reranker,
         )
 
     def _today(self) -> date:

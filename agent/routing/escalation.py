@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from agent.routing.router import EXAMPLES
+from agent.routing.subject_match import SubjectMatch
 from agent.routing.subjects import Subjects
 from agent.text.classifier import load_classifier, read_examples
 from kb.embedding import Embedder
@@ -41,27 +42,22 @@ class Escalation:
         everyday = self._classifier.vectors[~np.array(is_alarming)]
         self.subjects = Subjects(embedder, everyday, cache_dir)
 
-    def concern(
-        self,
-        text: str,
-        guidance: str = "",
-        is_goods: Callable[[str], bool] = lambda word: False,
-        *,
-        is_covered: bool = False,
-    ) -> str:
-        """One of URGENT, "problem" for trouble such as a declined card, or "".
-
-        One that the documents or tools cover must be plainer about a subject in the guidance.
-        """
+    def concern(self, text: str) -> str:
+        """One of URGENT that holds in any shop, "problem" for such as a declined card, or ""."""
         parts = _parts(text)
         scores = [self._classifier.scores(part) for part in parts]
         if alarms := set(filter(None, map(self._alarm, parts, scores))):
             return min(alarms, key=URGENT.index)
+        return "problem" if any(each["problem"] >= _PROBLEM_FROM for each in scores) else ""
+
+    def subject(
+        self, text: str, guidance: str, is_goods: Callable[[str], bool] = lambda word: False
+    ) -> SubjectMatch | None:
+        """The one of the guidance's subjects that it may be about."""
+        parts = _parts(text)
         # "25 jackets for our guides" reads as a text on jackets, until the goods are left out.
         plain = [_without_goods(whole, is_goods) for whole in parts[:1]]
-        if self.subjects.come_up([*parts, *plain], guidance, is_covered=is_covered):
-            return "guidance"
-        return "problem" if any(each["problem"] >= _PROBLEM_FROM for each in scores) else ""
+        return self.subjects.nearest([*parts, *plain], guidance)
 
     def is_beyond_doubt(self, text: str) -> bool:
         """Whether it is so plainly urgent that no model's reading may overrule it."""

@@ -14,6 +14,7 @@ import numpy as np
 
 from agent.routing.instructions import InstructionReader, is_example, phrases_in
 from agent.routing.router import EXAMPLES
+from agent.routing.subject_match import HOPELESS, SubjectMatch, prompt_for
 from agent.text.classifier import load_vectors, read_examples
 from kb.embedding import Embedder, Vectors
 from kb.search.words import keywords, terms
@@ -26,11 +27,10 @@ _SAME_MESSAGE = 0.7
 _ABOUT = 0.6
 _NEAR = 0.3
 _BARE_PHRASE = 0.08
-_LEAD = -0.02
-_LEAD_IF_COVERED = 0.05
 
 _MOST_ABOUT = 6
 _NEIGHBOURS = 3
+_WORDS_READ_WHOLE = 40
 
 
 class _HandedOver(NamedTuple):
@@ -38,6 +38,7 @@ class _HandedOver(NamedTuple):
     own_phrases: Vectors  # those that name none
     own_terms: list[set[str]]
     everyday: Vectors  # messages that are about none of them
+    by_names: dict[tuple[str, ...], Vectors]  # `examples` for each phrase and its common subjects
 
 
 class Subjects:
@@ -47,8 +48,10 @@ class Subjects:
         self._reader = InstructionReader(embedder, cache_dir)
         intents, names, examples = read_examples(EXAMPLES), [], []
         self._intent_terms: dict[str, set[str]] = {}
+        self._titles: dict[str, str] = {}
         for label, (heading, *messages) in read_examples(EXAMPLES / "subjects").items():
             whole = heading.split("; ")
+            self._titles[label] = whole[0]
             names += [(label, name) for name in whole]
             if label in intents:
                 self._intent_terms[label] = terms(heading)
@@ -67,11 +70,19 @@ class Subjects:
         phrases = (p for said in self._reader.handed_over(guidance) for p in phrases_in(said))
         return {phrase: [] if is_example(phrase) else self._common(phrase) for phrase in phrases}
 
-    def come_up(self, parts: Sequence[str], guidance: str, *, is_covered: bool) -> bool:
-        if not (subjects := self._handed_over(guidance)):
-            return False
-        needed = _LEAD_IF_COVERED if is_covered else _LEAD
-        return any(self._lead(part, subjects) >= needed for part in parts)
+    def nearest(self, parts: Sequence[str], guidance: str) -> SubjectMatch | None:
+        """`parts` begins with the whole message."""
+        if not (parts and (subjects := self._handed_over(guidance))):
+            return None
+        lead, part = max((self._lead(part, subjects), part) for part in parts)
+        if lead < HOPELESS:
+            return None
+        text = parts[0] if len(parts[0].split()) <= _WORDS_READ_WHOLE else part
+        vector, by_names = self._embedder.embed_query(part), subjects.by_names
+        names = max(
+            by_names, key=lambda each: np.sort(by_names[each] @ vector)[-_NEIGHBOURS:].mean()
+        )
+        return SubjectMatch(lead, prompt_for(text, names))
 
     def _lead(self, text: str, subjects: _HandedOver) -> float:
         """By how much it is nearer to a subject than to everyday messages."""
@@ -113,6 +124,12 @@ class Subjects:
             own_phrases=phrases[[phrase in own for phrase in named]],
             own_terms=list(filter(self._is_telling, map(terms, own))),
             everyday=self._everyday[~is_about],
+            by_names={
+                (phrase, *map(self._titles.__getitem__, common)): np.vstack(
+                    [self._examples[np.isin(self._example_labels, common)], vector]
+                )
+                for (phrase, common), vector in zip(named.items(), phrases, strict=True)
+            },
         )
 
 

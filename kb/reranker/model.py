@@ -36,7 +36,11 @@ class AnswerReader:
         """The log-odds of "yes", then the state behind them. Blocks for a millisecond a word."""
         question = question.strip()
         question = question[:1].upper() + question[1:] + "?" * (question[-1:] not in "?.!")
-        tokens = self._tokenizer.encode(_PROMPT.format(text=text, question=question)).ids
+        return self.ask(_PROMPT.format(text=text, question=question))
+
+    def ask(self, prompt: str) -> Vectors:
+        """The same for any prompt that ends in a question of yes or no."""
+        tokens = self._tokenizer.encode(prompt).ids
         if len(tokens) > _MOST_TOKENS:  # the question is at the end
             tokens = [*tokens[: _MOST_TOKENS // 2], *tokens[-_MOST_TOKENS // 2 :]]
         (rows,) = self._session.run(None, {"tokens": np.array(tokens, np.int64)})

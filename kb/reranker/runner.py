@@ -11,6 +11,7 @@ import structlog
 
 from kb.answers.second_look import Judge
 from kb.breaker import Breaker
+from kb.embedding import Vectors
 from kb.reranker.model import MODEL, AnswerReader, folder
 
 _Result = TypeVar("_Result")
@@ -34,12 +35,18 @@ class Reranker:
 
     async def run(self, work: Callable[[Judge], _Result]) -> _Result | None:
         """None while the model is missing or busy."""
+        return await self._with_reader(lambda reader: work(reader.read))
+
+    async def ask(self, prompt: str) -> Vectors | None:
+        return await self._with_reader(lambda reader: reader.ask(prompt))
+
+    async def _with_reader(self, work: Callable[[AnswerReader], _Result]) -> _Result | None:
         reader = await self._loaded()
         if reader is None or (self._waiting >= _MOST_WAITING and not self._patient):
             return None
         self._waiting += 1
         try:
-            return await asyncio.wrap_future(self._thread.submit(work, reader.read))
+            return await asyncio.wrap_future(self._thread.submit(work, reader))
         finally:
             self._waiting -= 1
 

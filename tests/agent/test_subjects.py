@@ -11,6 +11,10 @@ def escalation():
     return Escalation(Embedder.load(), model_directory())
 
 
+def holds(match):
+    return bool(match) and match.holds(is_covered=False)
+
+
 @pytest.mark.parametrize(
     "guidance",
     [
@@ -41,14 +45,14 @@ def test_guidance_may_hand_nothing_over(escalation, guidance):
     [("refund requests", True), ("refunds over $1,000", False), ("refund disputes", False)],
 )
 def test_the_bots_own_work_is_given_up_only_if_named_plainly(escalation, subject, is_given_up):
-    concern = escalation.concern("I'd like my money back for this", f"Hand over {subject}.")
-    assert (concern == "guidance") == is_given_up
+    match = escalation.subject("I'd like my money back for this", f"Hand over {subject}.")
+    assert holds(match) == is_given_up
 
 
 def test_the_shops_goods_do_not_drown_a_subject(escalation):
     said, guidance = "Need 18 sleeping bags for our bunkhouse", "Hand over bulk orders."
-    assert escalation.concern(said, guidance, {"sleeping", "bags"}.__contains__) == "guidance"
-    assert escalation.concern("Are the bags warm?", guidance, {"bags"}.__contains__) == ""
+    assert holds(escalation.subject(said, guidance, {"sleeping", "bags"}.__contains__))
+    assert not holds(escalation.subject("Are the bags warm?", guidance, {"bags"}.__contains__))
 
 
 @pytest.mark.parametrize(("phrase", "subject"), [("trade", "wholesale"), ("teaching jobs", "jobs")])

@@ -1,5 +1,7 @@
 """Harm, threats, anger and the owner's subjects reach a person at once, marked urgent."""
 
+import asyncio
+
 import pytest
 
 from tests.standins.bedrock import MODEL, Fault, UseTool
@@ -142,6 +144,28 @@ async def test_the_subjects_of_guidance_are_read_from_sentences_and_lists(harnes
         await harness.chat().say(words)
     assert not urgent_cards(harness)
     assert "as urgent" in await harness.chat().say("Can you advise on hair for my wedding?")
+
+
+@pytest.mark.parametrize(
+    ("subject", "urgent", "ordinary"),
+    [
+        ("suspected card fraud", "I think my ex has been ordering with my card", "Hello"),
+        ("lost parcels", "my parcel never came", "where is my order"),
+        ("wholesale and press", "¿Venden al por mayor?", "I'd like to book a wig fitting"),
+    ],
+)
+async def test_without_a_chat_model_the_reranker_reads_a_message_near_a_subject(
+    harness, reader, tmp_path, subject, urgent, ordinary
+):
+    (harness.own_shop(tmp_path) / "guidance.md").write_text(f"Escalate these:\n- {subject}\n")
+    await harness.start(rerank=True)
+    async with asyncio.timeout(60):  # a reply does not wait long for the model to load
+        while not await harness.desk.conversations.services.knowledge.reranker.run(bool):
+            await asyncio.sleep(0.1)
+    await harness.chat().say(ordinary)
+    assert not urgent_cards(harness)
+    await harness.chat(harness.sam).say(urgent)
+    assert "guidance" in urgent_cards(harness)[0].visible_text
 
 
 async def test_a_model_can_escalate_but_not_talk_an_injury_away(harness, bedrock):
