@@ -11,7 +11,8 @@ from kb.catalogue.products import Product
 from kb.findings import Passage, ranked
 from kb.search.chunks import Chunk
 
-_ROOM = 4000
+_ROOM, _ROOM_IF_FOUND = 4000, 2500
+"""In characters. When the best section is likely right, those far behind it add nothing."""
 
 
 def passage_of(snapshot: Snapshot, chunk: Chunk, odds: float) -> Passage:
@@ -28,8 +29,9 @@ def cards_of(snapshot: Snapshot, products: Sequence[Product]) -> list[Passage]:
 
 def filled(first: Iterable[Passage], sections: Iterable[Passage]) -> tuple[Passage, ...]:
     """All of `first`, then the best section, and more while there is room. None is cut."""
-    shown = list(dict.fromkeys(first))
-    fixed, room = len(shown), _ROOM - sum(len(each.title + each.text) for each in shown)
+    shown, sections = list(dict.fromkeys(first)), list(sections)
+    room = _ROOM_IF_FOUND if sections and sections[0].score >= 0.5 else _ROOM
+    fixed, room = len(shown), room - sum(len(each.title + each.text) for each in shown)
     for passage in sections:
         size = len(passage.title + passage.text)
         if size > room and len(shown) > fixed:
