@@ -66,7 +66,7 @@ def withdraw_button(turn: Turn, entry: Request) -> None:
     if entry.call:
         label = turn.voice("button_tool_withdraw", tool=entry.call.title)
     else:
-        request = turn.voice(f"request_{entry.kind}")
+        request = turn.voice(f"request_{'refund' if entry.is_money_instead else entry.kind}")
         label = turn.voice("button_withdraw", request=request, order=entry.order)
     # Two returns from one order differ in their sums, which the reply above gives in this order.
     twins = sum(button["label"].startswith(label) for button in turn.buttons)

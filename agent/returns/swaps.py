@@ -39,9 +39,10 @@ async def ask_for_new_item(turn: Turn, flow: Flow) -> None:
         ]
 
     shortlist = flow["shortlists"].get(item.id, ())
-    nearest = on_offer(find_choice(turn.library, key) for key in shortlist)
+    listed = [choice for key in shortlist if (choice := find_choice(turn.library, key))]
+    nearest = on_offer(listed)
     choices = nearest or on_offer([*others, *own])
-    wanted = others or [choice for choice in own if _options_named(choice, said)]
+    wanted = listed[:1] or others or [choice for choice in own if _options_named(choice, said)]
     if wanted and all(choice != same and choice.in_stock is False for choice in wanted):
         turn.confide(voice("out_of_stock", items=", ".join(c.name for c in wanted[:_MOST_BUTTONS])))
     if len(choices) > _MOST_BUTTONS:

@@ -71,8 +71,9 @@ def _wanted_units(wish):
 
 def _entry_units(entry):
     items = [item for item in entry["items"] for _ in range(item["quantity"])]
-    names = [item["name"] for item in items if not item.get("new_sku")]
-    swaps = [(item["sku"], item["new_sku"]) for item in items if item.get("new_sku")]
+    swapped = [item for item in items if item.get("new_sku") and item["new_sku"] != item["sku"]]
+    names = [item["name"] for item in items if item not in swapped]
+    swaps = [(item["sku"], item["new_sku"]) for item in swapped]
     return _units(_subject(entry), names, swaps, entry.get("address"))
 
 

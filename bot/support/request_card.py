@@ -94,7 +94,8 @@ def request_title(request: Request) -> str:
     if request.call:
         return f"Request: {request.call.title}"
     practice = "Practice: " if request.practice else ""
-    title = f"{practice}{ACTIONS[request.kind].title} request for {request.order}"
+    kind = "Refund" if request.is_money_instead else ACTIONS[request.kind].title
+    title = f"{practice}{kind} request for {request.order}"
     if request.charge:
         return f"{title}: they owe {_money(request, request.charge)}"
     if not request.requested:

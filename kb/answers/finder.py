@@ -10,7 +10,7 @@ from kb.answers.offers import nearest, offers
 from kb.answers.passages import cards_of, filled, passage_of
 from kb.answers.product_facts import from_catalogue
 from kb.answers.question import Question, questions_in, read_question
-from kb.answers.quotes import whole
+from kb.answers.quotes import paragraph_of, quote, sentence_scores, whole
 from kb.answers.reply import Reply, joined
 from kb.answers.second_look import Judge
 from kb.answers.snapshot import Snapshot
@@ -86,10 +86,14 @@ def section(snapshot: Snapshot, chunk_id: str) -> Findings:
 
 
 def quote_from(snapshot: Snapshot, path: str, text: str) -> str:
-    """That document's likeliest section, if it is more likely than not to answer."""
-    hits = sections.search(snapshot, read_question(snapshot, text, []))
+    """That document's likeliest paragraph, if its section is more likely than not to answer."""
+    question = read_question(snapshot, text, [])
+    hits = sections.search(snapshot, question)
     best = next((hit for hit in hits if hit.chunk.document.path == path), None)
-    return whole(snapshot, best.chunk).text if best and best.odds > 0 else ""
+    if best is None or best.odds <= 0:
+        return ""
+    scores = sentence_scores(best, question.query.keywords)
+    return quote(snapshot, best.chunk, paragraph_of(best.chunk, scores.index(max(scores)))).text
 
 
 def look_up(snapshot: Snapshot, text: str, focus: Sequence[str]) -> tuple[Passage, ...]:

@@ -144,7 +144,7 @@ async def test_edit_opens_the_form_with_what_was_typed(shop):
 async def test_the_summary_says_what_sending_it_back_takes(unstarted, rule, said, wish, pick):
     policy = write_shop(unstarted.shop, rule) / "docs/returns-policy.md"
     postage = "Our label costs $6, which you pay at the counter. It is free for faulty goods."
-    more = f"## Return postage\n{postage}\n## Gifts\nWe wrap gifts on request.\n"
+    more = f"## Return postage\n{postage}\n\nDo not wrap it.\n## Gifts\nWe wrap gifts.\n"
     policy.write_text(policy.read_text() + more)
     chat = (await unstarted.start()).chat()
     await chat.say(f"I want to {wish} the jacket from OF-2001")
@@ -195,6 +195,16 @@ async def test_a_parcel_that_never_came_is_claimed_and_the_card_shows_its_tracki
     card = shop.cards()[0].visible_text
     assert "It has not arrived" in card and "UPS 1Z42, in transit" in card
     assert "No money moves" in card
+
+
+async def test_money_in_place_of_a_replacement_is_called_a_refund(shop):
+    chat = shop.chat()
+    await chat.say("OF-2003 never turned up")
+    await chat.click("It hasn't arrived")
+    await chat.click("Refund it instead")
+    await chat.say("yes")
+    assert "Refund request for OF-2003: $100.00" in shop.cards()[0].visible_text
+    assert "Withdraw the refund of OF-2003" in chat.buttons
 
 
 async def test_a_late_parcel_is_offered_a_claim_unasked_and_no_reply_comes_twice(shop):

@@ -42,7 +42,8 @@ async def test_the_desk_lists_the_nearest_options_and_their_buttons_need_no_call
     items = [{"item": 1, "quantity": 1, "nearest": ["RJ-T", "RJ-L", "nonsense"]}]
     bedrock.queue(UseTool("propose_exchange", {"order": "OF-2001", "items": items}))
     chat = shop.chat()
-    assert "Rain Jacket (Large): $110.00" in await chat.say("I need a bigger jacket than OF-2001")
+    reply = await chat.say("I need a bigger jacket than OF-2001")
+    assert "out of stock: Rain Jacket (Tall)" in reply and "Rain Jacket (Large): $110.00" in reply
     assert "Large" in chat.buttons and not {"Medium", "Tall"} & set(chat.buttons)
     await chat.click("Large")
     await chat.click("Yes, send the request")

@@ -16,7 +16,9 @@ _MOST_NEAREST = 20
 
 class UnitsSwapped(UnitsBack):
     new: str = Field("", description="The code of the one option that fits")
-    nearest: list[str] = Field([], description="Or the codes to let them choose from, best first")
+    nearest: list[str] = Field(
+        [], description="Or the codes to choose from, best first, even if that one is out of stock"
+    )
 
 
 class ExchangeItems(Action):

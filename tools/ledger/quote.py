@@ -245,6 +245,11 @@ class Quote:
         return bool(self.new_items) or self.kind in ("remove_items", "change_address", "custom")
 
     @property
+    def is_money_instead(self) -> bool:
+        """Of a replacement. Nobody should read its name as a promise of goods."""
+        return self.kind == "replacement" and not self.new_items
+
+    @property
     def refunds_lines(self) -> bool:
         """Whether the amount is all that was paid for the lines, rather than a difference."""
         return not self.new_items and self.kind not in ("adjustment", "change_address")
