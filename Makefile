@@ -26,6 +26,8 @@ demo: $(VENV)/requirements.installed
 
 test: lint
 	$(BIN)/python -m tests.shopify_schema
+	@# Its download can take longer than a test may.
+	$(BIN)/python -c "from kb.reranker.model import AnswerReader; AnswerReader()"
 	$(BIN)/pytest --numprocesses $(WORKERS) $(ARGS)
 
 lint: $(VENV)/requirements-dev.installed

@@ -14,6 +14,8 @@ MODEL, _REVISION = "google/flan-t5-base", "7bcac572ce56db69c1ea7c8af255c5d7c9672
 _WEIGHTS, _TOKENIZER, _CONVERTED = "model.safetensors", "tokenizer.json", "model.onnx"
 _PROMPT = "{text}\n\nQuestion: {question}\nDoes the text above answer this question? yes or no"
 _MOST_TOKENS = 384
+_ROOM_GB = 2
+"""The download, its conversion, and some to spare for a Redis on the same disk."""
 
 
 def folder() -> Path:
@@ -48,7 +50,7 @@ class AnswerReader:
 
 
 def _download() -> None:
-    """Replicas that share a cache do it once, and an interrupted one goes on."""
+    """Replicas that share a cache do it once. A file that arrived whole is not fetched again."""
     from huggingface_hub import hf_hub_download
 
     from kb.reranker.convert import convert
@@ -58,6 +60,7 @@ def _download() -> None:
     with FileLock(folder().with_suffix(".lock")):
         if folder().exists():
             return
+        _make_room(work)
         for name in (_TOKENIZER, _WEIGHTS):
             hf_hub_download(MODEL, name, revision=_REVISION, local_dir=work)
         tokenizer = Tokenizer.from_file(work / _TOKENIZER).compile()
@@ -66,3 +69,11 @@ def _download() -> None:
         (work / _WEIGHTS).unlink()
         shutil.rmtree(work / ".cache")
         work.rename(folder())
+
+
+def _make_room(work: Path) -> None:
+    for killed in work.rglob("*.incomplete"):  # the hub's client neither resumes nor removes these
+        killed.unlink()
+    fetched = sum(file.stat().st_size for file in work.glob("*"))
+    if shutil.disk_usage(model_directory()).free + fetched < _ROOM_GB * 10**9:
+        raise OSError(f"its download needs {_ROOM_GB} GB of free disk space")
