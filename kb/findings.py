@@ -55,6 +55,8 @@ class Findings:
     """The question closely matches an FAQ's own question or one of its `also_asked`."""
     offers: tuple[Offer, ...] = ()
     """The nearest sections, where the search is not sure enough to quote one."""
+    instead: tuple[Offer, ...] = ()
+    """The nearest sections where it is sure, for a caller that withholds `quote`."""
     notes: tuple[str, ...] = ()
     """Keys of fixed messages to say after the quote, such as "no_promotion"."""
     about: tuple[str, ...] = ()

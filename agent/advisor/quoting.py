@@ -79,7 +79,7 @@ def _offer_the_nearest(turn: Turn, findings: Findings) -> None:
     offer_flows(turn, turn.reading.guess)
     is_a_wish = turn.reading.guess.intent != "question" or bool(turn.reading.tools)
     unsure_of_flow = bool(turn.buttons) and is_a_wish and not turn.reading.concern
-    for offer in findings.offers:
+    for offer in findings.offers or findings.instead:
         turn.button(offer.title, "section", offer.id)
     if unsure_of_flow:
         turn.say("which_flow")

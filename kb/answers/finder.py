@@ -64,6 +64,7 @@ def find(
     recalls = snapshot.catalogue.recalls_in(question.text, spoken_of)
     about = question.products if question.query.pointed else []
     products = [*spoken_of, *question.products]
+    near = offers(attempt.question, attempt.hits, attempt.faq)
     return replace(
         _findings(reply, spoken_of or question.focus, recalls),
         restated=again,
@@ -71,7 +72,8 @@ def find(
         about=tuple(p.name for p in about if len(about) <= _MOST_IN_FOCUS),
         unanswered=attempt.unanswered,
         passages=_passages(snapshot, attempt, products, recalls),
-        offers=() if attempt.reply else offers(attempt.question, attempt.hits, attempt.faq),
+        offers=() if attempt.reply else near,
+        instead=near if attempt.reply else (),
     )
 
 

@@ -110,6 +110,16 @@ async def test_a_problem_that_no_document_covers_is_offered_a_person(shop, words
     assert "Has a problem" in card.visible_text and not urgent_cards(shop)
 
 
+async def test_a_passage_that_is_withheld_from_a_problem_is_a_click_away(harness, tmp_path):
+    (harness.own_shop(tmp_path) / "docs" / "account.md").write_text(
+        "# Logging in\n\nIf you can't log in to your account, choose Forgot password.\n"
+    )
+    await harness.start()
+    assert "Forgot" not in await (chat := harness.chat()).say("I can't log in to my account")
+    assert chat.buttons[-1] == "Talk to a person"
+    assert "Forgot password" in await chat.click("Logging in")
+
+
 async def test_a_problem_that_an_faq_covers_gets_that_and_the_offer_of_a_person(harness, tmp_path):
     (harness.own_shop(tmp_path) / "docs" / "cards.md").write_text(
         "# Help\n\n## Why was my card declined?\n\nCheck that the billing postcode is right.\n"
