@@ -37,7 +37,7 @@ _NAMED = re.compile(
 _OUTSIDE_MAIN = re.compile(
     r"^(?:(?:site|main|page|top|mobile|global|sticky|primary|shopify section|"
     r"elementor location) )?"
-    r"(?:header|footer|menu|sidebar|masthead|colophon)(?: (?:wrap\w*|area|top|bottom|section))?$"
+    r"(?:header|footer|menu|side ?bar|masthead|colophon)(?: (?:wrap\w*|area|top|bottom|section))?$"
 )
 _STATE = re.compile(r"^(?:has|no|with|is|show|enable)\b|[:\[]")
 _OTHER_PRODUCTS = re.compile(
@@ -127,12 +127,16 @@ def name_cards(root: LexborNode) -> None:
 def remove_menus(root: LexborNode) -> None:
     """Blocks that are nothing but links. A linked question or a priced card is no menu."""
     for block in reversed(inside(root, _BLOCKS)):
-        links = [text_of(a) for a in block.css("a[href]") if _leads_away(a)]
+        away = [a for a in block.css("a[href]") if _leads_away(a)]
+        links = [text_of(a) for a in away]
         if not links or block.css_first("h1, table") or (block.tag == "td" and len(links) < 3):
             continue
         text = text_of(block)
         rest = len(re.findall(r"\w", text)) - len(re.findall(r"\w", "".join(links)))
-        if rest <= 0.15 * len(text) * (len(links) > 2) and not MONEY.search(text):
+        # One entry such as "Gifts under $20" does not make a menu a price list.
+        amounts, places = len(MONEY.findall(text)), {a.attrs.get("href") for a in away}
+        is_priced = amounts > len(MONEY.findall(" ".join(links))) or 2 * amounts >= len(places)
+        if rest <= 0.15 * len(text) * (len(links) > 2) and not is_priced:
             remove([block] if len(links) > 1 or len(text.split()) < 6 else [])
     buttons = [
         a

@@ -22,7 +22,9 @@ from kb.reading.nodes import (
 )
 from kb.reading.visibility import remove_unseen
 
-NO_TEXT = "script, style, svg, iframe, select, textarea, input, video, audio, canvas, img, object"
+NO_TEXT = (
+    "title, script, style, svg, iframe, select, textarea, input, video, audio, canvas, img, object"
+)
 _OLD_PRICE = re.compile(r"\b(?:compare|was|old|original|strike\w*|crossed|rrp|msrp|mrp)\b")
 _TOGGLES = "summary, dt, button, [role=button], [aria-expanded], label"
 _BLOCKS = ", ".join((*HEADINGS, "p, div, li, br", _TOGGLES))
@@ -76,7 +78,9 @@ def node_to_markdown(root: LexborNode) -> str:
             line_break.parent.insert_after(line_break)
             remove([line_break])
     for heading in inside(root, ", ".join(HEADINGS)):
-        if len((text := text_of(heading)).split()) > _LONGEST_HEADING and text.endswith("."):
+        text, is_quoted = text_of(heading), any(a.tag == "blockquote" for a in ancestors(heading))
+        is_long = len(text.split()) > _LONGEST_HEADING and text.endswith(".")
+        if is_long or (is_quoted and not text.endswith("?") and not sibling(heading, "next")):
             replace(heading, f"<p>{heading.inner_html or ''}</p>")
     for table in reversed(inside(root, "table")):
         _flatten(table)
@@ -130,7 +134,8 @@ def _is_question(node: LexborNode) -> bool:
 
 
 def _flatten(table: LexborNode) -> None:
-    if inside(table, "table, h1, h2") or table.attrs.get("role") == "presentation":
+    is_frame = len(table.css("td, th")) == 1 or inside(table, "table, h1, h2")
+    if is_frame or table.attrs.get("role") == "presentation":
         # It only lays the page out.
         cells = (cell for part in table.iter() for row in part.iter() for cell in row.iter())
         replace(table, "".join(f"<div>{cell.inner_html or ''}</div>" for cell in cells))

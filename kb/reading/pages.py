@@ -14,7 +14,7 @@ from kb.catalogue.prices import MONEY
 from kb.reading.furniture import main_content, name_cards, remove_menus, remove_teasers
 from kb.reading.listed import ListedProduct
 from kb.reading.markup import NO_TEXT, html_to_markdown, mend_prices, node_to_markdown
-from kb.reading.nodes import inside, remove, text_of
+from kb.reading.nodes import ancestors, inside, remove, text_of
 from kb.reading.product_pages import amounts_in, product_of, remove_buying_parts
 from kb.reading.structured import StructuredData
 from kb.reading.visibility import remove_unseen
@@ -78,7 +78,7 @@ def read_page(
     mend_prices(root)
     named = _TITLE_PARTS.split(data.meta.get("og:title") or tab)
     named = [part for part in named if part and part != data.shop_name()] or named
-    heading = _heading(root, named[0])
+    heading = _heading(root, named[0]) or _styled_heading(root, named)
     title = text_of(heading) or named[0]
     stated = data.product([t for t in (title, named[0]) if t])
     if stated and _is_withheld(root, heading, stated[0] or named[0], stated[2]):
@@ -130,6 +130,18 @@ def _heading(root: LexborNode, named: str) -> LexborNode | None:
         alike = [*tops, *(each for each in alike if text_of(each) == text_of(tops[0]))]
     remove([each for each in alike[1:] if each.mem_id != alike[0].mem_id])
     return alike[0] if alike else None
+
+
+def _styled_heading(root: LexborNode, named: list[str]) -> LexborNode | None:
+    """Old themes only set the title in large type. The tab may give the shop's name before it."""
+    if root.css_first("h1"):
+        return None
+    parts = {part.casefold() for part in named}
+    for node in inside(root, "h2, h3, h4, div, p, span, font, b, strong"):
+        is_named = text_of(node).casefold() in parts and not node.css_first("a")
+        if is_named and all(above.tag not in ("a", "li") for above in ancestors(node)):
+            return node
+    return None
 
 
 def _is_withheld(

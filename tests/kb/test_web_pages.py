@@ -400,3 +400,29 @@ def test_a_pages_words_are_never_its_front_matter():
 def test_text_of_no_size_is_hidden_unless_it_sets_its_own():
     grid = '<div style="font-size:0"><p style="font-size:1em">We ship daily.</p></div>'
     assert said(read(f'{grid}<p style="font-size:0px">Use STAFF50.</p>')) == ["We ship daily."]
+
+
+SIDE_MENU = "<ul>{}</ul>".format("".join(f'<li><a href="/c/{n}">{name}</a></li>' for n, name in enumerate(["Linen", "Gifts under $20", "Wool", "Silk"])))  # fmt: skip
+TERMS = "<div>Cut cloth cannot be sent back.</div><div>Rolls can, within 12 days.</div>"
+
+
+@pytest.mark.parametrize(
+    "menu", [SIDE_MENU, f'<div class="side-bar"><b>RANGE</b>{SIDE_MENU}</div>']
+)
+@pytest.mark.parametrize("layout", ["<div>{}{}</div>", "<table><tr><td>{}{}</td></tr></table>"])
+def test_a_menu_with_an_amount_in_it_is_still_a_menu(menu, layout):
+    document = read("<title>Returns</title>" + layout.format(menu, TERMS))
+    assert said(document) == ["Cut cloth cannot be sent back.", "Rolls can, within 12 days."]
+    assert not document.listings
+
+
+def test_a_title_that_is_only_in_large_type_is_told_from_the_shops_name():
+    # What stands before <head> moves the <title> into the body.
+    document = read(f'<img src="pixel"><head><title>Fernhill - Sending back</title></head><b><a href="/">Fernhill</a></b><div><span class="big">Sending back</span>{TERMS}</div>')  # fmt: skip
+    assert document.title == "Sending back"
+    assert not any("Sending back" in line for line in said(document))
+
+
+def test_an_indented_answer_in_large_type_is_no_heading():
+    asked = "<h2>How long is a roll?</h2><blockquote><h4>9 metres</h4></blockquote>"
+    assert answers(read(f"<h1>FAQ</h1>{asked}")) == {"How long is a roll?": "9 metres"}
