@@ -15,7 +15,7 @@ from kb.reading.furniture import main_content, name_cards, remove_menus, remove_
 from kb.reading.listed import ListedProduct
 from kb.reading.markup import NO_TEXT, html_to_markdown, mend_prices, node_to_markdown
 from kb.reading.nodes import ancestors, inside, remove, text_of
-from kb.reading.product_pages import amounts_in, product_of, remove_buying_parts
+from kb.reading.product_pages import OrderChoices, amounts_in, product_of, remove_buying_parts
 from kb.reading.structured import StructuredData
 from kb.reading.visibility import remove_unseen
 from kb.search.words import terms
@@ -68,6 +68,7 @@ def read_page(
     data = StructuredData(page, html)
     tab = text_of(page.css_first("title"))
     struck = amounts_in(page.css("del, s, strike"))
+    choices = OrderChoices(page)
     remove_unseen(page, style_sheets)
     contacts = _contacts(page) if is_home else []
     remove(page.css(NO_TEXT))
@@ -83,9 +84,9 @@ def read_page(
     stated = data.product([t for t in (title, named[0]) if t])
     if stated and _is_withheld(root, heading, stated[0] or named[0], stated[2]):
         return WebPage(title, "")
+    declared = stated[2] if stated else choices.product(root, heading)
     if in_site or stated:
         remove_teasers(root)
-    declared = stated[2] if stated else None
     product = None if is_home and not stated else product_of(root, heading, declared, struck)
     if product:
         remove_teasers(root)

@@ -1,15 +1,24 @@
 """A product page's price and description, apart from the controls for buying it."""
 
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from decimal import Decimal
 from html import escape
 
-from selectolax.lexbor import LexborNode
+from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from kb.catalogue.prices import MONEY, amount_of, currency_of
 from kb.reading.listed import ListedProduct, ListedVariant
-from kb.reading.nodes import HEADINGS, ancestors, inside, names_of, remove, replace, text_of
+from kb.reading.nodes import (
+    HEADINGS,
+    ancestors,
+    inside,
+    names_of,
+    remove,
+    replace,
+    sibling,
+    text_of,
+)
 
 _PRICES = "[class*=price i], [id*=price i], [itemprop=price]"
 _BUYING = re.compile(
@@ -64,15 +73,51 @@ def product_of(
         len(shown) > 1 and not re.search(r"\d\D{0,4} ?[–—-] ?\D{0,4}\d", text_of(tags[0]))
     ):
         return product
-    # A bare "$" or "kr" is left for the shop's currency to settle.
-    meant = {currency_of(shown[low], usual) for usual in ("USD", "CAD", "NOK", "CNY", "PKR")}
-    variant = ListedVariant(
-        price=low, currency=meant.pop() if len(meant) == 1 else "", in_stock=_in_stock(root)
-    )
+    variant = ListedVariant(price=low, currency=_currency(shown[low]), in_stock=_in_stock(root))
     is_least = len(shown) > 1 or "from" in text_of(tags[0]).casefold()
     upto = f" to {shown[max(shown)][0]}" * (len(shown) > 1)
     wording = f"From {shown[low][0]}{upto}." * is_least
     return product.model_copy(update={"variants": (variant,), "wording": wording})
+
+
+def _currency(money: re.Match[str]) -> str:
+    """A bare "$" or "kr" is left for the shop's currency to settle."""
+    meant = {currency_of(money, usual) for usual in ("USD", "CAD", "NOK", "CNY", "PKR")}
+    return meant.pop() if len(meant) == 1 else ""
+
+
+class OrderChoices:
+    """Older Shopify themes declare no product, but their order form lists "Large - $12.00"."""
+
+    def __init__(self, page: LexborHTMLParser) -> None:
+        """Reads the page at once, so the page may be cut down afterwards."""
+        self._variants: list[ListedVariant] = []
+        self._place: LexborNode | None = None
+        forms = page.css("form[action*='/cart/add']")
+        if len(forms) != 1:  # a list of products
+            return
+        for option in forms[0].css("select[name=id] option"):
+            name, _, price = text_of(option).rpartition(" - ")
+            money = MONEY.fullmatch(price)
+            if money and (amount := amount_of(money["amount"] or money["number"])):
+                in_stock = False if "disabled" in option.attrs else None
+                self._variants.append(
+                    ListedVariant(
+                        name=name, price=amount, currency=_currency(money), in_stock=in_stock
+                    )
+                )
+        if self._variants:
+            forms[0].insert_before(page.create_node("span"))
+            self._place = sibling(forms[0], "prev")
+
+    def product(self, root: LexborNode, heading: LexborNode | None) -> ListedProduct | None:
+        """None if the form is under another heading, as that of a featured product is."""
+        if not (self._place and heading):
+            return None
+        if all(node.mem_id != self._place.mem_id for node in _under(root, heading)):
+            return None
+        alone = [each.model_copy(update={"name": ""}) for each in self._variants]
+        return ListedProduct(variants=tuple(alone if len(alone) == 1 else self._variants))
 
 
 def amounts_in(nodes: Iterable[LexborNode]) -> dict[Decimal, re.Match[str]]:
@@ -85,21 +130,29 @@ def amounts_in(nodes: Iterable[LexborNode]) -> dict[Decimal, re.Match[str]]:
 
 
 def _price_tags(root: LexborNode, heading: LexborNode | None) -> list[LexborNode]:
-    """The prices that stand under the page's title, before any other heading."""
     tags: list[LexborNode] = []
+    prices = {each.mem_id for each in root.css(_PRICES)}
+    for node in _under(root, heading):
+        if node.mem_id in prices and MONEY.search(text_of(node)):
+            tag = _with_label(node)
+            within = {above.mem_id for above in (tag, *ancestors(tag))}
+            if len(text_of(node)) < 120 and within.isdisjoint(each.mem_id for each in tags):
+                tags.append(tag)
+    return tags
+
+
+def _under(root: LexborNode, heading: LexborNode | None) -> Iterator[LexborNode]:
+    """What stands under the page's title, before any other heading. A price is no heading."""
     prices = {each.mem_id for each in root.css(_PRICES)}
     started = heading is None
     for node in root.traverse():
         if heading and node.mem_id == heading.mem_id:
             started = True
-        elif started and node.mem_id in prices and MONEY.search(text_of(node)):
-            tag = _with_label(node)
-            within = {above.mem_id for above in (tag, *ancestors(tag))}
-            if len(text_of(node)) < 120 and within.isdisjoint(each.mem_id for each in tags):
-                tags.append(tag)
-        elif started and node.tag in HEADINGS and text_of(node):
-            break
-    return tags
+        elif started:
+            text = text_of(node) if node.tag in HEADINGS else ""
+            if text and not (node.mem_id in prices and MONEY.search(text)):
+                return
+            yield node
 
 
 def _with_label(price: LexborNode) -> LexborNode:

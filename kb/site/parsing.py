@@ -14,9 +14,10 @@ from kb.reading.formats import decode, limit_length, to_markdown
 from kb.reading.pages import WebPage, read_page
 from kb.reading.product_pages import amounts_in
 from kb.reading.structured import StructuredData
-from kb.site.addresses import joined
+from kb.site.addresses import HELPFUL, joined
 from kb.site.fetcher import MAX_LIST_BYTES, Fetched
 
+_SCRIPTED_LINK = re.compile(r"""\bhref=\\?["']((?:[\w:.%-]|\\?/){2,300})\\?["'](?!\s*\+)""")
 _LOCATION = re.compile(r"<loc>\s*(?:<!\[CDATA\[)?([^<\]]+)")
 
 
@@ -61,7 +62,7 @@ def parse_page(fetched: Fetched, style_sheets: list[str], is_home: bool) -> Visi
     return Visit(
         fetched.url,
         page,
-        links=tuple(map(str, addresses("a[href], link[rel=next]"))),
+        links=tuple(map(str, [*addresses("a[href], link[rel=next]"), *_scripted_help(tree, base)])),
         canonical=next(iter(addresses("link[rel=canonical]")), None),
         translations=tuple(addresses("link[rel=alternate][hreflang]")),
         language=((root and root.attrs.get("lang")) or "")[:2].lower(),
@@ -72,6 +73,13 @@ def parse_page(fetched: Fetched, style_sheets: list[str], is_home: bool) -> Visi
         currency=active[1] if active else "",
         price_tag=next((money[0] for money in amounts_in(tags).values()), ""),
     )
+
+
+def _scripted_help(tree: LexborHTMLParser, base: URL) -> list[URL]:
+    """A menu that a script writes may be the only way to the FAQ or a policy."""
+    links = (link for each in tree.css("script") for link in _SCRIPTED_LINK.findall(each.text()))
+    urls = (joined(base, link.replace("\\", "")) for link in dict.fromkeys(links))
+    return [url for url in urls if url and HELPFUL.search(url.path)]
 
 
 def _parse_pdf(fetched: Fetched) -> Visit:

@@ -518,3 +518,15 @@ async def test_other_pages_list_products_only_where_none_has_a_page(shop, has_pr
     document = read_document("spring.md", shop.files["pages/spring.md"].encode(), "GBP")
     assert len(document.listings) == (0 if has_product_pages else 2)
     assert "South Island: £31" in document.text
+
+
+@pytest.mark.parametrize(
+    "link", [r"\"/pages/delivery\"", r"\"\/pages\/delivery\"", "'/pages/delivery'"]
+)
+async def test_a_menu_that_a_script_writes_leads_to_help(shop, link):
+    menu = f"<script>menu = \"<a href={link}>Delivery</a><a href='/vip'>VIP</a>\"</script>"
+    shop.pages["/"] = shop.pages["/"].replace("</body>", f"{menu}</body>")
+    shop.pages["/pages/delivery"] = page("Delivery", "Parcels take 4 days.")
+    await shop.run()
+    assert shop.files.keys() == USUAL | {"pages/delivery.md"}
+    assert "/vip" not in shop.site.asked

@@ -426,3 +426,25 @@ def test_a_title_that_is_only_in_large_type_is_told_from_the_shops_name():
 def test_an_indented_answer_in_large_type_is_no_heading():
     asked = "<h2>How long is a roll?</h2><blockquote><h4>9 metres</h4></blockquote>"
     assert answers(read(f"<h1>FAQ</h1>{asked}")) == {"How long is a roll?": "9 metres"}
+
+
+def order_form(*choices):
+    options = "".join(f"<option>{choice}</option>" for choice in choices)
+    return f'<form action="/cart/add"><select name="id">{options}</select></form>'
+
+
+@pytest.mark.parametrize(
+    ("choices", "expected"),
+    [
+        (["Default Title - $8.50"], [("", 850, "USD", None)]),
+        (["Metre - wide - $8.50", "Bolt - $70.00", "Scrap - Sold out"], [("Metre - wide", 850, "USD", None), ("Bolt", 7000, "USD", None)]),
+    ],
+)  # fmt: skip
+def test_an_order_forms_choices_price_a_product_that_is_not_declared(choices, expected):
+    document = read(f"<h1>Moss Linen</h1><p>Woven in Fife.</p>{order_form(*choices)}")
+    assert offers(document) == ("Moss Linen", expected)
+
+
+@pytest.mark.parametrize("around", ["<h2>Try our linen</h2>{}", '<div id="CartDrawer">{}</div>', "{0}{0}"])  # fmt: skip
+def test_another_products_order_form_makes_a_page_no_product(around):
+    assert not read(POLICY + around.format(order_form("Metre - $8.50"))).listings
