@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from html import escape
+from html import escape, unescape
 from itertools import groupby
 from urllib.parse import unquote
 
@@ -14,7 +14,7 @@ from kb.catalogue.prices import MONEY
 from kb.reading.furniture import main_content, name_cards, remove_menus, remove_teasers
 from kb.reading.listed import ListedProduct
 from kb.reading.markup import NO_TEXT, html_to_markdown, mend_prices, node_to_markdown
-from kb.reading.nodes import ancestors, inside, remove, text_of
+from kb.reading.nodes import ancestors, inside, remove, replace, text_of
 from kb.reading.product_pages import OrderChoices, amounts_in, product_of, remove_buying_parts
 from kb.reading.structured import StructuredData
 from kb.reading.visibility import remove_unseen
@@ -137,11 +137,14 @@ def _styled_heading(root: LexborNode, named: list[str]) -> LexborNode | None:
     """Old themes only set the title in large type. The tab may give the shop's name before it."""
     if root.css_first("h1"):
         return None
-    parts = {part.casefold() for part in named}
-    for node in inside(root, "h2, h3, h4, div, p, span, font, b, strong"):
-        is_named = text_of(node).casefold() in parts and not node.css_first("a")
+    # The title may have a dash of its own.
+    runs = (run for at in range(len(named)) for run in (named[at:], named[: at + 1]))
+    titles = {_plain(unescape(" ".join(run))) for run in runs} - {""}
+    for node in root.traverse(include_text=True):
+        is_named = node.is_text_node and _plain(text := text_of(node)) in titles
         if is_named and all(above.tag not in ("a", "li") for above in ancestors(node)):
-            return node
+            replace(node, f"<h1>{escape(text)}</h1>")
+            return root.css_first("h1")
     return None
 
 

@@ -448,3 +448,10 @@ def test_an_order_forms_choices_price_a_product_that_is_not_declared(choices, ex
 @pytest.mark.parametrize("around", ["<h2>Try our linen</h2>{}", '<div id="CartDrawer">{}</div>', "{0}{0}"])  # fmt: skip
 def test_another_products_order_form_makes_a_page_no_product(around):
     assert not read(POLICY + around.format(order_form("Metre - $8.50"))).listings
+
+
+def test_a_title_in_large_type_may_have_a_dash_and_a_note_under_it():
+    title = "<span>Linen - Moss<br><i>Bolts are back in May.</i></span>"
+    document = read(f"<title>Fernhill - Linen - Moss</title>{title}{order_form('Metre - $8.50')}")
+    assert offers(document) == ("Linen - Moss", [("", 850, "USD", None)])
+    assert said(document) == ["Bolts are back in May."]
