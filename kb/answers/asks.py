@@ -1,6 +1,6 @@
 """Recognises the few questions that the catalogue answers, by their likeness to examples."""
 
-from functools import cache
+from functools import lru_cache
 from typing import Literal
 
 import numpy as np
@@ -61,7 +61,7 @@ def ask_in(embedder: Embedder, said: str) -> Ask:
     return ask if cosines.max() >= (_IN_ITS_WORDS if familiar else _IN_ANY_WORDS) else ""
 
 
-@cache
+@lru_cache(maxsize=1)
 def _examples(embedder: Embedder) -> tuple[list[Ask], Vectors]:
     pairs = [(ask, text) for ask, texts in _EXAMPLES.items() for text in texts.split(", ")]
     return [ask for ask, _ in pairs], np.asarray(embedder.embed([f"{t}?" for _, t in pairs]))

@@ -1,7 +1,7 @@
 """Tells colours from sizes by their meaning, since a variant's label does not say which it is."""
 
 from collections.abc import Sequence
-from functools import cache
+from functools import lru_cache
 from itertools import zip_longest
 
 from kb.catalogue.products import distinct
@@ -35,6 +35,6 @@ def _leaning(embedder: Embedder, text: str) -> float:
     return float(colours.max() - sizes.max())
 
 
-@cache
+@lru_cache(maxsize=1)
 def _examples(embedder: Embedder) -> list[Vectors]:
     return [embedder.embed(each.split(", ")) for each in (_COLOURS, _SIZES)]

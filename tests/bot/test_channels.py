@@ -81,6 +81,7 @@ async def test_open_cards_follow_the_managers_to_a_new_channel(shop, bot_has_lef
     assert [bool(card.buttons) for card in old] == [bot_has_left] * 2
     await shop.click(shop.maya, refund, "Approve")
     assert "Approved by" in refund.visible_text
+    await shop.click(shop.maya, handoff, "Claim")
     await slack.say(shop.maya, shop.managers, "I have found it", handoff.ts)
     await shop.idle()
     assert "I have found it" in shop.told(shop.sam)
