@@ -51,9 +51,9 @@ class Services:
         if not match:
             return False
         # Its weights are fitted to English, and turn down a plain "¿Venden al por mayor?".
-        is_english = detect_language(text, self.language) == "en"
-        if reranker and is_english and (reading := await reranker.ask(match.prompt)) is not None:
-            match = match.after(reading)
+        if reranker and detect_language(text, self.language) == "en":
+            reading = await reranker.ask(match.prompt)
+            match = match if reading is None else match.after(reading)
         return match.holds(is_covered=False) and (
             match.holds(is_covered=True) or not await self._is_covered(text)
         )

@@ -81,15 +81,16 @@ def _backs(
 
 def _record_backs(page: Page, clause: str) -> bool:
     """A sentence may pick from all of an order, as long as each figure stays with its item."""
+    numbers = _numbers(content(clause))
+    # Quantities and the list's own numbers are so few that one fits nearly any item.
+    if any(float(number.removeprefix(NOT)) in _COUNTS for number in numbers):
+        return False
     parts = [page.heading, *(content(p) for line in page.statements for p in clauses(line))]
     prices = {f"{figure.value:.2f}" for figure in read_figures(clause) if figure.kind == "price"}
     words = _ordered(clause)
-    # Quantities and the list's own numbers are so few that one fits nearly any item.
-    if any(float(number.removeprefix(NOT)) in _COUNTS for number in _numbers(content(clause))):
-        return False
     pairs = [pair for pair in pairwise(words) if any(set(pair) <= part for part in parts)]
     placed = {second for _, second in pairs} | {first for first, _ in pairs} - prices
-    return bool(words) and set(words) <= set().union(*parts) and _numbers(content(clause)) <= placed
+    return bool(words) and set(words) <= set().union(*parts) and numbers <= placed
 
 
 def _by_subject(statements: tuple[str, ...]) -> Iterator[list[str]]:

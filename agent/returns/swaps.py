@@ -30,11 +30,11 @@ async def ask_for_new_item(turn: Turn, flow: Flow) -> None:
     same = own_choice(turn.library, item)
     others = [choice for choice in await _named(turn, said) if choice not in own]
 
-    def on_offer(choices: Iterable[Choice | None]) -> list[Choice]:
+    def on_offer(choices: Iterable[Choice]) -> list[Choice]:
         return [
             choice
             for choice in dict.fromkeys(choices)
-            if choice and choice != same and choice.in_stock is not False
+            if choice != same and choice.in_stock is not False
             if choice.currency == order.currency
         ]
 

@@ -182,7 +182,7 @@ def _from_sections(snapshot: Snapshot, attempt: Attempt, judge: Judge | None) ->
     leads = second_look.leads_in_doubt(question, hits)
     if leads and judge:
         hits[0] = second_look.led(question, hits[0], leads, judge)
-    if judge:
+    if judge and (doubted or leads):
         sure = second_look.SURE if doubted else sections.SURE
         reply = sections.from_sections(snapshot, question, hits, sure)
     return replace(

@@ -112,10 +112,11 @@ def _fact(snapshot: Snapshot, question: Question, ask: Ask, product: Product) ->
     if ask in ("price", "sale", "cheaper"):
         return price
     if ask == "options":
-        labels = [offer.variant.label for offer in every]
-        asked = options.asked_about(snapshot.embedder, question.said, labels)
         # A price in words may stand for options that the catalogue lacks.
-        return "" if any(e.wording for e in product.listings) else facts.options(product, asked)
+        if any(listing.wording for listing in product.listings):
+            return ""
+        labels = [offer.variant.label for offer in every]
+        return facts.options(product, options.asked_about(snapshot.embedder, question.said, labels))
     if ask == "stock" and (stock := facts.stock(product, offers)):
         return stock
     # That it is sold is known even where its stock is not.

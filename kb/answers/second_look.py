@@ -47,11 +47,7 @@ def in_doubt(snapshot: Snapshot, question: Question, hits: Sequence[Hit]) -> lis
 
 
 def signs_of(question: Question, hit: Hit, judge: Judge) -> Vectors:
-    """The model reads the sentences that the customer would get."""
-    quoted = _titled(hit.chunk, sorted(best_of(hit, question.query.keywords)))
-    return np.concatenate(
-        [_of_the_search(question, hit), _of_the_model(judge(question.text, quoted))]
-    )
+    return np.concatenate([_of_the_search(question, hit), _of_its_quote(question, hit, judge)])
 
 
 def reranked(
@@ -59,7 +55,7 @@ def reranked(
 ) -> list[Hit]:
     """A section that is not read falls behind those that are."""
     search, model = np.split(WEIGHTS, [_OF_THE_SEARCH])
-    read = {h.chunk: signs_of(question, h, judge)[_OF_THE_SEARCH:] @ model for h in doubted}
+    read = {h.chunk: _of_its_quote(question, h, judge) @ model for h in doubted}
     unread = min(read.values()) - _UNREAD
     weighed = (
         replace(
@@ -98,6 +94,12 @@ def _of_the_search(question: Question, hit: Hit) -> Vectors:
     return np.array(
         [hit.odds, hit.signs.own, hit.signs.other, is_remark, hit.signs.base], np.float32
     )
+
+
+def _of_its_quote(question: Question, hit: Hit, judge: Judge) -> Vectors:
+    """The model reads the sentences that the customer would get."""
+    quoted = _titled(hit.chunk, sorted(best_of(hit, question.query.keywords)))
+    return _of_the_model(judge(question.text, quoted))
 
 
 def _of_the_model(reading: Vectors) -> Vectors:
