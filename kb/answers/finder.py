@@ -25,6 +25,7 @@ _LONGEST = 600
 _MOST_QUESTIONS = 3
 _MOST_IN_FOCUS = 3
 _MOST_CARDS = 8
+_MOST_BESIDE_AN_ANSWER = 12  # sections; short ones would fill a prompt with all that a shop has
 
 
 @dataclass(frozen=True)
@@ -214,6 +215,7 @@ def _passages(
     sales = [
         facts.promotion(p) for p in snapshot.catalogue.promotions if p.document.path in sources
     ]
-    likeliest = nearest(attempt.hits, attempt.faq)
-    found = (passage_of(snapshot, chunk, odds) for chunk, odds in likeliest.items())
+    likeliest = list(nearest(attempt.hits, attempt.faq).items())
+    most = _MOST_BESIDE_AN_ANSWER if attempt.reply and attempt.reply.text else None
+    found = (passage_of(snapshot, chunk, odds) for chunk, odds in likeliest[:most])
     return filled((*cards_of(snapshot, products), *recalls, *sales), found)
