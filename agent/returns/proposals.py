@@ -127,7 +127,7 @@ async def _on_sending_back(turn: Turn, shown: Quote) -> str:
     if not shown.send_back and read_policy(library.policy()).rules.settles_sending_back:
         return voice("quote_no_send_back")
     postage = await library.run(library.policy_on, _POSTAGE)
-    for said in (shown.send_back, *(r.passage for r in shown.rules if shown.kind == "return")):
+    for said in (shown.send_back, *(rule.passage for rule in shown.rules)):
         postage = postage.replace(said, "")
     parts = {"quote_send_back": shown.send_back, "quote_postage": postage.strip()}
     return paragraphs(*(f"{voice(key)}\n{quoted(text)}" for key, text in parts.items() if text))

@@ -47,3 +47,17 @@ async def test_an_exchange_follows_the_items_window(shop):
     chat = shop.chat()
     await chat.say("I want to exchange the jacket from OF-2005")
     assert "within the 100-day" in await chat.click("Medium")
+
+
+async def test_an_exchange_does_not_quote_the_refund_window_as_the_rule_on_postage(
+    harness, tmp_path
+):
+    harness.shop, harness.jordan.email = write_shop(tmp_path), EMAIL
+    (tmp_path / "docs/returns-policy.md").write_text(
+        "---\nreturns:\n  window_days: 30\n---\n# Returns\n\n"
+        "You can return any items of a delivered order within 30 days, for a full refund.\n"
+    )
+    chat = (await harness.start()).chat()
+    await chat.say("I want to exchange the jacket from OF-2001")
+    summary = await chat.click("Medium")
+    assert "within the 30-day" in summary and "full refund" not in summary
