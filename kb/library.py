@@ -1,7 +1,7 @@
 """One unchanging version of a shop's documents, as valid on one day."""
 
 import asyncio
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 from functools import cached_property, partial
@@ -202,10 +202,16 @@ class Library:
         catalogue = self._snapshot.catalogue
         return choices_of(catalogue, catalogue.ordered_as(item_name, sku))
 
-    def choices_in(self, text: str) -> list[Choice]:
-        """Every variant of the products that a message names."""
+    def choices_in(self, text: str, owned: Collection[str] = ()) -> list[Choice]:
+        """Every variant of the products that a message names, or gives the code of.
+
+        Of several that a name fits, such as "the camera", it means any that is in `owned`.
+        """
         catalogue = self._snapshot.catalogue
-        named = (p for mention in catalogue.names.in_question(text) for p in mention.products)
+        codes = (word for word in text.split() if any(map(str.isdigit, word)))
+        named = [product for code in codes for product in catalogue.names.called(code)]
+        for mention in catalogue.names.in_question(text):
+            named += [p for p in mention.products if p.name in owned] or mention.products
         return choices_of(catalogue, dict.fromkeys(named))
 
     def picked(self, text: str, names: Sequence[str]) -> list[int]:

@@ -101,7 +101,8 @@ def likely_options(
     for place, text in list(messages.items())[-_RECENT_MESSAGES:]:
         ordered = (items[names[at]] for at in turn.library.picked(text, names))
         choices = [c for item in ordered for c in turn.library.choices_for(item.name, item.sku)]
-        for passage in options_of([*choices, *turn.library.choices_in(text)]):
+        owned = {choice.product for choice in choices}
+        for passage in options_of([*choices, *turn.library.choices_in(text, owned)]):
             first_named.setdefault(passage, place)
     options = defaultdict(list)
     for passage, place in list(first_named.items())[-MOST_PRODUCTS:]:

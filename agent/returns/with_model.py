@@ -26,6 +26,7 @@ from kb.findings import Passage
 from tools.actions.registry import ACTIONS
 from tools.ledger.policy import read_policy
 from tools.ledger.quote import Quote
+from tools.ledger.request import Request
 from tools.orders.model import Order, OrderSourceError
 from tools.text import without_email
 
@@ -133,14 +134,17 @@ async def _lasting_part(
     """What the next turn's prompt will start with too, from the steadiest on, so it is cached."""
     voice = turn.services.wording.voice("en")
     facts = [Passage("", f"Order {o.number}", await _order_facts(turn, voice, o)) for o in orders]
+    if exported := min((order.as_of for order in orders if order.as_of), default=None):
+        facts.append(Passage("", "Orders", f"They are from an export of {voice.day(exported)}."))
+    desk = Passage("", "Desk", f"It writes in {language_name(turn.voice.language)}. {_DESK}")
     frames = [
-        loop.show_lasting([*_policy(turn), *turn.library.recalls()]),
+        loop.show_lasting([*_policy(turn), *turn.library.recalls(), desk]),
         loop.show_lasting(facts, "orders"),
     ]
     history = own_history(turn.state["messages"], turn.user)
     if orders and is_on(turn, "exchange"):
         asked = {at: str(each.text) for at, each in enumerate(history) if each.type == "human"}
-        asked[len(history)] = turn.text
+        asked[len(history)] = turn.words_in_full
         options = await turn.library.run(likely_options, turn, orders, asked)
         # Before the message that first names them, so that a new product changes nothing earlier.
         for inserted, (at, passages) in enumerate(options.items()):
@@ -172,23 +176,22 @@ async def _account(turn: Turn) -> tuple[list[Passage], list[Order], bool]:
         *unproved,
         *(request.order for request in requests if request.order),
     }
-    exported = min((order.as_of for order in orders if order.as_of), default=None)
-    facts = [("Orders", f"They are from an export of {voice.day(exported)}.")] if exported else []
-    for request in requests:
-        items = " ".join(describe_items(voice, request))
-        facts.append(
-            (f"Sent {request.kind} request", f"{describe_request(voice, request)} {items}")
-        )
+    facts = [(f"Sent {each.kind} request", _request_facts(voice, each)) for each in requests]
     facts += [
         (f"Unsent {flow['kind']} proposal", await _flow_facts(turn, voice, flow, proved))
         for flow in customer["flows"]
     ]
     facts += [(f"Order {number}", "Not proved to be theirs yet.") for number in unproved]
     facts += [(f"Order {typed[:40]}", "Not found.") for typed in turn.reading.located.unknown]
-    facts.append(("Desk", f"It writes in {language_name(turn.voice.language)}. {_DESK}"))
     # A manager's note may hold an address.
     passages = [Passage("", title, without_email(text)) for title, text in facts]
     return passages, orders, bool(orders or requests)
+
+
+def _request_facts(voice: Voice, request: Request) -> str:
+    standing = describe_request(voice, request)
+    unnamed = (item for item in describe_items(voice, request) if item not in standing)
+    return " ".join([standing, *unnamed])
 
 
 async def _order_facts(turn: Turn, voice: Voice, order: Order) -> str:

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.bot.outfitters import EMAIL, OFFICE, requests, write_shop
+from tests.bot.outfitters import EMAIL, OFFICE, PRODUCTS, requests, write_shop
 from tests.bot.test_hostile_model import all_that_was_sent, always
 from tests.standins.bedrock import MODEL, Fault, UseTool
 
@@ -36,6 +36,35 @@ async def test_an_exchange_takes_one_call_that_sees_the_options(shop, bedrock):
     [call] = bedrock.calls
     assert "RJ-M: Medium, $100.00." in call.prompt and "Tall, $110.00, out of stock" in call.prompt
     assert [request["kind"] for request in await requests(shop)] == ["exchange"]
+
+
+@pytest.mark.parametrize(
+    ("words", "shown", "not_shown"),
+    [
+        ("swap the jacket in OF-2001", ["RJ-M"], ["DJ-M"]),
+        ("swap the jacket in OF-2001 for a Down Jacket", ["RJ-M", "DJ-M"], []),
+        ("OF-2001: swap item 4107812777.", ["UM-R"], ["RJ-M"]),
+    ],
+)
+async def test_the_options_shown_are_those_of_the_products_meant(
+    harness, bedrock, tmp_path, words, shown, not_shown
+):
+    harness.shop, harness.jordan.email = write_shop(tmp_path), EMAIL
+    (tmp_path / "docs/products.csv").write_text(f"{PRODUCTS}Down Jacket,Medium,DJ-M,200.00,4\n")
+    always(bedrock, swapping("OF-2001", (1, "")))
+    await direct(await harness.start(model=MODEL)).say(words)
+    prompt = next(call.prompt for call in bedrock.calls if call.is_returns_agent)
+    assert [code for code in (*shown, *not_shown) if code in prompt] == shown
+
+
+async def test_a_sent_exchange_is_told_to_the_model_once(shop, bedrock):
+    always(bedrock, swapping("OF-2001", (1, "RJ-M")))
+    chat = direct(shop)
+    await chat.say("swap the jacket in OF-2001 for a medium")
+    await chat.click("Yes, send the request")
+    await chat.say("and what about OF-2001 now?")
+    account = bedrock.calls[-1].prompt.rpartition("<account>")[2]
+    assert account.count("Rain Jacket (Medium)") == 1
 
 
 async def test_the_desk_lists_the_nearest_options_and_their_buttons_need_no_call(shop, bedrock):
