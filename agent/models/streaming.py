@@ -2,19 +2,16 @@
 
 LangChain's `astream` hops to the executor and back for every word of a model that has no async
 client, as Bedrock's has not. Here the loop is woken once a sentence. Each call has its own thread,
-so calls never queue, and a daemon, so that a hung one cannot hold up a shutdown.
+so calls never queue. It is AnyIO's, since a hung one of asyncio's would hold up a shutdown.
 """
 
 import asyncio
-import contextvars
-import threading
 from collections.abc import Callable, Generator, Iterator
 from contextlib import closing, suppress
 from dataclasses import dataclass
-from functools import partial
-from queue import SimpleQueue
 from typing import cast
 
+from anyio import CapacityLimiter, to_thread
 from langchain_core.messages import AIMessage, AIMessageChunk
 from langchain_core.messages.ai import add_ai_message_chunks
 
@@ -27,8 +24,6 @@ Chunks = Iterator[AIMessage]
 LONGEST_REPLY = 6000
 _CUT_OFF = {"max_tokens", "length", "model_context_window_exceeded"}
 _BLOCKED = {"guardrail_intervened", "content_filtered", "content_filter", "refusal", "safety"}
-_MOST_IDLE = 16
-_idle: list[SimpleQueue[Callable[[], None]]] = []
 
 
 @dataclass(frozen=True)
@@ -48,8 +43,10 @@ class Stream:
         self._loop = asyncio.get_running_loop()
         self._events: asyncio.Queue[str | ModelReply | Exception] = asyncio.Queue()
         self._abandoned = False
-        # The context carries the graph's callbacks, which make this call a child of its run.
-        _on_a_thread(partial(contextvars.copy_context().run, self._run, start))
+        # The thread gets this context, and with it the graph's callbacks.
+        self._reading = asyncio.create_task(
+            to_thread.run_sync(self._run, start, abandon_on_cancel=True, limiter=CapacityLimiter(1))
+        )
 
     async def next(self, deadline: float) -> str | ModelReply | Exception:
         """The next sentence, "" as a tool call starts, or how the stream ended.
@@ -108,23 +105,6 @@ class Stream:
     def _hand_over(self, event: str | ModelReply | Exception) -> None:
         with suppress(RuntimeError):  # the loop has closed meanwhile
             self._loop.call_soon_threadsafe(self._events.put_nowait, event)
-
-
-def _on_a_thread(job: Callable[[], None]) -> None:
-    """An idle one if there is one, since the event loop stands still while a thread starts."""
-    try:
-        jobs = _idle.pop()
-    except IndexError:
-        jobs = SimpleQueue()
-        threading.Thread(target=_work, args=(jobs,), name="model", daemon=True).start()
-    jobs.put(job)
-
-
-def _work(jobs: SimpleQueue[Callable[[], None]]) -> None:
-    jobs.get()()
-    while len(_idle) < _MOST_IDLE:
-        _idle.append(jobs)
-        jobs.get()()
 
 
 def _with_tool_calls(chunks: list[AIMessage]) -> AIMessage:
