@@ -11,6 +11,7 @@ from agent.models.model import Models
 from agent.prompting.guidance import Guidance
 from agent.routing.escalation import URGENT, Escalation
 from agent.routing.router import Router
+from agent.routing.subject_match import SubjectMatch
 from agent.shop_tools.toolbox import Toolbox
 from agent.state import Delivered, Photo
 from agent.text.language import detect_language
@@ -42,14 +43,18 @@ class Services:
 
     async def concern(self, text: str) -> str:
         """In a thread, since a long message is embedded a sentence at a time."""
-        concern = await asyncio.to_thread(self.escalation.concern, text)
-        return "guidance" if concern not in URGENT and await self._is_handed_over(text) else concern
+        guidance, is_goods = self.guidance.text, self.knowledge.library.is_in_a_name
 
-    async def _is_handed_over(self, text: str) -> bool:
-        is_goods, reranker = self.knowledge.library.is_in_a_name, self.knowledge.reranker
-        match = await asyncio.to_thread(self.escalation.subject, text, self.guidance.text, is_goods)
-        if not match:
-            return False
+        def read() -> tuple[str, SubjectMatch | None]:
+            if (concern := self.escalation.concern(text)) in URGENT:
+                return concern, None
+            return concern, self.escalation.subject(text, guidance, is_goods)
+
+        concern, match = await asyncio.to_thread(read)
+        return "guidance" if match and await self._is_handed_over(text, match) else concern
+
+    async def _is_handed_over(self, text: str, match: SubjectMatch) -> bool:
+        reranker = self.knowledge.reranker
         # Its weights are fitted to English, and turn down a plain "¿Venden al por mayor?".
         if reranker and detect_language(text, self.language) == "en":
             reading = await reranker.ask(match.prompt)

@@ -61,6 +61,8 @@ def label(name: str) -> str:
 def plain(text: str) -> str:
     """Lower case, without accents."""
     letters = unicodedata.normalize("NFKD", text.casefold())
+    if letters.isascii():
+        return letters
     return "".join(letter for letter in letters if not unicodedata.combining(letter))
 
 

@@ -37,12 +37,15 @@ class Evidence:
         self.pages: list[Page] = []
         self.products: set[str] = set()
         self.words: set[str] = set()
+        self._named: dict[str, set[str]] = {}  # each sentence asks about all those before it
 
     def add(self, passages: Sequence[Passage], products: Sequence[str]) -> None:
         self.products.update(spell_out(plain(name), "en") for name in products)
+        self._named.clear()
+        known = {page.passage for page in self.pages}
         # A score differs with each question, and would make every page a new one.
-        for passage in (replace(each, score=0.0) for each in passages):
-            if all(page.passage != passage for page in self.pages):
+        for passage in dict.fromkeys(replace(each, score=0.0) for each in passages):
+            if passage not in known:
                 self.pages.append(_read_page(passage))
                 self.words |= self.pages[-1].words
 
@@ -53,6 +56,11 @@ class Evidence:
 
     def named(self, text: str) -> set[str]:
         """The products that the text names, in full or else by as many words as any other."""
+        if text not in self._named:
+            self._named[text] = self._find_named(text)
+        return self._named[text].copy()
+
+    def _find_named(self, text: str) -> set[str]:
         names = self.products or {page.name for page in self.pages}
         if in_full := {name for name in names if name and name in text}:
             # "Mug" is not named by "Travel Mug".

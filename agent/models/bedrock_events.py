@@ -7,11 +7,12 @@ A frame of AWS's event stream is: its length, its headers' length, a checksum of
 headers, the JSON, and a checksum of it all.
 """
 
-import json
 import struct
 import zlib
 from collections.abc import Iterable, Iterator
 from typing import Any
+
+import orjson
 
 from kb.sentences import Splitter
 
@@ -64,13 +65,13 @@ def _read(frame: bytes) -> tuple[bytes, int, dict[str, Any]]:
     end = _PRELUDE + int.from_bytes(frame[4:8])
     if b"contentBlockDelta" not in frame[:end] or _checked(frame[:-4]) != frame:
         return b"", 0, {}
-    event = json.loads(frame[end:-4])
+    event = orjson.loads(frame[end:-4])
     return frame[_PRELUDE:end], event["contentBlockIndex"], event["delta"]
 
 
 def _delta(headers: bytes, held: str, index: int, is_text: bool) -> bytes:
     delta = {"text": held} if is_text else {"toolUse": {"input": held}}
-    rest = headers + json.dumps({"delta": delta, "contentBlockIndex": index}).encode()
+    rest = headers + orjson.dumps({"delta": delta, "contentBlockIndex": index})
     return _checked(_checked(struct.pack(">II", _PRELUDE + len(rest) + 4, len(headers))) + rest)
 
 

@@ -118,6 +118,7 @@ def _fit(
     return {"vectors": vectors, "by_example": by_example, "by_bucket": by_bucket, "rarity": rarity}
 
 
+@lru_cache(maxsize=64)  # several classifiers read the same message
 def _buckets(text: str) -> NDArray[np.intp]:
     text = unicodedata.normalize("NFKD", text[:_LONGEST_TEXT].lower())
     text = re.sub(r"\S*\d{3}\S*", "0", re.sub(r"['’\u0300-\u036f]", "", text))

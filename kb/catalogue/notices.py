@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from decimal import Decimal
+from functools import cached_property
 
 from kb.catalogue.names import Names, key
 from kb.catalogue.products import Product, Variant
@@ -62,11 +63,16 @@ class Notice:
 
     def is_cited_in(self, text: str) -> bool:
         """The text has one of its batch codes, or a name in it that the catalogue lacks."""
-        codes = _CODE.finditer(" ".join((self.document.title, *self.sentences)))
-        wanted = {key(found[1] or found[0]) for found in codes} | set(map(key, self.unknown))
         said = tokens(text)
+        letters = "".join(said)
+        wanted = {each for each in self._citations if each in letters}
         runs = ("".join(said[at : at + n]) for at in range(len(said)) for n in range(1, 7))
-        return not wanted.isdisjoint(runs)
+        return bool(wanted) and not wanted.isdisjoint(runs)
+
+    @cached_property
+    def _citations(self) -> set[str]:
+        codes = _CODE.finditer(" ".join((self.document.title, *self.sentences)))
+        return {key(found[1] or found[0]) for found in codes} | set(map(key, self.unknown))
 
     def passage(self, about: str = "") -> Passage:
         """Its first sentences, the first that names the product, and the first that warns."""
