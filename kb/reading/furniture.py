@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import dataclass
 from html import escape
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
@@ -43,7 +44,7 @@ _STATE = re.compile(r"^(?:has|no|with|is|show|enable)\b|[:\[]")
 _OTHER_PRODUCTS = re.compile(
     r"(?i)(?:related|similar|recommended|more|other) (?:products|items)|you (?:may|might) also"
     r"|recently viewed|(?:customers|people) (?:also|who)|frequently bought|(?:customer )?reviews\b"
-    r"|testimonials|what (?:our )?(?:customers|clients|people) (?:are )?say"
+    r"|testimonials|what (?:our )?\w+s (?:are )?say|what people (?:are )?say"
 )
 _ORDER_FORM = "form[action*=add], form.cart, form[class*=product], form[id*=product]"
 _NO_PRODUCT = re.compile(
@@ -51,6 +52,15 @@ _NO_PRODUCT = re.compile(
 )
 _LONG_TEXT = 1500
 _BLOCKS = "div, section, ul, ol, p, td, aside"
+
+
+@dataclass(frozen=True)
+class Teaser:
+    """A card that leads to a product's page."""
+
+    href: str
+    name: str
+    price: str
 
 
 def main_content(page: LexborHTMLParser) -> LexborNode | None:
@@ -75,6 +85,8 @@ def main_content(page: LexborHTMLParser) -> LexborNode | None:
         remove([p for p in parents if not mains and p.mem_id not in spared and _is_label(p)])
 
     drop(inside(root, _LANDMARKS), _LONG_TEXT)
+    drop([_box(each) for each in inside(root, "form[action*=login], form[id*=login i]")])
+    drop(_reviews(root))
     drop([each for each in inside(root, "[class], [id]") if _is_named(each, framed=bool(mains))])
     drop(
         [each for each in inside(root, "header, footer, aside") if _is_outer(each, bool(mains))],
@@ -89,6 +101,33 @@ def main_content(page: LexborHTMLParser) -> LexborNode | None:
         if _OTHER_PRODUCTS.match(text_of(heading)):
             _remove_section(heading)
     return root
+
+
+def _box(form: LexborNode) -> LexborNode:
+    """A form with its greeting and its links."""
+    for above in ancestors(form):
+        is_page = above.tag in ("body", "main") or above.css_first("h1")
+        if is_page or len(text_of(above)) > len(text_of(form)) + 100:
+            break
+        form = above
+    return form
+
+
+def _reviews(root: LexborNode) -> list[LexborNode]:
+    """Cards side by side, each with stars and no price, are customers' words."""
+    cards: dict[int, dict[int, LexborNode]] = defaultdict(dict)
+    for node in inside(root, "div, span, p") if "★" in root.text() else ():
+        if re.fullmatch("[★☆ ]{4,}", text_of(node)):
+            above = (a for a in ancestors(node) if any("★" in s.text() for s in _neighbours(a)))
+            card = next(above, None)
+            is_short = len(text := text_of(card)) < 600 and not MONEY.search(text)
+            if card and card.parent and is_short and not card.css_first("h1, h2"):
+                cards[card.parent.mem_id][card.mem_id] = card
+    return [card for row in cards.values() if len(row) > 1 for card in row.values()]
+
+
+def _neighbours(node: LexborNode) -> list[LexborNode]:
+    return [each for each in (sibling(node, "prev"), sibling(node, "next")) if each]
 
 
 def _before(node: LexborNode) -> Iterator[LexborNode]:
@@ -147,7 +186,7 @@ def remove_menus(root: LexborNode) -> None:
     remove(a for a in alone if _leads_away(a) and not MONEY.search(text_of(a)))
 
 
-def remove_teasers(root: LexborNode) -> None:
+def remove_teasers(root: LexborNode) -> list[Teaser]:
     """Cards with a price that lead to another product's page."""
     cards: dict[str, list[tuple[LexborNode, frozenset[str]]]] = defaultdict(list)
     for link in inside(root, "a[href]"):
@@ -155,18 +194,34 @@ def remove_teasers(root: LexborNode) -> None:
         if not _NO_PRODUCT.search(href) and _is_card_link(link) and (card := _card(link, root)):
             is_own = not _amounts(link) and _is_under_title(card)
             cards[href] += [] if is_own else [(card, _amounts(card))]
-    for same in cards.values():
+    teasers = []
+    for href, same in cards.items():
         # An address that cards with different prices share is no product's.
         if len({amounts for _, amounts in same}) == 1 or len(same) < 3:
+            priced = ((_card_name(card), amounts) for card, amounts in same if len(amounts) == 1)
+            teasers += [Teaser(href, name, *amounts) for name, amounts in priced if name]
             remove(card for card, _ in same)
+    return teasers
+
+
+def _card_name(card: LexborNode) -> str:
+    """Empty also if the amount may be only the lowest of several."""
+    if re.search(rf"(?i)\b(?:from|over|under|save)\W*(?:{MONEY.pattern})", text_of(card)):
+        return ""
+    names = (
+        text_of(each)
+        for selector in ("h2, h3, h4, h5, h6", "[class*=name i], [class*=title i]", "a, p")
+        for each in inside(card, selector)
+    )
+    worded = (name for name in names if re.search(r"[^\W\d]{2}", name) and len(name) < 100)
+    return next((name for name in worded if not MONEY.search(name)), "")
 
 
 def _is_under_title(card: LexborNode) -> bool:
     """The page's own price, beside a link to its brand or its shipping terms."""
     near = (card, *list(ancestors(card))[:1])
     follows = any(each.css_first("h1") for node in near for each in _before(node))
-    others = (sibling(card, "prev"), sibling(card, "next"))
-    in_grid = any(other and other.css_first("a") and _amounts(other) for other in others)
+    in_grid = any(other.css_first("a") and _amounts(other) for other in _neighbours(card))
     return follows and not in_grid and not card.css_first(", ".join(HEADINGS))
 
 

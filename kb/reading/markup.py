@@ -28,6 +28,8 @@ NO_TEXT = (
 _OLD_PRICE = re.compile(r"\b(?:compare|was|old|original|strike\w*|crossed|rrp|msrp|mrp)\b")
 _TOGGLES = "summary, dt, button, [role=button], [aria-expanded], label"
 _BLOCKS = ", ".join((*HEADINGS, "p, div, li, br", _TOGGLES))
+# An indented line of a sentence was only wrapped in the editor.
+_WRAPPED = re.compile(r"(?<=\S) ?\n[ \t]+(?=\S)")
 _LONGEST_HEADING = 15  # words; a longer sentence is only in large type
 _CONVERTER = MarkdownConverter(heading_style="ATX", bullets="-")
 
@@ -71,7 +73,8 @@ def _around(node: LexborNode) -> str:
 
 
 def node_to_markdown(root: LexborNode) -> str:
-    _reveal_addresses(root)
+    reveal_addresses(root)
+    _join_wrapped_lines(root)
     _questions_as_headings(root)
     for line_break in inside(root, ":is(b, strong, i, em) > br:last-child"):
         if line_break.parent and not line_break.next:  # Markdown would lose it there
@@ -97,12 +100,22 @@ def node_to_markdown(root: LexborNode) -> str:
     return re.sub(r"\n\s*\n", "\n\n", markdown).strip()
 
 
-def _reveal_addresses(root: LexborNode) -> None:
+def _join_wrapped_lines(root: LexborNode) -> None:
+    texts = [each for each in root.traverse(include_text=True) if each.is_text_node]
+    for node in () if root.css_first("pre") else texts:
+        if (joined := _WRAPPED.sub(" ", text := node.text())) != text:
+            node.replace_with(joined)
+
+
+def reveal_addresses(root: LexborNode | None) -> None:
     """Cloudflare writes "[email protected]", and a script decodes the address for visitors."""
-    for node in inside(root, "[data-cfemail]"):
+    for node in inside(root, "[data-cfemail]") if root else ():
         with suppress(ValueError):
             key, *rest = bytes.fromhex(node.attrs.get("data-cfemail") or "")
-            node.replace_with(bytes(each ^ key for each in rest).decode())
+            address = bytes(each ^ key for each in rest).decode()
+            if link := next((each for each in ancestors(node) if each.tag == "a"), None):
+                link.attrs["href"] = f"mailto:{address}"
+            node.replace_with(address)
 
 
 def _questions_as_headings(root: LexborNode) -> None:

@@ -13,6 +13,11 @@ def text_of(node: LexborNode | None) -> str:
     return " ".join(node.text().split()) if node else ""
 
 
+def plain(text: str) -> str:
+    """Only its letters and digits, to compare it with the same text in other markup."""
+    return re.sub(r"\]\([^)]*\)|[\W_]+", "", text).casefold()
+
+
 def names_of(node: LexborNode) -> str:
     """Its id and classes as words: `<div id="CartDrawer">` is "cart drawer"."""
     names = f"{node.id or ''} {node.attrs.get('class') or ''}"

@@ -31,10 +31,13 @@ _CONTROL = re.compile(
 )
 _SOLD_OUT = re.compile(r"(?i)(?:currently )?(?:sold out|out of stock)\W*")
 _IN_STOCK = re.compile(r"(?i)(?:\d+ )?in stock\W*")
+_ORDERING = r"add to (?:cart|bag|basket)|buy (?:it )?now|order (?:now|(?:on|via) \w+)"
+_ORDER = re.compile(rf"(?i)\W*(?:{_ORDERING})\b")
 _PROSE = ("p", "li", "td", "th", "dd", "dt", "summary", "button", *HEADINGS)
 _ONLY_AMOUNTS = re.compile(
-    r"(?i)(?:regular|sale|price|now|from|only|each|sold out|in stock|[\W_])*"
+    rf"(?i)(?:{_ORDERING}|regular|sale|price|now|from|only|each|sold out|in stock|[\W_])*"
 )
+_LINES = ("p", "div", "span", "strong", "b", "button")
 
 
 def product_of(
@@ -42,11 +45,15 @@ def product_of(
     heading: LexborNode | None,
     stated: ListedProduct | None,
     struck: Collection[Decimal],
+    *,
+    can_order: bool = False,
 ) -> ListedProduct | None:
     """None if the page is no product's, or if its prices are for its sentences to tell."""
     tags = _price_tags(root, heading)
+    if not tags and heading and (can_order or (stated and not stated.variants)):
+        tags = _bare_amounts(root, heading)
     shown = amounts_in(tags)
-    is_bare = all(_ONLY_AMOUNTS.fullmatch(MONEY.sub("", text_of(tag))) for tag in tags)
+    is_bare = all(map(_is_bare, tags))
     if stated and stated.variants:
         prices, anywhere = {each.price for each in stated.variants}, amounts_in([root])
         # Some themes declare cents as if they were dollars, or the price before a sale.
@@ -69,15 +76,32 @@ def product_of(
         return None
     product = stated or ListedProduct(variants=())
     low = min(shown)
+    if len(shown) == 2 and _is_sale(tags[0]):
+        shown = {low: shown[low]}
     if not low or (
         len(shown) > 1 and not re.search(r"\d\D{0,4} ?[–—-] ?\D{0,4}\d", text_of(tags[0]))
     ):
         return product
-    variant = ListedVariant(price=low, currency=_currency(shown[low]), in_stock=_in_stock(root))
+    in_stock = _in_stock(_under(root, heading))
+    variant = ListedVariant(price=low, currency=_currency(shown[low]), in_stock=in_stock)
     is_least = len(shown) > 1 or "from" in text_of(tags[0]).casefold()
     upto = f" to {shown[max(shown)][0]}" * (len(shown) > 1)
     wording = f"From {shown[low][0]}{upto}." * is_least
     return product.model_copy(update={"variants": (variant,), "wording": wording})
+
+
+def has_order_button(page: LexborHTMLParser) -> bool:
+    """One, or also a second that follows the scrolling. A list of products has more."""
+    buttons = page.css("button, a, input[type=submit]")
+    said = (text_of(each) or each.attrs.get("value") or "" for each in buttons)
+    return 0 < sum(bool(_ORDER.match(text)) for text in said) < 3
+
+
+def _is_sale(tag: LexborNode) -> bool:
+    """Its style sheet, which strikes out the higher amount, may be on another host."""
+    parts = [each for each in inside(tag, "*") if len(MONEY.findall(text_of(each))) == 1]
+    is_range = re.search(r"[–—-]", text_of(tag))
+    return not is_range and any(re.search(r"\bsale\b", names_of(each)) for each in parts)
 
 
 def _currency(money: re.Match[str]) -> str:
@@ -138,7 +162,35 @@ def _price_tags(root: LexborNode, heading: LexborNode | None) -> list[LexborNode
             within = {above.mem_id for above in (tag, *ancestors(tag))}
             if len(text_of(node)) < 120 and within.isdisjoint(each.mem_id for each in tags):
                 tags.append(tag)
-    return tags
+    if not heading or not tags or not _holds(first := _around(tags[0]), heading):
+        return tags
+    # Beside the title stands its price. Boxes with words of their own offer bundles and extras.
+    return [tag for tag in tags if _holds(_around(tag), first) or _is_bare(_around(tag))]
+
+
+def _bare_amounts(root: LexborNode, heading: LexborNode) -> list[LexborNode]:
+    """Utility classes and site builders give a price no name. It may be on the order button."""
+    lines = (each for each in _under(root, heading) if each.tag in _LINES and _is_bare(each))
+    return [each for each in lines if _is_bare(_with_label(each)) and _is_own(each, heading)]
+
+
+def _is_own(amount: LexborNode, heading: LexborNode) -> bool:
+    around = _around(amount)
+    return _holds(around, heading) or amount.tag == "button" or bool(around.css_first("button"))
+
+
+def _is_bare(node: LexborNode) -> bool:
+    text = text_of(node)
+    return bool(MONEY.search(text) and _ONLY_AMOUNTS.fullmatch(MONEY.sub("", text)))
+
+
+def _around(tag: LexborNode) -> LexborNode:
+    """The nearest element that says more than prices."""
+    return next((above for above in ancestors(tag) if not _is_bare(above)), tag)
+
+
+def _holds(node: LexborNode, other: LexborNode) -> bool:
+    return any(each.mem_id == node.mem_id for each in (other, *ancestors(other)))
 
 
 def _under(root: LexborNode, heading: LexborNode | None) -> Iterator[LexborNode]:
@@ -162,8 +214,8 @@ def _with_label(price: LexborNode) -> LexborNode:
     return next((a for a in list(ancestors(price))[:2] if a.tag in ("p", "li", "tr")), price)
 
 
-def _in_stock(root: LexborNode) -> bool | None:
-    said = [text_of(each) for each in inside(root, "span, p, div, button, strong")]
+def _in_stock(nodes: Iterable[LexborNode]) -> bool | None:
+    said = [text_of(each) for each in nodes if each.tag in _LINES]
     gone, there = (any(map(sign.fullmatch, said)) for sign in (_SOLD_OUT, _IN_STOCK))
     return None if gone == there else there
 
@@ -173,11 +225,10 @@ def remove_buying_parts(root: LexborNode) -> None:
     remove(inside(root, "fieldset, label"))
     for node in inside(root, "[class], p"):
         text = text_of(node)
-        is_tag = MONEY.search(text) and _ONLY_AMOUNTS.fullmatch(MONEY.sub("", text))
         is_stock = len(text) < 60 and _SOLD_OUT.search(text)
         is_control = _BUYING.search(names_of(node)) and len(text) < 120 and not text.endswith(".")
         is_control = is_control or bool(_CONTROL.fullmatch(text))
-        if (is_tag or is_control or is_stock) and not node.css_first("h1, td"):
+        if (_is_bare(node) or is_control or is_stock) and not node.css_first("h1, td"):
             remove([node])
     _remove_scraps(root)
 
@@ -193,6 +244,8 @@ def _remove_scraps(node: LexborNode) -> None:
             parts = [said for part in child.iter() if (said := text_of(part))]
             if child.css_first(", ".join(_PROSE)):
                 pending.append(child)
+            elif 0 < len(text) <= len(" ".join(map(text_of, inside(child, "a")))):
+                remove([child])  # a row of links
             elif len(parts) == 2 and _is_fact(*parts) and len(text) <= len("".join(parts)) + 1:
                 replace(child, escape(f"{parts[0].rstrip(':')}: {parts[1]}"))
             elif len(parts) > 1 and child.tag == "div" and len(text) <= len(" ".join(parts)):
@@ -204,4 +257,4 @@ def _remove_scraps(node: LexborNode) -> None:
 
 
 def _is_fact(name: str, value: str) -> bool:
-    return bool(re.fullmatch(r"[^\W\d][^\d.]{2,25}", name)) and len(value) < 80 and name != value
+    return bool(re.fullmatch(r"[^\W\d][^\d.:]{2,25}:?", name)) and len(value) < 80 and name != value

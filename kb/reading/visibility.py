@@ -28,6 +28,8 @@ _MOVING = re.compile(r"(?:-\w+-)?(?:transition|animation|transform|will-change)"
 _ZERO = re.compile(r"0(?:\.0+)?[a-z%]*")
 _POINTERS = ("aria-controls", "data-target", "data-bs-target", "href")
 _CONTROLS = "button, summary, dt, label, [aria-expanded], [role=button], [onclick]"
+_SHOWN = {"active", "is-active", "current", "selected", "open", "show"}
+_PANEL_PARTS = ", ".join((*HEADINGS, _CONTROLS, "table"))
 _TAB = re.compile(r"\btabs? (?:pane|panel|content)\b")
 
 
@@ -44,6 +46,10 @@ class StyleRule:
 
 def remove_unseen(page: LexborHTMLParser, style_sheets: Sequence[str] = ()) -> None:
     """Struck-out text goes too: it is an old price or a rule that no longer holds."""
+    for fallback in page.css("noscript"):
+        # What a page shows in place of its scripts' work, unless that is only a request for them.
+        if fallback.css_first("h2, h3, h4") and "javascript" not in fallback.text().lower():
+            fallback.unwrap()
     remove(page.css("noscript, template"))
     sheets = (_USUAL, *style_sheets, *(each.text() for each in page.css("style")))
     present = {name for n in page.css("[class]") for name in (n.attrs.get("class") or "").split()}
@@ -207,10 +213,22 @@ def _is_collapsed(node: LexborNode, opened: set[str]) -> bool:
     is_tab = node.attrs.get("role") == "tabpanel" or _TAB.search(names_of(node))
     if is_tab or node.id in opened or node.attrs.get("hidden") == "until-found":
         return True
+    if _takes_turns(node):
+        return True
     before, after = sibling(node, "prev"), sibling(node, "next")
     # Where an answer can be seen, what is hidden beside it is something else.
     answered = after and text_of(after) and not (_opens(after) or after.tag in HEADINGS)
     return before is not None and _opens(before) and not answered
+
+
+def _takes_turns(node: LexborNode) -> bool:
+    """One of several panels, of which a script marks the one to show."""
+    classes = {*(node.attrs.get("class") or "").split()}
+    if not node.parent or not node.css_first(_PANEL_PARTS) or "hidden" in node.attrs:
+        return False
+    panels = (each for each in node.parent.iter() if each.is_element_node)
+    others = ({*(each.attrs.get("class") or "").split()} for each in panels)
+    return any(classes and classes < other and other - classes <= _SHOWN for other in others)
 
 
 def _opens(node: LexborNode) -> bool:

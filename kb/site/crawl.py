@@ -3,7 +3,7 @@
 import asyncio
 import re
 from collections.abc import Callable, Collection, Iterable
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field, replace
 from html import unescape
 from itertools import count
@@ -17,13 +17,15 @@ from kb.site.addresses import HELPFUL, Site, is_listing, is_under, joined, page_
 from kb.site.feeds import read_feed
 from kb.site.fetcher import MAX_LIST_BYTES, Failed, Fetched, Fetcher, Gone, Refused, Unread
 from kb.site.manifest import ImportSource
-from kb.site.parsing import Visit, parse_page, parse_sitemap
+from kb.site.parsing import Visit, parse_page, parse_script, parse_sitemap
 
 MAX_PAGES = 5_000
 MAX_FEED_PRODUCTS = 10_000
 _MAX_SITEMAPS, _MAX_STYLE_SHEETS, _MAX_ADDRESSES = 100, 300, 200_000
 # Shopify's sitemap leaves the policies out, and a theme's menu may need a script.
 _SHOPIFY_PAGES = ("/policies/refund-policy", "/policies/shipping-policy", "/pages/faq")
+_MAX_SCRIPTS = 12
+_POLICY = re.compile(r"(?i)return|refund|shipping|deliver|faq")
 _REQUESTS_AT_ONCE, _SANDBOXES = 4, 2
 _STYLE_LINK = re.compile(
     rb"(?i)<link\b(?=[^<>]{0,600}\bstylesheet)[^<>]{0,600}?href=[\"']?([^\"'\s<>]+)"
@@ -97,6 +99,8 @@ class Crawler:
         self._usual = home.canonical if home else None
         listed = await self._sitemaps(start, sitemaps)
         linked = self._own(home.links if home else ())
+        if home and not any(_POLICY.search(url.path) for url in linked):
+            linked += await self._scripted_links(home)
         found.in_sitemap = {page_key(url) for url in listed}
         found.on_home = {page_key(url) for url in linked}
         found.scope = _scope(page_key(self._site.start), [*listed, *linked, *known])
@@ -150,12 +154,29 @@ class Crawler:
             except Unread:
                 continue
             else:
+                if addresses and not self._own(addresses[:100]):
+                    # The sitemap of a preview or a copy names the site's usual address.
+                    self._usual = self._usual or joined(start, addresses[0])
                 urls = await asyncio.to_thread(self._own, addresses[:_MAX_ADDRESSES])
                 pending += [
                     each for each in urls[:_MAX_SITEMAPS] if is_index and each not in pending
                 ]
                 pages += [] if is_index else urls
         return pages
+
+    async def _scripted_links(self, home: Visit) -> list[URL]:
+        """Hand-made sites keep their menus in one script, or in a file that a script loads."""
+        pending, links = list(home.scripts), []
+        asked: set[URL] = set()
+        for url in filter(self._site.owns, pending):
+            if url not in asked and len(asked) < _MAX_SCRIPTS:
+                asked.add(url)
+                with suppress(Unread, KnowledgeError):
+                    content = (await self._fetcher.get(url)).content
+                    named, menus = await self._sandboxed(parse_script, content, home.url)
+                    links += named
+                    pending += menus
+        return self._own(map(str, links))
 
     async def _feed(self, base: URL, source: ImportSource) -> bool:
         """False if a feed that there was is failing, so that its products are best left alone."""

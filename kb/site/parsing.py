@@ -14,10 +14,16 @@ from kb.reading.formats import decode, limit_length, to_markdown
 from kb.reading.pages import WebPage, read_page
 from kb.reading.product_pages import amounts_in
 from kb.reading.structured import StructuredData
-from kb.site.addresses import HELPFUL, joined
+from kb.site.addresses import HELPFUL, joined, page_key
 from kb.site.fetcher import MAX_LIST_BYTES, Fetched
 
-_SCRIPTED_LINK = re.compile(r"""\bhref=\\?["']((?:[\w:.%-]|\\?/){2,300})\\?["'](?!\s*\+)""")
+_SCRIPTED_LINK = re.compile(
+    r"""\b(?:href|url|to)["']? ?[=:] ?\\?["'](?:\$\{\w+\})?"""
+    r"""((?:[\w:.%-]|\\?/){2,300})\\?["'](?!\s*\+)"""
+)
+_MENU_FILE = re.compile(
+    r"""(?i)["'`}]((?:[\w./-]{0,80}?)(?:header|footer|nav|navbar|menu)\.html?)["'`]"""
+)
 _LOCATION = re.compile(r"<loc>\s*(?:<!\[CDATA\[)?([^<\]]+)")
 
 
@@ -28,6 +34,8 @@ class Visit:
     url: URL
     page: WebPage
     links: tuple[str, ...] = ()
+    scripts: tuple[URL, ...] = ()
+    """Of the first page: scripts and pieces of HTML that may hold its menus."""
     canonical: URL | None = None
     translations: tuple[URL, ...] = ()
     language: str = ""
@@ -54,7 +62,8 @@ def parse_page(fetched: Fetched, style_sheets: list[str], is_home: bool) -> Visi
         return [url for link in links if (url := joined(base, link))]
 
     base = next(iter(addresses("base[href]")), base)
-    page = read_page(html, style_sheets, in_site=True, is_home=is_home)
+    address = page_key(fetched.url).partition("?")[0].rpartition("/")[2]
+    page = read_page(html, style_sheets, address=address, in_site=True, is_home=is_home)
     limit_length(page.body)
     active = re.search(r'Shopify\.currency\s*=\s*\{\s*"active":\s*"([A-Z]{3})"', html)
     tags = tree.css("[class*=price i]")[:20] if page.product else []
@@ -63,12 +72,15 @@ def parse_page(fetched: Fetched, style_sheets: list[str], is_home: bool) -> Visi
         fetched.url,
         page,
         links=tuple(map(str, [*addresses("a[href], link[rel=next]"), *_scripted_help(tree, base)])),
+        scripts=tuple(_scripts(tree, base)) if is_home else (),
         canonical=next(iter(addresses("link[rel=canonical]")), None),
         translations=tuple(addresses("link[rel=alternate][hreflang]")),
         language=((root and root.attrs.get("lang")) or "")[:2].lower(),
         is_unlisted=_is_unlisted(f"{data.meta.get('robots', '')},{fetched.robots}"),
         has_end=bool(re.search(r"(?i)</(?:body|html)>", html)),
-        is_post=bool(data.of_type("BlogPosting", "NewsArticle")),
+        is_post=bool(
+            data.of_type("BlogPosting", "NewsArticle") or tree.css_first("body.single-post")
+        ),
         shop_name=data.shop_name() or (data.tab_name() if is_home else ""),
         currency=active[1] if active else "",
         price_tag=next((money[0] for money in amounts_in(tags).values()), ""),
@@ -77,9 +89,29 @@ def parse_page(fetched: Fetched, style_sheets: list[str], is_home: bool) -> Visi
 
 def _scripted_help(tree: LexborHTMLParser, base: URL) -> list[URL]:
     """A menu that a script writes may be the only way to the FAQ or a policy."""
-    links = (link for each in tree.css("script") for link in _SCRIPTED_LINK.findall(each.text()))
-    urls = (joined(base, link.replace("\\", "")) for link in dict.fromkeys(links))
+    return _help_links("\n".join(each.text() for each in tree.css("script")), base)
+
+
+def _help_links(text: str, base: URL) -> list[URL]:
+    links = dict.fromkeys(_SCRIPTED_LINK.findall(text))
+    urls = (joined(base, link.replace("\\", "")) for link in links)
     return [url for url in urls if url and HELPFUL.search(url.path)]
+
+
+def _scripts(tree: LexborHTMLParser, base: URL) -> list[URL]:
+    sources = (node.attrs.get("src") or "" for node in tree.css("script[src]"))
+    urls = (joined(base, source) for source in sources)
+    return [*_menu_files(tree.html or "", base), *filter(None, urls)]
+
+
+def _menu_files(text: str, base: URL) -> list[URL]:
+    return [url for link in _MENU_FILE.findall(text) if (url := joined(base, link))]
+
+
+def parse_script(content: bytes, base: URL) -> tuple[list[URL], list[URL]]:
+    """The help pages that a script or a piece of HTML names, and the menus that it loads."""
+    text = content.decode("utf-8", "replace")
+    return _help_links(text, base), _menu_files(text, base)
 
 
 def _parse_pdf(fetched: Fetched) -> Visit:

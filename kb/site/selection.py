@@ -5,10 +5,15 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Collection
 from dataclasses import replace
+from html import escape
+
+from yarl import URL
 
 from kb.catalogue.prices import MONEY
+from kb.reading.markup import html_to_markdown
+from kb.reading.nodes import plain
 from kb.reading.pages import WebPage
-from kb.site.addresses import HELPFUL, is_listing, is_under, page_key
+from kb.site.addresses import HELPFUL, is_listing, is_under, joined, page_key
 from kb.site.crawl import Crawl
 from kb.site.fetcher import Failed, Gone, Unread
 from kb.site.parsing import Visit
@@ -29,6 +34,7 @@ def select_pages(found: Crawl, known: Collection[str], furniture: set[str]) -> d
     # One word, such as "Shipping", may be a product's name and an ordinary heading too.
     names = {v.page.title for v in pages.values() if v.page.product and " " in v.page.title}
     pages |= {k: _without_cards(v, names) for k, v in pages.items() if v.page.product or not k}
+    pages = _with_unmatched_teasers(found, pages, has_products)
     for key, visit in list(pages.items()):
         if not (visit.page.product or re.search(r"(?m)^[^#\n]*\w", visit.page.body)):
             found.unread[key] = Failed("no text of their own")
@@ -76,6 +82,33 @@ def _without_cards(visit: Visit, products: set[str]) -> Visit:
         return visit
     kept = (f"- {h}\n\n" if h in others else s for h, s in zip(headings, sections, strict=True))
     return replace(visit, page=replace(visit.page, body="".join(kept).strip()))
+
+
+def _with_unmatched_teasers(
+    found: Crawl, pages: dict[str, Visit], has_products: bool
+) -> dict[str, Visit]:
+    """Where a script fills in a product's own page, its card is all that gives the price."""
+    told = {plain(visit.page.title) for visit in pages.values() if visit.page.product}
+    filled = {}
+    for key, visit in pages.items():
+        cards = []
+        for teaser in () if has_products and key else visit.page.teasers:
+            if (
+                _is_unpriced(found, joined(visit.url, teaser.href))
+                and plain(teaser.name) not in told
+            ):
+                told.add(plain(teaser.name))
+                cards += [html_to_markdown(f"<h2>{escape(teaser.name)}</h2>"), teaser.price]
+        body = "\n\n".join([visit.page.body, *cards]).strip()
+        filled[key] = replace(visit, page=replace(visit.page, body=body))
+    return filled
+
+
+def _is_unpriced(found: Crawl, url: URL | None) -> bool:
+    target = found.visits.get(key := page_key(url)) if url else None
+    if not target or not key or is_listing(key) or HELPFUL.search(key.partition("?")[0]):
+        return False
+    return not (target.page.product or target.page.teasers or MONEY.search(target.page.body))
 
 
 def _without_repeats(

@@ -123,7 +123,8 @@ async def test_it_never_leaves_the_site(shop):
         shop.pages["/"] = page("Welcome", "Hello.", ["/away", f"{other.url}/pages/faq"], style)
         shop.pages["/away"] = Reply(302, headers={"Location": f"{other.url}/pages/faq"})
         shop.pages["/robots.txt"] = f"Sitemap: {other.url}/sitemap.xml"
-        shop.pages["/sitemap.xml"] = other.sitemap(["/pages/faq"])
+        own = f"<url><loc>{shop.site.url}/</loc></url></urlset>"
+        shop.pages["/sitemap.xml"] = f"<urlset><url><loc>{other.url}/pages/faq</loc></url>{own}"
         done = await shop.run()
         assert done.skipped == {f"leads to another site, {other.url}": ["/away"]}
         assert other.asked == []

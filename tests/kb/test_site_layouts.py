@@ -1,0 +1,182 @@
+# ruff: noqa: E501
+"""Ways in which hand-made sites and site builders lay out what they say."""
+
+import pytest
+from yarl import URL
+
+from kb.reading.documents import read_document
+from kb.reading.pages import read_page
+from kb.site.addresses import Site
+from kb.site.fetcher import Fetched
+from kb.site.importer import import_site
+from kb.site.parsing import parse_page
+from tests.standins.website import Website, page
+
+ORDER = "<button>Add to bag</button>"
+
+
+def body(html, **options):
+    return read_page(f"<h1>Help</h1>{html}", **options).body
+
+
+def prices(html):
+    product = read_page(html).product
+    return product and [(str(each.price), each.in_stock) for each in product.variants]
+
+
+@pytest.mark.parametrize(
+    "html",
+    [
+        f'<h1>Wool Hat</h1><p class="mt-4 text-lg">$24.00</p>{ORDER}',
+        '<h1>Wool Hat</h1><form action="/cart/add"><button><b>Add to cart</b> | $24.00</button></form>',
+        '<div><div class="product-title">Wool Hat</div><div class="product-price">$24.00</div></div>',
+        '<h1>Wool Hat</h1><p class="price"><span class="on-sale">$30.00</span> <span>$24.00</span></p>',
+        '<div><h1>Wool Hat</h1><p class="price">$24.00</p><div>Two hats <div class="price">$40.00</div></div></div>',
+        '<h1>Wool Hat</h1><p class="price">$24.00</p><h2>Scarf</h2><span>Sold out</span>',
+    ],
+)
+def test_a_price_needs_no_markup_of_its_own(html):
+    assert read_page(html).title == "Wool Hat"
+    assert prices(html) == [("24.00", None)]
+
+
+@pytest.mark.parametrize(
+    "html",
+    [
+        "<h1>Shipping</h1><p>$5.00</p>",
+        f"<h1>Hats</h1><div><p>Wool</p><p>$5.00</p></div>{ORDER * 3}",
+        f"<h1>Wool Hat</h1><p>Gift wrap: <b>$5.00</b></p>{ORDER}",
+    ],
+)
+def test_another_bare_amount_is_no_products_price(html):
+    assert not prices(html)
+
+
+@pytest.mark.parametrize(
+    ("html", "title"),
+    [
+        ("<title>Shipping &amp; returns · Fernhill</title><h1>Quick and easy.</h1>", "Shipping & returns"),
+        ("<title>Fernhill</title><h2>Shipping and returns</h2><h2>Norway</h2>", "Shipping and returns"),
+        ("<title>Fernhill — Our terms</title><h1>Our terms</h1><h1>Questions</h1>", "Our terms"),
+        ("<title>Shipping &amp; returns</title><h1>Our shipping terms</h1>", "Our shipping terms"),
+    ],
+)  # fmt: skip
+def test_a_title_names_the_pages_subject(html, title):
+    assert read_page(f"{html}<p>We are fast.</p>", address="shipping-returns").title == title
+
+
+@pytest.mark.parametrize(
+    ("html", "expected"),
+    [
+        ("<div><div>Phone</div><div>0113 496 0000</div></div>", "Phone: 0113 496 0000"),
+        ("<div><span>Express</span><span>2 days</span><span>$9</span></div>", "Express: 2 days, $9"),
+        ("<div><b>Repairs</b><span>We mend every chair.</span></div>", "**Repairs** We mend every chair."),
+        ("<p><span>Wo</span><span>rking days only.</span></p>", "Working days only."),
+        ("<p>We ship to\n      Norway and\n      Sweden.</p>", "We ship to Norway and Sweden."),
+        ("<h2>Terms</h2><h4>Every order leaves within two days.</h4>", "## Terms\n\nEvery order leaves within two days."),
+        ("<h3>Express</h3><h4>$9.00</h4><p>It is fast.</p>", "### Express\n\n$9.00\n\nIt is fast."),
+    ],
+)  # fmt: skip
+def test_words_are_joined_and_parted_as_a_visitor_sees_them(html, expected):
+    assert body(html) == expected
+
+
+@pytest.mark.parametrize(
+    "furniture",
+    [
+        '<div><h2>Welcome back!</h2><div><form action="/account/login"><input type="password"></form></div><p>No account yet?</p></div>',
+        "<div>" + "<div><div>★★★★★</div><p>Mine came in a day and was free.</p></div>" * 2 + "</div>",
+        "<section><h2>What gardeners are saying</h2><p>Mine came in a day.</p></section>",
+        "<p>← Back to the shop</p><p>Loading the feed...</p><p>© 2020 Fernhill. All rights reserved.</p>",
+        "<noscript><h2>Please turn on JavaScript</h2></noscript>",
+    ],
+)  # fmt: skip
+def test_log_ins_reviews_and_signposts_are_not_the_shops_words(furniture):
+    assert body(f"<p>We ship on Mondays.</p>{furniture}") == "We ship on Mondays."
+
+
+@pytest.mark.parametrize(
+    "html",
+    [
+        '<style>.topic:not(.active) {{display:none}}</style><div><div class="topic active"></div><!-- next --><div class="topic">{}</div></div>',
+        "<noscript>{}</noscript>",
+    ],
+)
+def test_a_panel_that_waits_its_turn_and_a_scripts_fallback_are_content(html):
+    assert body(html.format("<h2>Norway</h2><p>Six days.</p>")) == "## Norway\n\nSix days."
+
+
+def test_an_encoded_address_that_stands_alone_is_no_menu():
+    code = bytes([7, *(each ^ 7 for each in b"hi@shop.example")]).hex()
+    link = f'<a href="/cdn-cgi/l/email-protection"><span data-cfemail="{code}">hidden</span></a>'
+    assert body(f"<p>{link}</p>") == "hi@shop.example"
+
+
+def test_a_description_that_only_repeats_the_page_is_not_added():
+    data = '{"@type": "Product", "name": "Hat", "description": "Home / Hat. It is knitted from soft grey merino wool in Leeds.", "offers": {"price": 5}}'
+    text = "This hat is knitted from soft grey merino wool in Leeds."
+    html = f'<script type="application/ld+json">{data}</script><h1>Hat</h1><p>{text}</p>'
+    assert read_page(html).body == text
+
+
+@pytest.mark.parametrize(
+    ("notice", "kept"),
+    [
+        ("Free shipping over <b>$60</b> | New colours", "## Free shipping\n\nFree shipping over $60.\n\n"),
+        ("Free shipping on all orders until 3 May", ""),
+        ("You are $12 away from free shipping", ""),
+    ],
+)  # fmt: skip
+def test_the_first_page_keeps_the_terms_that_stand_around_it(notice, kept):
+    footer = "<footer><p>Write to hi@shop.example</p><p>Mon–Fri 9am–5pm</p></footer>"
+    html = f'<div class="announcement">{notice}</div><main><p>We knit.</p></main>{footer}'
+    contacts = "Our email address is hi@shop.example.\n\nOur opening hours are Mon–Fri 9am–5pm."
+    assert read_page(html, is_home=True).body == f"We knit.\n\n{kept}## Contact us\n\n{contacts}"
+    assert read_page(html).body == "We knit."
+
+
+def test_a_wordpress_post_is_one_at_any_address():
+    html = b'<body class="single single-post"><h1>Our summer</h1></body>'
+    fetched = Fetched(URL("http://shop.example/our-summer"), html, "text/html", "", "")
+    assert parse_page(fetched, [], False).is_post
+
+
+async def imported(site, folder):
+    await import_site(Site.at(site.url), folder)
+    return {file.name: file.read_text() for file in folder.rglob("*.md")}
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"/app.js": 'menu = [{label: "Help", href: "pages/faq"}]'},
+        {"/app.js": "fetch(`${base}parts/footer.html`)", "/parts/footer.html": '<a href="/pages/faq">Help</a>'},
+        {"/sitemap.xml": "<urlset><url><loc>http://usual.example/pages/faq</loc></url></urlset>"},
+    ],
+)  # fmt: skip
+async def test_help_is_found_without_a_link_in_the_page(files, tmp_path):
+    with Website() as site:
+        home = page("Welcome", "We knit.", [], '<script src="/app.js"></script>')
+        site.pages |= {"/": home, **files}
+        found = await imported(site, tmp_path)
+    assert "Yes, in 6 days." in found["faq.md"] and "footer.md" not in found
+
+
+async def test_a_card_gives_the_price_that_a_script_fills_in_on_the_products_page(tmp_path):
+    card = '<a href="/item?id={0}"><h3>{0} Hat</h3><p>${1}</p></a>'
+    grid = f"<div>{card.format('Wool', 24)}{card.format('Straw', 18)}</div>"
+    with Website() as site:
+        site.pages = {"/": page("Welcome", grid, []), "/item": page("Item", "Please wait.", [])}
+        home = (await imported(site, tmp_path))["home.md"]
+    listings = read_document("home.md", home.encode(), "USD").listings
+    assert {each.name: each.variants[0].price for each in listings} == {
+        "Wool Hat": 2400,
+        "Straw Hat": 1800,
+    }
+
+
+def test_a_products_lines_stay_apart_and_its_rows_of_links_go():
+    links = '<div><a href="/chat">Order by chat</a> <a href="/dm">Message us</a></div>'
+    lines = "<div><p>It is warm.</p><span>Soft wool</span><br><span>One size</span></div>"
+    found = read_page(f'<h1>Wool Hat</h1><p class="price">$24</p>{links}{lines}')
+    assert found.body == "It is warm.\n\nSoft wool  \nOne size"
