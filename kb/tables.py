@@ -340,8 +340,10 @@ def _under(
 
 def _column(rows: list[list[str]], position: int, is_text: bool) -> list[str]:
     cells = list(map(itemgetter(position), rows))
-    if is_text and "".join(cells).isascii():  # what `_tidy` would do, without a call for each
-        return list(map(str.strip, cells, repeat(_PADDING)))
+    # What `_tidy` would do, without a call for each.
+    if is_text and (whole := f",{','.join(cells)},").isascii():
+        is_padded = any(c in whole and (f",{c}" in whole or f"{c}," in whole) for c in _PADDING)
+        return list(map(str.strip, cells, repeat(_PADDING))) if is_padded else cells
     return list(map(_tidy, cells))
 
 

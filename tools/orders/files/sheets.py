@@ -42,7 +42,7 @@ def read_sheet(stream: BinaryIO, conventions: Conventions) -> Iterator[Record | 
     with tempfile.TemporaryFile() as spool:
         try:
             for part in scan.parts(stream):
-                pickle.dump(part, spool)
+                _set_aside(part, spool, is_text=scan.is_text)
         except HeaderNotFound:
             raise TableError(scan.header.complaint()) from None
         orders = _orders(chain.from_iterable(map(_rows, _parts(spool))), scan.numbering.scattered())
@@ -58,11 +58,21 @@ def read_sheet(stream: BinaryIO, conventions: Conventions) -> Iterator[Record | 
         yield Unreadable("", f"row {scan.short.nameless}: {CUT}")
 
 
+def _set_aside(part: Part, spool: IO[bytes], *, is_text: bool) -> None:
+    """A column of text is pickled several times sooner as one string."""
+    joined = {name: "\0".join(cells) for name, cells in part.fields.items()} if is_text else {}
+    joined = {name: text for name, text in joined.items() if text.count("\0") < len(part.keys)}
+    rest = {name: cells for name, cells in part.fields.items() if name not in joined}
+    pickle.dump((part._replace(fields=rest), joined), spool)
+
+
 def _parts(spool: IO[bytes]) -> Iterator[Part]:
     spool.seek(0)
     with suppress(EOFError):
         while True:
-            yield pickle.load(spool)
+            part, joined = pickle.load(spool)
+            part.fields.update((name, text.split("\0")) for name, text in joined.items())
+            yield part
 
 
 def _rows(part: Part) -> Iterable[_Row]:
