@@ -85,6 +85,13 @@ def test_it_does_not_matter_where_one_block_of_rows_ends(rows_at_once, monkeypat
     ]
 
 
+def test_a_stray_nul_or_padding_in_one_cell_moves_no_other():
+    rows = ["1,2026-03-04,Co\0mb,1,9", "2,2026-03-04,Oil\t,1,5 ", "3,2026-03-04,Jug,1,4"]
+    orders = read(SHEET + "\n".join(rows) + "\n" + "4,2026-03-04,Mug,1,2\n" * 200)
+    assert [order.total for order in orders] == [900, 500, 400, 40000]
+    assert [order.items[0].name for order in orders[1:]] == ["Oil", "Jug", "Mug"]
+
+
 def test_orders_that_differ_in_one_cell_do_not_share_a_reading():
     top = f"{SHEET.strip()},currency,total,tracking\n"
     rows = ["1,9,USD,9,", "1,9,JPY,9,", "1,9,USD,9,1Z", "2,9,USD,9,", "1,9,USD,9,"]

@@ -90,7 +90,7 @@ class SheetScan:
             woocommerce.translate(fields, self._statuses)
         further = zip(*(item for items in more_items for item in items), strict=True)
         for name, cells in (*fields.items(), *zip(LINE_FIELDS, further, strict=False)):
-            self.spelling.observe(name, cells)
+            self.spelling.observe(name, cells, is_text=self.is_text)
 
     def _note_unread(self, block: Block, remarks: set[int]) -> None:
         counted = [at not in remarks for at in range(len(block.numbers))]

@@ -20,7 +20,8 @@ from tools.orders.numbers import digits_key, number_key
 _SHOWN_PROBLEMS = 20
 _WAIT_FOR_WRITER = 1800
 _QUIET_SECONDS = 7 * 86400
-_SCHEMA = """
+_BY_EMAIL = "CREATE INDEX IF NOT EXISTS by_email ON orders (email, placed)"
+_SCHEMA = f"""
 PRAGMA page_size = 16384;
 PRAGMA journal_mode = WAL;
 PRAGMA journal_size_limit = 1000000;
@@ -28,11 +29,11 @@ PRAGMA synchronous = NORMAL;
 PRAGMA cache_size = -32000;
 CREATE TABLE IF NOT EXISTS files (
     id INTEGER PRIMARY KEY, name TEXT UNIQUE, version TEXT, made REAL, count INT, problems TEXT,
-    digest TEXT DEFAULT '', dated REAL DEFAULT 0, days TEXT DEFAULT '{}');
+    digest TEXT DEFAULT '', dated REAL DEFAULT 0, days TEXT DEFAULT '{{}}');
 CREATE TABLE IF NOT EXISTS orders (
     file INT, digits TEXT, identity TEXT, email TEXT, placed TEXT, progress TEXT, body BLOB);
 CREATE INDEX IF NOT EXISTS by_number ON orders (digits, identity);
-CREATE INDEX IF NOT EXISTS by_email ON orders (email, placed);
+{_BY_EMAIL};
 CREATE INDEX IF NOT EXISTS by_file ON orders (file);
 """
 _COPIES = """SELECT digits, identity, progress, made, name, body, digest, dated
@@ -173,7 +174,10 @@ class OrderIndex:
             "INSERT INTO files (name, version, made) VALUES (?, ?, ?)", (name, version, made)
         ).lastrowid
         tally = _Tally()
+        if not self._db.execute("SELECT 1 FROM orders").fetchone():
+            self._db.execute("DROP INDEX by_email")  # it is made sooner at once than row by row
         self._db.executemany("INSERT INTO orders VALUES (?,?,?,?,?,?,?)", tally.rows(file, entries))
+        self._db.execute(_BY_EMAIL)
         latest = date.fromisoformat(max(tally.delivered[:10], *tally.days, "1970-01-01"))
         dated = datetime.combine(latest, time(12), UTC).timestamp()
         self._db.execute(

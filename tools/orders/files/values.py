@@ -73,10 +73,10 @@ class Spelling:
         self.count = lru_cache(256, typed=True)(self._count)
         self.currency = lru_cache(4096)(self._currency)
 
-    def observe(self, field: str, cells: Sequence[str]) -> None:
+    def observe(self, field: str, cells: Sequence[str], *, is_text: bool = False) -> None:
         if field in AMOUNTS:
             telling: Iterable[str] = cells  # stored numbers may be equal, and differ in their marks
-            if Exact not in set(map(type, cells)):
+            if is_text or Exact not in set(map(type, cells)):
                 # Once one has shown the decimal point, other plain amounts show nothing new.
                 telling = set(cells)
                 telling = filterfalse(is_plain_amount, telling) if "." in self._marks else telling
@@ -103,6 +103,8 @@ class Spelling:
         return moment.date() if moment.time() == time.min else moment.replace(tzinfo=zone)
 
     def _datetime(self, text: str) -> datetime:
+        if text[4:5] == "-" and text[:4].isdecimal():  # as most are, and none of the forms below
+            return _written_out(text)
         if _DAY_COUNT.fullmatch(text):  # a spreadsheet's count of days
             return _EXCEL_EPOCH + timedelta(seconds=round(float(text.replace(",", ".")) * 86400))
         if _TIMESTAMP.fullmatch(text):
@@ -113,10 +115,7 @@ class Spelling:
             day, month = (first, second) if day_first else (second, first)
             century = 2000 if len(year) == 2 else 0
             text = f"{date(int(year) + century, int(month), int(day))}{clock}"
-        try:
-            return datetime.fromisoformat(text)
-        except ValueError:
-            return _spelled_out(text)
+        return _written_out(text)
 
     def _date_order(self, match: re.Match[str]) -> DateOrder:
         order = _evident_order(match) or _sole(self._orders) or self.conventions.settings.date_order
@@ -215,6 +214,13 @@ def _evident_order(match: re.Match[str]) -> DateOrder | None:
 
 def _sole(found: set[T]) -> T | None:
     return next(iter(found)) if len(found) == 1 else None
+
+
+def _written_out(text: str) -> datetime:
+    try:
+        return datetime.fromisoformat(text)
+    except ValueError:
+        return _spelled_out(text)
 
 
 def _spelled_out(text: str) -> datetime:
