@@ -6,13 +6,14 @@ the post's id is looked for in Slack before it is sent again.
 
 import contextlib
 from collections.abc import Iterator
+from decimal import Decimal
 from typing import Any, cast
 
 import aiohttp
 from redis.asyncio import Redis
 from slack_sdk.errors import SlackClientError
 
-from bot.queue.lanes import Batch, Lease
+from bot.queue.lanes import HELD, Batch, Lease
 from bot.queue.workers import Later, Workers
 from bot.slack import blocks
 from bot.slack.alerts import Alerts
@@ -116,9 +117,8 @@ class _Delivery:
                 return await self._complete_stream(post["stream"]["ts"])
         if self._lease.attempt > 1 or post.get("maybe_streamed"):
             ours = await self._own_messages()
-            for message in ours:
-                if message.get("metadata", {}).get("event_payload", {}).get("id") == self._id:
-                    return post["channel"], message["ts"]
+            if copies := self._copies(ours):
+                return post["channel"], copies[0]
             orphans = _orphans(ours)
             if orphans and post.get("maybe_streamed"):
                 return await self._complete_stream(orphans[-1]["ts"])
@@ -130,7 +130,27 @@ class _Delivery:
             return post["channel"], ""
         place = {"thread_ts": post.get("thread_ts"), "reply_broadcast": post.get("broadcast")}
         sent = await self._send("chat.postMessage", **(place if "thread_ts" in post else {}))
+        if self._lease.ran_out:
+            return sent["channel"], await self._give_way_to_earlier(sent["channel"], sent["ts"])
         return sent["channel"], sent["ts"]
+
+    async def _give_way_to_earlier(self, channel: str, ts: str) -> str:
+        """A worker that took over during a stall may have posted it too. The first copy stays."""
+        held = HELD.set(None)  # taking back its own post needs no lease
+        try:
+            first = min([ts, *self._copies(await self._own_messages())], key=Decimal)
+            if first != ts:
+                await self._api.read("chat.delete", channel=channel, ts=ts)
+        except (SlackRefused, SlackUnreachable):
+            return ts
+        finally:
+            HELD.reset(held)
+        return first
+
+    def _copies(self, ours: list[Json]) -> list[str]:
+        """The ts of each message that is this post."""
+        payloads = {m["ts"]: m.get("metadata", {}).get("event_payload", {}) for m in ours}
+        return [ts for ts, payload in payloads.items() if payload.get("id") == self._id]
 
     async def _complete_stream(self, ts: str) -> tuple[str, str]:
         post = self._post

@@ -1,6 +1,7 @@
 """One worker takes over from another, which is dead or only stalled."""
 
 import asyncio
+import math
 
 import pytest
 from redis.exceptions import ConnectionError as RedisGone
@@ -102,6 +103,42 @@ async def test_a_stalled_worker_tells_the_customer_nothing(harness, expire_lease
     await harness.idle()
     assert "approved your refund" in harness.told(harness.jordan)
     assert "Stale" not in harness.told(harness.jordan)
+
+
+@pytest.mark.parametrize("taken_over", [True, False])
+async def test_a_post_that_leaves_after_its_lease_stands_once(
+    harness, expire_leases, monkeypatch, taken_over
+):
+    await harness.start()
+    api, stalled, resume = harness.service.bot.workspace.api, asyncio.Event(), asyncio.Event()
+    call, workers = api.call_once, []
+
+    async def stall_behind_the_fence(method, **arguments):
+        if method != "chat.postMessage" or stalled.is_set():
+            return await call(method, **arguments)
+        workers.append(asyncio.current_task())
+        stalled.set()
+        await resume.wait()
+        HELD.get().valid_until = math.inf
+        sent = await call(method, **arguments)
+        HELD.get().valid_until = 0
+        return sent
+
+    monkeypatch.setattr(api, "call_once", stall_behind_the_fence)
+    chat = harness.chat()
+    await chat.send(PRICE)
+    await stalled.wait()
+    if taken_over:
+        monkeypatch.setattr(harness.service.bot.workers.lanes, "renew", lambda _: asyncio.sleep(0))
+        await expire_leases()
+        await harness.idle()
+    resume.set()
+    await workers[0]
+    await harness.idle()
+    posts = [call for call in harness.slack.calls if call.method == "chat.postMessage"]
+    assert len(posts) == 1 + taken_over
+    [_, reply] = harness.slack.thread(harness.support, chat.thread_ts)
+    assert "$24" in reply.visible_text
 
 
 @pytest.fixture
