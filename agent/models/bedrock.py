@@ -42,7 +42,7 @@ def open_bedrock(model_id: str, timeout: float, options: Mapping[str, Any]) -> C
         chat.disable_streaming = options.get("disable_streaming", False)
     chosen = chat.additional_model_request_fields or {}
     chat.additional_model_request_fields = {**_least_thinking(chat), **chosen}
-    chat.client.meta.events.register("before-parse.bedrock-runtime.ConverseStream", join_words)
+    chat.client.meta.events.register("after-call.bedrock-runtime.ConverseStream", join_words)
     return chat
 
 

@@ -1,16 +1,10 @@
 """Joining a stream's words changes neither its text nor when a sentence can be shown."""
 
-import json
-from types import SimpleNamespace
-
-import pytest
-from botocore.eventstream import EventStreamBuffer, ParserError
 from hypothesis import given
 from hypothesis import strategies as st
 
 from agent.models.bedrock_events import join_words
 from kb.sentences import Splitter
-from tests.standins.bedrock import frame
 
 STOP = {"contentBlockStop": {"contentBlockIndex": 0}}
 
@@ -20,33 +14,21 @@ def delta(index=0, **content):
 
 
 def joined(events):
-    return parsed(frame(name, payload) for event in events for name, payload in event.items())
-
-
-def parsed(chunks):
-    response = {"status_code": 200, "body": SimpleNamespace(stream=lambda: chunks, close=None)}
+    response = {"stream": (event for event in events)}
     join_words(response)
-    buffer = EventStreamBuffer()
-    for chunk in response["body"].stream():
-        buffer.add_data(chunk)
-        yield from ({each.headers[":event-type"]: json.loads(each.payload)} for each in buffer)
+    return response["stream"]
 
 
-FRAMES = b"".join(
-    frame("contentBlockDelta", delta(text=t)["contentBlockDelta"]) for t in ("It", " is", " é")
-) + frame("contentBlockStop", STOP["contentBlockStop"])
+def test_a_stream_that_is_cut_off_keeps_its_last_words():
+    assert list(joined([delta(text="It"), delta(text=" is")])) == [delta(text="It is")]
 
 
-@given(st.integers(1, len(FRAMES)))
-def test_frames_may_arrive_in_any_pieces(size):
-    chunks = (FRAMES[at : at + size] for at in range(0, len(FRAMES), size))
-    assert list(parsed(chunks)) == [delta(text="It is é"), STOP]
-
-
-def test_a_frame_that_is_damaged_anywhere_is_refused():
-    for at in range(len(FRAMES)):
-        with pytest.raises(ParserError):
-            list(parsed([FRAMES[:at] + bytes([FRAMES[at] ^ 0x40]) + FRAMES[at + 1 :]]))
+def test_giving_up_closes_the_connection():
+    source = (event for event in [STOP, STOP])
+    join_words(response := {"stream": source})
+    assert next(response["stream"]) == STOP
+    response["stream"].close()
+    assert list(source) == []
 
 
 def test_words_are_joined_and_other_events_keep_their_place():
