@@ -155,9 +155,12 @@ class Library:
         notices = self._snapshot.catalogue.recalls
         return [notice.passage() for notice in notices] if len(notices) <= _FEW_RECALLS else []
 
-    def recalls_in(self, text: str) -> tuple[Passage, ...]:
-        """The current recalls of what a text names, however loosely, or of its batch codes."""
-        return self._snapshot.catalogue.recalls_in(text)
+    def recalls_in(self, text: str, *, loosely: bool = True) -> tuple[Passage, ...]:
+        """The current recalls of what a text names, or of its batch codes.
+
+        Unless `loosely`, a word that fits several products, such as "a sauce", names none.
+        """
+        return self._snapshot.catalogue.recalls_in(text, loosely=loosely)
 
     def products_among(self, passages: Sequence[Passage]) -> list[str]:
         """The products whose cards or pages these are."""

@@ -101,7 +101,7 @@ async def _write(turn: Turn, model: Model, findings: Findings) -> bool:
         turn.focus = list(found.focus or turn.focus)
         for recall in found.recalls:
             turn.warn(recall)
-    for recall in turn.library.recalls_in(draft.text):
+    for recall in turn.library.recalls_in(draft.text, loosely=False):
         turn.warn(recall)
     await _follow_up(turn, draft.text, dropped=draft.dropped, backed=bool(draft.sources))
     return True
@@ -109,7 +109,8 @@ async def _write(turn: Turn, model: Model, findings: Findings) -> bool:
 
 async def _follow_up(turn: Turn, text: str, *, dropped: bool, backed: bool) -> None:
     """What comes after the model's words, by whether they were an answer."""
-    chats = turn.reading.guess.intent == "smalltalk" and not backed
+    replies_to_an_offer = turn.customer["asking"] == "offer"
+    chats = (turn.reading.guess.intent == "smalltalk" or replies_to_an_offer) and not backed
     if turn.handoff or turn.urgent:
         turn.question = ""
     elif turn.unanswered or not (backed or chats or "?" in text):

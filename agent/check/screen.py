@@ -84,7 +84,9 @@ class Screen:
         pages, asked = self.evidence.pages, "\n".join(self._asked)
         if unknown_duration(spelled, language, pages, asked, self._language, self._today):
             return Verdict("duration not in the passages")
-        is_clear = language == "en" and news < _POSSIBLE
+        # Tracking numbers and items' codes read as phone numbers, which no wording is matched on.
+        may_be_mixed_up = found.phones and self.evidence.records
+        is_clear = language == "en" and news < _POSSIBLE and not may_be_mixed_up
         passages = self._backing(spelled, scores) if is_clear else None
         self._said.append(spelled)
         return Verdict(needs_judge=passages is None, passages=tuple(passages or ()))

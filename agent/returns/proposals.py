@@ -21,11 +21,11 @@ from agent.returns.statements import (
     paragraphs,
     quoted,
 )
-from agent.state import Flow, FlowKind, FlowStep
+from agent.state import Flow, FlowStep
 from agent.turn import Turn
 from tools.actions.registry import ACTIONS
 from tools.ledger.policy import read_policy
-from tools.ledger.quote import Quote, Refusal
+from tools.ledger.quote import Ask, Kind, Quote, Refusal
 from tools.ledger.request import Request
 
 # A direct message is one conversation for weeks, and a later message may be about anything.
@@ -33,7 +33,7 @@ SUMMARY_SECONDS = 24 * 3600
 _REASON_SHOWN = 300
 _POSTAGE = "Who pays for return shipping?"
 # What they can ask for instead, when it is too late or too early.
-_INSTEAD: dict[tuple[str, str], FlowKind] = {
+_INSTEAD: dict[tuple[str, str], Kind] = {
     ("shipped", "cancel"): "return",
     ("shipped", "remove_items"): "return",
     ("not_shipped", "return"): "cancel",
@@ -67,7 +67,9 @@ async def refuse(turn: Turn, flow: Flow, refusal: Refusal) -> FlowStep:
         if refusal.rule.items or not refusal.rule.too_old:
             await offer_other_items(turn, flow)
     elif instead := _INSTEAD.get((refusal.reason, flow["kind"])):
-        start_button(turn, instead, flow["order"])
+        other = await turn.services.requests.quote(turn.user, flow["order"], Ask(instead))
+        if isinstance(other, Quote):
+            start_button(turn, instead, flow["order"])
     turn.offer_person("refused")
     return "exception" if refusal.exception_possible else ""
 

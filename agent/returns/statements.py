@@ -73,7 +73,7 @@ def _describe_refunded_lines(voice: Voice, quote: Quote) -> str:
         ("quote_discount", -quote.discount),
         ("quote_tax", quote.tax),
         ("quote_shipping", quote.shipping),
-        ("quote_adjustment", quote.adjustment),
+        ("quote_adjustment" if quote.adjustment < 0 else "quote_fees", quote.adjustment),
     )
     parts += [(voice(key), amount) for key, amount in extras if amount]
     if not quote.amount:

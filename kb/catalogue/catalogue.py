@@ -84,10 +84,13 @@ class Catalogue:
             if (covered := [product for product in products if product in recall.products])
         )
 
-    def recalls_in(self, text: str, also: Sequence[Product] = ()) -> tuple[Passage, ...]:
+    def recalls_in(
+        self, text: str, also: Sequence[Product] = (), *, loosely: bool = True
+    ) -> tuple[Passage, ...]:
         """A loose name such as "my serum" is enough, unless it fits a whole range."""
         mentions = self.names.in_question(text) if self.recalls else []
-        named = (p for m in mentions if len(m.products) <= MOST_CHOICES for p in m.products)
+        most = MOST_CHOICES if loosely else 1
+        named = (p for m in mentions if len(m.products) <= most for p in m.products)
         found = {each.source: each for each in self.recalls_of([*also, *named])}
         cited = (recall.passage() for recall in self.recalls if recall.is_cited_in(text))
         return (*found.values(), *(each for each in cited if each.source not in found))

@@ -8,6 +8,7 @@ from agent.prompting.history import TURNS_KEPT
 from agent.routing import router
 from bot.errors import SetupError
 from bot.standin.faults import Fault as SlackFault
+from tests.bot.outfitters import PRODUCTS, write_shop
 from tests.bot.test_answers import QUESTIONS
 from tests.standins.bedrock import MODEL, Fault, UseTool, answer_from_passages
 
@@ -321,3 +322,25 @@ async def test_a_model_sees_every_recall_however_the_product_is_described(harnes
     shop = await harness.start(model=MODEL)
     await shop.chat().say("Damlalıklı küçük şişeniz zehirliymiş, doğru mu?")
     assert "batch SS-2291" in bedrock.calls[0].prompt
+
+
+async def test_a_models_word_for_several_products_brings_no_recall(harness, bedrock, tmp_path):
+    harness.shop = write_shop(tmp_path)
+    (tmp_path / "docs/products.csv").write_text(f"{PRODUCTS}Down Jacket,,DJ,200.00,4\n")
+    (tmp_path / "docs/recall.md").write_text(
+        "---\nkind: recall\nproducts: [Down Jacket]\n---\n# Recall\nIts zip can break."
+    )
+    chat = (await harness.start(model=MODEL)).chat()
+    for goes_with, is_warned in (("a jacket", False), ("the Down Jacket", True)):
+        bedrock.queue(f"The Wool Scarf costs $60. It goes with {goes_with}.")
+        reply = await chat.say("How much is the wool scarf?")
+        assert goes_with in reply and ("zip can break" in reply) == is_warned
+
+
+async def test_someone_who_declines_a_person_in_their_own_words_is_not_asked_again(shop, bedrock):
+    chat = shop.chat()
+    bedrock.queue(UseTool("offer_person", {}))
+    assert "ask a person" in await chat.say("Do you sell brisket?")
+    bedrock.queue("No problem, let me know if you need anything else.")
+    reply = await chat.say("leave it, I will buy my brisket at the market")
+    assert "No problem" in reply and "ask a person" not in reply

@@ -61,3 +61,21 @@ async def test_an_exchange_does_not_quote_the_refund_window_as_the_rule_on_posta
     await chat.say("I want to exchange the jacket from OF-2001")
     summary = await chat.click("Medium")
     assert "within the 30-day" in summary and "full refund" not in summary
+
+
+@pytest.mark.parametrize("final_sale", ["Umbrella", "Rain Jacket"])
+async def test_too_late_to_cancel_offers_a_return_only_if_one_is_possible(
+    harness, tmp_path, final_sale
+):
+    harness.shop = write_shop(tmp_path, f"  final_sale: [{final_sale}]\n")
+    harness.jordan.email = EMAIL
+    chat = (await harness.start()).chat()
+    assert "too late to cancel" in await chat.say("Please cancel order OF-2003")
+    assert ("Start a return" in chat.buttons) == (final_sale == "Umbrella")
+
+
+async def test_a_summary_says_why_it_is_less_than_the_items(harness, tmp_path):
+    harness.shop, harness.jordan.email = write_shop(tmp_path), EMAIL
+    (tmp_path / "orders/orders.json").write_text(json.dumps([orders()[1] | {"refunded": "4.00"}]))
+    summary = await (await harness.start()).chat().say("Please cancel order OF-2002")
+    assert "Already refunded, or not paid: -$4.00" in summary and "Total: $116.00" in summary

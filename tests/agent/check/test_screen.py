@@ -195,3 +195,9 @@ async def test_any_text_can_be_checked(write, text):
     passages = [Passage("a.md", text, text), Passage("", text, text)]
     answer = await write(f"{text}\nSee https://invented.example/x", text, passages=passages)
     assert "invented.example" not in answer.draft.text
+
+
+async def test_a_long_number_of_an_order_is_judged_since_it_may_be_another_one(write):
+    order = Passage("", "Order #W1", "Parcel 1: UPS 746342064230\nKettle, $40.10, code 8551474201")
+    answer = await write("The parcel is UPS 8551474201.", "Tracking?", passages=[order])
+    assert answer.judged and not answer.streamed
