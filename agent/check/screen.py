@@ -77,7 +77,7 @@ class Screen:
         news = scores["news"] + (0 if self.evidence.records else scores["parcel"])
         if news >= (_SURE if language == "en" else _SURE_IN_TRANSLATION):
             return Verdict("claim about a refund or order")
-        if problem := self._prices(spelled, language).problem():
+        if re.search(r"\d", spelled) and (problem := self._prices(spelled, language).problem()):
             return Verdict(problem)
         if unknown_free(spelled, language, self.evidence, self._asked[-1]):
             return Verdict("price not in the passages")
