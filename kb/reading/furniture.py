@@ -26,7 +26,7 @@ _LANDMARKS = (
 )
 # Matched against each id and class, as "site header" for `site-header` or `siteHeader`.
 _NAMED = re.compile(
-    r"\b(?:breadcrumbs?|newsletter|"
+    r"\b(?:(?:bread)?crumbs?|newsletter|"
     r"(?:mini|ajax|side|header) ?cart|(?<!to )cart (?:drawer|notification|popup|dropdown|preview)|"
     r"form (?:success|errors?)|success message|feedback bar|"
     r"announcement|cookies? (?:banner|bar|notice|consent|popup|law)|consent|modal|popup|offcanvas|"
@@ -50,7 +50,7 @@ _ORDER_FORM = "form[action*=add], form.cart, form[class*=product], form[id*=prod
 _NO_PRODUCT = re.compile(
     r"(?i)^(?:#|javascript:|mailto:|tel:)|\b(?:cart|checkout|contact|wa\.me)\b"
 )
-_LONG_TEXT = 1500
+_SHORT_TEXT, _LONG_TEXT = 200, 1500
 _BLOCKS = "div, section, ul, ol, p, td, aside"
 
 
@@ -72,7 +72,7 @@ def main_content(page: LexborHTMLParser) -> LexborNode | None:
     spared = {each.mem_id for each in (title or root, *ancestors(title or root))}
     prose = _prose(root)
 
-    def drop(nodes: list[LexborNode], least: int = 0) -> None:
+    def drop(nodes: list[LexborNode], least: int = _SHORT_TEXT if title else 0) -> None:
         # A wrapper may be named for the menu that it also holds.
         nodes = [
             n
@@ -95,6 +95,7 @@ def main_content(page: LexborHTMLParser) -> LexborNode | None:
     # A product's price and description may stand in the form that orders it.
     ordering = {each.mem_id for each in root.css(_ORDER_FORM) if MONEY.search(text_of(each))}
     drop([each for each in inside(root, "form") if each.mem_id not in ordering])
+    remove(inside(root, "form label:not([class*=price i])") if not ordering else ())
     for above in (title, *ancestors(title)) if title and not mains else ():
         drop([each for each in _before(above) if not re.search(r"\w\.(?: |$)", text_of(each))])
     for heading in inside(root, ", ".join(HEADINGS[1:])):
@@ -165,9 +166,13 @@ def name_cards(root: LexborNode) -> None:
 
 def remove_menus(root: LexborNode) -> None:
     """Blocks that are nothing but links. A linked question or a priced card is no menu."""
+    # A question that the page asks again further down is an entry in its table of contents.
+    asked = [a for a in inside(root, "a[href*='#']") if text_of(a).endswith("?")]
+    whole = text_of(root) if asked else ""
+    entries = {a.mem_id for a in asked if whole.count(text_of(a)) > 1 and _is_listed(a)}
     for block in reversed(inside(root, _BLOCKS)):
-        away = [a for a in block.css("a[href]") if _leads_away(a)]
-        links = [text_of(a) for a in away]
+        away = [a for a in block.css("a[href]") if a.mem_id in entries or _leads_away(a)]
+        links = [line for a in away for line in _lines(a)]
         if not links or block.css_first("h1, table") or (block.tag == "td" and len(links) < 3):
             continue
         text = text_of(block)
@@ -184,6 +189,19 @@ def remove_menus(root: LexborNode) -> None:
     ]
     alone = (*buttons, *(each for each in root.iter() if each.tag == "a"))
     remove(a for a in alone if _leads_away(a) and not MONEY.search(text_of(a)))
+
+
+def _is_listed(link: LexborNode) -> bool:
+    """Among other links, with no answer of its own."""
+    around = next((a for a in ancestors(link) if text_of(a) != text_of(link)), link)
+    return sum(len(text_of(a)) for a in around.css("a[href]")) > 0.7 * len(text_of(around))
+
+
+def _lines(link: LexborNode) -> list[str]:
+    """One link may hold a whole menu."""
+    if len(link.css("br")) < 3:
+        return [text_of(link)]
+    return link.text(separator="\n", strip=True).splitlines()
 
 
 def remove_teasers(root: LexborNode) -> list[Teaser]:
@@ -255,7 +273,8 @@ def _is_card_link(link: LexborNode) -> bool:
 
 def _leads_away(link: LexborNode) -> bool:
     href = link.attrs.get("href") or ""
-    is_question = text_of(link).endswith("?") and (href.startswith("javascript") or "#" in href)
+    asks = text_of(link).endswith("?") and len(_lines(link)) == 1
+    is_question = asks and (href.startswith("javascript") or "#" in href)
     return not (
         is_question or href.startswith(("mailto:", "tel:")) or "aria-expanded" in link.attrs
     )

@@ -6,7 +6,8 @@ from html import escape
 from selectolax.lexbor import LexborNode
 
 from kb.catalogue.prices import MONEY
-from kb.reading.nodes import HEADINGS, inside, replace, text_of
+from kb.reading.nodes import HEADINGS, inside, remove, replace, sibling, text_of
+from kb.search.words import terms
 
 _PARTS = ("div", "span", "p", "b", "strong", "small", "a", "label")
 _VALUE = re.compile(r"(?i)(?<![\w-])\d|@|\bfree\b")
@@ -29,6 +30,30 @@ def join_rows(root: LexborNode) -> None:
         if is_label and are_values and any(map(_VALUE.search, values)) and not is_link:
             line = escape(f"{label.rstrip(': ')}: {', '.join(values)}")
             replace(row, f"<li>{line}</li>" if row.tag == "li" else f"<p>{line}</p>")
+
+
+def place_labels(root: LexborNode, title: LexborNode | None) -> None:
+    """A few words above a heading belong to its section, not to the one before."""
+    for heading in inside(root, ", ".join(HEADINGS)):
+        label, box = sibling(heading, "prev"), heading.parent
+        if not (label and box and label.tag in _PARTS) or label.css_first("a, p + p"):
+            continue
+        text, said = text_of(label), text_of(heading)
+        is_label = 0 < len(text.split()) < 5 and not text.endswith((".", "!", "?", ":"))
+        if not is_label or box.mem_id == root.mem_id or not text_of(box).startswith(text):
+            continue
+        is_title = title and heading.mem_id == title.mem_id
+        is_new = re.search(r"[^\W\d]", text) and not terms(text) & terms(said)
+        if _VALUE.search(text) and not text.isdigit():
+            heading.insert_after(label)
+        elif is_new and not (is_title or said.endswith("?") or _is_card(box)):
+            replace(heading, f"<{heading.tag}>{escape(f'{text}: {said}')}</{heading.tag}>")
+        remove([label])
+
+
+def _is_card(box: LexborNode) -> bool:
+    """Over a name and a price, a label is a badge such as "New"."""
+    return any(MONEY.fullmatch(text_of(each)) for each in inside(box, "*"))
 
 
 def part_neighbours(root: LexborNode) -> None:

@@ -83,13 +83,16 @@ def node_to_markdown(root: LexborNode) -> str:
     for heading in inside(root, ", ".join(HEADINGS)):
         text, is_quoted = text_of(heading), any(a.tag == "blockquote" for a in ancestors(heading))
         is_long = len(text.split()) > _LONGEST_HEADING and text.endswith(".")
+        is_item = heading.parent and heading.parent.tag == "li" and text == text_of(heading.parent)
+        is_long = is_long or bool(is_item and not text.endswith("?"))
         if is_long or (is_quoted and not text.endswith("?") and not sibling(heading, "next")):
             replace(heading, f"<p>{heading.inner_html or ''}</p>")
     for table in reversed(inside(root, "table")):
         _flatten(table)
     for link in inside(root, "a"):
         is_wrapper = link.css_first("p, div, h2, h3, h4, br")
-        if is_wrapper or not (link.attrs.get("href") or "").startswith("http") or not text_of(link):
+        is_quotable = re.fullmatch(r"http.{1,150}", link.attrs.get("href") or "")
+        if is_wrapper or not is_quotable or not text_of(link):
             link.unwrap()
         elif "title" in link.attrs:
             del link.attrs["title"]

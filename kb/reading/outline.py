@@ -15,12 +15,12 @@ from kb.catalogue.prices import MONEY
 # Typed headings rank below the six levels that Markdown has.
 _CAPITALS, _BOLD, _SHORT_LINE, _QUESTION = 7, 8, 9, 10
 _ASKS = re.compile(
-    r"(?:(?:Q|Question ?)\d*[:.)]\s*([^?]{4,200}\??)"
+    r"(?:(?:Q|Question ?)\d* ?[:.)]\s*([^?]{4,200}\??)"
     r"|((?:\d+[.)] )?(?:(?:Wh(?:at|en|ere|ich|o|y)|How|Do|Does|Can"
     r"|Could|Is|Are|Will|Should|May|Am)\b[^.?!]{2,150}|(?:I|My)\b[^?:]{2,150})\?))\s*(.*)"
 )
 _MORE_QUESTIONS = re.compile(r"(?:[^.!?:]{2,100}\?){0,3}")
-_ANSWER_MARK = re.compile(r"^(?:A\d*|Answer)[:)]\s*")
+_ANSWER_MARK = re.compile(r"^(?:[AR]\d*|Ans(?:wer)?) ?[:)]\s*")
 _BULLET = re.compile(r"[•●▪◦·\x7f]\s*")
 _NUMBERED_HEADING = re.compile(r"[A-Z][\w &/'-]{2,40}\n\s*[A-Z]")
 _COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)

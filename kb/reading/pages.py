@@ -11,7 +11,7 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from kb.catalogue.prices import MONEY
 from kb.reading.furniture import Teaser, main_content, name_cards, remove_menus, remove_teasers
-from kb.reading.layout import join_rows, part_neighbours, without_idle_headings
+from kb.reading.layout import join_rows, part_neighbours, place_labels, without_idle_headings
 from kb.reading.listed import ListedProduct
 from kb.reading.markup import (
     NO_TEXT,
@@ -115,7 +115,8 @@ def read_page(
         title = product_name(stated[0] if stated else "", title, data.shop_name())
     else:
         name_cards(root)
-        title = title_of(heading, named, address)
+        title = title_of(heading, named, address, data.shop_name())
+        place_labels(root, heading)
     remove_menus(root)
     remove([heading] if heading else [])
     join_rows(root)

@@ -12,6 +12,7 @@ from kb.reading.nodes import ancestors, plain, text_of
 _FOOTERS = "footer, [role=contentinfo], [class*=footer i], [id*=footer i]"
 _CARRIAGE = re.compile(r"(?i)\b(?:ship(?:s|ping)?|delivery|postage)\b")
 _EMAIL = re.compile(r"[\w.+-]{1,64}@[\w-]+(?:\.[\w-]+)+")
+_PHONE = re.compile(r"(?i)\b(?:phone|tel|call)\b[^\d+(]{0,12}([+(]?\d[\d ().-]{6,18}\d)")
 _HOURS = re.compile(r"(?i)\b(?:mon|tue|daily)\w*\b.{0,40}?\d ?(?:[ap]\.?m\b|[:.]\d\d)")
 _INLINE = ("a", "b", "strong", "em", "i", "u", "font")
 _LONGEST = 140
@@ -24,9 +25,12 @@ class ShopFacts:
         footers = [each for each in page.css(_FOOTERS) if not each.css_first("main, h1")]
         below = list(dict.fromkeys(line for footer in footers for line in _lines(footer)))
         written = (found[0] for line in below if (found := _EMAIL.search(line)))
+        called = (found[1] for line in below if (found := _PHONE.search(line)))
+        address = page.css_first("footer address:not(:has(a))")
         self._contacts = {
             "Our email address is": _link(page, "mailto") or next(written, ""),
-            "Our phone number is": _link(page, "tel"),
+            "Our phone number is": _link(page, "tel") or next(called, ""),
+            "Our address is": " ".join(address.text(separator=" ").split()) if address else "",
             "Our opening hours are": next(filter(_HOURS.search, below), ""),
         }
         notices = (part for line in _lines(page.body) for part in re.split(" [|·•] ", line))

@@ -82,6 +82,7 @@ class StructuredData:
         name = words(facts.get("name"))
         offered = (found for thing in named if (found := list(self._variants(thing, name))))
         variants = self._woo_variants(facts) or next(offered, []) or self._open_graph()
+        variants = self._shopify_variants(variants[0]) if len(variants) == 1 else variants
         product = ListedProduct(
             variants=tuple(variants),
             wording="" if self._variations else self._range(facts, variants),
@@ -141,6 +142,25 @@ class StructuredData:
                 if label := words(data.get("public_title") or data.get("title")):
                     return label
         return ""
+
+    def _shopify_variants(self, offer: ListedVariant) -> list[ListedVariant]:
+        """Many themes declare only one price. Shopify's own script has each variant's, in cents."""
+        found = re.search(r'var meta = (\{"product":.*);', self._source)
+        meta = _json(found[1]) if found else None
+        variants = [
+            variant
+            for product in self._each(meta and meta.get("product"))
+            for each in self._each(product.get("variants"))
+            if isinstance(cents := each.get("price"), int)
+            for variant in listed_variant(
+                words(each.get("public_title")),
+                Decimal(cents) / 100,
+                offer.currency,
+                words(each.get("sku")),
+                None,
+            )
+        ]
+        return variants if {offer.price} < {each.price for each in variants} else [offer]
 
     def _woo_variants(self, thing: Thing) -> list[ListedVariant]:
         """WooCommerce's offer is a range. Its order form has each variation."""

@@ -25,16 +25,18 @@ def title_heading(root: LexborNode, named: list[str], address: str) -> LexborNod
         line_break.replace_with(" ")
     return (
         _heading(root, named[0])
+        or _addressed_heading(root, named, address)
         or _styled_heading(root, named)
         or _product_name(root)
-        or _addressed_heading(root, named, address)
     )
 
 
-def title_of(heading: LexborNode | None, named: list[str], address: str) -> str:
+def title_of(heading: LexborNode | None, named: list[str], address: str, shop: str) -> str:
     """Under a slogan such as "Fast out, easy back", the tab and the address name the subject."""
     subject = next((part for part in named if _agree(part, address)), "")
     title = text_of(heading)
+    if address and not title and named[0] in ("", shop):
+        return re.sub(r"[\W_]+", " ", address).strip().capitalize()
     return subject if subject and not terms(title) & terms(subject) else title or named[0]
 
 
@@ -89,7 +91,8 @@ def _addressed_heading(root: LexborNode, named: list[str], address: str) -> Lexb
     """Some sites give every tab the shop's name, or put that name first."""
     first = next((each for each in inside(root, "h1, h2, h3") if text_of(each)), None)
     said = text_of(first)
-    return first if _agree(said, address) or (address and said in named) else None
+    is_tab = address and said in named and root.css_first("h1")
+    return first if first and (_agree(said, address) or is_tab) else None
 
 
 def _promoted(root: LexborNode, node: LexborNode) -> LexborNode | None:

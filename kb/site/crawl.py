@@ -77,7 +77,7 @@ class Crawler:
         self._idle: asyncio.Queue[Sandbox] = asyncio.Queue()
         for sandbox in sandboxes:
             self._idle.put_nowait(sandbox)
-        self._queue: asyncio.PriorityQueue[tuple[bool, int, URL]] = asyncio.PriorityQueue()
+        self._queue: asyncio.PriorityQueue[tuple[int, int, URL]] = asyncio.PriorityQueue()
         self._order = count()
         self._seen: set[str] = set()
         self._links: set[str] = set()
@@ -217,8 +217,9 @@ class Crawler:
             if reason:
                 found.unread[key] = Unread(reason)
             else:
-                # Policies and help come first, so that a limit never costs those.
-                self._queue.put_nowait((not HELPFUL.search(key), next(self._order), url))
+                # Policies and help come first and lists last, so that a limit costs the least.
+                rank = 0 if HELPFUL.search(key) else 1 + is_listing(key)
+                self._queue.put_nowait((rank, next(self._order), url))
 
     async def _work(self) -> None:
         while True:

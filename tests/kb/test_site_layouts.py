@@ -180,3 +180,49 @@ def test_a_products_lines_stay_apart_and_its_rows_of_links_go():
     lines = "<div><p>It is warm.</p><span>Soft wool</span><br><span>One size</span></div>"
     found = read_page(f'<h1>Wool Hat</h1><p class="price">$24</p>{links}{lines}')
     assert found.body == "It is warm.\n\nSoft wool  \nOne size"
+
+
+@pytest.mark.parametrize(
+    ("label", "expected"),
+    [
+        ("5 years", "## Paint\n\n5 years"),
+        ("Warranty", "## Warranty: Paint"),
+        ("02", "## Paint"),
+    ],
+)
+def test_a_label_above_a_heading_is_no_part_of_the_section_before(label, expected):
+    html = f"<p>Frames last.</p><div><p>{label}</p><h2>Paint</h2><p>It is covered.</p></div>"
+    assert body(html) == f"Frames last.\n\n{expected}\n\nIt is covered."
+
+
+@pytest.mark.parametrize(
+    "contents",
+    [
+        '<ul><li><a href="#a">Do you ship abroad?</a></li><li><a href="#b">Can I pay later?</a></li></ul>',
+        '<table><tr><td><a href="/help#all">Orders<br>Is it sent?<br>Is it lost?<br>Is it late?</a></td><td></td></tr></table>',
+        '<div class="mini-cart"><p>There is nothing in your basket at the moment, so have a look around.</p></div>',
+    ],
+)  # fmt: skip
+def test_a_table_of_contents_or_a_cart_goes_even_from_a_page_of_few_words(contents):
+    html = f"{contents}<h2>Do you ship abroad?</h2>Yes.<h2>Can I pay later?</h2>No."
+    assert body(html).endswith("## Do you ship abroad?\n\nYes.\n\n## Can I pay later?\n\nNo.")
+    assert body(html).count("?") == 2 and "basket" not in body(html)
+
+
+def test_marks_for_question_and_answer_may_have_a_space_before_the_colon():
+    html = b"<h1>Help</h1><p><b>Q</b> : Do you ship in winter?</p><p><b>A</b> : All year.</p>"
+    section = read_document("help.html", html, "USD").sections[-1]
+    assert (section.headings[-1], section.lines[0].text) == ("Do you ship in winter?", "All year.")
+
+
+@pytest.mark.parametrize(("declared", "expected"), [(12, ["12.00", "20.00"]), (9, ["9.00"])])
+def test_shopifys_script_completes_a_declared_price_that_it_agrees_with(declared, expected):
+    variants = '[{"price":1200,"public_title":"Small"},{"price":2000,"public_title":"Large"}]'
+    script = f'<script>var meta = {{"product":{{"variants":{variants}}}}};\n</script>'
+    html = f'<meta property="og:price:amount" content="{declared}">{script}<h1>Wool Hat</h1>'
+    assert [price for price, _ in prices(html)] == expected
+
+
+def test_a_page_that_only_names_its_shop_is_called_by_its_address():
+    html = '<meta property="og:site_name" content="Fernhill"><title>Fernhill</title><p>Ask us.</p>'
+    assert read_page(html, address="returns-portal").title == "Returns portal"
