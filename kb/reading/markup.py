@@ -30,6 +30,8 @@ _TOGGLES = "summary, dt, button, [role=button], [aria-expanded], label"
 _BLOCKS = ", ".join((*HEADINGS, "p, div, li, br", _TOGGLES))
 # An indented line of a sentence was only wrapped in the editor.
 _WRAPPED = re.compile(r"(?<=\S) ?\n[ \t]+(?=\S)")
+# Site builders fill an empty line with a character of no width.
+_SPACER = re.compile(r"\u200b|(?<!\S)\u200d")
 _LONGEST_HEADING = 15  # words; a longer sentence is only in large type
 _CONVERTER = MarkdownConverter(heading_style="ATX", bullets="-")
 
@@ -80,6 +82,10 @@ def node_to_markdown(root: LexborNode) -> str:
         if line_break.parent and not line_break.next:  # Markdown would lose it there
             line_break.parent.insert_after(line_break)
             remove([line_break])
+    for bold in inside(root, "b, strong, i, em"):
+        # Nor does it end bold type between a colon and a letter.
+        if bold.next and re.search(r"[^\w\s]$", bold.text()) and re.match(r"\w", bold.next.text()):
+            bold.insert_after(" ")
     for heading in inside(root, ", ".join(HEADINGS)):
         text, is_quoted = text_of(heading), any(a.tag == "blockquote" for a in ancestors(heading))
         is_long = len(text.split()) > _LONGEST_HEADING and text.endswith(".")
@@ -100,7 +106,7 @@ def node_to_markdown(root: LexborNode) -> str:
         markdown = _CONVERTER.convert(root.html or "")
     except RecursionError as error:
         raise KnowledgeError("its HTML is nested too deeply") from error
-    return re.sub(r"\n\s*\n", "\n\n", markdown).strip()
+    return re.sub(r"\n\s*\n", "\n\n", _SPACER.sub("", markdown)).strip()
 
 
 def _join_wrapped_lines(root: LexborNode) -> None:

@@ -20,7 +20,7 @@ from kb.reading.markup import (
     node_to_markdown,
     reveal_addresses,
 )
-from kb.reading.nodes import plain, remove, text_of
+from kb.reading.nodes import HEADINGS, plain, remove, text_of
 from kb.reading.product_pages import (
     OrderChoices,
     amounts_in,
@@ -99,6 +99,8 @@ def read_page(
     facts = ShopFacts(page) if is_home else None
     if (root := main_content(page)) is None:
         return WebPage("", "")
+    for line_break in root.css(f":is({', '.join(HEADINGS)}) br"):
+        line_break.replace_with(" ")
     mend_prices(root)
     heading = title_heading(root, named, address)
     title = text_of(heading) or named[0]

@@ -65,9 +65,7 @@ def _lines(root: LexborNode | None) -> Iterator[str]:
 def _offers_free_shipping(line: str) -> bool:
     """Its standing terms. Not a sale, nor a cart's "You are $20 away"."""
     is_offer = "free" in line.lower() and _CARRIAGE.search(line)
-    has_terms = re.search(r"(?i)\b(?:over|above|from|on|all|across|within|\w+wide)\b|\d\+", line)
+    has_terms = re.search(r"(?i)\b(?:over|above|from|on|all|across|within|\w+wide)\b", line)
     is_passing = DISCOUNT.search(line) or END_DATE.search(line)
     is_cart = re.search(r"(?i)\b(?:you|your|more|away)\b|[{}\[\]]", line)
-    return bool(is_offer and has_terms and not is_passing and not is_cart) and (
-        len(MONEY.findall(line)) < 3
-    )
+    return bool(is_offer and (has_terms or MONEY.search(line))) and not (is_passing or is_cart)

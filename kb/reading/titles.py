@@ -21,8 +21,6 @@ def tab_parts(tab: str, shop: str) -> list[str]:
 
 def title_heading(root: LexborNode, named: list[str], address: str) -> LexborNode | None:
     """`named` are the parts of the tab's text, and `address` the last part of the page's own."""
-    for line_break in root.css("h1 br"):
-        line_break.replace_with(" ")
     return (
         _heading(root, named[0])
         or _addressed_heading(root, named, address)

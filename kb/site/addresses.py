@@ -22,7 +22,7 @@ _ACTIONS = re.compile(
 _PRIVATE = re.compile(
     r"(?i)(?:/[a-z]{2}(?:-[a-z]{2})?)?/(?:(?:shopping-)?(?:carts?|basket|bag)|checkouts?|(?:my-?)?accounts?"
     r"|customer(?:_authentication)?|(?:wp-)?log-?(?:in|out)|sign-?(?:in|up|out)|register|wishlist"
-    r"|compare|(?:reset-)?password|(?:wp-)?admin|wp-json|xmlrpc|cdn-cgi|(?:catalog)?search)(?:-\d)?(?:[/.].*)?"
+    r"|compare|(?:reset-)?password|(?:wp-)?admin|wp-json|xmlrpc|cdn-cgi|(?:catalog)?search(?:-results)?)(?:-\d)?(?:[/.].*)?"
     r"|.*/(?:search|signin|feed|requests/new)/?"
 )
 _FILE = re.compile(

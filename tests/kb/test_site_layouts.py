@@ -226,3 +226,15 @@ def test_shopifys_script_completes_a_declared_price_that_it_agrees_with(declared
 def test_a_page_that_only_names_its_shop_is_called_by_its_address():
     html = '<meta property="og:site_name" content="Fernhill"><title>Fernhill</title><p>Ask us.</p>'
     assert read_page(html, address="returns-portal").title == "Returns portal"
+
+
+@pytest.mark.parametrize(
+    ("html", "expected"),
+    [
+        ("<p><b>Phone:</b>0113 496 0000</p>", "**Phone:** 0113 496 0000"),
+        ("<p>It is oak.<br>\u200d<br>It is\u200b oiled.</p>", "It is oak.  \n\nIt is oiled."),
+        ('<p><a href="https://maps.example/maps/1">4 Mill Road</a></p>', "[4 Mill Road](https://maps.example/maps/1)"),
+    ],
+)  # fmt: skip
+def test_an_editors_leftovers_are_not_quoted_and_an_address_is_no_menu(html, expected):
+    assert body(html) == expected
