@@ -22,7 +22,7 @@ from kb.reading.nodes import (
 
 _LANDMARKS = (
     "nav, dialog, [role=dialog], [role=alertdialog], [role=navigation], [role=banner], "
-    "[role=contentinfo], [role=search], [role=menu], [role=tablist], [aria-modal=true]"
+    "[role=contentinfo], [role=search], [role=menu], [aria-modal=true]"
 )
 # Matched against each id and class, as "site header" for `site-header` or `siteHeader`.
 _NAMED = re.compile(
@@ -44,7 +44,7 @@ _STATE = re.compile(r"^(?:has|no|with|is|show|enable)\b|[:\[]")
 _OTHER_PRODUCTS = re.compile(
     r"(?i)(?:related|similar|recommended|more|other) (?:products|items)|you (?:may|might) also"
     r"|recently viewed|(?:customers|people) (?:also|who)|frequently bought|(?:customer )?reviews\b"
-    r"|testimonials|what (?:our )?\w+s (?:are )?say|what people (?:are )?say"
+    r"|testimonials|what (?:\w+ ){1,4}say(?:ing)?\b|we also recommend"
 )
 _ORDER_FORM = "form[action*=add], form.cart, form[class*=product], form[id*=product]"
 _NO_PRODUCT = re.compile(
@@ -87,6 +87,7 @@ def main_content(page: LexborHTMLParser) -> LexborNode | None:
     drop(inside(root, _LANDMARKS), _LONG_TEXT)
     drop([_box(each) for each in inside(root, "form[action*=login], form[id*=login i]")])
     drop(_reviews(root))
+    drop([each for each in inside(root, "[role=tablist]") if _is_tab_row(each)])
     drop([each for each in inside(root, "[class], [id]") if _is_named(each, framed=bool(mains))])
     drop(
         [each for each in inside(root, "header, footer, aside") if _is_outer(each, bool(mains))],
@@ -102,6 +103,12 @@ def main_content(page: LexborHTMLParser) -> LexborNode | None:
         if _OTHER_PRODUCTS.match(text_of(heading)):
             _remove_section(heading)
     return root
+
+
+def _is_tab_row(tabs: LexborNode) -> bool:
+    """An accordion may take that role too, and holds its answers."""
+    said = sum(len(text_of(each)) for each in tabs.css("[role=tab]") or tabs.css("a, button"))
+    return not tabs.css_first("[role=tabpanel]") and len(text_of(tabs)) < 1.5 * said + 20
 
 
 def _box(form: LexborNode) -> LexborNode:

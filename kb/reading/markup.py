@@ -103,10 +103,15 @@ def node_to_markdown(root: LexborNode) -> str:
         elif "title" in link.attrs:
             del link.attrs["title"]
     try:
-        markdown = _CONVERTER.convert(root.html or "")
+        markdown = _CONVERTER.convert(_plainly(root.html or ""))
     except RecursionError as error:
         raise KnowledgeError("its HTML is nested too deeply") from error
     return re.sub(r"\n\s*\n", "\n\n", _SPACER.sub("", markdown)).strip()
+
+
+def _plainly(html: str) -> str:
+    """Editors leave hard spaces and bold type cut in two, both of which Markdown would garble."""
+    return re.sub(r"</(b|strong)><\1\b[^>]*>", "", html.replace("&nbsp;", " "))
 
 
 def _join_wrapped_lines(root: LexborNode) -> None:
@@ -156,7 +161,8 @@ def _is_question(node: LexborNode) -> bool:
 
 
 def _flatten(table: LexborNode) -> None:
-    is_frame = len(table.css("td, th")) == 1 or inside(table, "table, h1, h2")
+    filled = sum(bool(text_of(cell)) for cell in table.css("td, th"))
+    is_frame = filled == 1 or inside(table, "table, h1, h2")
     if is_frame or table.attrs.get("role") == "presentation":
         # It only lays the page out.
         cells = (cell for part in table.iter() for row in part.iter() for cell in row.iter())

@@ -36,7 +36,8 @@ from kb.search.words import terms
 
 _CALL = re.compile(
     r"(?i)\W*(?:(?:view|shop|see) (?:all|now|more)|(?:learn|read) more|more|)\W*"
-    r"|loading\b.{0,30}\.\.\.|[←‹«] ?\w.{0,30}|\w[^.\d]{0,30} ?[→›»]|(?:copyright )?©.{0,120}"
+    r"|#+ share(?: this(?: \w+)?)?:?|loading\b.{0,30}\.\.\."
+    r"|[←‹«] ?\w.{0,30}|\w[^.\d]{0,30} ?[→›»]|(?:copyright )?©.{0,120}"
 )
 _RUN_IN = re.compile(
     r"(?m)(?<![^\n]\n)^\*\*(?!(?i:.{0,9}\b(?:note|important|tip|question|answer)\b))"
@@ -87,9 +88,7 @@ def read_page(
     """`in_site`: the pages that it links to are read too, so their teasers are set aside."""
     page = LexborHTMLParser(html)
     data = StructuredData(page, html)
-    named = tab_parts(
-        data.meta.get("og:title") or text_of(page.css_first("title")), data.shop_name()
-    )
+    named = tab_parts(data.title(), data.shop_name())
     struck = amounts_in(page.css("del, s, strike"))
     choices = OrderChoices(page)
     remove_unseen(page, style_sheets)

@@ -45,6 +45,9 @@ class StructuredData:
         names = (self.meta.get("og:site_name"), *(words(thing.get("name")) for thing in things))
         return next(filter(None, names), "")
 
+    def title(self) -> str:
+        return _uncut(self.meta.get("og:title", ""), [self._tab]) or self._tab
+
     def tab_name(self) -> str:
         """A home page's title is the shop's name, before a slogan or after "Home"."""
         parts = re.split(r"\s[|–—·•»-]\s|: ", self._tab)
@@ -79,7 +82,7 @@ class StructuredData:
         if not (named or is_product or self._open_graph() or self._variations):
             return None
         facts = {key: value for thing in reversed(named) for key, value in thing.items() if value}
-        name = words(facts.get("name"))
+        name = _uncut(words(facts.get("name")), headings)
         offered = (found for thing in named if (found := list(self._variants(thing, name))))
         variants = self._woo_variants(facts) or next(offered, []) or self._open_graph()
         variants = self._shopify_variants(variants[0]) if len(variants) == 1 else variants
@@ -235,6 +238,11 @@ def _amount(value: object) -> Decimal | None:
 
 def _stock(value: object) -> bool | None:
     return _IN_STOCK.get(re.sub(r"[\W_]", "", words(value).rpartition("/")[2].lower()))
+
+
+def _uncut(name: str, shown: list[str]) -> str:
+    """An inch mark that a theme did not escape ends the attribute that holds a name."""
+    return next((each for each in shown if name and each.startswith(f'{name}"')), name)
 
 
 def _is_among(name: str, headings: list[str]) -> bool:

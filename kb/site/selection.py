@@ -60,7 +60,8 @@ def _reason(found: Crawl, key: str, visit: Visit, has_products: bool) -> Unread 
         return Unread("other languages and countries")
     if visit.is_post and not is_helpful and not found.scope:
         return Unread("news and blog posts")
-    if is_listing(key) and has_products and not visit.page.product:
+    # A list with one entry shows one price too, but describes nothing.
+    if is_listing(key) and has_products and not (visit.page.product and visit.page.body):
         return Gone("lists of products")
     return None
 

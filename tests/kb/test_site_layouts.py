@@ -238,3 +238,37 @@ def test_a_page_that_only_names_its_shop_is_called_by_its_address():
 )  # fmt: skip
 def test_an_editors_leftovers_are_not_quoted_and_an_address_is_no_menu(html, expected):
     assert body(html) == expected
+
+
+@pytest.mark.parametrize("role", ['role="tabpanel"', ""])
+def test_an_accordion_that_calls_itself_a_row_of_tabs_is_content(role):
+    answer = "Yes, we do. Parcels to most countries take six working days."
+    asked = (
+        '<div role="tab"><h4><a href="#a" aria-expanded="false">Do you ship abroad?</a></h4></div>'
+    )
+    tabs = '<ul role="tablist"><li role="tab">Orders</li><li role="tab">Returns</li></ul>'
+    html = f'{tabs}<div role="tablist">{asked}<div id="a" {role}>{answer}</div></div>'
+    assert body(html) == f"#### Do you ship abroad?\n\n{answer}"
+
+
+@pytest.mark.parametrize(
+    ("html", "expected"),
+    [
+        ("<p><b>Fernhill&nbsp;</b>takes <b>ret</b><b>urns</b>.</p>", "**Fernhill** takes **returns**."),
+        ("<table><tr><td><p>4 Mill Road</p><p>Open daily.</p></td><td></td></tr></table>", "4 Mill Road\n\nOpen daily."),
+        ("<h2>Share this product</h2><p>It is oak.</p>", "It is oak."),
+    ],
+)  # fmt: skip
+def test_markup_that_means_nothing_changes_no_words(html, expected):
+    assert body(html) == expected
+
+
+@pytest.mark.parametrize(
+    "html",
+    [
+        '<title>2" Ribbon</title><meta property="og:title" content="2" Ribbon"><meta property="og:price:amount" content="3"><p>It is red.</p>',
+        '<div itemscope itemtype="https://schema.org/Product"><meta itemprop="name" content="2" Ribbon"><h1>2" Ribbon</h1><p itemprop="offers" itemscope><b itemprop="price">3</b></p></div><meta property="og:type" content="product">',
+    ],
+)
+def test_an_inch_mark_does_not_cut_a_name_short(html):
+    assert read_page(html).title == '2" Ribbon'
