@@ -37,7 +37,7 @@ _PROSE = ("p", "li", "td", "th", "dd", "dt", "summary", "button", *HEADINGS)
 _ONLY_AMOUNTS = re.compile(
     rf"(?i)(?:{_ORDERING}|regular|sale|price|now|from|only|each|sold out|in stock|[\W_])*"
 )
-_LINES = ("p", "div", "span", "strong", "b", "button")
+_LINES = ("p", "div", "span", "strong", "b", "button", *HEADINGS[1:])
 
 
 def product_of(
@@ -202,7 +202,7 @@ def _under(root: LexborNode, heading: LexborNode | None) -> Iterator[LexborNode]
             started = True
         elif started:
             text = text_of(node) if node.tag in HEADINGS else ""
-            if text and not (node.mem_id in prices and MONEY.search(text)):
+            if text and not (_is_bare(node) or (node.mem_id in prices and MONEY.search(text))):
                 return
             yield node
 
@@ -223,14 +223,22 @@ def _in_stock(nodes: Iterable[LexborNode]) -> bool | None:
 def remove_buying_parts(root: LexborNode) -> None:
     """Prices and stock are the catalogue's to tell, and pickers and counters say nothing."""
     remove(inside(root, "fieldset, label"))
-    for node in inside(root, "[class], p"):
+    for node in inside(root, "[class], p, h2, h3, h4"):
         text = text_of(node)
         is_stock = len(text) < 60 and _SOLD_OUT.search(text)
         is_control = _BUYING.search(names_of(node)) and len(text) < 120 and not text.endswith(".")
         is_control = is_control or bool(_CONTROL.fullmatch(text))
-        if (_is_bare(node) or is_control or is_stock) and not node.css_first("h1, td"):
+        is_part = _is_bare(node) or is_control or is_stock
+        if is_part and not node.css_first("h1, td") and not _is_in_sentence(node):
             remove([node])
     _remove_scraps(root)
+
+
+def _is_in_sentence(node: LexborNode) -> bool:
+    """Themes mark up the amount in "Free shipping over $50" as they do a price."""
+    line = _around(node)
+    words = line.text(deep=False).split()
+    return node.tag in ("span", "bdi") and _is_bare(node) and len(words) > 2
 
 
 def _remove_scraps(node: LexborNode) -> None:

@@ -41,7 +41,10 @@ def title_of(heading: LexborNode | None, named: list[str], address: str, shop: s
 def product_name(stated: str, title: str, shop: str) -> str:
     """Plug-ins for search engines add the shop's name and slogans to a product's."""
     parts = [part for part in _PARTS.split(stated) if part != shop]
-    return title if not stated or (title in parts and len(title) < len(stated)) else stated
+    is_part = title in parts or (
+        stated.startswith(title) and _PARTS.match(stated.removeprefix(title))
+    )
+    return title if not stated or is_part else stated
 
 
 def _agree(text: str, address: str) -> bool:

@@ -65,13 +65,16 @@ def parse_page(fetched: Fetched, style_sheets: list[str], is_home: bool) -> Visi
     address = page_key(fetched.url).partition("?")[0].rpartition("/")[2]
     page = read_page(html, style_sheets, address=address, in_site=True, is_home=is_home)
     limit_length(page.body)
+    links = [*addresses("a[href], link[rel=next]"), *_scripted_help(tree, base)]
+    if onward := _refresh(tree, base):
+        page, links = WebPage(page.title, ""), [onward]
     active = re.search(r'Shopify\.currency\s*=\s*\{\s*"active":\s*"([A-Z]{3})"', html)
     tags = tree.css("[class*=price i]")[:20] if page.product else []
     root = tree.css_first("html")
     return Visit(
         fetched.url,
         page,
-        links=tuple(map(str, [*addresses("a[href], link[rel=next]"), *_scripted_help(tree, base)])),
+        links=tuple(map(str, links)),
         scripts=tuple(_scripts(tree, base)) if is_home else (),
         canonical=next(iter(addresses("link[rel=canonical]")), None),
         translations=tuple(addresses("link[rel=alternate][hreflang]")),
@@ -85,6 +88,14 @@ def parse_page(fetched: Fetched, style_sheets: list[str], is_home: bool) -> Visi
         currency=active[1] if active else "",
         price_tag=next((money[0] for money in amounts_in(tags).values()), ""),
     )
+
+
+def _refresh(tree: LexborHTMLParser, base: URL) -> URL | None:
+    """Where a page on a host without redirects sends its visitors at once."""
+    tag = tree.css_first("head > meta[http-equiv=refresh i]")
+    order = (tag.attrs.get("content") or "") if tag else ""
+    target = re.match(r"(?i)\s*[0-3]\s*;\s*url\s*=\s*['\"]?([^'\"]+)", order)
+    return joined(base, target[1]) if target else None
 
 
 def _scripted_help(tree: LexborHTMLParser, base: URL) -> list[URL]:

@@ -272,3 +272,24 @@ def test_markup_that_means_nothing_changes_no_words(html, expected):
 )
 def test_an_inch_mark_does_not_cut_a_name_short(html):
     assert read_page(html).title == '2" Ribbon'
+
+
+def test_a_price_in_large_type_is_the_products_and_an_amount_in_a_sentence_stays():
+    terms = '<p>Shipping is free over <span class="money">$50</span> in Leeds.</p>'
+    html = f"<h1>Wool Hat</h1><h2>$24.00</h2>{terms}{ORDER}"
+    assert prices(html) == [("24.00", None)]
+    assert read_page(html).body == "Shipping is free over $50 in Leeds."
+
+
+def test_a_name_with_a_dash_loses_the_shops_name_after_it():
+    data = '{"@type": "Product", "name": "Pegs – pack of 4 - Fernhill", "offers": {"price": 5}}'
+    html = f'<script type="application/ld+json">{data}</script><h1>Pegs – pack of 4</h1>'
+    assert read_page(html).title == "Pegs – pack of 4"
+
+
+def test_a_page_that_only_sends_visitors_on_is_a_link():
+    html = b'<meta http-equiv="Refresh" content="0; url=/en/help"><p>You are being sent on.</p>'
+    visit = parse_page(
+        Fetched(URL("http://shop.example/help"), html, "text/html", "", ""), [], False
+    )
+    assert (visit.page.body, visit.links) == ("", ("http://shop.example/en/help",))
