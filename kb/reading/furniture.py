@@ -282,7 +282,7 @@ def _leads_away(link: LexborNode) -> bool:
     href = link.attrs.get("href") or ""
     asks = text_of(link).endswith("?") and len(_lines(link)) == 1
     is_question = asks and (href.startswith("javascript") or "#" in href)
-    is_contact = href.startswith(("mailto:", "tel:")) or re.search(r"[/.]maps\b", href)
+    is_contact = href.startswith(("mailto:", "tel:")) or re.search(r"[/.]maps\b|//g\.page/", href)
     return not (is_question or is_contact or "aria-expanded" in link.attrs)
 
 

@@ -234,6 +234,7 @@ def test_a_page_that_only_names_its_shop_is_called_by_its_address():
         ("<p><b>Phone:</b>0113 496 0000</p>", "**Phone:** 0113 496 0000"),
         ("<p>It is oak.<br>\u200d<br>It is\u200b oiled.</p>", "It is oak.  \n\nIt is oiled."),
         ('<p><a href="https://maps.example/maps/1">4 Mill Road</a></p>', "[4 Mill Road](https://maps.example/maps/1)"),
+        ('<p><a href="https://g.page/fernhill">4 Mill Road</a></p>', "[4 Mill Road](https://g.page/fernhill)"),
     ],
 )  # fmt: skip
 def test_an_editors_leftovers_are_not_quoted_and_an_address_is_no_menu(html, expected):
