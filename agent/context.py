@@ -9,8 +9,9 @@ from agent.check.draft import Checker
 from agent.models.meter import Meter
 from agent.models.model import Models
 from agent.prompting.guidance import Guidance
-from agent.routing.escalation import URGENT, Escalation
+from agent.routing.escalation import Escalation
 from agent.routing.router import Router
+from agent.routing.suspicion import LEAD_IF_COVERED, Suspicion
 from agent.routing.subject_match import SubjectMatch
 from agent.shop_tools.toolbox import Toolbox
 from agent.state import Delivered, Photo
@@ -21,6 +22,7 @@ from kb.findings import Passage
 from kb.knowledge import Knowledge
 from tools.access import OrderAccess
 from tools.ledger.service import RequestService
+from tools.text import words
 
 
 @dataclass(frozen=True)
@@ -42,26 +44,27 @@ class Services:
     language: str  # assumed until a customer's words show theirs
 
     async def concern(self, text: str) -> str:
-        """In a thread, since a long message is embedded a sentence at a time."""
-        guidance, is_goods = self.guidance.text, self.knowledge.library.is_in_a_name
+        """One of URGENT, "problem" for such as a declined card, or ""."""
+        if not words(text):
+            return ""
+        # In a thread, since a long message is embedded a sentence at a time.
+        alarm, is_problem = await asyncio.to_thread(self.escalation.impression, text)
+        if await self._lead(alarm, text) >= 0:
+            return alarm.reason
+        guidance = self.guidance.text
+        for subject in await asyncio.to_thread(self.escalation.near_subjects, text, guidance):
+            lead = await self._lead(subject, text)
+            if lead >= LEAD_IF_COVERED or (lead >= 0 and not await self._is_covered(text)):
+                return subject.reason
+        return "problem" if is_problem else ""
 
-        def read() -> tuple[str, SubjectMatch | None]:
-            if (concern := self.escalation.concern(text)) in URGENT:
-                return concern, None
-            return concern, self.escalation.subject(text, guidance, is_goods)
-
-        concern, match = await asyncio.to_thread(read)
-        return "guidance" if match and await self._is_handed_over(text, match) else concern
-
-    async def _is_handed_over(self, text: str, match: SubjectMatch) -> bool:
+    async def _lead(self, suspicion: Suspicion, text: str) -> float:
         reranker = self.knowledge.reranker
         # Its weights are fitted to English, and turn down a plain "¿Venden al por mayor?".
-        if reranker and detect_language(text, self.language) == "en":
-            reading = await reranker.ask(match.prompt)
-            match = match if reading is None else match.after(reading)
-        return match.holds(is_covered=False) and (
-            match.holds(is_covered=True) or not await self._is_covered(text)
-        )
+        if reranker and suspicion.is_in_doubt and detect_language(text, self.language) == "en":
+            reading = await reranker.ask(suspicion.prompt)
+            return suspicion.lead if reading is None else suspicion.lead_after(reading)
+        return suspicion.lead
 
     async def _is_covered(self, text: str) -> bool:
         """Whether the shop has a tool or a document for it."""

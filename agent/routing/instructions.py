@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from itertools import groupby
+from itertools import chain, groupby
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,9 +18,14 @@ _HEADING = re.compile(r"\s*(#+)\s|\s*\*\*[^*]+\*\*:?\s*$")
 _AFTER_A_GAP = re.compile(r"(?:\A|\n[ \t\r]*\n)(.+)")
 _QUOTED = re.compile(r'["“]([^"“”]+)["”]')
 _BETWEEN_CLAUSES = re.compile(r",(?!\d)|[;:()|=→—–]|\s-+>?\s")
-_BETWEEN_SUBJECTS = re.compile(rf"{_BETWEEN_CLAUSES.pattern}|[/&]|\b(?:and|or|y|o)\b")
-_TO_SOMEONE = re.compile(r"(\w+) (?:to|for)(?: [A-Z]\w+)+|\|\s*[A-Z]\w+\s*\|$")
-_HANDS_OVER_FROM = 0.5
+_BETWEEN_PHRASES = re.compile(r"[/&]|\b(?:and|or|y|o)\b")
+_TO_SOMEONE = re.compile(
+    r"(\w+) (?:to|for)(?: [A-Z]\w+)+|\|\s*[A-Z]\w+\s*\|$"
+    r"|(?:\b(?:go|goes|it|them|those|these|straight|over|flick|pass) to|[-=]>|→) ?\w+\W*$"
+)
+# A long line that stops in the middle of a sentence was broken to fit a page.
+_WRAPPED = re.compile(r"(?m)^(.{70,}[\w,]) *\r?\n *(?=[a-z].*(?:[.:]\s|.{70}))")
+_HANDS_OVER_FROM = _A_NAME_FROM = 0.5
 _ENDING_WORDS = 6
 _EXAMPLE_WORDS = 3
 # The words of an instruction that name no subject.
@@ -40,6 +45,11 @@ _TOO_WIDE = {
 }
 
 
+class Subject(NamedTuple):
+    clause: str  # "wholesale and press"
+    phrases: tuple[str, ...]  # "wholesale", "press"
+
+
 class _GuidanceLine(NamedTuple):
     sentences: list[str]
     level: int  # of a heading; 0 for any other line
@@ -49,17 +59,24 @@ class _GuidanceLine(NamedTuple):
 
 
 class InstructionReader:
-    def __init__(self, embedder: Embedder, cache_dir: Path) -> None:
+    def __init__(self, embedder: Embedder, cache_dir: Path, names: list[str]) -> None:
+        """`names` are those of some subjects."""
         examples = read_examples(EXAMPLES / "instructions")
         frames = {label: sorted(set(map(_frame, texts))) for label, texts in examples.items()}
         self._by_words = load_classifier(embedder, examples, "other", cache_dir)
         self._by_frame = load_classifier(embedder, frames, "other", cache_dir)
+        kinds = {"instruction": list(chain(*examples.values())), "name": names}
+        self._by_kind = load_classifier(embedder, kinds, "instruction", cache_dir)
 
-    def handed_over(self, guidance: str) -> Iterator[str]:
+    def subjects(self, guidance: str) -> list[Subject]:
+        found = (subject for said in self._handed_over(guidance) for subject in subjects_in(said))
+        return list(dict.fromkeys(found))
+
+    def _handed_over(self, guidance: str) -> Iterator[str]:
         """The sentences that say to hand over, and the lines that stand under one."""
         depth = 0  # of the heading that says so, while we are under it
         is_listed = False
-        for line in _lines(guidance):
+        for line in _lines(_WRAPPED.sub(r"\1 ", f"{guidance}\n")):
             last = line.sentences[-1]
             if line.level and (not depth or line.level <= depth):
                 is_listed = self._hands_over(last)
@@ -76,13 +93,18 @@ class InstructionReader:
                 yield from self._chosen(line.sentences, is_listed=is_listed)
 
     def _chosen(self, sentences: list[str], *, is_listed: bool = False) -> Iterator[str]:
+        goes_on = False  # "Human only: Recalls. Repairs."
         for at, sentence in enumerate(sentences):
             if self._hands_over(sentence):
+                goes_on = True
                 # "Never advise on doses. Get a person." names its subject beforehand.
                 if words(sentence)[0] in _POINTS_BACK or _FRAMING.issuperset(words(sentence)):
                     yield from sentences[at - 1 : at]
                 yield sentence
             elif is_listed and (at == 0 or _QUOTED.search(sentence)):
+                goes_on = True
+                yield sentence
+            elif goes_on and self._by_kind.scores(sentence)["name"] > _A_NAME_FROM:
                 yield sentence
 
     def _hands_over(self, sentence: str) -> bool:
@@ -110,7 +132,7 @@ def _lines(guidance: str) -> Iterator[_GuidanceLine]:
         said = line[item.end() :] if item else line.strip("#* ")
         is_plain = not (item or heading)
         # A title needs no markup: a few words on a line of their own, after a blank one.
-        is_title = line in after_gaps and line[-1].isalnum() and not phrases_in(line)
+        is_title = line in after_gaps and line[-1].isalnum() and not subjects_in(line)
         yield _GuidanceLine(
             sentences=list(filter(words, split_sentences(said))) or [line],
             level=len(heading[1] or "######") if heading else 0,
@@ -120,17 +142,24 @@ def _lines(guidance: str) -> Iterator[_GuidanceLine]:
         )
 
 
-def phrases_in(instruction: str) -> list[str]:
-    """Of "Hand over wholesale and press enquiries.", those are "wholesale" and "press"."""
+def subjects_in(instruction: str) -> list[Subject]:
     found = []
     said = _TO_SOMEONE.sub(_without_the_name, _QUOTED.sub("", instruction))
-    for phrase in map(words, _BETWEEN_SUBJECTS.split(said)):
-        own = [at for at, word in enumerate(phrase) if word not in _FRAMING]
-        if any(phrase[at] not in _TOO_WIDE for at in own):
-            found.append(" ".join(phrase[own[0] : own[-1] + 1]))
+    for clause in _BETWEEN_CLAUSES.split(said):
+        if phrases := tuple(filter(None, map(_unframed, _BETWEEN_PHRASES.split(clause)))):
+            found.append(Subject(_unframed(re.sub("[/&]", " or ", clause)), phrases))
     for quoted in filter(words, _QUOTED.findall(instruction)):
-        found.append(f'"{quoted}"' if len(words(quoted)) >= _EXAMPLE_WORDS else quoted)
+        example = f'"{quoted}"' if len(words(quoted)) >= _EXAMPLE_WORDS else quoted
+        found.append(Subject(example, (example,)))
     return found
+
+
+def _unframed(text: str) -> str:
+    """From the first to the last of the words that name a subject."""
+    said = words(text)
+    own = [at for at, word in enumerate(said) if word not in _FRAMING]
+    is_narrow = any(said[at] not in _TOO_WIDE for at in own)
+    return " ".join(said[own[0] : own[-1] + 1]) if is_narrow else ""
 
 
 def is_example(phrase: str) -> bool:
@@ -140,4 +169,5 @@ def is_example(phrase: str) -> bool:
 
 def _without_the_name(found: re.Match[str]) -> str:
     """A colleague ends a table's row or follows "go to". "Shipping to Canada" is a subject."""
-    return "," if not found[1] or found[1].lower() in _FRAMING else found[0]
+    is_a_name = found[1].lower() in _FRAMING if found[1] else _unframed(found.string[: found.start()])
+    return "," if is_a_name else found[0]

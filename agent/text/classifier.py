@@ -13,7 +13,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import pairwise
+from itertools import chain, pairwise
 from pathlib import Path
 from uuid import uuid4
 
@@ -26,7 +26,8 @@ _BUCKETS = 1 << 14
 _LONGEST_TEXT = 400
 _SHARPNESS = 2.0
 _SPELLING_WEIGHT = 0.4
-_RIDGE = 0.1
+_RIDGE, _PLACERS_RIDGE = 0.1, 0.3
+_BLOCK = 512
 
 
 @dataclass(frozen=True)
@@ -51,6 +52,21 @@ class Classifier:
         return scores
 
 
+@dataclass(frozen=True)
+class Placer:
+    """For hundreds of groups, and by meaning alone."""
+
+    groups: NDArray[np.intp]
+    """Each example's. Those in none have the number after the last."""
+    vectors: Vectors
+    by_example: Vectors
+    centres: Vectors
+
+    def shares(self, vector: Vectors) -> Vectors:
+        """For each group: about 1 for a text that belongs to it, and 0 for one that does not."""
+        return np.maximum(likeness(vector, self.vectors, _SHARPNESS) @ self.by_example, 0)
+
+
 def read_examples(examples_dir: Path) -> dict[str, list[str]]:
     return {
         path.stem: [line for line in path.read_text("utf-8").splitlines() if line]
@@ -68,9 +84,20 @@ def load_classifier(
     return Classifier(embedder, list(examples), default_label, **arrays)
 
 
-def load_vectors(embedder: Embedder, texts: list[str], cache_dir: Path) -> Vectors:
-    """A row for each text. It blocks as `load_classifier` does."""
-    return _cached(str(texts), cache_dir, lambda: {"vectors": embedder.embed(texts)})["vectors"]
+def load_placer(
+    embedder: Embedder, groups: list[list[str]], others: list[str], cache_dir: Path
+) -> Placer:
+    """`others` belong to no group. It blocks as `load_classifier` does."""
+    owners = np.repeat(np.arange(len(groups) + 1), [*map(len, groups), len(others)])
+
+    def fit() -> dict[str, Vectors]:
+        vectors = embedder.embed([*chain(*groups), *others])
+        targets = np.eye(len(groups) + 1, len(groups), dtype=np.float32)[owners]
+        centres = unit(targets.T @ vectors)
+        by_example = _solve(_kernel(vectors), targets, _PLACERS_RIDGE)
+        return {"vectors": vectors, "by_example": by_example, "centres": centres}
+
+    return Placer(owners, **_cached(f"{groups}{others}", cache_dir, fit))
 
 
 def _cached(
@@ -103,7 +130,7 @@ def _fit(
     counts = np.bincount(np.concatenate(rows), minlength=_BUCKETS)
     rarity = np.log((len(texts) + 1) / (counts + 1)).astype(np.float32)
     vectors = embedder.embed(texts)
-    kernel = likeness(vectors, vectors, _SHARPNESS)
+    kernel = _kernel(vectors)
     weights = [unit(rarity[row]) for row in rows]
     # Bucket by bucket, since the whole table of examples and buckets would take 100 MB.
     buckets, values = np.concatenate(rows), np.concatenate(weights)
@@ -111,11 +138,33 @@ def _fit(
     for entries in np.split(np.argsort(buckets), np.cumsum(counts)[:-1]):
         pairs = np.ix_(owners[entries], owners[entries])
         kernel[pairs] += _SPELLING_WEIGHT * np.outer(values[entries], values[entries])
-    kernel[np.diag_indices_from(kernel)] += _RIDGE
-    by_example = np.linalg.solve(kernel, targets).astype(np.float32)
+    by_example = _solve(kernel, targets, _RIDGE)
     by_bucket = np.zeros((_BUCKETS, len(examples)), dtype=np.float32)
     np.add.at(by_bucket, buckets, _SPELLING_WEIGHT * values[:, None] * by_example[owners])
     return {"vectors": vectors, "by_example": by_example, "by_bucket": by_bucket, "rarity": rarity}
+
+
+def _kernel(vectors: Vectors) -> Vectors:
+    kernel = np.empty((len(vectors), len(vectors)), np.float32)
+    for at in range(0, len(vectors), _BLOCK):
+        kernel[at : at + _BLOCK] = likeness(vectors[at : at + _BLOCK], vectors, _SHARPNESS)
+    return kernel
+
+
+def _solve(kernel: Vectors, targets: Vectors, ridge: float) -> Vectors:
+    """In place and a block at a time: numpy's solver would take five times the kernel's memory."""
+    kernel[np.diag_indices_from(kernel)] += ridge
+    blocks = [slice(at, at + _BLOCK) for at in range(0, len(kernel), _BLOCK)]
+    for at, block in enumerate(blocks):
+        inverse, rest = np.linalg.inv(kernel[block, block]), slice(block.stop, None)
+        kernel[block, rest] = inverse @ kernel[block, rest]
+        targets[block] = inverse @ targets[block]
+        for below in blocks[at + 1 :]:
+            kernel[below, rest] -= kernel[below, block] @ kernel[block, rest]
+            targets[below] -= kernel[below, block] @ targets[block]
+    for block in reversed(blocks):
+        targets[block] -= kernel[block, block.stop :] @ targets[block.stop :]
+    return targets
 
 
 @lru_cache(maxsize=64)  # several classifiers read the same message
