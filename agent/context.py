@@ -12,7 +12,6 @@ from agent.prompting.guidance import Guidance
 from agent.routing.escalation import Escalation
 from agent.routing.router import Router
 from agent.routing.suspicion import LEAD_IF_COVERED, Suspicion
-from agent.routing.subject_match import SubjectMatch
 from agent.shop_tools.toolbox import Toolbox
 from agent.state import Delivered, Photo
 from agent.text.language import detect_language
@@ -48,15 +47,12 @@ class Services:
         if not words(text):
             return ""
         # In a thread, since a long message is embedded a sentence at a time.
-        alarm, is_problem = await asyncio.to_thread(self.escalation.impression, text)
-        if await self._lead(alarm, text) >= 0:
-            return alarm.reason
-        guidance = self.guidance.text
-        for subject in await asyncio.to_thread(self.escalation.near_subjects, text, guidance):
-            lead = await self._lead(subject, text)
-            if lead >= LEAD_IF_COVERED or (lead >= 0 and not await self._is_covered(text)):
-                return subject.reason
-        return "problem" if is_problem else ""
+        for each in await asyncio.to_thread(self.escalation.suspicions, text, self.guidance.text):
+            lead = await self._lead(each, text)
+            is_plain = each.reason != "guidance" or lead >= LEAD_IF_COVERED
+            if lead >= 0 and (is_plain or not await self._is_covered(text)):
+                return each.reason
+        return "problem" if self.escalation.impression(text).is_problem else ""
 
     async def _lead(self, suspicion: Suspicion, text: str) -> float:
         reranker = self.knowledge.reranker

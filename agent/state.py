@@ -143,7 +143,7 @@ class Reading:
     tools: tuple[str, ...] = ()  # the shop's own that it may be asking for
     store_failed: bool = False  # its order numbers could not be looked up
     model_failed: bool = False
-    concern: str = ""  # see `Escalation.concern`
+    concern: str = ""  # see `Services.concern`
     is_beyond_doubt: bool = False  # of the concern
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from agent.routing.router import EXAMPLES
-from agent.routing.subjects import Subjects, read_trades
+from agent.routing.subjects import EVERYDAY, Subjects, read_trades
 from agent.routing.suspicion import IS_ABOUT, IS_ALARMING, Suspicion
 from agent.text.classifier import load_classifier, read_examples
 from kb.embedding import Embedder
@@ -16,14 +16,14 @@ URGENT = ("danger", "legal", "anger", "possible_harm", "guidance")
 """The reasons for a hand-off that make it urgent, gravest first."""
 
 # Missing an injury or a threat costs more than a needless card. Annoyance shades into anger.
-ALARM_FROM = {"danger": 0.38, "legal": 0.38, "anger": 0.48}
+ALARM_FROM = {"danger": 0.41, "legal": 0.41, "anger": 0.5}
 _LOG_ODDS_PER_SHARE = 10
 # Below this a person is still fetched, but nobody is told to call an ambulance for a split lid.
 _SURE_OF_HARM = 0.5
 # The whole message can show that a remark is a joke, but must not drown one that is not.
 _MOST_DISCOUNT = 0.15
 _PROBLEM_FROM = 0.4
-_SUBJECT_FROM = 1.0
+_SUBJECT_FROM = 1.3
 _MOST_SUBJECTS = 2
 _DIGITS_OF_A_CODE = 4
 _WINDOW_WORDS = 12
@@ -43,15 +43,22 @@ class Escalation:
         for label, texts in read_examples(EXAMPLES).items():
             if label != "human":
                 examples["problem" if label == "question.problem" else "ordinary"] += texts
+        trades = read_trades()
+        examples["ordinary"] += (text for trade in trades.values() for text in trade[EVERYDAY])
         self._classifier = load_classifier(embedder, examples, "ordinary", cache_dir)
-        self.subjects = Subjects(embedder, cache_dir, read_trades())
-        self.impression = lru_cache(maxsize=64)(self._impression)
+        self.subjects = Subjects(embedder, cache_dir, trades)
+        self.impression = lru_cache(maxsize=256)(self._impression)
+
+    def suspicions(self, text: str, guidance: str) -> list[Suspicion]:
+        """Each reason for which it may be urgent, gravest first. Blocks."""
+        alarm = self.impression(text).alarm
+        return [alarm] if self.is_beyond_doubt(text) else [alarm, *self._near(text, guidance)]
 
     def is_beyond_doubt(self, text: str) -> bool:
         """Whether it is so plainly urgent that no model's reading may overrule it."""
         return self.impression(text).alarm.lead >= IS_ALARMING.doubt
 
-    def near_subjects(self, text: str, guidance: str) -> list[Suspicion]:
+    def _near(self, text: str, guidance: str) -> list[Suspicion]:
         """Those of the guidance's subjects that it may be about, likeliest first."""
         subjects, parts = self.subjects.handed_over(guidance), _parts(text)
         if not subjects:

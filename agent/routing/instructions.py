@@ -169,5 +169,7 @@ def is_example(phrase: str) -> bool:
 
 def _without_the_name(found: re.Match[str]) -> str:
     """A colleague ends a table's row or follows "go to". "Shipping to Canada" is a subject."""
-    is_a_name = found[1].lower() in _FRAMING if found[1] else _unframed(found.string[: found.start()])
+    is_a_name = (
+        found[1].lower() in _FRAMING if found[1] else _unframed(found.string[: found.start()])
+    )
     return "," if is_a_name else found[0]

@@ -59,7 +59,9 @@ class Subjects:
         self._placer = load_placer(embedder, list(known.values()), everyday, cache_dir)
         self._is_routed = np.array([label in intents for label in known])
         self._placed = lru_cache(maxsize=256)(self._place)
-        self.handed_over = lru_cache(maxsize=2)(InstructionReader(embedder, cache_dir, names).subjects)
+        self.handed_over = lru_cache(maxsize=2)(
+            InstructionReader(embedder, cache_dir, names).subjects
+        )
 
     def named_in(self, guidance: str) -> dict[str, list[str]]:
         """Each of the owner's phrases, with the known subjects that it names."""

@@ -28,12 +28,12 @@ class Question:
 IS_ALARMING = Question(
     "Is the customer furious, threatening legal action, or reporting an injury or danger?",
     "alarm_weights.txt",
-    trust=0.6,
+    trust=0.5,
     doubt=2.5,
 )
-IS_ABOUT = Question("Is this message about {}?", "subject_weights.txt", trust=1.0, doubt=4.0)
+IS_ABOUT = Question("Is this message about {}?", "subject_weights.txt", trust=1.0, doubt=3.0)
 
-LEAD_IF_COVERED = 1.0
+LEAD_IF_COVERED = 2.5
 """A message that the shop's documents or tools cover must be more plainly about a subject."""
 
 

@@ -11,14 +11,19 @@ def escalation():
     return Escalation(Embedder.load(), model_directory())
 
 
-def holds(match):
-    return bool(match) and match.holds(is_covered=False)
+def is_handed_over(escalation, text, guidance):
+    _, *subjects = escalation.suspicions(text, guidance)
+    return any(subject.lead >= 0 for subject in subjects)
 
 
 @pytest.mark.parametrize(
     "guidance",
     [
         "Be brief. Hand over wholesale and press enquiries. Never mention rivals.",
+        "Human only: Wholesale. Press. Never mention gift cards.",
+        "be chill. if it's wholesale or press, flick it to mel",
+        "Be brief, and use British spelling. You must always hand over any wholesale enquiries\n"
+        "and press.",
         "Wholesale goes to Hannah.\nPress: pass to Dana.",
         "Never comment on wholesale or press. Get a person.",
         "## Things I deal with myself\n- Wholesale\n- Press\n\nUse no slang.\n## Never\n- swear",
@@ -45,16 +50,39 @@ def test_guidance_may_hand_nothing_over(escalation, guidance):
     [("refund requests", True), ("refunds over $1,000", False), ("refund disputes", False)],
 )
 def test_the_bots_own_work_is_given_up_only_if_named_plainly(escalation, subject, is_given_up):
-    match = escalation.subject("I'd like my money back for this", f"Hand over {subject}.")
-    assert holds(match) == is_given_up
+    said = "I'd like my money back for this"
+    assert is_handed_over(escalation, said, f"Hand over {subject}.") == is_given_up
 
 
 def test_the_shops_goods_do_not_drown_a_subject(escalation):
     said, guidance = "Need 18 sleeping bags for our bunkhouse", "Hand over bulk orders."
-    assert holds(escalation.subject(said, guidance, {"sleeping", "bags"}.__contains__))
-    assert not holds(escalation.subject("Are the bags warm?", guidance, {"bags"}.__contains__))
+    assert is_handed_over(escalation, said, guidance)
+    assert not is_handed_over(escalation, "Are the bags warm?", guidance)
 
 
 @pytest.mark.parametrize(("phrase", "subject"), [("trade", "wholesale"), ("teaching jobs", "jobs")])
 def test_a_phrase_that_holds_a_subjects_name_gets_its_examples(escalation, phrase, subject):
     assert subject in escalation.subjects.named_in(f"Escalate these:\n- {phrase}")[phrase]
+
+
+@pytest.mark.parametrize(
+    ("subject", "said"),
+    [
+        ("Missing or misprinted components", "my copy has no dice and only half of the cubes"),
+        ("Changing the address on an order", "oops, that's my previous house on the label"),
+        ("Anybody wanting to modify a tool or take a guard off", "can I disable the safety catch"),
+    ],
+)
+def test_a_message_need_share_no_word_with_its_subject(escalation, subject, said):
+    guidance = f"Send these to Renee:\n- {subject}"
+    assert is_handed_over(escalation, said, guidance)
+    assert not is_handed_over(escalation, "How much is delivery to my address?", guidance)
+
+
+@pytest.mark.parametrize(
+    ("said", "sign"),
+    [("the strap gave way and I cracked a rib", 1), ("this jam is dangerously good", -1)],
+)
+def test_the_reranker_tells_harm_from_a_figure_of_speech(escalation, reader, said, sign):
+    alarm = escalation.impression(said).alarm
+    assert sign * (alarm.lead_after(reader.ask(alarm.prompt)) - alarm.lead) > 0

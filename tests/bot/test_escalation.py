@@ -4,6 +4,7 @@ import asyncio
 
 import pytest
 
+from agent.routing.suspicion import IS_ALARMING, Suspicion
 from tests.standins.bedrock import MODEL, Fault, UseTool
 
 HURT = "Your dresser tipped over and hit my 3 year old"
@@ -220,7 +221,8 @@ async def test_a_subject_is_told_from_everyday_messages(
 async def test_a_model_that_read_the_message_overrules_a_faint_alarm(
     harness, bedrock, monkeypatch, model_works, cards
 ):
-    monkeypatch.setattr("agent.routing.escalation.Escalation.concern", lambda *_: "anger")
+    faint = Suspicion("anger", 0.1, IS_ALARMING, "")
+    monkeypatch.setattr("agent.routing.escalation.Escalation.suspicions", lambda *_: [faint])
     if not model_works:
         bedrock.script = lambda call: Fault("500")
     shop = await harness.start(model=MODEL)
