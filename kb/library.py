@@ -28,7 +28,6 @@ from kb.reranker.runner import Reranker
 from kb.retriever import Retriever
 from kb.return_rules import Goods, phrase
 from kb.search.chunks import Prepared, prepare
-from kb.search.words import terms
 
 _Args = TypeVarTuple("_Args")
 _Result = TypeVar("_Result")
@@ -166,10 +165,6 @@ class Library:
         """The products whose cards or pages these are."""
         titles = [passage.title.partition(" › ")[0] for passage in passages]
         return [product.name for product in self._snapshot.catalogue.named(distinct(titles))]
-
-    def is_in_a_name(self, word: str) -> bool:
-        """Whether some product's name has this word."""
-        return any(self._snapshot.catalogue.names.has_stem(term) for term in terms(word))
 
     def tags_for(self, item_name: str, sku: str = "") -> tuple[str, ...]:
         products = self._snapshot.catalogue.ordered_as(item_name, sku)

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from agent.routing.instructions import InstructionReader, Subject
 from agent.routing.router import EXAMPLES
@@ -23,7 +24,9 @@ Trades = Mapping[str, Mapping[str, list[str]]]
 EVERYDAY = "everyday"
 
 # For `Subjects.signs`, from `python -m bench.fit_escalation`.
-_WEIGHTS = np.array([7.1, 15.5, 1.0, -17.0, 2.8, -6.3])
+_WEIGHTS = np.array([7.1, 16.3, -17.0, 2.8, -6.3])
+_OWN_WORDS, _PER_OWN_WORDS = 0.6, 30
+_ONLY_ONE = 0.25
 _NAMED_FROM = 0.25
 _FAINT = 0.02
 _NEIGHBOURS = 3
@@ -34,7 +37,8 @@ class _Placed(NamedTuple):
     vector: Vectors  # of the owner's words
     shares: Vectors  # of each known subject
     typical: Vectors  # what a message about it is like
-    is_rival: Vectors  # 1 for each example that is the bot's own work
+    examples: NDArray[np.bool_]  # which are of the known subjects that it names
+    rivals: NDArray[np.bool_]  # which are the bot's own work
 
 
 class Subjects:
@@ -73,7 +77,11 @@ class Subjects:
 
     def log_odds(self, text: str, subjects: Sequence[Subject]) -> list[float]:
         """That it is about each of them."""
-        return [float(row @ _WEIGHTS) for row in self.signs(text, subjects)]
+        vector = self._embedder.embed_query(text)
+        # The weights are fitted to messages that avoid the owner's words, so those count extra.
+        own_words = [max(self._placed(each).vector @ vector - _OWN_WORDS, 0) for each in subjects]
+        odds = np.dot(self.signs(text, subjects), _WEIGHTS) + np.multiply(own_words, _PER_OWN_WORDS)
+        return list(map(float, odds))
 
     def signs(self, text: str, subjects: Sequence[Subject]) -> list[list[float]]:
         vector = self._embedder.embed_query(text)
@@ -81,9 +89,9 @@ class Subjects:
         return [
             [
                 np.sqrt(shares @ placed.shares / np.sqrt(placed.shares @ placed.shares + _FAINT)),
-                placed.typical @ vector,
-                placed.vector @ vector,
-                np.partition(nearness * placed.is_rival, -_NEIGHBOURS)[-_NEIGHBOURS:].mean(),
+                # An untypical message, such as a Spanish one, may still be just like one example.
+                max(placed.typical @ vector, nearness[placed.examples].max(initial=0) - _ONLY_ONE),
+                np.partition(nearness[placed.rivals], -_NEIGHBOURS)[-_NEIGHBOURS:].mean(),
                 # A few words are near to anything that has one of them.
                 np.log(np.clip(len(text.split()), 1, _MOST_WORDS)),
                 1,
@@ -94,9 +102,14 @@ class Subjects:
     def _place(self, subject: Subject) -> _Placed:
         vector = self._embedder.embed_query(subject.clause)
         shares = np.max([self._shares(said) for said in (subject.clause, *subject.phrases)], axis=0)
-        is_rival = np.append(self._is_routed & (shares <= _NAMED_FROM), True)
-        typical = unit(shares**2 @ self._placer.centres + _FAINT * vector)
-        return _Placed(vector, shares, typical, is_rival[self._placer.groups].astype(np.float32))
+        is_named, groups = shares > _NAMED_FROM, self._placer.groups
+        return _Placed(
+            vector=vector,
+            shares=shares,
+            typical=unit(shares**2 @ self._placer.centres + _FAINT * vector),
+            examples=np.append(is_named, False)[groups],
+            rivals=np.append(self._is_routed & ~is_named, True)[groups],
+        )
 
     def _shares(self, phrase: str) -> Vectors:
         shares = self._placer.shares(self._embedder.embed_query(phrase))
