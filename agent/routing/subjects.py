@@ -24,7 +24,7 @@ Trades = Mapping[str, Mapping[str, list[str]]]
 EVERYDAY = "everyday"
 
 # For `Subjects.signs`, from `python -m bench.fit_escalation`.
-_WEIGHTS = np.array([7.1, 16.3, -17.0, 2.8, -6.3])
+_WEIGHTS = np.array([6.9, 15.8, -16.7, 2.7, -6.2])
 _OWN_WORDS, _PER_OWN_WORDS = 0.6, 30
 _ONLY_ONE = 0.25
 _NAMED_FROM = 0.25

@@ -144,9 +144,6 @@ class Names:
             if own and not any(own <= other for other in used[:at] + used[at + 1 :])
         ]
 
-    def has_stem(self, term: str) -> bool:
-        return term in self._by_stem
-
     def called(self, name: str) -> list[Product]:
         """The products with exactly this name or SKU, whatever its case and punctuation."""
         return self._exact.get(key(name)) or [p for p in [self._skus.get(key(name))] if p]

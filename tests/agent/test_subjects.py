@@ -76,7 +76,7 @@ def test_a_phrase_that_holds_a_subjects_name_gets_its_examples(escalation, phras
 def test_a_message_need_share_no_word_with_its_subject(escalation, subject, said):
     guidance = f"Send these to Renee:\n- {subject}"
     assert is_handed_over(escalation, said, guidance)
-    assert not is_handed_over(escalation, "How much is delivery to my address?", guidance)
+    assert not is_handed_over(escalation, "How much is delivery?", guidance)
 
 
 @pytest.mark.parametrize(

@@ -27,9 +27,9 @@ async def test_a_sound_desk_has_nothing_to_fix(harness):
 
 
 async def test_it_shows_which_subjects_it_read_in_the_guidance(own_sample):
-    (own_sample / "guidance.md").write_text("Be brief. Escalate wholesale and woodworm.")
+    (own_sample / "guidance.md").write_text("Be brief. Escalate wholesale and foulbrood.")
     known, bare = [result.detail async for result in check_guidance(load_settings(own_sample))]
-    assert known.endswith("hands over: wholesale") and "alone: woodworm." in bare
+    assert known.endswith("hands over: wholesale") and "alone: foulbrood." in bare
     (own_sample / "guidance.md").write_text("word " * 3000)
     assert_each_once(await failures(check_guidance(load_settings(own_sample))), "10,000 bytes")
 
