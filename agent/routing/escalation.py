@@ -23,7 +23,7 @@ _SURE_OF_HARM = 0.5
 # The whole message can show that a remark is a joke, but must not drown one that is not.
 _MOST_DISCOUNT = 0.15
 _PROBLEM_FROM = 0.4
-_SUBJECT_FROM = 1.6
+_SUBJECT_FROM = 1.2
 _MOST_SUBJECTS = 2
 _DIGITS_OF_A_CODE = 4
 _WINDOW_WORDS = 12

@@ -79,8 +79,8 @@ class Subjects:
         """That it is about each of them."""
         vector = self._embedder.embed_query(text)
         # The weights are fitted to messages that avoid the owner's words, so those count extra.
-        own_words = [max(self._placed(each).vector @ vector - _OWN_WORDS, 0) for each in subjects]
-        odds = np.dot(self.signs(text, subjects), _WEIGHTS) + np.multiply(own_words, _PER_OWN_WORDS)
+        own_words = np.array([self._placed(each).vector @ vector for each in subjects]) - _OWN_WORDS
+        odds = np.dot(self.signs(text, subjects), _WEIGHTS) + _PER_OWN_WORDS * own_words.clip(0)
         return list(map(float, odds))
 
     def signs(self, text: str, subjects: Sequence[Subject]) -> list[list[float]]:
@@ -90,7 +90,7 @@ class Subjects:
             [
                 np.sqrt(shares @ placed.shares / np.sqrt(placed.shares @ placed.shares + _FAINT)),
                 # An untypical message, such as a Spanish one, may still be just like one example.
-                max(placed.typical @ vector, nearness[placed.examples].max(initial=0) - _ONLY_ONE),
+                (nearness[placed.examples] - _ONLY_ONE).max(initial=float(placed.typical @ vector)),
                 np.partition(nearness[placed.rivals], -_NEIGHBOURS)[-_NEIGHBOURS:].mean(),
                 # A few words are near to anything that has one of them.
                 np.log(np.clip(len(text.split()), 1, _MOST_WORDS)),

@@ -64,7 +64,8 @@ class Placer:
 
     def shares(self, vector: Vectors) -> Vectors:
         """For each group: about 1 for a text that belongs to it, and 0 for one that does not."""
-        return np.maximum(likeness(vector, self.vectors, _SHARPNESS) @ self.by_example, 0)
+        shares = likeness(vector, self.vectors, _SHARPNESS) @ self.by_example
+        return np.asarray(np.maximum(shares, 0), np.float32)
 
 
 def read_examples(examples_dir: Path) -> dict[str, list[str]]:
