@@ -80,9 +80,9 @@ async def library_of(files, cache, embedder, reranker=None):
         return await library_at(Path(folder), cache, embedder, reranker)
 
 
-def questions_of(shop):
+def questions_of(shop, name="questions.txt"):
     """Lines of `EARLIER >> QUESTION => FACT | FACT`. Any one fact is right; "-" is silence."""
-    for line in (shop / "questions.txt").read_text().splitlines():
+    for line in (shop / name).read_text().splitlines():
         asked, facts = line.split(" => ")
         yield asked.split(" >> "), facts.split(" | ")
 

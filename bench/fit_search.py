@@ -20,9 +20,11 @@ from kb.search import index
 from kb.search.index import Signs
 from kb.search.taught import FaqSigns
 
-SHRINKAGE, SECOND_SHRINKAGE = 0.00005, 0.0002
+SHRINKAGE, SECOND_SHRINKAGE = 0.00005, 0.0003
 SMALL_TALK = 0.5
 REAL = 4
+UNMEASURED = "for-fitting.txt"
+"""More of a shop's questions. Their writer knew the search, so no figure counts them."""
 
 
 def fit(cases, shrinkage=SHRINKAGE, digits=1):
@@ -56,6 +58,8 @@ async def section_cases(data, load):
     for shop in sorted(answers.SHOPS.iterdir()):
         library, cases = await load(answers.files_of(shop)), []
         asked = [(*case, 1) for case in answers.questions_of(shop)]
+        if (shop / UNMEASURED).exists():
+            asked += [(*case, 1) for case in answers.questions_of(shop, UNMEASURED)]
         if shop.name == "sample":
             typed = (case for case in answers.messages_of(data) if answers.is_fitted(case[0][0]))
             asked += [(*case, SMALL_TALK if "-" in case[1] else 1) for case in typed]

@@ -134,7 +134,11 @@ async def _consult_the_documents(turn: Turn) -> None:
     guess = turn.reading.guess
     is_plain_wish = guess.exact and "?" not in turn.text
     is_plain_wish |= guess.topic == "address_change" and not questions_in(turn.text)
-    if is_plain_wish or (guess.intent == "order_status" and guess.topic != "tracking"):
+    # "How long until my order ships?" is as much about every order as about theirs.
+    may_be_general = guess.topic == "tracking" or (
+        not guess.topic and guess.is_weak and questions_in(turn.text)
+    )
+    if is_plain_wish or (guess.intent == "order_status" and not may_be_general):
         return
     findings = await quoting.look_up(turn)
     if findings.answerable:

@@ -22,6 +22,7 @@ Intent = Literal["question", "refund", "order_status", "cancel", "human", "small
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
 SURE = 0.15
+_STRONG = 0.5
 _RECENT_MESSAGES = 6
 _MOST_SENTENCES = 4
 _READ_WHOLE = 12  # words
@@ -53,6 +54,10 @@ class Guess:
     @property
     def is_sure(self) -> bool:
         return self.confidence >= SURE
+
+    @property
+    def is_weak(self) -> bool:
+        return self.confidence < _STRONG
 
     @property
     def is_question(self) -> bool:

@@ -54,5 +54,7 @@ def _gives_a_price(snapshot: Snapshot, chunk: Chunk) -> bool:
     """A limit, as in "orders up to $300", is no price. Only a service is priced in words."""
     currency = snapshot.catalogue.currency
     unlimited = (text.replace(budget_in(text, currency).words, "") for text in chunk.sentences)
-    in_words = chunk.terms & _NO_SUM and not chunk.is_on_goods
+    in_words = (
+        terms(" ".join((*chunk.headings, *chunk.sentences))) & _NO_SUM and not chunk.is_on_goods
+    )
     return bool(in_words) or any(map(MONEY.search, unlimited))

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from kb.answers import cards, faqs, follow_ups, second_look, sections
+from kb.answers import cards, faqs, follow_ups, hints, second_look, sections
 from kb.answers.exclusions import avoids_something
 from kb.answers.offers import nearest, offers
 from kb.answers.passages import cards_of, filled, passage_of
@@ -166,6 +166,7 @@ def _attempt(snapshot: Snapshot, question: Question, judge: Judge | None) -> Att
     if taught and faq and faq.odds > faqs.CERTAIN and not pointed:
         return Attempt(question, hits, taught, faq)
     reply = from_catalogue(snapshot, question)
+    reply = (not taught and hints.from_catalogue_by_hint(snapshot, question)) or reply
     # A product's own page comes before a general FAQ.
     if reply or (taught and not (pointed and hits and hits[0].signs.own)):
         return Attempt(question, hits, reply or taught, faq)

@@ -12,7 +12,7 @@ from kb.search.index import Hit
 from kb.search.taught import Match
 
 # In log-odds, chosen with `python -m bench.answers`.
-_WORTH_OFFERING, _FAR_BEHIND = -4.8, 3.2
+_WORTH_OFFERING, _FAR_BEHIND = -4.3, 3.2
 _MOST_OFFERS, _LONGEST_TITLE = 3, 75
 
 

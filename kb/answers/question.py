@@ -56,6 +56,8 @@ class Question:
     country: str
     """A foreign one that it asks about, or ""."""
     query: Query
+    hint: Mention | None = None
+    """Where it names no product: words that may be short for one, as in "usher price"."""
 
     @cached_property
     def named(self) -> list[Product]:
@@ -77,26 +79,31 @@ def questions_in(text: str) -> list[str]:
     return [part for part in parts if _ASKS.search(part)]
 
 
-def read_question(snapshot: Snapshot, text: str, focus: Sequence[Product]) -> Question:
+def read_question(
+    snapshot: Snapshot, text: str, focus: Sequence[Product], meant: Mention | None = None
+) -> Question:
+    """`meant`: an earlier reading's `hint`, to be taken for a name."""
     typed = [snapshot.lexicon.mend(token) for token in tokens(text)]
     found = [_in_focus(m, focus) for m in snapshot.catalogue.names.in_question(text)]
     found = [mention for mention in found if not _in_passing(mention, focus)]
     found = [sort for mention in found if (sort := _of_its_sort(snapshot, mention, typed))]
+    found = [meant] if meant else found
     lead = typed[: max(found[0].start - 1, 0)] if found else typed
     points_back = not _POINTERS.isdisjoint(lead)
     # In "can I use it with the mask?", the mask is not the subject.
     if focus and found and not {"it", "this", "they"}.isdisjoint(lead):
         found = [mention for mention in found if mention.products[0] in focus]
     mentions = _subjects(found, typed)
-    said = list(typed)
-    for mention in reversed(mentions):
-        start = mention.start - (mention.start > 0 and typed[mention.start - 1] in _ARTICLES)
-        said[start : mention.end] = ["it"]
-    typed, said = ([word for word in each if word not in FILLERS] for each in (typed, said))
+    pointed = bool(mentions or (points_back and focus))
+    hint = None if pointed else snapshot.catalogue.names.hinted_at(typed)
+    said = _with_it(typed, mentions)
     # "Do you sell dryers?" is for the shop, whichever product came before.
     to_the_shop = ("do", "you") in pairwise(said) and not points_back
     products = _products(mentions) or ([] if to_the_shop else focus)
-    vector, unnamed = (snapshot.embedder.embed_query(" ".join(w) + "?") for w in (typed, said))
+    vector, unnamed, if_hinted = (
+        snapshot.embedder.embed_query(" ".join(_with_it(typed, names)) + "?")
+        for names in ([], mentions, [hint] if hint else [])
+    )
     keywords = snapshot.lexicon.keywords(said, unnamed)
     country = destination_in(" ".join(said), snapshot.catalogue.currency)
     keywords = [widened(keyword, country) for keyword in keywords]
@@ -107,12 +114,22 @@ def read_question(snapshot: Snapshot, text: str, focus: Sequence[Product]) -> Qu
         keywords,
         [keyword for keyword in keywords if keyword.term in asked],
         {name for product in products for name in product.spellings},
-        pointed=bool(mentions or (points_back and focus)),
+        pointed=pointed,
         beside={
             name for product in _products(found[len(mentions) :]) for name in product.spellings
         },
+        hinted={name: if_hinted for p in (hint.products if hint else ()) for name in p.spellings},
     )
-    return Question(text, " ".join(said), mentions, list(focus), points_back, country, query)
+    return Question(text, " ".join(said), mentions, list(focus), points_back, country, query, hint)
+
+
+def _with_it(typed: list[str], names: Sequence[Mention]) -> list[str]:
+    """The words with "it" for each name, and without fillers."""
+    said = list(typed)
+    for name in reversed(names):
+        start = name.start - (name.start > 0 and typed[name.start - 1] in _ARTICLES)
+        said[start : name.end] = ["it"]
+    return [word for word in said if word not in FILLERS]
 
 
 def _products(mentions: Sequence[Mention]) -> list[Product]:

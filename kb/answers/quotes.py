@@ -35,7 +35,8 @@ def best_of(hit: Hit, keywords: Sequence[Keyword]) -> list[int]:
     if not chunk.is_on_goods:
         # Of a table, only the rows that fit best: the others' figures would confuse.
         rows = [at for at, text in enumerate(chunk.sentences) if text in chunk.rows]
-        found = _found(chunk, keywords) if rows else []
+        telling = [each for each in keywords if each.term not in chunk.heading_terms]
+        found = _found(chunk, telling) if rows else []
         fitting = max((found[at] for at in rows), default=0) - _NEARLY_AS_GOOD
         allowed = [at for at in range(len(scores)) if at not in rows or found[at] >= fitting]
         asks_the_heading = hit.cosines[1] > hit.cosines[2:].max()

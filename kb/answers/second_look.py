@@ -33,7 +33,7 @@ WEIGHTS = np.loadtxt(WEIGHTS_FILE)
 """One for each of `signs_of`, from `python -m bench.fit_search`."""
 _VERDICT = 0.2
 """Brings the verdict to the scale of the other signs, which the fit shrinks alike."""
-_OF_THE_SEARCH = 5
+_OF_THE_SEARCH = 6
 
 
 def in_doubt(snapshot: Snapshot, question: Question, hits: Sequence[Hit]) -> list[Hit]:
@@ -91,9 +91,8 @@ def led(question: Question, hit: Hit, leads: dict[int, float], judge: Judge) -> 
 def _of_the_search(question: Question, hit: Hit) -> Vectors:
     # The model takes a remark for a question too, and finds it answered by any text on its subject.
     is_remark = not questions_in(question.text)
-    return np.array(
-        [hit.odds, hit.signs.own, hit.signs.other, is_remark, hit.signs.base], np.float32
-    )
+    signs = hit.signs
+    return np.array([hit.odds, signs.own, signs.other, signs.hinted, is_remark, signs.base])
 
 
 def _of_its_quote(question: Question, hit: Hit, judge: Judge) -> Vectors:

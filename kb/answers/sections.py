@@ -18,7 +18,7 @@ _NEGLIGIBLE, _CLOSE = -5.0, 2.5
 """In log-odds."""
 _MOST_QUOTES, _ROOM = 3, 1000
 _INTRO, _ASKED_HEADING = 300, 0.5
-_MOST_DOUBT = 8.0
+_MOST_DOUBT = 7.0
 """The most that rivals weigh against a quote, where "no answer" weighs 1."""
 
 

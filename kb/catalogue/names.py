@@ -17,6 +17,7 @@ from kb.catalogue.products import Product
 from kb.search.words import MEASURE, STOP, stem, tokens, words
 
 LONG_NAME = 6
+_FEW = 3
 _LIKELY = 0.9  # the weight of a word that can only be a slip
 _DETERMINERS = frozenset({"the", "your", "this", "that", "ur", "these", "those", "my"})
 _BEFORE_A_NOUN = _DETERMINERS | {"a", "an", "is", "of", "for", "or", "have", "sell", "about"}
@@ -124,6 +125,27 @@ class Names:
         mentions = self._mentions(written, forgiving=True)
         titled = self._by_title(said, start, end, mentions) if priced else None
         return [titled] if titled else mentions
+
+    def hinted_at(self, said: Sequence[str]) -> Mention | None:
+        """The few products with the most of these words in their names, which may be chance."""
+        stems = ["" if word in STOP else stem(word) for word in said]
+        using = (self._uses[word][0] for word in set(stems) & self._by_stem)
+        names = {self._all[at] for places in using if len(places) <= _FEW for at in places}
+        shared = {
+            name: words
+            for name in names
+            if len(name.stems) <= LONG_NAME
+            and not name.product.presumed
+            and (words := set(name.stems).intersection(stems))
+        }
+        if not shared:
+            return None
+        most = max(map(len, shared.values()))
+        best = sorted((n for n in shared if len(shared[n]) == most), key=lambda n: n.product.name)
+        start = end = next(at for at, word in enumerate(stems) if word in shared[best[0]])
+        while end < len(stems) and stems[end] in shared[best[0]]:
+            end += 1
+        return Mention(tuple(name.product for name in best), start, end)
 
     def in_document(self, text: str) -> list[Product]:
         """Only the products that a text leaves in no doubt."""

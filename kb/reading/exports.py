@@ -8,7 +8,7 @@ from datetime import date
 from decimal import Decimal
 
 from kb import tables
-from kb.catalogue.prices import MONEY, currency_of
+from kb.catalogue.prices import MONEY, amount_of, currency_of
 from kb.catalogue.products import Listing, Variant, full_name
 from kb.errors import KnowledgeError
 from kb.money import to_minor
@@ -42,14 +42,16 @@ _COLUMNS = {
     "id": ("id",),
     "parent": ("parent",),
     **{f"attribute{n}": (f"attribute {n} value s",) for n in range(1, 6)},
-    "quantity": ("variant inventory qty", "inventory quantity", "stock"),
+    "quantity": ("variant inventory qty", "inventory quantity", "stock", "availability"),
     "tracker": ("variant inventory tracker", "inventory tracker"),
     "oversell": ("variant inventory policy", "continue selling when out of stock"),
     "option1": ("option1 value", "size", "variant"),
     "option2": ("option2 value", "color", "colour"),
     "option3": ("option3 value",),
 }
-PRODUCT_COLUMNS = {name for names in _COLUMNS.values() for name in names}
+_DETAILS = ("details", "options", "sizes", "colors", "colours", "material", "ingredients")
+PRODUCT_COLUMNS = {name for names in (*_COLUMNS.values(), _DETAILS) for name in names}
+_STOCK_IN_WORDS = {"in stock": True, "low stock": True, "sold out": False, "out of stock": False}
 _WOO_TYPES = re.compile(r"(?i)(?:simple|variable|variation|grouped|external)(?:,.*)?")
 _TOTAL = re.compile(
     r"(?i)(?:(?:grand|sub)[ -]?)?(?:totals?|sum|summe|gesamt|average)(?: ?[:(].*| \d+ \w+)?"
@@ -179,7 +181,18 @@ def _product(path: str, rows: list[Row], currency: str, mark: DecimalMark | None
         handle=_cell(first, "handle"),
     )
     described = (html_to_markdown(text) if "<" in text else text for text in texts if text)
-    return Exported(listing, "\n\n".join(described))
+    text = "\n\n".join(described)
+    for detail in _details(first):  # in the same paragraph, or a brief one would pass for a heading
+        text = f"{text}{'.' * text[-1:].isalnum()} {detail}."
+    return Exported(listing, text.strip())
+
+
+def _details(row: Row) -> Iterator[str]:
+    """What a plain list says in words, such as its colours or "back in May"."""
+    yield from (f"{name.title()}: {row.cells[name]}" for name in _DETAILS if row.cells.get(name))
+    stock = _cell(row, "quantity")
+    if stock[:1].isalpha() and stock.casefold() not in _STOCK_IN_WORDS:
+        yield f"Stock: {stock}"
 
 
 def _variants(rows: list[Row], currency: str, mark: DecimalMark | None) -> Iterator[Variant]:
@@ -204,8 +217,11 @@ def _variants(rows: list[Row], currency: str, mark: DecimalMark | None) -> Itera
 
 
 def _amount(row: Row, key: str, currency: str, mark: DecimalMark | None) -> int:
+    written = None if mark else MONEY.fullmatch(_cell(row, key))
     try:
-        amount = tables.parse_number(_cell(row, key) or "0", mark)
+        # With its currency, "₹2,899" is read as it would be in a sentence.
+        amount = written and amount_of(written["amount"] or written["number"])
+        amount = amount or tables.parse_number(_cell(row, key) or "0", mark)
     except tables.TableError as error:
         if key == "was" or (key == "sale" and not re.search(r"\d", _cell(row, key))):
             return 0
@@ -241,7 +257,7 @@ def _in_stock(row: Row, mark: DecimalMark | None) -> bool | None:
         if tables.parse_number(_cell(row, "quantity"), mark or ".") > 0:
             return True
     except tables.TableError:
-        return None
+        return _STOCK_IN_WORDS.get(_cell(row, "quantity").casefold())
     # Shopify writes 0 also for what it does not count, and for what may be ordered regardless.
     uncounted = _cell(row, "handle") and not _cell(row, "tracker")
     return None if uncounted or _cell(row, "oversell").casefold() in {"continue", *YES} else False

@@ -22,7 +22,10 @@ _BLOCK = 128
 
 
 def convert(source: Path, target: Path, yes: int, no: int) -> None:
-    """The model takes `tokens`, and gives the log-odds of `yes` against `no`, then its state."""
+    """The model takes `tokens`, and gives two results.
+
+    One is the log-odds of `yes` against `no`, then its last state. The other is each token's state.
+    """
 
     def weights(name: str) -> NDArray[np.float32]:
         with safe_open(source, "numpy") as file:  # anew, or all of it would stay in memory
@@ -30,14 +33,18 @@ def convert(source: Path, target: Path, yes: int, no: int) -> None:
 
     with target.with_suffix(".weights").open("wb") as stored:
         graph = _Graph(weights, stored)
-        last = graph.decoder(graph.encoder("tokens"))
+        encoded = graph.encoder("tokens")
+        last = graph.decoder(encoded)
         odds = graph.op("MatMul", last, np.subtract(*weights("lm_head")[[yes, no]])[:, None])
         reading = graph.op("Concat", odds, last, axis=1)
     whole = helper.make_graph(
         graph.nodes,
         "reranker",
         [helper.make_tensor_value_info("tokens", TensorProto.INT64, ["length"])],
-        [helper.make_tensor_value_info(reading, TensorProto.FLOAT, [1, None])],
+        [
+            helper.make_tensor_value_info(each, TensorProto.FLOAT, None)
+            for each in (reading, encoded)
+        ],
         graph.constants,
     )
     opsets = [helper.make_opsetid("", 20), helper.make_opsetid("com.microsoft", 1)]

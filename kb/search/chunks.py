@@ -4,7 +4,7 @@ import hashlib
 import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -13,12 +13,15 @@ from kb.catalogue.prices import MONEY, price_of
 from kb.catalogue.products import Listing
 from kb.embedding import HalfVectors, Vectors
 from kb.reading.documents import Document
-from kb.reading.outline import Section
+from kb.reading.outline import OutlineLine, Section
 from kb.reading.quotable import sentences, split
+from kb.search.implied import implied_by
 from kb.search.words import keywords, stem, terms, tokens
 
 _LONGEST = 1200
 _PRICE_LINE = 4
+_DESCRIBED = 3
+"""The words, beside its name and price, from which a line of a list describes its product."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,7 +59,8 @@ class Chunk:
 
     @cached_property
     def keywords(self) -> tuple[str, ...]:
-        return tuple(set(map(sys.intern, keywords(" ".join((*self.headings, *self.sentences))))))
+        text = " ".join((*self.headings, *self.sentences))
+        return tuple(set(map(sys.intern, (*keywords(text), *implied_by(text)))))
 
     @cached_property
     def terms(self) -> frozenset[str]:
@@ -136,7 +140,7 @@ def _chunks(document: Document) -> Iterator[Chunk]:
     names = {listing.name for listing in document.listings}
     goods = {listing.name for listing in document.listings if not listing.may_be_a_page}
     prices = {listing.name: listing for listing in document.listings if not listing.wording}
-    for section in document.sections:
+    for section in (part for each in document.sections for part in _by_product(each, goods)):
         time.sleep(0)  # lets the thread that is answering a customer have the interpreter
         headings = _headings(document, section, names)
         product = next((heading for heading in reversed(headings) if heading in names), "")
@@ -155,6 +159,32 @@ def _chunks(document: Document) -> Iterator[Chunk]:
                 rows.intersection(texts),
                 leads,
             )
+
+
+def _by_product(section: Section, goods: set[str]) -> Iterator[Section]:
+    """In a list or table of products, each one's line is that product's page."""
+    own: dict[str, list[OutlineLine]] = {}
+    for line in section.lines if goods and goods.isdisjoint(section.headings) else ():
+        own.setdefault(_described_in(line, goods), []).append(line)
+    rest = own.pop("", [])
+    if len(own) < 2:
+        yield section
+        return
+    yield replace(section, lines=tuple(rest))
+    yield from (Section((*section.headings, name), tuple(lines)) for name, lines in own.items())
+
+
+def _described_in(line: OutlineLine, goods: set[str]) -> str:
+    name = _opening_name(line.text, goods)
+    said = " ".join(cell for _, cell in line.cells) or line.text
+    about = [word for word in keywords(MONEY.sub("", said.removeprefix(name))) if word.isalpha()]
+    return name if len(about) >= _DESCRIBED else ""
+
+
+def _opening_name(text: str, names: set[str]) -> str:
+    """The product with which a text that has a price begins, or ""."""
+    starts = (text[:end] for end in range(80, 0, -1)) if MONEY.search(text) else ()
+    return next((start for start in starts if start in names), "")
 
 
 def _is_listed(text: str, listing: Listing | None) -> bool:
@@ -187,5 +217,4 @@ def _headings(document: Document, section: Section, names: set[str]) -> tuple[st
 
 def _without_price(heading: str, names: set[str]) -> str:
     """What stands under "Oak Desk: £240" describes the Oak Desk."""
-    starts = (heading[:end] for end in range(80, 0, -1)) if MONEY.search(heading) else ()
-    return next((start for start in starts if start in names), heading)
+    return _opening_name(heading, names) or heading

@@ -2,8 +2,8 @@
 
 import math
 import time
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -49,24 +49,27 @@ class Signs(NamedTuple):
     """On that page, a weak likeness says more than elsewhere, and a strong one less."""
     other: float
     """It describes a product that nobody named."""
+    hinted: float
+    """The question has a word of that product's name."""
     base: float = 1.0
 
 
 # For the log-odds of a right answer, from `python -m bench.fit_search`.
 WEIGHTS = Signs(
-    nearest=4.0,
-    titled=8.4,
-    whole=3.3,
+    nearest=5.2,
+    titled=7.1,
+    whole=2.2,
     found=0.9,
-    lacking=-4.7,
-    lacking_asked=-2.3,
-    heading=0.4,
-    length=0.8,
-    aside=-0.8,
-    own=3.7,
-    own_nearest=-3.8,
-    other=-1.7,
-    base=-9.3,
+    lacking=-5.0,
+    lacking_asked=-0.8,
+    heading=0.1,
+    length=0.6,
+    aside=-1.2,
+    own=3.1,
+    own_nearest=-2.7,
+    other=-1.6,
+    hinted=2.2,
+    base=-7.6,
 )
 
 
@@ -83,6 +86,8 @@ class Query:
     """It names or points to `products`, rather than merely following talk of them."""
     beside: Collection[str] = ()
     """Other products that it names, as in "which strap fits the Sandhill?"."""
+    hinted: Mapping[str, Vectors] = field(default_factory=dict)
+    """Products that it may call by a word of their names, each with its vector in that case."""
 
 
 @dataclass(frozen=True)
@@ -116,6 +121,10 @@ class Index:
     def describing(self, product: str) -> list[Chunk]:
         return [self.chunks[at] for at in self._of_product.get(product, ())]
 
+    def general_with(self, term: str) -> list[Chunk]:
+        """The sections that use it, apart from the products' own."""
+        return [self.chunks[at] for at in self._with_term.get(term, ()) if not self._goods[at]]
+
     def first_under(self, chunk: Chunk) -> Chunk | None:
         """The subsection that comes straight after it."""
         after = self._after.get(chunk)
@@ -125,11 +134,11 @@ class Index:
         """The likeliest sections first."""
         if not self.chunks:
             return []
-        own, beside = (
+        own, beside, hinted = (
             {at for name in names for at in self._of_product.get(name, ())}
-            for names in (query.products, query.beside)
+            for names in (query.products, query.beside, query.hinted)
         )
-        named = np.fromiter(own | beside, np.intp)
+        named = np.fromiter(own | beside | hinted, np.intp)
         wanted = ~self._goods | (not query.pointed)
         wanted[named] = True
         nearest = self._nearest(query.vector, np.flatnonzero(wanted))
@@ -163,6 +172,9 @@ class Index:
         else:
             cosines = rows @ query.vector
             titled = float((unit(rows[2:] + _TITLE * title) @ query.vector).max())
+        hinted = chunk.product in query.hinted and not own
+        if hinted:
+            cosines = np.maximum(cosines, rows @ query.hinted[chunk.product])
         owned = own * (1.0 if query.pointed else _IN_FOCUS)
         is_other = chunk.is_on_goods and not (own or beside)
         heading = [
@@ -182,6 +194,7 @@ class Index:
             own=owned,
             own_nearest=owned * titled,
             other=is_other * (_ELSEWHERE if query.products else 1.0),
+            hinted=hinted,
         )
         odds = sum(sign * weight for sign, weight in zip(signs, WEIGHTS, strict=True))
         return Hit(chunk, signs, odds, cosines)

@@ -152,3 +152,55 @@ async def test_a_rule_that_many_pages_repeat_is_still_quoted(shop_with):
     pages = ("returns", "terms", "help", "about", "buying", "guide", "promise", "contact")
     shop = shop_with({f"{page}.md": f"# {page.title()}\n\n{rule}\n" for page in pages})
     assert (await shop.quote("How long do I have to return something?")).count(rule) == 1
+
+
+CINEMA = {
+    "products.csv": "name,price,description,options,stock\n"
+    'Usher Pocket Torch,"$1,200",Brass body weighing 90 grams,teal; mustard,in stock\n'
+    "Matinee Popcorn Tub,$6,Holds two litres,,sold out\n"
+    "Shipping Crate Seat,$75,Made of pine,,back in May\n",
+    "delivery.md": "# Shipping\n\nEvery parcel travels for a flat $5.",
+}
+
+
+@pytest.mark.parametrize(
+    ("question", "fact"),
+    [
+        ("usher price", "costs $1,200.00"),
+        ("matinee available?", "out of stock"),
+        ("usher colours", "teal; mustard"),
+        ("how much is shipping", "flat $5"),
+        ("when is the seat back", "back in May"),
+    ],
+)
+async def test_one_word_may_name_a_product_of_a_plain_list(shop_with, reranker, question, fact):
+    assert fact in await shop_with(CINEMA, reranker=reranker).quote(question)
+
+
+@pytest.mark.parametrize("question", ["do you sell pocket knives", "how much is pocket money"])
+async def test_a_word_of_a_name_is_not_always_the_product(shop_with, reranker, question):
+    assert not await shop_with(CINEMA, reranker=reranker).quote(question)
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "- Alder Red, $16. Aged in French oak.\n- Birch White, $12. Crisp, aged in steel.",
+        "| Product | Price | Details |\n|---|---|---|\n| Alder Red | $16 | Aged in French oak |\n"
+        "| Birch White | $12 | Crisp, aged in steel |",
+    ],
+)
+async def test_each_line_of_a_list_describes_only_its_own_product(shop_with, body):
+    quote = await shop_with({"list.md": f"# Our range\n\n{body}"}).quote("is the alder red aged")
+    assert "French oak" in quote
+    assert "steel" not in quote
+
+
+async def test_the_word_of_a_tables_heading_picks_no_row(shop_with):
+    rates = "# Shipping\n\n| To | Cost |\n|---|---|\n| Germany | €9 |\n| Sofas | No free shipping |"
+    assert "€9" in await shop_with({"shipping.md": rates}).quote("How much is shipping to Germany?")
+
+
+async def test_an_address_is_found_without_the_word(shop_with):
+    about = {"about.md": "# Our story\n\nWe began in 1990. Write to hello@alder.example any time."}
+    assert "hello@alder.example" in await shop_with(about).reach("whats your email")

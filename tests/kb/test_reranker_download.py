@@ -9,7 +9,7 @@ from types import SimpleNamespace
 import pytest
 from aiohttp import test_utils, web
 
-from kb.reranker.model import AnswerReader
+from kb.reranker.model import AnswerReader, folder
 from tests.processes import ROOT, environment
 
 
@@ -60,3 +60,22 @@ def test_it_does_not_start_a_download_that_would_fill_the_disk(tmp_path, monkeyp
     monkeypatch.setattr(shutil, "disk_usage", lambda _: nearly_full)
     with pytest.raises(OSError, match="2 GB"):
         AnswerReader()
+
+
+def test_a_damaged_copy_is_fetched_again(reader, tmp_path, monkeypatch):
+    whole = folder()
+    monkeypatch.setenv("DESKHAND_CACHE_DIR", str(tmp_path))
+    folder().mkdir(parents=True)
+    (folder() / "model.onnx").write_bytes(b"cut short")
+
+    def fetch(model, name, revision, local_dir):
+        (local_dir / ".cache").mkdir(parents=True, exist_ok=True)
+        shutil.copy(whole / "tokenizer.json", local_dir / name)
+
+    def convert(source, target, yes, no):
+        for file in whole.glob("model.*"):
+            shutil.copy(file, target.parent)
+
+    monkeypatch.setattr("huggingface_hub.hf_hub_download", fetch)
+    monkeypatch.setattr("kb.reranker.convert.convert", convert)
+    assert AnswerReader().read("How heavy is it?", "It weighs 3 kg.")[0] > 0
