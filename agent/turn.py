@@ -211,7 +211,9 @@ class Turn:
         if self.paragraphs:
             if not (self.model_has_read or self.urgent):
                 self.offer_tools()
-            for recall in self.library.recalls_in(self.text):
+            # Beside a proved order, "my serum" is the one in it, whose recall its flow gives.
+            loosely = not any(call.name == "read_order" for call in self.context.meter.tools)
+            for recall in self.library.recalls_in(self.text, loosely=loosely):
                 self.warn(recall)
             customer["asking"] = self.asking
             # A photo waits only while the desk is still asking what it is about.

@@ -138,9 +138,9 @@ class Library:
             return None
         return PolicyText(path, document.text, document.settings.returns)
 
-    def policy_on(self, question: str) -> str:
+    def policy_on(self, question: str, rather_than: str) -> str:
         """The returns policy's words on this; "" if it has none. Asks no remote service."""
-        return finder.quote_from(self._snapshot, self._policy_path, question)
+        return finder.quote_from(self._snapshot, self._policy_path, question, rather_than)
 
     def recall_for(self, item_name: str, sku: str = "") -> Passage | None:
         catalogue = self._snapshot.catalogue

@@ -31,7 +31,8 @@ from tools.ledger.request import Request
 # A direct message is one conversation for weeks, and a later message may be about anything.
 SUMMARY_SECONDS = 24 * 3600
 _REASON_SHOWN = 300
-_POSTAGE = "Who pays for return shipping?"
+# A policy that is silent on postage still has a paragraph that is nearest to the question.
+_POSTAGE, _WHAT_GOES_BACK = "Who pays for return shipping?", "Which items can I return?"
 # What they can ask for instead, when it is too late or too early.
 _INSTEAD: dict[tuple[str, str], Kind] = {
     ("shipped", "cancel"): "return",
@@ -128,7 +129,7 @@ async def _on_sending_back(turn: Turn, shown: Quote) -> str:
         return ""
     if not shown.send_back and read_policy(library.policy()).rules.settles_sending_back:
         return voice("quote_no_send_back")
-    postage = await library.run(library.policy_on, _POSTAGE)
+    postage = await library.run(library.policy_on, _POSTAGE, _WHAT_GOES_BACK)
     for said in (shown.send_back, *(rule.passage for rule in shown.rules)):
         postage = postage.replace(said, "")
     parts = {"quote_send_back": shown.send_back, "quote_postage": postage.strip()}

@@ -217,7 +217,7 @@ def _warnings(request: Request) -> Iterator[str]:
         )
     if request.exception:
         why = _EXCEPTIONS[request.exception]
-        yield f":warning: *Exception:* the rules would refuse this, but it is {why}."
+        yield f":warning: *Exception:* it is {why}. Otherwise the rules would refuse it."
     if request.unchecked:
         yield f":warning: *Unchecked:* {_UNCHECKED[request.unchecked]}. Please judge it yourself."
     if _must_be_stopped(request):
@@ -265,7 +265,7 @@ def _rules(request: Request) -> Iterator[str]:
             if rule.age_days is None
             else f" This is day {rule.age_days} from {rule.window_from}."
         )
-        yield f"*Rule:* none applies, so it is for you to judge.{age}"
+        yield f"*Rule:* Deskhand checks none for this. Judge it by your own policies.{age}"
         return
     yield from (_applied(each, request.left_out) for each in request.rules)
     if request.waiting_for == "manager" and not (request.send_back or request.is_done):

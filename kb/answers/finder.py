@@ -88,15 +88,18 @@ def section(snapshot: Snapshot, chunk_id: str) -> Findings:
     return replace(_findings(reply, reply.products, recalls), passages=passages)
 
 
-def quote_from(snapshot: Snapshot, path: str, text: str) -> str:
-    """That document's likeliest paragraph, if its section is more likely than not to answer."""
+def quote_from(snapshot: Snapshot, path: str, text: str, rather_than: str) -> str:
+    """That document's likeliest paragraph, unless it is nearer to the question `rather_than`."""
     question = read_question(snapshot, text, [])
     hits = sections.search(snapshot, question)
     best = next((hit for hit in hits if hit.chunk.document.path == path), None)
     if best is None or best.odds <= 0:
         return ""
     scores = sentence_scores(best, question.query.keywords)
-    return quote(snapshot, best.chunk, paragraph_of(best.chunk, scores.index(max(scores)))).text
+    at, meaning = scores.index(max(scores)), snapshot.embedder.embed_query
+    if meaning(best.chunk.sentences[at]) @ (meaning(text) - meaning(rather_than)) <= 0:
+        return ""
+    return quote(snapshot, best.chunk, paragraph_of(best.chunk, at)).text
 
 
 def look_up(snapshot: Snapshot, text: str, focus: Sequence[str]) -> tuple[Passage, ...]:

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.bot.outfitters import EMAIL, JACKET, UMBRELLA, orders, write_shop
+from tests.bot.outfitters import EMAIL, JACKET, PRODUCTS, UMBRELLA, orders, write_shop
 
 RULES = "  products: {jackets: 100, kayaks: 7}\n"
 
@@ -79,3 +79,27 @@ async def test_a_summary_says_why_it_is_less_than_the_items(harness, tmp_path):
     (tmp_path / "orders/orders.json").write_text(json.dumps([orders()[1] | {"refunded": "4.00"}]))
     summary = await (await harness.start()).chat().say("Please cancel order OF-2002")
     assert "Already refunded, or not paid: -$4.00" in summary and "Total: $116.00" in summary
+
+
+async def test_a_policy_that_is_silent_on_postage_is_not_quoted_for_it(harness, tmp_path):
+    harness.shop, harness.jordan.email = write_shop(tmp_path), EMAIL
+    (tmp_path / "docs/returns-policy.md").write_text(
+        "---\nreturns:\n  window_days: 30\n---\n# Returns\n\n"
+        "We do not accept returns of items that have been worn.\n"
+    )
+    chat = (await harness.start()).chat()
+    await chat.say("I want to exchange the jacket from OF-2001")
+    summary = await chat.click("Medium")
+    assert "within the 30-day" in summary and "worn" not in summary
+
+
+async def test_a_loose_name_beside_an_order_is_that_orders_product(harness, tmp_path):
+    harness.shop, harness.jordan.email = write_shop(tmp_path), EMAIL
+    (tmp_path / "docs/products.csv").write_text(f"{PRODUCTS}Down Jacket,,DJ,200.00,4\n")
+    (tmp_path / "docs/recall.md").write_text(
+        "---\nkind: recall\nproducts: [Down Jacket]\n---\n# Recall\nIts zip can break."
+    )
+    shop = await harness.start()
+    assert "zip can break" in await shop.chat().say("how do I wash my jacket?")
+    reply = await shop.chat().say("I want to return my jacket from OF-2001")
+    assert "Rain Jacket" in reply and "zip can break" not in reply
