@@ -85,7 +85,7 @@ async def test_a_policy_that_is_silent_on_postage_is_not_quoted_for_it(harness, 
     harness.shop, harness.jordan.email = write_shop(tmp_path), EMAIL
     (tmp_path / "docs/returns-policy.md").write_text(
         "---\nreturns:\n  window_days: 30\n---\n# Returns\n\n"
-        "We do not accept returns of items that have been worn.\n"
+        "You can return any unworn item of a delivered order.\n"
     )
     chat = (await harness.start()).chat()
     await chat.say("I want to exchange the jacket from OF-2001")
