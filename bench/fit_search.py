@@ -123,15 +123,14 @@ async def left_out(data, load):
     """Each shop's results with weights that were fitted to the others, at several thresholds."""
     found = await section_cases(data, load)
     first, second = await both_looks(found)
-    last = second_look if second else sections
-    results = {sure: [] for sure in sorted({0.5, 0.6, 0.8, last.SURE})}
+    results = {sure: [] for sure in (0.7, sections.SURE)}
     for shop, (library, _) in found.items():
         with (
             patch.object(index, "WEIGHTS", first_weights(first, but=shop)),
             patch.object(second_look, "WEIGHTS", second and second_weights(second, but=shop)),
         ):
             for sure, own in results.items():
-                with patch.object(last, "SURE", sure):
+                with patch.object(sections, "SURE", sure):
                     own += await answers.outcomes((library, *c) for c in answers.questions_of(shop))
     for sure, own in results.items():
         for name, marks in answers.graded(f"sure at {sure}", own):

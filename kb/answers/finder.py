@@ -188,8 +188,7 @@ def _from_sections(snapshot: Snapshot, attempt: Attempt, judge: Judge | None) ->
     if leads and judge:
         hits[0] = second_look.led(question, hits[0], leads, judge)
     if judge and (doubted or leads):
-        sure = second_look.SURE if doubted else sections.SURE
-        reply = sections.from_sections(snapshot, question, hits, sure)
+        reply = sections.from_sections(snapshot, question, hits)
     return replace(
         attempt,
         hits=[*hits, *attempt.hits] if judge else hits,  # what either favours is worth a button

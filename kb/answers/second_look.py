@@ -18,8 +18,6 @@ from kb.search.index import Hit
 Judge = Callable[[str, str], Vectors]
 """For a question and a text, the log-odds that the text answers it, and the model's state."""
 
-SURE = 0.7
-"""The chance of being right at which a section that was read is quoted."""
 _MOST_READ, _MOST_LEADS = 6, 3
 _CLOSE_SCORE = 0.3
 _PER_SCORE = 6.0

@@ -59,14 +59,12 @@ def without_copies(snapshot: Snapshot, hits: Sequence[Hit]) -> list[Hit]:
     return kept
 
 
-def from_sections(
-    snapshot: Snapshot, question: Question, hits: Sequence[Hit], sure: float = SURE
-) -> Reply | None:
+def from_sections(snapshot: Snapshot, question: Question, hits: Sequence[Hit]) -> Reply | None:
     hits = [hit for hit in hits if hit.odds > _NEGLIGIBLE and may_answer(snapshot, question, hit)]
     if not hits:
         return None
     best, chosen = hits[0], _likeliest(snapshot, question, hits)
-    if _chance([hit for hit, _ in chosen], hits) < sure:
+    if _chance([hit for hit, _ in chosen], hits) < SURE:
         return None
     if best.signs.other and question.points_back:
         return None

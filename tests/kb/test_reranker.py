@@ -42,13 +42,7 @@ async def test_it_answers_what_the_search_only_offers(shop_with, reranker):
     assert "three AAA" in await shop_with(FILES, reranker=reranker).quote(DOUBTFUL)
 
 
-@pytest.mark.parametrize(
-    "how",
-    [
-        "",
-        pytest.param(" by usb", marks=pytest.mark.xfail(strict=True, reason="too many words fit")),
-    ],
-)
+@pytest.mark.parametrize("how", ["", " by usb"])
 async def test_it_holds_back_a_quote_that_is_only_on_the_subject(shop_with, reranker, how):
     question = f"how long does the lamp take to charge{how}"
     assert "USB-C" in await shop_with(FILES).quote(question)
