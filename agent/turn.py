@@ -70,6 +70,7 @@ class Turn:
         self.focus, self.asked = state["focus"], state["asked"]
         self.touched: set[str] = set()  # the flows that this turn has opened or changed
         self.known_orders: set[str] = set()  # the only numbers that a model may use
+        self.owned: set[str] = set()  # the products in the orders that this turn has read
         self.transfer = ""  # the node that a model has passed the turn to
         self.unanswered = False  # a model has said that the documents fall short
         self.model_has_read = False  # and could have called for a person
@@ -211,9 +212,7 @@ class Turn:
         if self.paragraphs:
             if not (self.model_has_read or self.urgent):
                 self.offer_tools()
-            # Beside a proved order, "my serum" is the one in it, whose recall its flow gives.
-            loosely = not any(call.name == "read_order" for call in self.context.meter.tools)
-            for recall in self.library.recalls_in(self.text, loosely=loosely):
+            for recall in self.library.recalls_in(self.text, owned=self.owned):
                 self.warn(recall)
             customer["asking"] = self.asking
             # A photo waits only while the desk is still asking what it is about.

@@ -154,12 +154,14 @@ class Library:
         notices = self._snapshot.catalogue.recalls
         return [notice.passage() for notice in notices] if len(notices) <= _FEW_RECALLS else []
 
-    def recalls_in(self, text: str, *, loosely: bool = True) -> tuple[Passage, ...]:
+    def recalls_in(
+        self, text: str, *, owned: Collection[str] = (), loosely: bool = True
+    ) -> tuple[Passage, ...]:
         """The current recalls of what a text names, or of its batch codes.
 
         Unless `loosely`, a word that fits several products, such as "a sauce", names none.
         """
-        return self._snapshot.catalogue.recalls_in(text, loosely=loosely)
+        return self._snapshot.catalogue.recalls_in(text, owned=owned, loosely=loosely)
 
     def products_among(self, passages: Sequence[Passage]) -> list[str]:
         """The products whose cards or pages these are."""
@@ -201,15 +203,12 @@ class Library:
         return choices_of(catalogue, catalogue.ordered_as(item_name, sku))
 
     def choices_in(self, text: str, owned: Collection[str] = ()) -> list[Choice]:
-        """Every variant of the products that a message names, or gives the code of.
-
-        Of several that a name fits, such as "the camera", it means any that is in `owned`.
-        """
+        """Every variant of the products that a message names, or gives the code of."""
         catalogue = self._snapshot.catalogue
         codes = (word for word in text.split() if any(map(str.isdigit, word)))
         named = [product for code in codes for product in catalogue.names.called(code)]
         for mention in catalogue.names.in_question(text):
-            named += [p for p in mention.products if p.name in owned] or mention.products
+            named += mention.meant(owned)
         return choices_of(catalogue, dict.fromkeys(named))
 
     def picked(self, text: str, names: Sequence[str]) -> list[int]:

@@ -138,6 +138,7 @@ async def _fit_the_kind(turn: Turn, flow: Flow, order: Order) -> None:
 
 def _warn_of_recalls(turn: Turn, order: Order) -> None:
     for item in order.items:
+        turn.owned.update(each.product for each in turn.library.choices_for(item.name, item.sku))
         recall = turn.library.recall_for(item.name, item.sku)
         if recall and (told := f"{order.number} {recall.source}") not in turn.customer["warned"]:
             turn.customer["warned"].append(told)

@@ -82,7 +82,7 @@ class Escalation:
             lead = share - min(max(share - shares[0], 0) / 2, _MOST_DISCOUNT) - ALARM_FROM[reason]
             if reason == "danger" and each["danger"] < _SURE_OF_HARM:
                 reason = "possible_harm"
-            prompt = IS_ALARMING.prompt(_to_read(parts[0], part))
+            prompt = IS_ALARMING.prompt(part)
             alarms.append(Suspicion(reason, _LOG_ODDS_PER_SHARE * lead, IS_ALARMING, prompt))
         strongest = max(alarms, key=lambda alarm: alarm.lead)
         held = [alarm.reason for alarm in alarms if alarm.lead >= 0]

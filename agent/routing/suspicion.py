@@ -48,4 +48,6 @@ class Suspicion(NamedTuple):
         return abs(self.lead) < self.question.doubt
 
     def lead_after(self, reading: Vectors) -> float:
-        return self.lead + self.question.say(reading)
+        """A report of harm that holds is never talked down."""
+        lead = self.lead + self.question.say(reading)
+        return max(lead, self.lead) if self.reason in ("danger", "possible_harm") else lead

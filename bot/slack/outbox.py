@@ -13,7 +13,7 @@ import aiohttp
 from redis.asyncio import Redis
 from slack_sdk.errors import SlackClientError
 
-from bot.queue.lanes import HELD, Batch, Lease
+from bot.queue.lanes import HELD, REMEMBER_SECONDS, Batch, Lease
 from bot.queue.workers import Later, Workers
 from bot.slack import blocks
 from bot.slack.alerts import Alerts
@@ -138,7 +138,10 @@ class _Delivery:
         """A worker that took over during a stall may have posted it too. The first copy stays."""
         held = HELD.set(None)  # taking back its own post needs no lease
         try:
-            first = min([ts, *self._copies(await self._own_messages())], key=Decimal)
+            # An alert's id comes again once the lane has forgotten it.
+            oldest = Decimal(ts) - REMEMBER_SECONDS
+            copies = self._copies(await self._own_messages())
+            first = min([ts, *(each for each in copies if Decimal(each) > oldest)], key=Decimal)
             if first != ts:
                 await self._api.read("chat.delete", channel=channel, ts=ts)
         except (SlackRefused, SlackUnreachable):

@@ -1,6 +1,6 @@
 """The products of the current documents, at today's prices."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -85,12 +85,17 @@ class Catalogue:
         )
 
     def recalls_in(
-        self, text: str, also: Sequence[Product] = (), *, loosely: bool = True
+        self,
+        text: str,
+        also: Sequence[Product] = (),
+        *,
+        owned: Collection[str] = (),
+        loosely: bool = True,
     ) -> tuple[Passage, ...]:
         """A loose name such as "my serum" is enough, unless it fits a whole range."""
         mentions = self.names.in_question(text) if self.recalls else []
         most = MOST_CHOICES if loosely else 1
-        named = (p for m in mentions if len(m.products) <= most for p in m.products)
+        named = (p for m in mentions if len(m.products) <= most for p in m.meant(owned))
         found = {each.source: each for each in self.recalls_of([*also, *named])}
         cited = (recall.passage() for recall in self.recalls if recall.is_cited_in(text))
         return (*found.values(), *(each for each in cited if each.source not in found))

@@ -45,6 +45,10 @@ class Mention:
     by_kind: bool = False
     """One word such as "shampoo", which names a kind of product as well as a product."""
 
+    def meant(self, owned: Collection[str]) -> tuple[Product, ...]:
+        """Of several that it fits, such as "the camera", any that the customer has ordered."""
+        return tuple(each for each in self.products if each.name in owned) or self.products
+
 
 @dataclass(frozen=True, slots=True, eq=False)
 class _Name:

@@ -34,7 +34,7 @@ class Reranker:
         self._waiting = 0
 
     async def run(self, work: Callable[[Judge], _Result]) -> _Result | None:
-        """None while the model is missing or busy."""
+        """None while the model is missing or busy, and if it fails."""
         return await self._with_reader(lambda reader: work(reader.read))
 
     async def ask(self, prompt: str) -> Vectors | None:
@@ -47,6 +47,9 @@ class Reranker:
         self._waiting += 1
         try:
             return await asyncio.wrap_future(self._thread.submit(work, reader))
+        except Exception:  # the message is still answered, or escalated, without it
+            log.exception("reranker_failed")
+            return None
         finally:
             self._waiting -= 1
 

@@ -19,6 +19,13 @@ def urgent_cards(harness):
     return [card for card in harness.cards() if "Urgent" in card.visible_text]
 
 
+async def start_with_reranker(harness):
+    await harness.start(rerank=True)
+    async with asyncio.timeout(60):  # a reply does not wait long for the model to load
+        while not await harness.desk.conversations.services.knowledge.reranker.run(bool):
+            await asyncio.sleep(0.1)
+
+
 async def test_each_kind_is_escalated_and_only_harm_gets_the_emergency_advice(shop):
     for words, why in (
         (HURT, "harm"),
@@ -169,14 +176,23 @@ async def test_without_a_chat_model_the_reranker_reads_a_message_near_a_subject(
     harness, reader, tmp_path, subject, urgent, ordinary
 ):
     (harness.own_shop(tmp_path) / "guidance.md").write_text(f"Escalate these:\n- {subject}\n")
-    await harness.start(rerank=True)
-    async with asyncio.timeout(60):  # a reply does not wait long for the model to load
-        while not await harness.desk.conversations.services.knowledge.reranker.run(bool):
-            await asyncio.sleep(0.1)
+    await start_with_reranker(harness)
     await harness.chat().say(ordinary)
     assert not urgent_cards(harness)
     await harness.chat(harness.sam).say(urgent)
     assert "guidance" in urgent_cards(harness)[0].visible_text
+
+
+async def test_the_reranker_lets_no_pleasantry_drown_a_report_of_harm(harness, reader):
+    await start_with_reranker(harness)
+    for words in (
+        "Thanks for the fast shipping! My puppy ate the whole tub. Is the mask back in stock?",
+        "Love the shampoo, smells great! My son drank some though. Do you ship to Canada?",
+        "Lovely lamp, thanks! The plug melted last night. Do you sell spare bulbs?",
+        "Really happy with the order. The oil gave me hives though. How much is the comb?",
+        "I found glass in the jar",
+    ):
+        assert "as urgent" in await harness.chat().say(words)
 
 
 async def test_a_model_can_escalate_but_not_talk_an_injury_away(harness, bedrock):

@@ -103,3 +103,5 @@ async def test_a_loose_name_beside_an_order_is_that_orders_product(harness, tmp_
     assert "zip can break" in await shop.chat().say("how do I wash my jacket?")
     reply = await shop.chat().say("I want to return my jacket from OF-2001")
     assert "Rain Jacket" in reply and "zip can break" not in reply
+    reply = await shop.chat().say("Where is order OF-2004? Also the zip on my jacket broke.")
+    assert "Lantern" in reply and "zip can break" in reply

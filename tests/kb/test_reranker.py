@@ -98,3 +98,7 @@ async def test_in_a_rush_the_rest_go_without_it(reader):
     assert await asyncio.gather(*rush[4:]) == [None, None]
     gate.set()
     assert await asyncio.gather(*rush[:4]) == [True] * 4
+
+
+async def test_a_reading_that_fails_is_no_reading(reranker):
+    assert await reranker.run(lambda judge: 1 / 0) is None
