@@ -182,17 +182,19 @@ def _product(path: str, rows: list[Row], currency: str, mark: DecimalMark | None
     )
     described = (html_to_markdown(text) if "<" in text else text for text in texts if text)
     text = "\n\n".join(described)
-    for detail in _details(first):  # in the same paragraph, or a brief one would pass for a heading
+    for detail in _details(rows):  # in the same paragraph, or a brief one would pass for a heading
         text = f"{text}{'.' * text[-1:].isalnum()} {detail}."
     return Exported(listing, text.strip())
 
 
-def _details(row: Row) -> Iterator[str]:
+def _details(rows: list[Row]) -> Iterator[str]:
     """What a plain list says in words, such as its colours or "back in May"."""
-    yield from (f"{name.title()}: {row.cells[name]}" for name in _DETAILS if row.cells.get(name))
-    stock = _cell(row, "quantity")
-    if stock[:1].isalpha() and stock.casefold() not in _STOCK_IN_WORDS:
-        yield f"Stock: {stock}"
+    cells = rows[0].cells
+    yield from (f"{name.title()}: {cells[name]}" for name in _DETAILS if cells.get(name))
+    for row in rows:
+        stock, label = _cell(row, "quantity"), _label(row, rows[0])
+        if stock[:1].isalpha() and stock.casefold() not in _STOCK_IN_WORDS:
+            yield f"Stock of {label}: {stock}" if label else f"Stock: {stock}"
 
 
 def _variants(rows: list[Row], currency: str, mark: DecimalMark | None) -> Iterator[Variant]:

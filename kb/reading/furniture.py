@@ -12,6 +12,7 @@ from kb.catalogue.prices import MONEY
 from kb.reading.nodes import (
     HEADINGS,
     ancestors,
+    beside,
     inside,
     names_of,
     remove,
@@ -26,7 +27,7 @@ _LANDMARKS = (
 )
 # Matched against each id and class, as "site header" for `site-header` or `siteHeader`.
 _NAMED = re.compile(
-    r"\b(?:(?:bread)?crumbs?|newsletter|"
+    r"\b(?:bread ?crumbs?|^crumbs?|newsletter|"
     r"(?:mini|ajax|side|header) ?cart|(?<!to )cart (?:drawer|notification|popup|dropdown|preview)|"
     r"form (?:success|errors?)|success message|feedback bar|"
     r"announcement|cookies? (?:banner|bar|notice|consent|popup|law)|consent|modal|popup|offcanvas|"
@@ -44,7 +45,7 @@ _STATE = re.compile(r"^(?:has|no|with|is|show|enable)\b|[:\[]")
 _OTHER_PRODUCTS = re.compile(
     r"(?i)(?:related|similar|recommended|more|other) (?:products|items)|you (?:may|might) also"
     r"|recently viewed|(?:customers|people) (?:also|who)|frequently bought|(?:customer )?reviews\b"
-    r"|testimonials|what (?:\w+ ){1,4}say(?:ing)?\b|we also recommend"
+    r"|testimonials|what (?!do)(?:\w+ ){1,4}say(?:ing)?(?: about us)?\W*$|we also recommend"
 )
 _ORDER_FORM = "form[action*=add], form.cart, form[class*=product], form[id*=product]"
 _NO_PRODUCT = re.compile(
@@ -112,10 +113,11 @@ def _is_tab_row(tabs: LexborNode) -> bool:
 
 
 def _box(form: LexborNode) -> LexborNode:
-    """A form with its greeting and its links."""
+    """A form with its greeting and its links, but no sentence beside it."""
     for above in ancestors(form):
         is_page = above.tag in ("body", "main") or above.css_first("h1")
-        if is_page or len(text_of(above)) > len(text_of(form)) + 100:
+        more = text_of(above).replace(text_of(form), "", 1)
+        if is_page or len(more) > 100 or "." in more:
             break
         form = above
     return form
@@ -230,9 +232,15 @@ def remove_teasers(root: LexborNode) -> list[Teaser]:
 
 
 def _card_name(card: LexborNode) -> str:
-    """Empty also if the amount may be only the lowest of several."""
+    """Empty also if the amount may be the lowest of several, a discount or an instalment."""
     if re.search(rf"(?i)\b(?:from|over|under|save)\W*(?:{MONEY.pattern})", text_of(card)):
         return ""
+    for node in card.traverse(include_text=True):
+        money = node.is_text_node and MONEY.search(node.text())
+        if money and node.parent:
+            after = money.string[money.end() :].strip() or beside(node, "next")
+            if re.search(r"[^\W\d]", after or beside(node.parent, "next")):
+                return ""
     names = (
         text_of(each)
         for selector in ("h2, h3, h4, h5, h6", "[class*=name i], [class*=title i]", "a, p")

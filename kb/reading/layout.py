@@ -43,7 +43,7 @@ def place_labels(root: LexborNode, title: LexborNode | None) -> None:
         if not is_label or box.mem_id == root.mem_id or not text_of(box).startswith(text):
             continue
         is_title = title and heading.mem_id == title.mem_id
-        is_new = re.search(r"[^\W\d]", text) and not terms(text) & terms(said)
+        is_new = re.search(r"[^\W\d]", text) and terms(text) - terms(said)
         if _VALUE.search(text) and not text.isdigit():
             heading.insert_after(label)
         elif is_new and not (is_title or said.endswith("?") or _is_card(box)):

@@ -7,6 +7,7 @@ from typing import Literal
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
+INLINE = ("a", "b", "strong", "em", "i", "u", "font", "small", "span", "label", "-text")
 
 
 def text_of(node: LexborNode | None) -> str:
@@ -40,6 +41,16 @@ def sibling(node: LexborNode, side: Literal["prev", "next"]) -> LexborNode | Non
     while other is not None and not other.is_element_node:
         other = getattr(other, side)
     return other
+
+
+def beside(node: LexborNode, side: Literal["prev", "next"]) -> str:
+    """The nearest text on that side of it, on the same line."""
+    other = getattr(node, side) if node.tag in INLINE else None
+    while other is not None and other.tag in INLINE:
+        if text := text_of(other):
+            return text
+        other = getattr(other, side)
+    return ""
 
 
 def remove(nodes: Iterable[LexborNode]) -> None:

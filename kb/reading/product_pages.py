@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection, Iterable, Iterator
 from decimal import Decimal
 from html import escape
+from itertools import takewhile
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
@@ -12,6 +13,7 @@ from kb.reading.listed import ListedProduct, ListedVariant
 from kb.reading.nodes import (
     HEADINGS,
     ancestors,
+    beside,
     inside,
     names_of,
     remove,
@@ -37,6 +39,11 @@ _PROSE = ("p", "li", "td", "th", "dd", "dt", "summary", "button", *HEADINGS)
 _ONLY_AMOUNTS = re.compile(
     rf"(?i)(?:{_ORDERING}|regular|sale|price|now|from|only|each|sold out|in stock|[\W_])*"
 )
+_FRAME = (
+    ":is(header, nav, footer):not(main *, article *), "
+    ":is([class*=header i], [class*=nav i], [class*=footer i]):not(body, html, :has(h1), main *)"
+)
+_SAVING = re.compile(r"\b(?:badge|save|savings?)\b")
 _LINES = ("p", "div", "span", "strong", "b", "button", *HEADINGS[1:])
 
 
@@ -52,6 +59,8 @@ def product_of(
     tags = _price_tags(root, heading)
     if not tags and heading and (can_order or (stated and not stated.variants)):
         tags = _bare_amounts(root, heading)
+    for tag in tags:
+        _remove_savings(tag)
     shown = amounts_in(tags)
     is_bare = all(map(_is_bare, tags))
     if stated and stated.variants:
@@ -82,7 +91,7 @@ def product_of(
         len(shown) > 1 and not re.search(r"\d\D{0,4} ?[–—-] ?\D{0,4}\d", text_of(tags[0]))
     ):
         return product
-    in_stock = _in_stock(_under(root, heading))
+    in_stock = _in_stock(root, heading, can_order)
     variant = ListedVariant(price=low, currency=_currency(shown[low]), in_stock=in_stock)
     is_least = len(shown) > 1 or "from" in text_of(tags[0]).casefold()
     upto = f" to {shown[max(shown)][0]}" * (len(shown) > 1)
@@ -92,9 +101,20 @@ def product_of(
 
 def has_order_button(page: LexborHTMLParser) -> bool:
     """One, or also a second that follows the scrolling. A list of products has more."""
-    buttons = page.css("button, a, input[type=submit]")
-    said = (text_of(each) or each.attrs.get("value") or "" for each in buttons)
-    return 0 < sum(bool(_ORDER.match(text)) for text in said) < 3
+    buttons = _order_buttons(page.body) if page.body else []
+    frames = page.css(_FRAME) if buttons else []
+    return 0 < sum(not any(_holds(frame, each) for frame in frames) for each in buttons[:9]) < 3
+
+
+def _order_buttons(node: LexborNode) -> list[LexborNode]:
+    buttons = node.css("button, a, input[type=submit]")
+    return [b for b in buttons if _ORDER.match(text_of(b) or b.attrs.get("value") or "")]
+
+
+def _remove_savings(tag: LexborNode) -> None:
+    """A badge beside a price says how much is taken off."""
+    badges = (each for each in inside(tag, "[class]") if _SAVING.search(names_of(each)))
+    remove([each for each in badges if set() < {*amounts_in([each])} < {*amounts_in([tag])}])
 
 
 def _is_sale(tag: LexborNode) -> bool:
@@ -175,8 +195,13 @@ def _bare_amounts(root: LexborNode, heading: LexborNode) -> list[LexborNode]:
 
 
 def _is_own(amount: LexborNode, heading: LexborNode) -> bool:
+    """Not a surcharge, nor the amount of "You save" or of another box's offer."""
+    whole = [amount, *takewhile(_is_bare, ancestors(amount))][-1]
+    line = f"{beside(whole, 'prev')} {beside(whole, 'next')}"
+    if re.match(r"[+−-]", text_of(whole)) or not _ONLY_AMOUNTS.fullmatch(MONEY.sub("", line)):
+        return False
     around = _around(amount)
-    return _holds(around, heading) or amount.tag == "button" or bool(around.css_first("button"))
+    return _holds(around, heading) or amount.tag == "button" or bool(_order_buttons(around))
 
 
 def _is_bare(node: LexborNode) -> bool:
@@ -214,7 +239,11 @@ def _with_label(price: LexborNode) -> LexborNode:
     return next((a for a in list(ancestors(price))[:2] if a.tag in ("p", "li", "tr")), price)
 
 
-def _in_stock(nodes: Iterable[LexborNode]) -> bool | None:
+def _in_stock(root: LexborNode, heading: LexborNode | None, can_order: bool) -> bool | None:
+    above = takewhile(lambda each: heading and each.mem_id != heading.mem_id, root.traverse())
+    # Where nothing can be ordered, a button further down stands in the order button's place.
+    buttons = [] if can_order or _order_buttons(root) else root.css("button")
+    nodes = (*above, *_under(root, heading), *buttons)
     said = [text_of(each) for each in nodes if each.tag in _LINES]
     gone, there = (any(map(sign.fullmatch, said)) for sign in (_SOLD_OUT, _IN_STOCK))
     return None if gone == there else there

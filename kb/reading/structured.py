@@ -160,7 +160,8 @@ class StructuredData:
                 Decimal(cents) / 100,
                 offer.currency,
                 words(each.get("sku")),
-                None,
+                # A theme declares a variant that is in stock, if there is one.
+                False if offer.in_stock is False else None,
             )
         ]
         return variants if {offer.price} < {each.price for each in variants} else [offer]

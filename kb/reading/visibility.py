@@ -228,7 +228,12 @@ def _takes_turns(node: LexborNode) -> bool:
         return False
     panels = (each for each in node.parent.iter() if each.is_element_node)
     others = ({*(each.attrs.get("class") or "").split()} for each in panels)
-    return any(classes and classes < other and other - classes <= _SHOWN for other in others)
+    if not any(classes and classes < other and other - classes <= _SHOWN for other in others):
+        return False
+    # Without a row of switches before them, nothing leads a visitor to the others.
+    first = next((each for each in node.parent.iter() if each.is_element_node), node)
+    rows = (first, *(sibling(each, "prev") for each in (node.parent, node.parent.parent) if each))
+    return any(len(row.css(f"{_CONTROLS}, a, li")) > 1 for row in rows if row)
 
 
 def _opens(node: LexborNode) -> bool:

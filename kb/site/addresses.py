@@ -92,12 +92,15 @@ def is_listing(key: str) -> bool:
     return bool(_LISTING.search(key))
 
 
+def is_private(url: URL) -> bool:
+    return any(map(_ACTIONS.fullmatch, url.query)) or bool(_PRIVATE.fullmatch(url.path))
+
+
 def reason_to_skip(url: URL, scope: str) -> str:
     key = page_key(url)
     if _FILE.search(url.path):
         return "pictures and other files"
-    is_action = any(map(_ACTIONS.fullmatch, url.query))
-    if is_action or _PRIVATE.fullmatch(url.path):
+    if is_private(url):
         return "carts, accounts and searches"
     # Old posts announce sales and delays that are long over.
     if _BLOG.search(key.removeprefix(scope)) and not HELPFUL.search(key):

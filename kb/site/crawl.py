@@ -13,7 +13,16 @@ from yarl import URL
 
 from kb.errors import KnowledgeError
 from kb.reading.sandbox import Sandbox
-from kb.site.addresses import HELPFUL, Site, is_listing, is_under, joined, page_key, reason_to_skip
+from kb.site.addresses import (
+    HELPFUL,
+    Site,
+    is_listing,
+    is_private,
+    is_under,
+    joined,
+    page_key,
+    reason_to_skip,
+)
 from kb.site.feeds import read_feed
 from kb.site.fetcher import MAX_LIST_BYTES, Failed, Fetched, Fetcher, Gone, Refused, Unread
 from kb.site.manifest import ImportSource
@@ -24,7 +33,7 @@ MAX_FEED_PRODUCTS = 10_000
 _MAX_SITEMAPS, _MAX_STYLE_SHEETS, _MAX_ADDRESSES = 100, 300, 200_000
 # Shopify's sitemap leaves the policies out, and a theme's menu may need a script.
 _SHOPIFY_PAGES = ("/policies/refund-policy", "/policies/shipping-policy", "/pages/faq")
-_MAX_SCRIPTS = 12
+_MAX_SCRIPTS, _MAX_REFRESHES = 12, 3
 _POLICY = re.compile(r"(?i)return|refund|shipping|deliver|faq")
 _REQUESTS_AT_ONCE, _SANDBOXES = 4, 2
 _STYLE_LINK = re.compile(
@@ -99,10 +108,11 @@ class Crawler:
         self._usual = home.canonical if home else None
         listed = await self._sitemaps(start, sitemaps)
         linked = self._own(home.links if home else ())
+        found.on_home = {page_key(url) for url in linked}
+        linked += self._own(home.scripted if home else ())
         if home and not any(_POLICY.search(url.path) for url in linked):
             linked += await self._scripted_links(home)
         found.in_sitemap = {page_key(url) for url in listed}
-        found.on_home = {page_key(url) for url in linked}
         found.scope = _scope(page_key(self._site.start), [*listed, *linked, *known])
         if not (home or known or found.scope) and page_key(start):  # a slip in the address
             return found
@@ -169,7 +179,7 @@ class Crawler:
         pending, links = list(home.scripts), []
         asked: set[URL] = set()
         for url in filter(self._site.owns, pending):
-            if url not in asked and len(asked) < _MAX_SCRIPTS:
+            if url not in asked and len(asked) < _MAX_SCRIPTS and not is_private(url):
                 asked.add(url)
                 with suppress(Unread, KnowledgeError):
                     content = (await self._fetcher.get(url)).content
@@ -231,8 +241,9 @@ class Crawler:
                 # A page that repeats another may be one of an endless series.
                 text = hash((visit.page.title, visit.page.body))
                 if text not in self._texts or is_listing(page_key(url)) or "page" in url.query:
-                    self._add(self._own(link for link in visit.links if link not in self._links))
-                    self._links.update(visit.links)
+                    links = (*visit.links, *visit.scripted)
+                    self._add(self._own(link for link in links if link not in self._links))
+                    self._links.update(links)
                 self._texts.add(text)
             self._progress(self._asked, min(self._asked + self._queue.qsize(), MAX_PAGES))
             self._queue.task_done()
@@ -241,12 +252,7 @@ class Crawler:
         found, key = self._found, page_key(url)
         self._asked += 1
         try:
-            fetched = await self._fetcher.get(url)
-            if fetched.type not in ("text/html", "application/xhtml+xml", "application/pdf"):
-                raise Unread("pictures and other files")
-            visit: Visit = await self._sandboxed(
-                parse_page, fetched, await self._style_sheets(fetched), is_home
-            )
+            visit = await self._read(url, is_home)
             _refuse_stand_in(visit)
         except KnowledgeError as error:
             found.unread[key] = Unread(str(error))
@@ -256,9 +262,24 @@ class Crawler:
             if (moved := page_key(visit.url)) != key:
                 found.unread[key], found.moves[key] = Gone("moved"), moved
             self._seen.add(moved)
-            found.visits.setdefault(moved, replace(visit, links=()))
+            found.visits.setdefault(moved, replace(visit, links=(), scripted=()))
             return visit
         return None
+
+    async def _read(self, url: URL, is_home: bool) -> Visit:
+        """A page that sends its visitors on at once counts as a redirect."""
+        for _ in range(_MAX_REFRESHES):
+            fetched = await self._fetcher.get(url)
+            if fetched.type not in ("text/html", "application/xhtml+xml", "application/pdf"):
+                raise Unread("pictures and other files")
+            visit: Visit = await self._sandboxed(
+                parse_page, fetched, await self._style_sheets(fetched), is_home
+            )
+            if not visit.onward:
+                return visit
+            if is_private(url := self._site.rehomed(visit.onward, self._usual)):
+                raise Refused("asks for a password")
+        raise Refused("redirects without end")
 
     async def _style_sheets(self, fetched: Fetched) -> list[str]:
         """They say what the page hides."""

@@ -13,7 +13,7 @@ from protego import Protego
 from yarl import URL
 
 from kb.errors import KnowledgeError
-from kb.site.addresses import Site, joined, reason_to_skip
+from kb.site.addresses import Site, is_private, joined
 
 AGENT = "Deskhand"
 MAX_PAGE_BYTES = 5 * 1024**2
@@ -102,7 +102,7 @@ class Fetcher:
             answer = await self._patiently(url, limit)
             if isinstance(answer, Fetched):
                 return answer
-            if reason_to_skip(answer, "").startswith("carts"):
+            if is_private(answer):
                 raise Refused("asks for a password")
             url = answer
         raise Refused("redirects without end")

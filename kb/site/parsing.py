@@ -34,6 +34,9 @@ class Visit:
     url: URL
     page: WebPage
     links: tuple[str, ...] = ()
+    scripted: tuple[str, ...] = ()
+    """Help pages that its scripts name. A visitor may never see them."""
+    onward: URL | None = None
     scripts: tuple[URL, ...] = ()
     """Of the first page: scripts and pieces of HTML that may hold its menus."""
     canonical: URL | None = None
@@ -65,16 +68,15 @@ def parse_page(fetched: Fetched, style_sheets: list[str], is_home: bool) -> Visi
     address = page_key(fetched.url).partition("?")[0].rpartition("/")[2]
     page = read_page(html, style_sheets, address=address, in_site=True, is_home=is_home)
     limit_length(page.body)
-    links = [*addresses("a[href], link[rel=next]"), *_scripted_help(tree, base)]
-    if onward := _refresh(tree, base):
-        page, links = WebPage(page.title, ""), [onward]
     active = re.search(r'Shopify\.currency\s*=\s*\{\s*"active":\s*"([A-Z]{3})"', html)
     tags = tree.css("[class*=price i]")[:20] if page.product else []
     root = tree.css_first("html")
     return Visit(
         fetched.url,
         page,
-        links=tuple(map(str, links)),
+        links=tuple(map(str, addresses("a[href], link[rel=next]"))),
+        scripted=tuple(map(str, _scripted_help(tree, base))),
+        onward=_refresh(tree, base),
         scripts=tuple(_scripts(tree, base)) if is_home else (),
         canonical=next(iter(addresses("link[rel=canonical]")), None),
         translations=tuple(addresses("link[rel=alternate][hreflang]")),

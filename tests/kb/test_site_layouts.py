@@ -33,6 +33,11 @@ def prices(html):
         '<h1>Wool Hat</h1><p class="price"><span class="on-sale">$30.00</span> <span>$24.00</span></p>',
         '<div><h1>Wool Hat</h1><p class="price">$24.00</p><div>Two hats <div class="price">$40.00</div></div></div>',
         '<h1>Wool Hat</h1><p class="price">$24.00</p><h2>Scarf</h2><span>Sold out</span>',
+        f'<h1>Wool Hat</h1><p class="price">$24.00</p>{ORDER}<h2>Scarf</h2><button>Sold out</button>',
+        '<h1>Wool Hat</h1><p class="price"><span>$24.00</span> <span class="sale-badge">$6.00</span></p>',
+        '<h1>Wool Hat</h1><p class="price"><span>$24.00</span> <span class="savings">-$6.00</span></p>',
+        '<h1>Wool Hat</h1><div id="price"><div class="price price--show-badge">$24.00</div></div>',
+        f"<div><h1>Wool Hat</h1><p>$24.00</p>You save <b>$6.00</b>{ORDER}</div>",
     ],
 )
 def test_a_price_needs_no_markup_of_its_own(html):
@@ -46,10 +51,48 @@ def test_a_price_needs_no_markup_of_its_own(html):
         "<h1>Shipping</h1><p>$5.00</p>",
         f"<h1>Hats</h1><div><p>Wool</p><p>$5.00</p></div>{ORDER * 3}",
         f"<h1>Wool Hat</h1><p>Gift wrap: <b>$5.00</b></p>{ORDER}",
+        f"<h1>Wool Hat</h1><div>You save <b>$6</b>{ORDER}</div>",
+        f"<h1>Wool Hat</h1><div><span>Free shipping over</span> <b>$50</b>{ORDER}</div>",
+        f"<h1>Wool Hat</h1><div><b>$5</b> off your first order{ORDER}</div>",
+        f"<h1>Wool Hat</h1><div><p>Gift wrap</p><p>+$3</p>{ORDER}</div>",
+        f"<h1>Wool Hat</h1><div><p>Gift wrap</p><p>$3</p><button>Choose</button></div>{ORDER}",
+        '<header><a href="/shop">Order now</a></header><h1>Delivery</h1><p>$5.00</p>',
+        '<div class="top-nav"><a href="/shop">Order now</a></div><h1>Delivery</h1><p>$5.00</p>',
     ],
 )
 def test_another_bare_amount_is_no_products_price(html):
     assert not prices(html)
+
+
+@pytest.mark.parametrize(
+    "html",
+    [
+        '<main><span>Sold out</span><h1>Wool Hat</h1><p class="price">$24.00</p></main>',
+        '<h1>Wool Hat</h1><p class="price">$24.00</p><h3>Details</h3><button disabled>Sold out</button>',
+    ],
+)
+def test_a_product_is_sold_out_above_its_title_or_on_its_only_button(html):
+    assert prices(html) == [("24.00", False)]
+
+
+@pytest.mark.parametrize(
+    ("html", "kept"),
+    [
+        ("<h2>What does the law say about returns?</h2><p>You have 14 days.</p>", "14 days"),
+        ("<h2>What do the rules say?</h2><p>You have 14 days.</p>", "14 days"),
+        ('<div id="apple-crumb-cake"><p>It has nuts.</p></div>', "nuts"),
+        ('<div><p>Trade orders ship in a week.</p><form action="/login"><input></form></div>', "a week"),
+        ("<div><p>Final sale</p><h2>Sale items</h2><p>They are marked red.</p></div>", "Final sale"),
+    ],
+)  # fmt: skip
+def test_content_that_resembles_furniture_stays(html, kept):
+    assert kept in body(f"<p>We ship on Mondays.</p>{html}")
+
+
+@pytest.mark.parametrize("offer", ["$5 off", "$40/month", "<b>$40</b> <small>a month</small>"])
+def test_a_cards_discount_or_instalment_is_no_price(offer):
+    html = f'<h1>Shop</h1><div><a href="/item"><h3>Wool Hat</h3><p>{offer}</p></a></div>'
+    assert not read_page(html, in_site=True).teasers
 
 
 @pytest.mark.parametrize(
@@ -98,12 +141,20 @@ def test_log_ins_reviews_and_signposts_are_not_the_shops_words(furniture):
 @pytest.mark.parametrize(
     "html",
     [
-        '<style>.topic:not(.active) {{display:none}}</style><div><div class="topic active"></div><!-- next --><div class="topic">{}</div></div>',
+        '<style>.topic:not(.active) {{display:none}}</style><div><button></button><button></button></div><div><div class="topic active"></div><!-- next --><div class="topic">{}</div></div>',
         "<noscript>{}</noscript>",
     ],
 )
 def test_a_panel_that_waits_its_turn_and_a_scripts_fallback_are_content(html):
     assert body(html.format("<h2>Norway</h2><p>Six days.</p>")) == "## Norway\n\nSix days."
+
+
+def test_a_hidden_panel_that_nothing_switches_to_stays_hidden():
+    style = "<style>.promo:not(.active) {display:none}</style>"
+    panels = (
+        '<div class="promo active">Hats are in.</div><div class="promo"><h2>Use OLD50</h2></div>'
+    )
+    assert body(f"{style}<div>{panels}</div>") == "Hats are in."
 
 
 def test_an_encoded_address_that_stands_alone_is_no_menu():
@@ -135,6 +186,18 @@ def test_the_first_page_keeps_the_terms_that_stand_around_it(notice, kept):
     assert read_page(html).body == "We knit."
 
 
+@pytest.mark.parametrize(
+    "html",
+    [
+        '<main><h1>Hi</h1><div class="review"><p>Got free shipping on all of it</p></div></main>',
+        '<div class="modal"><p>Join for free shipping on all orders</p></div><main><h1>Hi</h1></main>',
+        "<main><h1>Hi</h1></main><footer><dialog>Join for free shipping on all orders</dialog></footer>",
+    ],
+)  # fmt: skip
+def test_a_review_or_a_pop_up_sets_no_terms_of_shipping(html):
+    assert "shipping" not in read_page(html, is_home=True).body
+
+
 def test_a_wordpress_post_is_one_at_any_address():
     html = b'<body class="single single-post"><h1>Our summer</h1></body>'
     fetched = Fetched(URL("http://shop.example/our-summer"), html, "text/html", "", "")
@@ -160,6 +223,41 @@ async def test_help_is_found_without_a_link_in_the_page(files, tmp_path):
         site.pages |= {"/": home, **files}
         found = await imported(site, tmp_path)
     assert "Yes, in 6 days." in found["faq.md"] and "footer.md" not in found
+
+
+HIDDEN = '<meta name="robots" content="noindex">'
+
+
+@pytest.mark.parametrize("script", ['<script src="/app.js"></script>', "<script>{}</script>"])
+async def test_a_script_makes_no_hidden_page_public_and_opens_no_account(script, tmp_path):
+    code = 'menu = [{href: "/staff-guide"}]; load("/account/menu.html")'
+    with Website() as site:
+        site.pages["/"] = page("Welcome", "We knit.", [], script.format(code))
+        site.pages |= {"/app.js": code, "/staff-guide": page("Staff", "Use VIP50.", [], HIDDEN)}
+        assert (await imported(site, tmp_path)).keys() == {"home.md"}
+    assert "/staff-guide" in site.asked and "/account/menu.html" not in site.asked
+
+
+def sends_on(target):
+    return f'{HIDDEN}<meta http-equiv="Refresh" content="0; url={target}"><p>One moment.</p>'
+
+
+async def test_a_first_page_that_sends_visitors_on_stands_for_the_page_that_it_leads_to(tmp_path):
+    with Website() as site:
+        site.pages["/start"] = page("Welcome", "We knit.", ["/vip", "/loop", "/members"])
+        site.pages |= {"/": sends_on("/start"), "/vip": page("VIP", "Use VIP50.", [], HIDDEN)}
+        site.pages |= {"/loop": sends_on("/loop"), "/members": sends_on("/account/login")}
+        assert (await imported(site, tmp_path)).keys() == {"start.md"}
+    assert "/account/login" not in site.asked
+
+
+async def test_a_policy_that_now_sends_visitors_on_is_no_longer_quoted(tmp_path):
+    with Website() as site:
+        await imported(site, tmp_path)
+        site.pages["/policies/refund-policy"] = sends_on("/returns")
+        site.pages["/returns"] = page("Refund policy", "You can return items within 14 days.")
+        said = "".join((await imported(site, tmp_path)).values())
+    assert "14 days" in said and "45 days" not in said
 
 
 async def test_a_card_gives_the_price_that_a_script_fills_in_on_the_products_page(tmp_path):
@@ -220,7 +318,17 @@ def test_shopifys_script_completes_a_declared_price_that_it_agrees_with(declared
     variants = '[{"price":1200,"public_title":"Small"},{"price":2000,"public_title":"Large"}]'
     script = f'<script>var meta = {{"product":{{"variants":{variants}}}}};\n</script>'
     html = f'<meta property="og:price:amount" content="{declared}">{script}<h1>Wool Hat</h1>'
-    assert [price for price, _ in prices(html)] == expected
+    assert prices(html) == [(price, None) for price in expected]
+    sold_out = '<meta property="og:availability" content="out of stock">'
+    assert prices(sold_out + html) == [(price, False) for price in expected]
+
+
+def test_a_note_on_stock_is_about_its_own_row():
+    rows = b"name,size,price,stock\nHat,S,5,Back in May\nHat,M,5,4\nHat,L,5,Back in June\n"
+    said = [
+        line.text for each in read_document("a.csv", rows, "USD").sections for line in each.lines
+    ]
+    assert "Stock of S: Back in May. Stock of L: Back in June." in " ".join(said)
 
 
 def test_a_page_that_only_names_its_shop_is_called_by_its_address():
@@ -286,11 +394,3 @@ def test_a_name_with_a_dash_loses_the_shops_name_after_it():
     data = '{"@type": "Product", "name": "Pegs – pack of 4 - Fernhill", "offers": {"price": 5}}'
     html = f'<script type="application/ld+json">{data}</script><h1>Pegs – pack of 4</h1>'
     assert read_page(html).title == "Pegs – pack of 4"
-
-
-def test_a_page_that_only_sends_visitors_on_is_a_link():
-    html = b'<meta http-equiv="Refresh" content="0; url=/en/help"><p>You are being sent on.</p>'
-    visit = parse_page(
-        Fetched(URL("http://shop.example/help"), html, "text/html", "", ""), [], False
-    )
-    assert (visit.page.body, visit.links) == ("", ("http://shop.example/en/help",))
