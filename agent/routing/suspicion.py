@@ -8,8 +8,8 @@ import numpy as np
 from kb.embedding import Vectors
 
 
-class Question:
-    """One for the reranker, whose state tells much more than its yes or no."""
+class RerankerQuestion:
+    """The reranker's state on reading it tells much more than its yes or no."""
 
     def __init__(self, wording: str, weights: str, *, trust: float, doubt: float) -> None:
         """Another wording needs new weights, from `python -m bench.fit_escalation`."""
@@ -25,13 +25,15 @@ class Question:
         return self._trust * float(np.append(reading, 1) @ self._weights)
 
 
-IS_ALARMING = Question(
+IS_ALARMING = RerankerQuestion(
     "Is the customer furious, threatening legal action, or reporting an injury or danger?",
     "alarm_weights.txt",
     trust=0.5,
     doubt=2.5,
 )
-IS_ABOUT = Question("Is this message about {}?", "subject_weights.txt", trust=1.0, doubt=3.0)
+IS_ABOUT = RerankerQuestion(
+    "Is this message about {}?", "subject_weights.txt", trust=1.0, doubt=3.0
+)
 
 LEAD_IF_COVERED = 2.5
 """A message that the shop's documents or tools cover must be more plainly about a subject."""
@@ -40,7 +42,7 @@ LEAD_IF_COVERED = 2.5
 class Suspicion(NamedTuple):
     reason: str
     lead: float  # roughly in log-odds; it holds from 0
-    question: Question
+    question: RerankerQuestion
     prompt: str
 
     @property
