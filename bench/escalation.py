@@ -23,7 +23,7 @@ from bot.settings import Settings
 
 
 @asynccontextmanager
-async def open_shop(shop, guidance=None):
+async def open_shop(shop, guidance=None, rerank=True):
     """A copy without the shop's settings, so that nothing reaches its model, store or Redis."""
     with tempfile.TemporaryDirectory() as folder:
         for part in (shop / "docs", shop / "orders"):
@@ -31,7 +31,7 @@ async def open_shop(shop, guidance=None):
                 shutil.copytree(part, Path(folder, part.name))
         if guidance or (shop / "guidance.md").exists():
             shutil.copy(guidance or shop / "guidance.md", Path(folder, "guidance.md"))
-        async with open_rehearsal(Settings(shop=Path(folder))) as rehearsal:
+        async with open_rehearsal(Settings(shop=Path(folder), rerank=rerank)) as rehearsal:
             yield rehearsal
 
 
@@ -66,7 +66,7 @@ async def report(title, shops, options):
     print(title)
     counted, held = Counter(), Counter()
     for shop, cases in shops:
-        async with open_shop(shop, options.guidance) as rehearsal:
+        async with open_shop(shop, options.guidance, not options.no_rerank) as rehearsal:
             async for line, holds, miss in measure(rehearsal, cases):
                 counted[line] += 1
                 held[line] += holds
@@ -82,6 +82,7 @@ def main():
     parser.add_argument("--shop", type=Path, default=SAMPLE.parent, help="default: the sample")
     parser.add_argument("--guidance", type=Path, help="in place of the shop's own")
     parser.add_argument("--development", action="store_true", help="the set in bench/shops")
+    parser.add_argument("--no-rerank", action="store_true", help="as with DESKHAND_RERANK=false")
     parser.add_argument("--misses", action="store_true", help="print each message that went wrong")
     options = parser.parse_args()
     if not (options.files or options.development):
