@@ -2,15 +2,16 @@
 
 import math
 import time
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
+from operator import mul
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from kb.embedding import DIMENSIONS, Vectors, unit
+from kb.embedding import DIMENSIONS, Vectors
 from kb.search.chunks import Chunk, Prepared
 from kb.search.lexicon import Keyword, lacking
 
@@ -101,6 +102,24 @@ class Hit:
     """The sentence to quote first, where the reranker has chosen one."""
 
 
+class _Words:
+    """One query's keywords. Most sections have the same few of their terms, or none."""
+
+    def __init__(self, query: Query, rarity: Callable[[str], float]) -> None:
+        self._query, self._rarity = query, rarity
+        pairs = (pair for keyword in query.keywords for pair in keyword.matches.items())
+        self.matches = dict(sorted(pairs))  # each term with its largest share
+        self._signs: dict[frozenset[str], tuple[float, float, float]] = {}
+
+    def signs(self, terms: frozenset[str]) -> tuple[float, float, float]:
+        """`found`, `lacking` and `lacking_asked`."""
+        if terms not in self._signs:
+            keywords = self._query.keywords
+            found = sum(k.weight * k.share_in(terms) * self._rarity(k.term) for k in keywords)
+            self._signs[terms] = found, lacking(keywords, terms), lacking(self._query.asked, terms)
+        return self._signs[terms]
+
+
 class Index:
     def __init__(self, documents: Sequence[Prepared]) -> None:
         self.chunks = [chunk for each in documents for chunk in each.chunks]
@@ -150,7 +169,11 @@ class Index:
         # A kind such as "jacket" may fit hundreds of products.
         best_own = _largest(named, nearest, _MOST_OWN)
         found = {*best_own, *near, *(at for at in rare if not (query.pointed and self._goods[at]))}
-        hits = (self._hit(at, query, at in own, at in beside) for at in sorted(found))
+        places, words = sorted(found), _Words(query, self._rarity)
+        hits = (
+            self._hit(at, query, words, cosines, at in own, at in beside)
+            for at, cosines in zip(places, self._cosines(places, query.vector), strict=True)
+        )
         return sorted(hits, key=lambda hit: -hit.odds)
 
     def _nearest(self, vector: Vectors, places: NDArray[np.intp]) -> Vectors:
@@ -162,32 +185,45 @@ class Index:
             nearest[at] = (self._vectors[self._starts[at] : self._starts[at + 1]] @ vector).max()
         return nearest
 
-    def _hit(self, at: int, query: Query, own: bool, beside: bool) -> Hit:
-        chunk, keywords = self.chunks[at], query.keywords
-        start, end = self._starts[at : at + 2]
-        title, rows = self._vectors[start], self._vectors[start + 1 : end]
+    def _cosines(self, places: list[int], vector: Vectors) -> Iterator[tuple[Vectors, float]]:
+        """For each section: those of a `Hit`, and the largest to a sentence with its title."""
+        starts = self._starts[places]
+        sizes = self._starts[1:][places] - starts
+        ends = sizes.cumsum()
+        rows = self._vectors[np.arange(sizes.sum()) + np.repeat(starts - ends + sizes, sizes)]
+        cosines = rows @ vector
+        rows += np.repeat(_TITLE * self._vectors[starts], sizes, axis=0)
+        titled = (rows @ vector / (np.sqrt(np.vecdot(rows, rows)) + 1e-9)).tolist()
+        for start, end in pairwise([0, *ends.tolist()]):
+            yield cosines[start + 1 : end], max(titled[start + 3 : end])
+
+    def _hit(
+        self,
+        at: int,
+        query: Query,
+        words: _Words,
+        near: tuple[Vectors, float],
+        own: bool,
+        beside: bool,
+    ) -> Hit:
+        chunk, (cosines, titled) = self.chunks[at], near
         if own and chunk.is_on_goods:
-            cosines = rows @ query.unnamed
-            titled = float(cosines[2:].max())
-        else:
-            cosines = rows @ query.vector
-            titled = float((unit(rows[2:] + _TITLE * title) @ query.vector).max())
+            cosines = self._rows(at) @ query.unnamed
+            titled = max(cosines[2:].tolist())
         hinted = chunk.product in query.hinted and not own
         if hinted:
-            cosines = np.maximum(cosines, rows @ query.hinted[chunk.product])
+            cosines = np.maximum(cosines, self._rows(at) @ query.hinted[chunk.product])
         owned = own * (1.0 if query.pointed else _IN_FOCUS)
         is_other = chunk.is_on_goods and not (own or beside)
-        heading = [
-            max((each.matches.get(term, 0.0) for each in keywords), default=0.0)
-            for term in chunk.heading_terms
-        ]
+        heading = [words.matches.get(term, 0.0) for term in chunk.heading_terms]
+        found, lacks, lacks_asked = words.signs(chunk.terms.intersection(words.matches))
         signs = Signs(
-            nearest=float(cosines.max()),
+            nearest=max(cosines.tolist()),
             titled=titled,
             whole=float(cosines[0]),
-            found=sum(k.weight * k.share_in(chunk.terms) * self._rarity(k.term) for k in keywords),
-            lacking=lacking(keywords, chunk.terms),
-            lacking_asked=lacking(query.asked, chunk.terms),
+            found=found,
+            lacking=lacks,
+            lacking_asked=lacks_asked,
             heading=sum(heading) / len(heading) if heading else 0.3,
             length=math.log(min(sum(map(len, chunk.sentences)) + 1, _FULL_LENGTH)),
             aside=query.pointed and not own,
@@ -196,8 +232,11 @@ class Index:
             other=is_other * (_ELSEWHERE if query.products else 1.0),
             hinted=hinted,
         )
-        odds = sum(sign * weight for sign, weight in zip(signs, WEIGHTS, strict=True))
+        odds = sum(map(mul, signs, WEIGHTS))
         return Hit(chunk, signs, odds, cosines)
+
+    def _rows(self, at: int) -> Vectors:
+        return self._vectors[self._starts[at] + 1 : self._starts[at + 1]]
 
     def _rarity(self, term: str) -> float:
         count = len(self.chunks)
