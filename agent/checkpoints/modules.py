@@ -11,11 +11,19 @@ from langgraph.checkpoint.base import (
     empty_checkpoint,
 )
 from langgraph.checkpoint.redis.aio import AsyncRedisSaver
+from langgraph.checkpoint.redis.jsonplus_redis import JsonPlusRedisSerializer
 from redis.asyncio import Redis
 from redis.exceptions import ResponseError
 from redisvl.exceptions import RedisSearchError  # type: ignore[import-untyped]
 
 from agent.checkpoints.base import CONVERSATION_CHECKPOINT, Saver, address, strict_json
+
+
+class _PlainJson(JsonPlusRedisSerializer):
+    """A conversation holds no interrupt or other object, so nothing need be searched for one."""
+
+    def dumps_typed(self, obj: Any) -> tuple[str, bytes]:
+        return "json", strict_json(obj)
 
 
 class _StrictSaver(AsyncRedisSaver):
@@ -47,6 +55,7 @@ class ModulesSaver(Saver, _StrictSaver):
         # An expiry is set for a whole saver, and requests must have none.
         minutes = idle / timedelta(minutes=1)
         self._expiring = _StrictSaver(redis, namespace, {"default_ttl": minutes})
+        self._expiring.serde = _PlainJson()
 
     async def try_setup(self) -> bool:
         """False if the server refuses the indexes, as Valkey and databases other than 0 do.
