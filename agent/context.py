@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Protocol
 
 from agent.check.draft import Checker
@@ -22,6 +23,8 @@ from kb.knowledge import Knowledge
 from tools.access import OrderAccess
 from tools.ledger.service import RequestService
 from tools.text import words
+
+_SHORT_MESSAGE = 80
 
 
 @dataclass(frozen=True)
@@ -46,8 +49,9 @@ class Services:
         """One of URGENT, "problem" for such as a declined card, or ""."""
         if not words(text):
             return ""
-        # In a thread, since a long message is embedded a sentence at a time.
-        for each in await asyncio.to_thread(self.escalation.suspicions, text, self.guidance.text):
+        read = partial(self.escalation.suspicions, text, self.guidance.text)
+        # A long message is embedded a sentence at a time. A short one is not worth a thread.
+        for each in read() if len(text) <= _SHORT_MESSAGE else await asyncio.to_thread(read):
             lead = await self._lead(each, text)
             is_plain = each.reason != "guidance" or lead >= LEAD_IF_COVERED
             if lead >= 0 and (is_plain or not await self._is_covered(text)):

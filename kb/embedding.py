@@ -36,8 +36,13 @@ def unit(rows: Vectors) -> Vectors:
 
 
 def likeness(meanings: Vectors, examples: Vectors, sharpness: float) -> Vectors:
-    """To each example: 1 for the same meaning, and falling off the faster the sharper it is."""
-    return np.asarray(np.exp(sharpness * (meanings @ examples.T - 1)), np.float32)
+    """To each example."""
+    return likeness_of(meanings @ examples.T, sharpness)
+
+
+def likeness_of(cosines: Vectors, sharpness: float) -> Vectors:
+    """1 for the same meaning, and falling off the faster the sharper it is."""
+    return np.asarray(np.exp(sharpness * (cosines - 1)), np.float32)
 
 
 class Embedder:

@@ -49,7 +49,8 @@ class Figure:
 
 def spell_out(text: str, language: str) -> str:
     """Lower case, with number words as digits."""
-    text = _OTHER_CURRENCY.sub("¤", text).lower().replace("٫", ".").replace("٬", ",")
+    text = _OTHER_CURRENCY.sub("¤", text) if re.search("[A-Z]{3}", text) else text
+    text = text.lower().replace("٫", ".").replace("٬", ",")
     text = re.sub(r"(?<=[a-z])-(?=(?:minute|hour|day|night|week|month|year)\b)", " ", text)
     text = alpha2digit(text, language if language in _SPELLED_IN else "en", 0)
     return re.sub(
@@ -61,7 +62,7 @@ def read_figures(text: str) -> list[Figure]:
     """The figures in a text that has been through `spell_out`. A range gives both its ends."""
     return [
         _figure(match, read_number(match[end]))
-        for match in _FIGURE.finditer(text)
+        for match in (_FIGURE.finditer(text) if re.search(r"\d", text) else ())
         for end in ("low", "high")
         if match[end]
     ]

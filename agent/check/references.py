@@ -39,22 +39,22 @@ class References:
     rest: str
     """The text without them, so that their digits are not read as figures."""
 
+    def knows_address(self, address: str) -> bool:
+        """One of these addresses, or just the site of one."""
+        return any(address in (known, re.split("[/?#]", known)[0]) for known in self.addresses)
+
+    def knows_phone(self, digits: str) -> bool:
+        """One of these numbers, with or without its country code."""
+        return any(
+            known.endswith(digits) and len(known) - len(digits) <= 3 for known in self.phones
+        )
+
 
 def read_references(text: str) -> References:
     addresses = frozenset(map(_canonical, _ADDRESS.findall(text)))
-    text = _ADDRESS.sub(" ", text)
+    text = _ADDRESS.sub(" ", text) if addresses else text
     phones = frozenset(re.sub(r"\D", "", phone) for phone in _PHONE.findall(text))
-    return References(addresses, phones, _PHONE.sub(" ", text))
-
-
-def knows_address(address: str, known: set[str]) -> bool:
-    """A known address, or just the site of one."""
-    return address in known or any(re.split("[/?#]", other)[0] == address for other in known)
-
-
-def knows_phone(digits: str, known: set[str]) -> bool:
-    """A known number, with or without its country code."""
-    return any(other.endswith(digits) and len(other) - len(digits) <= 3 for other in known)
+    return References(addresses, phones, _PHONE.sub(" ", text) if phones else text)
 
 
 def unknown_code(sentence: str, passages: str, question: str) -> str:
@@ -62,9 +62,10 @@ def unknown_code(sentence: str, passages: str, question: str) -> str:
 
     The customer's order or model number may be repeated, but not where the talk is of discounts.
     """
-    offered = bool(_OFFERS_A_CODE.search(sentence))
-    known = passages if offered or _OFFERS_A_CODE.search(question) else f"{passages}\n{question}"
     for match in _CODE.finditer(sentence):
+        offered = bool(_OFFERS_A_CODE.search(sentence))
+        may_repeat = not (offered or _OFFERS_A_CODE.search(question))
+        known = f"{passages}\n{question}" if may_repeat else passages
         code = match[match.lastindex or 0]
         # The "summer" of a summer sale is no ground for a code SUMMER.
         exact = offered and code.isalpha()

@@ -59,7 +59,8 @@ class Screen:
         self._checker = checker
         self._today = today
         self._question = plain(question[-_LONGEST_SENTENCE:]).strip()
-        self._language = detect_language(self._question.rpartition("\n")[2])
+        self._latest = self._question.rpartition("\n")[2]
+        self._language = detect_language(self._latest)
         self._asked = spell_out(self._question, self._language).split("\n")
         self._said: list[str] = []
 
@@ -93,12 +94,12 @@ class Screen:
 
     def _unknown_reference(self, found: references.References) -> str:
         pages = self.evidence.pages
-        addresses = {each for page in pages for each in page.references.addresses}
-        phones = {each for page in pages for each in page.references.phones}
-        if not all(references.knows_address(each, addresses) for each in found.addresses):
-            return "link or address not in the passages"
-        if not all(references.knows_phone(each, phones) for each in found.phones):
-            return "phone number not in the passages"
+        for address in found.addresses:
+            if not any(page.references.knows_address(address) for page in pages):
+                return "link or address not in the passages"
+        for phone in found.phones:
+            if not any(page.references.knows_phone(phone) for page in pages):
+                return "phone number not in the passages"
         if references.unknown_code(found.rest, "\n".join(p.text for p in pages), self._question):
             return "code not in the passages"
         return ""
@@ -159,8 +160,8 @@ class Screen:
             return new <= unmarked(self.evidence.words.union(*map(content, self._asked)))
         # After "Can my baby have it?", neither "No worries!" nor "I see no warning" is small talk.
         denies = NOT in content(sentence)
-        if (denies or not self._said) and self._checker.scores(self._asked[-1])["risk"] >= _SURE:
+        if (denies or not self._said) and self._checker.scores(self._latest)["risk"] >= _SURE:
             return False
         # "I don't see Klarna listed" is true only if no passage has it.
         denied = unmarked(content(sentence)) & content(self._asked[-1]) if denies else set()
-        return new <= denied and not denied & unmarked(self.evidence.words)
+        return new <= denied and not (denied and denied & unmarked(self.evidence.words))

@@ -5,6 +5,7 @@ both are placed among the known subjects in `examples/subjects/`, and compared t
 has a subject's names on its first line, and then messages that bring it up.
 """
 
+import math
 import tomllib
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
@@ -85,15 +86,16 @@ class Subjects:
 
     def signs(self, text: str, subjects: Sequence[Subject]) -> list[list[float]]:
         vector = self._embedder.embed_query(text)
-        shares, nearness = self._placer.shares(vector), self._placer.vectors @ vector
+        shares, nearness = self._placer.place(vector)
+        # A few words are near to anything that has one of them.
+        length = math.log(min(len(text.split()), _MOST_WORDS) or 1)
         return [
             [
                 np.sqrt(shares @ placed.shares / np.sqrt(placed.shares @ placed.shares + _FAINT)),
                 # An untypical message, such as a Spanish one, may still be just like one example.
                 (nearness[placed.examples] - _ONLY_ONE).max(initial=float(placed.typical @ vector)),
                 np.partition(nearness[placed.rivals], -_NEIGHBOURS)[-_NEIGHBOURS:].mean(),
-                # A few words are near to anything that has one of them.
-                np.log(np.clip(len(text.split()), 1, _MOST_WORDS)),
+                length,
                 1,
             ]
             for placed in map(self._placed, subjects)
@@ -112,7 +114,7 @@ class Subjects:
         )
 
     def _shares(self, phrase: str) -> Vectors:
-        shares = self._placer.shares(self._embedder.embed_query(phrase))
+        shares, _ = self._placer.place(self._embedder.embed_query(phrase))
         # The bot's own work is given up only if named plainly: not for "refunds over $500".
         for label, own in self._own_work.items():
             shares[self._labels.index(label)] *= terms(phrase) <= own

@@ -20,7 +20,7 @@ from uuid import uuid4
 import numpy as np
 from numpy.typing import NDArray
 
-from kb.embedding import MODEL, Embedder, Vectors, likeness, unit
+from kb.embedding import MODEL, Embedder, Vectors, likeness, likeness_of, unit
 
 _BUCKETS = 1 << 14
 _LONGEST_TEXT = 400
@@ -62,10 +62,11 @@ class Placer:
     by_example: Vectors
     centres: Vectors
 
-    def shares(self, vector: Vectors) -> Vectors:
-        """For each group: about 1 for a text that belongs to it, and 0 for one that does not."""
-        shares = likeness(vector, self.vectors, _SHARPNESS) @ self.by_example
-        return np.asarray(np.maximum(shares, 0), np.float32)
+    def place(self, vector: Vectors) -> tuple[Vectors, Vectors]:
+        """Its share of each group, about 1 or 0, and its cosine to each example."""
+        cosines = self.vectors @ vector
+        shares = likeness_of(cosines, _SHARPNESS) @ self.by_example
+        return np.maximum(shares, 0), cosines
 
 
 def read_examples(examples_dir: Path) -> dict[str, list[str]]:

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from functools import cache, lru_cache
 
+import numpy as np
 from babel import Locale
 from babel.languages import get_official_languages
 from py3langid.langid import MODEL_FILE, LanguageIdentifier
@@ -50,10 +51,16 @@ def _identifier() -> tuple[LanguageIdentifier, dict[str, float]]:
 
     Unweighted, a short Spanish message is often taken for Aragonese or Catalan.
     """
-    identifier = LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
+    model = LanguageIdentifier.from_model_file(MODEL_FILE)
     countries = Counter(
         language.partition("_")[0]
         for country in Locale("en").territories
         for language in get_official_languages(str(country), de_facto=True)
     )
-    return identifier, {code: countries[code] ** 0.75 for code in identifier.labels}
+    weights = {code: countries[code] ** 0.75 for code in model.labels if countries[code]}
+    model.set_languages(weights)
+    # A new one, since this keeps the other languages' half of the table too.
+    tables = np.ascontiguousarray(model.nb_ptc), model.nb_pc, model.nb_classes, model.tk_nextmove
+    return LanguageIdentifier(
+        *tables, model.tk_output, norm_probs=True, tk_row=model.tk_row
+    ), weights

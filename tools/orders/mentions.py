@@ -67,7 +67,7 @@ def _mentions(text: str, expecting: bool) -> Iterator[_Mention]:
     list_end = None
     for found in _TOKEN.finditer(text):
         token, before = found[2], text[max(0, found.start() - 40) : found.start()]
-        if _NOT_AN_ORDER.search(before):
+        if (token.isalpha() and not token.isupper()) or _NOT_AN_ORDER.search(before):
             continue
         listed = list_end is not None and _LIST.fullmatch(text, list_end, found.start())
         cued = bool(found[1] or _CUE.search(before))
