@@ -15,18 +15,36 @@ from kb.reading.quotable import sentences
 from kb.site.parsing import Visit
 
 _RETURNS = re.compile(r"(?i)(?<![a-z])(?:returns?|refunds?)(?![a-z])")
-_EXCLUDED = (
-    r"(?P<things>[^.:;]+?) (?:(?:is|are) (?:\w+ )?(?:final(?: sale)?|non-?(?:returnable|refundable)"
-    r"|not (?:returnable|refundable|eligible for (?:a )?re))"
-    r"|can(?:not|['’]t) be (?:returned|refunded))(?![^.:]{0,30}(?::|like|such as))",
-    r"(?:not|n['’]t) (?:accept|offer) (?:returns|refunds)(?: or \w+)? (?:on|for|of):? "
-    r"(?P<things>[^.]+)",
-    r"(?:(?:not|n['’]t) (?:be returned|take back)|non-?returnable|final sale)[^.:]{0,30}?"
-    r"(?::|,? like| such as| includ\w+) (?P<things>[^.]+)",
+_BARRED = (
+    r"(?:(?:is|are) (?:also )?(?:final(?: sale)?|(?:non-?|not )(?:returnable|refundable)"
+    r"|not eligible for (?:a )?(?:returns?|refunds?))|can(?:not|['’]t) be (?:returned|refunded))"
+    r"(?: (?:or|and) (?:exchanged?|refunded))?"
 )
-_FILLER = re.compile(
-    r"(?i)\b(?:all|any|some|our|the|other|please|note|that|unfortunately|however|certain|types?|of|"
-    r"items?|products?|goods|purchases?|orders|sales|marked|as|on)\b"
+_WE_REFUSE = (
+    r"we (?:also )?(?:do|can) ?n[o'’]t "
+    r"(?:take back|(?:accept|offer) (?:returns|refunds)(?: or \w+)? (?:on|for|of))"
+)
+# Each must match a whole sentence, since any other word may be a condition.
+_EXCLUDED = (
+    rf"(?:these|the following|certain|some)(?: types of)?(?: items| products| goods)? {_BARRED}"
+    r"(?::|,? like|,? such as:?|,? including:?) (?P<things>.+)",
+    rf"{_WE_REFUSE}:? (?P<things>.+)",
+    rf"(?P<things>.+?) {_BARRED}(?: and {_BARRED})?",
+)
+_ASIDE = re.compile(
+    r"^(?:unfortunately|however|please note(?: that)?)[,:]? |,? ?\bfor [\w ]{1,20} reasons\b,?"
+    r"| \((?:such as|like|e\.g\.)[^)]*\)|\.$"
+)
+_FILLER = re.compile(r"\b(?:all|any|our|the|items?|products?|goods|purchases?|orders|sales)\b")
+_NOT_GOODS = re.compile(
+    # Words that bring in a condition or point elsewhere,
+    r"\b(?:if|unless|except|excluding|but|once|when|where|while|until|after|before|that|which|not"
+    r"|no|only|with|without|within|by|in|on|of|for|from|to|at|as|over|under|outside|some|certain"
+    r"|most|other|such|like|including|they|it|this|these|those|following"
+    # a state that goods get into,
+    r"|\w+[^\We]ed|worn|torn|broken|open|faulty|defective"
+    # and what is paid besides.
+    r"|shipping|delivery|postage|fees?|costs?|charges?|reason)\b"
 )
 _SENDING = re.compile(
     # Not where the shop sends orders, nor what holds in one case only.
@@ -127,18 +145,15 @@ def _with_addresses(said: list[str]) -> Iterator[str]:
 
 
 def _excluded(sentence: str) -> list[str]:
-    found = next((m for form in _EXCLUDED if (m := re.search(form, sentence, re.IGNORECASE))), None)
-    listed = re.sub(r"\(.*?\)", "", found["things"]) if found else ""
-    if re.search(r"\b(?:that|which) (?:are|is|have|has|were)\b", listed):  # a condition, not goods
+    """All of a plain list of goods, or nothing: a wrong entry refuses a refund that is due."""
+    said = _ASIDE.sub("", sentence.lower()).strip()
+    found = next((m for form in _EXCLUDED if (m := re.fullmatch(form, said))), None)
+    if not found or _NOT_GOODS.search(listed := found["things"]):
         return []
-    # Nor is "goods damaged by misuse or wear".
-    listed = re.sub(r"[^,;]*\b(?:by|due to|without)\b[^,;]*", "", listed)
-    names = (
-        " ".join(_FILLER.sub("", each).lower().split())
-        for each in re.split(r"[,;]| (?:and|or|such as|like|including) ", listed)
-    )
-    is_goods = re.compile(
-        r"(?!.*\b(?:shipping|delivery|postage|fees?|costs?|charges?|they|it|these)\b)"
-        r"(?!(?:if|when|where|unless|once)\b)[\w -]+"
-    )
-    return [name for name in names if len(name.split()) <= 3 and is_goods.fullmatch(name)]
+    names = re.split(r"[,;]? (?:and|or) |[,;] ", listed)
+    if not all(re.fullmatch(r"[^\W\d][\w-]*(?: [\w-]+){0,2}", name) for name in names):
+        return []
+    # In "custom rings and bracelets" or "silk or wool scarves", one word may serve both.
+    if re.search(r" (?:and|or) ", listed) and len({" " in name for name in names}) > 1:
+        return []
+    return [goods for name in names if (goods := " ".join(_FILLER.sub("", name).split()))]
