@@ -116,7 +116,7 @@ class Crawler:
         found.scope = _scope(page_key(self._site.start), [*listed, *linked, *known])
         if not (home or known or found.scope) and page_key(start):  # a slip in the address
             return found
-        others = map(page_key, filter(self._site.owns, home.translations if home else ()))
+        others = map(page_key, self._own(map(str, home.translations if home else ())))
         self._translations = [key for key in others if not is_under(page_key(start), key)]
         if not await self._feed(start.with_path(found.scope), source):
             self._seen.update(page_key(url) for url in known if "/product" in url.path)

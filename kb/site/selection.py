@@ -56,7 +56,9 @@ def _reason(found: Crawl, key: str, visit: Visit, has_products: bool) -> Unread 
         return Unread("outside the part that was asked for")
     if visit.is_unlisted and not home.is_unlisted and not is_public:
         return Gone("hidden from search engines")
-    if visit.language and home.language and visit.language != home.language and not is_helpful:
+    is_foreign = visit.language and home.language and visit.language != home.language
+    # A template may declare the wrong language, and a policy may exist in one language only.
+    if is_foreign and (not is_helpful or _is_translation(found, key, home.language)):
         return Unread("other languages and countries")
     if visit.is_post and not is_helpful and not found.scope:
         return Unread("news and blog posts")
@@ -64,6 +66,14 @@ def _reason(found: Crawl, key: str, visit: Visit, has_products: bool) -> Unread 
     if is_listing(key) and has_products and not (visit.page.product and visit.page.body):
         return Gone("lists of products")
     return None
+
+
+def _is_translation(found: Crawl, key: str, language: str) -> bool:
+    """It names a version in `language`, or stands in a part of the site for its own language."""
+    visit = found.visits[key]
+    versions = (found.visits.get(page_key(url)) for url in visit.translations)
+    is_apart = re.search(rf"(?i)[/=]{re.escape(visit.language)}(?:[-_]\w\w)?(?:[/?&]|$)", key)
+    return bool(is_apart) or any(each and each.language == language for each in versions)
 
 
 def _as_home(home: Visit, others: list[Visit]) -> Visit:
