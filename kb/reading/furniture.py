@@ -259,7 +259,9 @@ def _is_under_title(card: LexborNode) -> bool:
 
 
 def _amounts(node: LexborNode) -> frozenset[str]:
-    return frozenset(money[0] for money in MONEY.finditer(text_of(node)))
+    """Markup without spaces runs a name into its price, as in "MugEUR 9"."""
+    found = list(MONEY.finditer(text_of(node))) or MONEY.finditer(node.text(separator=" "))
+    return frozenset(money[0] for money in found)
 
 
 def _card(link: LexborNode, root: LexborNode) -> LexborNode | None:

@@ -93,7 +93,9 @@ def _addressed_heading(root: LexborNode, named: list[str], address: str) -> Lexb
     first = next((each for each in inside(root, "h1, h2, h3") if text_of(each)), None)
     said = text_of(first)
     is_tab = address and said in named and root.css_first("h1")
-    return first if first and (_agree(said, address) or is_tab) else None
+    # A linked heading is that of a card, such as "Face Towel" at /towels.
+    is_addressed = first and _agree(said, address) and not first.css_first("a[href]")
+    return first if is_addressed or is_tab else None
 
 
 def _promoted(root: LexborNode, node: LexborNode) -> LexborNode | None:

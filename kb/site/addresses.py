@@ -30,7 +30,11 @@ _FILE = re.compile(
     r"|mov|webm|woff2?|ttf|docx?|xlsx?|csv|exe|dmg)$"
 )
 _BLOG = re.compile(r"(?i)/(?:blogs?|news|journal|author|20\d\d/\d\d)(?:/|$)")
-_LISTING = re.compile(r"(?i)/(?:collections|product-category|product-tag|tags?|page/\d+)(?:/|$)")
+_LISTING = re.compile(
+    r"(?i)(?:/(?:collections|product-category|product-tag|tags?|page/\d+)"
+    # Only at the top of a site: /help/categories leads to articles.
+    r"|^(?:/[a-z]{2}(?:-[a-z]{2})?)?/categor(?:y|ies))(?:/|$)"
+)
 
 
 @dataclass(frozen=True)

@@ -82,6 +82,24 @@ async def test_a_link_beside_a_products_price_makes_it_no_teaser(shop, beside):
     assert shop.listing("products/stool.md") == [("", 500, "GBP", None)]
 
 
+async def test_a_list_of_products_leaves_no_prices_without_their_names(shop):
+    card = '<article><h3><a href="/products/{}">{}</a></h3><div class="price">{}</div><p>It is oiled by hand.</p></article>'
+    cards = card.format("stool", "Rowan Stool", "GBP 49.95") + card.format(
+        "ash", "Ash Stool", "GBP 60"
+    )
+    shop.pages["/products/ash"] = product("Ash Stool", "60")
+    shop.pages["/stools"] = (
+        f"<title>Our stools</title><main><p>All come assembled.</p><div>{cards}</div></main>"
+    )
+    shop.pages["/categories/new"] = page("New", card.format("ash", "Ash Stool", "Coming soon"))
+    shop.pages["/help/categories/care"] = page("Care", "Oil it once a year.")
+    shop.pages["/"] = page("Welcome", "Hello.", list(shop.pages))
+    done = await shop.run()
+    assert shop.files.keys() == USUAL | {"products/ash.md", "stools.md", "help/categories/care.md"}
+    assert shop.files["stools.md"].endswith("# Our stools\n\nAll come assembled.\n")
+    assert done.skipped["lists of products"] == ["/categories/new"]
+
+
 async def test_sitemaps_lead_to_pages_that_nothing_links_to(shop):
     shop.pages["/robots.txt"] = f"Sitemap: {shop.site.url}/maps.xml"
     shop.pages["/maps.xml"] = shop.site.sitemap(["/a.xml.gz", "/maps.xml"], "sitemapindex")
@@ -106,6 +124,37 @@ async def test_repeats_searches_translations_and_old_news_are_skipped(shop):
     shop.pages["/moved"] = Reply(301, headers={"Location": "/pages/faq"})
     await shop.run()
     assert shop.files.keys() == USUAL
+
+
+def in_language(language, html):
+    return html.replace("<html>", f'<html lang="{language}">')
+
+
+async def test_products_and_policies_in_another_language_are_skipped_unless_unique(shop):
+    english = '<link rel="alternate" hreflang="en" href="/pages/faq">'
+    french = {
+        "/fr/products/tabouret": product("Tabouret", "49.95"),
+        "/fr-ca/returns": page("Retours", "Sous 45 jours."),
+        "/faq-en-francais": page("Questions", "Oui, en 6 jours.", head=english),
+        "/warranty": page("Warranty", "It lasts two years."),
+    }
+    shop.pages["/"] = page("Welcome", "Hello.", [*shop.pages, *french])
+    shop.pages |= {path: in_language("en", html) for path, html in shop.pages.items()}
+    shop.pages |= {path: in_language("fr", html) for path, html in french.items()}
+    done = await shop.run()
+    assert shop.files.keys() == USUAL | {"warranty.md"}
+    assert len(done.skipped["other languages and countries"]) == 3
+
+
+async def test_a_copy_of_a_site_knows_its_translations_by_their_usual_address(shop):
+    head = (
+        '<link rel="canonical" href="https://fernhill.example/">'
+        '<link rel="alternate" hreflang="fr" href="https://fernhill.example/fr/">'
+    )
+    shop.pages["/"] = page("Welcome", "Hello.", ["/pages/faq", "/fr/faq"], head)
+    shop.pages["/fr/faq"] = page("Questions", "Oui, en 6 jours.")
+    await shop.run()
+    assert shop.files.keys() == USUAL and "/fr/faq" not in shop.site.asked
 
 
 async def test_a_help_centre_is_read_without_the_rest_of_its_site(shop):
@@ -472,8 +521,10 @@ async def test_the_daily_refresh_follows_the_site(shop, shop_with, monkeypatch, 
         ("If we agree, mail it to 4 Mill Road.", {"send_back": "If we agree, mail it to 4 Mill Road."}),
         ("We will tell you where to send it.", {"send_back": "We will tell you where to send it."}),
         ("If 30 days have gone by since your purchase, we can’t offer a refund. An item that is returned more than 30 days after delivery gets credit.", {"window_days": 30, "window_from": "order"}),
-        ("Perishable goods such as food or flowers cannot be returned.", {"final_sale": ["perishable", "food", "flowers"]}),
-        ("We cannot accept returns for:\n\n- gift cards\n- goods damaged by misuse or wear\n- swimwear", {"final_sale": ["gift cards", "swimwear"]}),
+        ("Certain types of items cannot be returned, like perishable goods (such as food or flowers) and custom products.", {"final_sale": ["perishable", "custom"]}),
+        ("For hygiene reasons, earrings and swimwear cannot be returned or exchanged.", {"final_sale": ["earrings", "swimwear"]}),
+        ("Please note that all gift cards are final sale and cannot be refunded. Used mats cannot be returned.", {"final_sale": ["gift cards"]}),
+        ("We cannot accept returns for:\n\n- gift cards\n- swimwear", {"final_sale": ["gift cards", "swimwear"]}),
         ("A gift that was shipped directly to a friend gets credit.\n\nMail your return to:\n\nFernhill Ltd  \n4 Mill Road\n\nYou pay for the postage, which is not refunded.", {"send_back": "Mail your return to: Fernhill Ltd, 4 Mill Road"}),
         ("Shipping fees are non-refundable. Do not send it back to the maker.", {}),
     ],
@@ -482,6 +533,30 @@ def test_rules_are_proposed_with_their_sentences(text, expected):
     proposals = list(proposed_rules(read_document("returns.md", text.encode(), "USD")))
     assert {key: value for each in proposals for key, value in each.keys.items()} == expected
     assert all(each.sentences for each in proposals)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "We cannot accept returns of used or washed rugs, mats, or throws; or clearance items, unless they are faulty or sent wrongly.",
+        "We cannot accept returns on rugs, mats or throws, unless faulty.",
+        "Opened face creams and hair oils cannot be returned.",
+        "Worn shoes are not returnable.",
+        "Courses are non-refundable once they have begun.",
+        "After assembly, desks and beds cannot be returned.",
+        "For orders from abroad, we do not accept returns on rugs.",
+        "Swimwear (without its seal) cannot be returned.",
+        "Some rugs are final sale.",
+        "Custom rings and bracelets are final sale.",
+        "Bath or beach towels cannot be returned.",
+        "Sale items such as shoes or bags cannot be returned.",
+        "These cannot be returned if they are wet:\n\n- rugs\n- mats",
+        "We cannot accept returns for:\n\n- rugs\n- mats that were cut to size",
+        "We do not offer refunds for change of mind.",
+    ],
+)
+def test_no_final_sale_is_proposed_from_what_may_be_a_condition(text):
+    assert not list(proposed_rules(read_document("returns.md", text.encode(), "USD")))
 
 
 async def test_a_product_keeps_only_the_names_of_other_products(shop):
