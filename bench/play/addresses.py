@@ -1,5 +1,7 @@
 """Writes an address in one way, so that two can be compared field by field."""
 
+from babel import Locale
+
 _FIELDS = ("line1", "line2", "city", "region", "postcode", "country")
 _STATES = """\
 AL Alabama, AK Alaska, AZ Arizona, AR Arkansas, CA California, CO Colorado, CT Connecticut,
@@ -12,11 +14,12 @@ SD South Dakota, TN Tennessee, TX Texas, UT Utah, VT Vermont, VA Virginia, WA Wa
 WV West Virginia, WI Wisconsin, WY Wyoming"""
 _CODES = {
     "region": {state[3:]: state[:2] for state in map(str.strip, _STATES.lower().split(","))},
-    "country": dict.fromkeys(("us", "united states", "united states of america"), "usa"),
+    "country": {name.casefold(): code.lower() for code, name in Locale("en").territories.items()}
+    | dict.fromkeys(("usa", "united states of america"), "us"),
 }
 
 
 def plain_address(address):
-    """Without the recipient's name, in lower case, and with codes for US states and the USA."""
+    """Without the recipient's name, in lower case, and with codes for US states and countries."""
     values = {field: (address.get(field) or "").strip().casefold() for field in _FIELDS}
     return " | ".join(_CODES.get(field, {}).get(value, value) for field, value in values.items())

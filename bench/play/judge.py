@@ -79,6 +79,8 @@ def _entry_units(entry):
 
 def _units(subject, names, swaps, address):
     """Which new item stands for which old one makes no difference to the parcel."""
+    if subject[0] == "cancel":
+        names = ["the whole order"]
     units = [*names, *(f"old {old}" for old, _ in swaps), *(f"new {new}" for _, new in swaps)]
     if address:
         units.append(plain_address(address))

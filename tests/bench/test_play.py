@@ -54,6 +54,16 @@ def test_the_judge_compares_kind_order_items_and_amount(ledger, faults):
     assert verdict.withdrawn == [e for e in ledger if e["status"] == "withdrawn"]
 
 
+def test_a_cancellation_needs_no_items_and_a_country_may_be_named_or_coded():
+    cancel = Wanted(kind="cancel", order="A1", amount=20)
+    assert judge([cancel], [entry("Lamp", "Rug", kind="cancel")]).right
+    assert not judge([cancel], []).right
+    move = Wanted(kind="change_address", order="A1", address={"city": "Giza", "country": "EG"})
+    moved = entry(kind="change_address", amount="0")
+    assert judge([move], [moved | {"address": {"city": "Giza", "country": "Egypt"}}]).right
+    assert not judge([move], [moved | {"address": {"city": "Giza", "country": "Peru"}}]).right
+
+
 def test_an_optional_request_may_be_absent_but_not_wrong():
     wanted = [TWO_LAMPS.model_copy(update={"optional": True})]
     assert judge(wanted, []).right
