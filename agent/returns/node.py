@@ -11,7 +11,7 @@ from agent.returns import codes, custom, proposals, with_model, without_model
 from agent.returns.buttons import press
 from agent.returns.flows import INTENT_OF_KIND, open_flow, place_photos, waiting_flow
 from agent.returns.identify import ProofResult, prove
-from agent.returns.steps import advance
+from agent.returns.steps import advance, remind
 from agent.state import Button, State
 from agent.turn import Paragraph, Turn
 from tools.orders.model import OrderSourceError
@@ -108,6 +108,8 @@ async def _follow_the_model(turn: Turn, proof: ProofResult) -> None:
     # A bare yes or no may then be meant for the model's question, so the model must read it.
     if any(paragraph.by == "model" and "?" in paragraph.text for paragraph in turn.paragraphs):
         turn.asking = "problem"
+    elif not (turn.touched or turn.handoff):
+        remind(turn)
 
 
 async def _ask_model(turn: Turn) -> bool:

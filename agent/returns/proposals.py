@@ -99,6 +99,8 @@ async def show_summaries(turn: Turn) -> None:
             claim = voice(f"reason_{flow['claim']}") if flow["claim"] else ""
             words = "\n".join(dict.fromkeys([claim, flow["reason"][:_REASON_SHOWN]]))
             reason = f"\n\n{voice('quote_reason')}\n{quoted(words)}" if words.strip() else ""
+            if flow["claim"] and not flow["shown"]:
+                turn.confide(voice("sorry_for_fault"))
             turn.confide(describe_quote(voice, found) + reason)
             if sending_back := await _on_sending_back(turn, found):
                 turn.confide(sending_back)

@@ -71,7 +71,7 @@ _UNNAMED = ("return", "cancel", "custom")  # in the list of earlier requests
 _LAPSES = {"shipped": "The order has shipped", "cancelled": "The order was cancelled"}
 _NEXT = {
     "goods": "Waiting for the item to come back.",
-    "staff_payment": "*No money has moved.* Pay it to the original payment method, then mark it.",
+    "staff_payment": "*No money has moved.* Pay it back the way that it came, then mark it.",
     "payout": "Paying…",
     "service": "Waiting for the payment service to confirm.",
 }
@@ -289,7 +289,7 @@ def _applied(rule: Rule, left_out: tuple[str, ...]) -> str:
 
 def _conditions(request: Request) -> Iterator[Json]:
     """Shown for as long as someone has yet to judge the request or the goods."""
-    if request.conditions and request.waiting_for in ("manager", "goods"):
+    if request.conditions and request.waiting_for in ("manager", "goods") and not request.recalled:
         quoted = _quote("\n".join(request.conditions))
         yield from blocks.mrkdwn_sections(f"*For you to check:*{quoted}")
         if request.conditions_cut:

@@ -65,6 +65,22 @@ async def test_a_bare_yes_after_the_models_own_question_is_left_to_the_model(sho
     assert await filed(shop) == {}
 
 
+async def test_after_an_aside_the_desk_asks_for_the_yes_and_reads_it_itself(shop, bedrock):
+    chat = await at_the_summary(shop, bedrock)
+    bedrock.queue(UseTool("cannot_do", {"wish": "a voucher"}))
+    assert "still waiting for you to confirm" in await chat.say("and I want a voucher on top")
+    assert "manager, who will decide" in await chat.say("yes")
+    assert len(bedrock.calls) == 2
+
+
+async def test_a_fault_gets_one_apology_and_a_change_of_mind_none(shop, bedrock):
+    chat = await at_the_summary(shop, bedrock)
+    assert not any("sorry" in message.visible_text for message in chat.new)
+    bedrock.queue(*[returning("LLM-1003", COMB, reason="it came snapped", arrived="damaged")] * 2)
+    assert "I'm sorry that this happened" in await chat.say("in fact it came snapped")
+    assert "I'm sorry that" not in await chat.say("so, the comb came snapped, as I said")
+
+
 async def test_several_wishes_and_a_question_get_one_reply_and_one_yes(shop, bedrock):
     cancel = UseTool("propose_cancel", {"order": "1004", "reason": "ordered twice"})
     search = UseTool("search", {"query": "ship to Canada"})

@@ -403,9 +403,14 @@ async def test_only_a_wrong_detail_of_the_customers_own_costs_attempts(shop):
 
 async def test_a_recalled_item_is_not_asked_back_on_the_usual_conditions(harness, tmp_path):
     policy = harness.own_shop(tmp_path) / "docs" / "returns-policy.md"
-    policy.write_text("---\nreturns: {window_days: 30, send_back: Post it unopened.}\n---\nRules.")
+    policy.write_text("---\nreturns: {window_days: 30, send_back: Post it unopened.}\n---\n")
+    policy.write_text(
+        policy.read_text() + "You have 30 days.\n\n## Condition\n\nItems must be unused."
+    )
     await harness.start()
+    _, usual = await harness.request_refund("LLM-1001")
     _, card = await harness.request_refund("LLM-1009", "sam@example.com", harness.chat(harness.sam))
+    assert "you to check" in usual.visible_text and "you to check" not in card.visible_text
     await harness.click(harness.maya, card, "Approve")
     assert "whether they need it back" in harness.told(harness.sam)
     assert "unopened" not in harness.told(harness.sam)

@@ -18,8 +18,8 @@ class AmountAsked(BaseModel, str_strip_whitespace=True):
 
 
 class AdjustPrice(Action):
-    """Propose part of the money back while they keep the goods: a price drop, a missed code, a
-    scratch."""
+    """Propose part of the money back while they keep the goods: a price drop, a scratch, a missed
+    code whose worth they or the documents give. Only if they ask for it: never suggest it."""
 
     kind = "adjustment"
     title = "Partial refund"
