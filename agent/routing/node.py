@@ -42,7 +42,10 @@ async def classify(state: State, runtime: Runtime[Context]) -> Command[str]:
         is_plain = concern in URGENT and context.services.escalation.is_beyond_doubt(turn.text)
         reading = replace(reading, concern=concern, is_beyond_doubt=is_plain)
     turn.reading = update["reading"] = reading
-    return Command(update=update, goto=_route(turn))
+    node = _route(turn)
+    if node == "product_advisor" and await _may_be_about_an_order(turn):
+        node = "returns_agent"
+    return Command(update=update, goto=node)
 
 
 def route_without_model(turn: Turn) -> str:
@@ -95,6 +98,19 @@ def _route(turn: Turn) -> str:
     if goes_on or about_an_order or wants_a_flow or reading.tools or turn.message.photos:
         return "returns_agent"
     return "product_advisor"
+
+
+async def _may_be_about_an_order(turn: Turn) -> bool:
+    """In doubt, a customer with orders gets the agent that sees them.
+
+    Not in a channel, where that agent's answer to a plain question would be private.
+    """
+    if turn.model is None or turn.reading.guess.is_sure or not turn.caller.confidential:
+        return False
+    try:
+        return bool(await turn.services.access.recent(turn.user))
+    except OrderSourceError:
+        return False
 
 
 def _opened(state: State, context: Context) -> State:

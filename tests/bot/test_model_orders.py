@@ -73,6 +73,27 @@ async def test_after_an_aside_the_desk_asks_for_the_yes_and_reads_it_itself(shop
     assert len(bedrock.calls) == 2
 
 
+async def test_an_unclear_direct_message_starts_with_the_orders_of_those_who_have_any(
+    shop, bedrock
+):
+    unclear = "I'd like to upgrade all the items I've ordered to their most expensive variants."
+    direct = shop.chat(shop.jordan, shop.slack.dm(shop.jordan))
+    for chat in (direct, shop.chat(), shop.chat(shop.sam, shop.slack.dm(shop.sam))):
+        bedrock.queue("Which items do you mean?")
+        await chat.say(unclear)
+    first_calls = [call for call in bedrock.calls if not call.is_judge]
+    assert [call.is_returns_agent for call in first_calls] == [True, False, False]
+
+
+@pytest.mark.parametrize("courtesy", ["You're welcome!", "All right."])
+async def test_the_courtesies_that_the_prompt_suggests_need_no_judge(shop, bedrock, courtesy):
+    chat = await at_the_summary(shop, bedrock)
+    await chat.say("yes")
+    bedrock.queue(courtesy)
+    assert courtesy in await chat.say("Thanks, and leave the other order as it is")
+    assert len(bedrock.calls) == 2
+
+
 async def test_a_fault_gets_one_apology_and_a_change_of_mind_none(shop, bedrock):
     chat = await at_the_summary(shop, bedrock)
     assert not any("sorry" in message.visible_text for message in chat.new)
