@@ -10,11 +10,14 @@ from contextlib import closing
 from datetime import date
 from decimal import Decimal
 from functools import lru_cache
-from itertools import chain, islice, repeat
+from itertools import chain, islice, repeat, tee
 from operator import itemgetter
-from typing import Any, BinaryIO, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, BinaryIO, Literal, NamedTuple
 
 from kb.encoding import encoding_of
+
+if TYPE_CHECKING:
+    from _csv import Reader
 
 DecimalMark = Literal[".", ","]
 IsHeader = Callable[[set[str]], bool]
@@ -195,28 +198,25 @@ def _text_blocks(
             text.detach()
 
 
-def _split(lines: Iterable[str], separator: str, *, strict: bool = False) -> Iterator[list[str]]:
+def _split(lines: Iterable[str], separator: str, *, strict: bool = False) -> "Reader":
     return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
 
 
 def _records(lines: Iterable[str], separator: str) -> _Lines:
     """Stray quotes are let pass, unless one is left open and swallows the rows after it."""
-    raw: list[str] = []
-
-    def noted() -> Iterator[str]:
-        for line in lines:
-            raw.append(line)
-            yield line
-
-    number = 0
+    lines, again = tee(lines)
+    reader, number, lines_read = _split(lines, separator), 0, 0
     try:
-        for cells in _split(noted(), separator):
-            ended = raw[-1].endswith(("\n", "\r"))
-            if len(raw) > 1 or (not ended and raw[0].count('"') % 2 and _opens_last(raw[0], cells)):
+        for cells, line in zip(reader, again, strict=True):
+            lines_read += 1
+            if reader.line_num > lines_read:
+                raw = [line, *islice(again, reader.line_num - lines_read)]
+                line, lines_read = raw[-1], reader.line_num
                 next(_split(raw, separator, strict=True))
-            raw.clear()
+            elif line[-1] not in "\r\n" and line.count('"') % 2 and _opens_last(line, cells):
+                next(_split([line], separator, strict=True))
             number += 1
-            yield number, cells if ended else _Unended(cells)
+            yield number, cells if line[-1] in "\r\n" else _Unended(cells)
     except csv.Error:
         raise TableError(
             f"row {number + 1}: a quote is not closed, or a cell is over 1 MB"
@@ -304,19 +304,21 @@ def _under(
     titles = {key: title for key, title in zip(keys, spelled, strict=True) if key}
 
     def block_of(some: list[tuple[int, list[str]]]) -> Block:
-        rows, flaws = list(map(itemgetter(1), some)), {}
-        for at, cells in enumerate(rows):
-            if len(cells) != len(keys) or type(cells) is _Unended:
+        flaws, width = {}, len(keys)
+        flat: list[str] = []  # a column is then one slice
+        for at, (_, cells) in enumerate(some):
+            if len(cells) != width or type(cells) is _Unended:
                 lacks = list(filter(None, keys[len(cells) :])) if is_text else []
-                overflows = any(cell.strip() for cell in cells[len(keys) :])
+                overflows = any(cell.strip() for cell in cells[width:])
                 flaws[at] = Flaw(overflows, lacks, type(cells) is _Unended)
-                rows[at] = cells + [""] * (len(keys) - len(cells))
+                cells = cells[:width] + [""] * (width - len(cells))
+            flat += cells
         columns: dict[str, list[str]] = {}
         for i, key in kept:
-            cells, before = _column(rows, i, is_text), columns.get(key)
+            cells, before = _tidied(flat[i::width], is_text), columns.get(key)
             columns[key] = [a or b for a, b in zip(cells, before, strict=True)] if before else cells
         beside = [
-            (key, spelled[i], _column(rows, i, is_text))
+            (key, spelled[i], _tidied(flat[i::width], is_text))
             for i, key in enumerate(keys)
             if key in watched
         ]
@@ -338,12 +340,13 @@ def _under(
             yield block_of([r for at, r in enumerate(some) if at not in empty]) if empty else block
 
 
-def _column(rows: list[list[str]], position: int, is_text: bool) -> list[str]:
-    cells = list(map(itemgetter(position), rows))
+def _tidied(cells: list[str], is_text: bool) -> list[str]:
     # What `_tidy` would do, without a call for each.
     if is_text and (whole := f",{','.join(cells)},").isascii():
-        is_padded = any(c in whole and (f",{c}" in whole or f"{c}," in whole) for c in _PADDING)
-        return list(map(str.strip, cells, repeat(_PADDING))) if is_padded else cells
+        for pad in _PADDING:
+            if pad in whole and (f",{pad}" in whole or f"{pad}," in whole):
+                return list(map(str.strip, cells, repeat(_PADDING)))
+        return cells
     return list(map(_tidy, cells))
 
 
@@ -353,7 +356,8 @@ def _empty_rows(block: Block) -> set[int]:
     for key, cells in block.columns.items():
         digits = set("0123456789") - set(key)  # most cells can be told by their last character
         rows = [at for at in rows if cells[at][-1:] not in digits]
-        rows = [at for at in rows if not cells[at] or heading(cells[at]) == key]
+        if not (rows := [at for at in rows if not cells[at] or heading(cells[at]) == key]):
+            break
     return set(rows)
 
 

@@ -59,9 +59,9 @@ class Builder:
 
     def __init__(self, spelling: Spelling, *, remember: bool) -> None:
         self._spelling = spelling
-        remembering = lru_cache(_REMEMBERED if remember else 0)
-        self._line = remembering(self._read_line)
-        self._state = remembering(self._read_state)
+        self._remember = remember
+        self._lines: dict[str, _BuiltLine] = {}  # by one string, which is found sooner than a dozen
+        self._state = lru_cache(_REMEMBERED if remember else 0)(self._read_state)
         self._day = lru_cache(1024)(self._read_day)
 
     def build(self, draft: RawOrder) -> Record:
@@ -78,7 +78,9 @@ class Builder:
         except BadValue as error:
             raise BadField(str(error)) from None
         items, totals = self._items(lines, currency)
-        delivered_at = said(delivered_at) and self._day("delivered_at", delivered_at)
+        delivered_at = (
+            delivered_at and said(delivered_at) and self._day("delivered_at", delivered_at)
+        )
         cells = order[_TERMS:_STATE]
         sums = read_sums(cells, totals, self._spelling, currency, net_prices=net_prices)
         state, refunded, stage = self._state(
@@ -88,8 +90,8 @@ class Builder:
         # Copying or re-saving an old export makes it look new, but an order only moves forward.
         progress = str(refunded).zfill(16) + stage
         placed_at, email = self._day("placed_at", placed_at), said(email).removeprefix("mailto:")
-        if address:
-            address = (*address[:4], _postcode(address[4], address[5]), *address[5:])
+        if address and (mended := _postcode(address[4], address[5])) != address[4]:
+            address = (*address[:4], mended, *address[5:])
         own = number, email, _postcode(postcode, country), placed_at, delivered_at
         sent = list(map(self._parcel, parcels)) if parcels else ()
         person = order[_PERSON:_TERMS]
@@ -103,7 +105,9 @@ class Builder:
         gross = discount = tax = units = alike = 0
         try:
             for cells in lines:
-                json, each, its_discount, its_tax, its_units = self._line(cells, currency)
+                key = "\0".join(cells) + currency
+                line = self._lines.get(key) or self._read_line(key, cells, currency)
+                json, each, its_discount, its_tax, its_units = line
                 alike = each if not items or each == alike else -1
                 items.append(json)
                 gross, discount = gross + each, discount + its_discount
@@ -112,11 +116,16 @@ class Builder:
             raise BadField(str(error), error.field, len(items)) from None
         return items, (gross, discount, tax, units, len(items), alike)
 
-    def _read_line(self, cells: Cells, currency: str) -> _BuiltLine:
+    def _read_line(self, key: str, cells: Cells, currency: str) -> _BuiltLine:
         item = read_item(Fields(LINE_FIELDS, cells), self._spelling, currency)
         units, json = item["quantity"], orjson.Fragment(orjson.dumps(item))
         discount, tax = item.get("discount", 0), item.get("tax", 0)
-        return _BuiltLine(json, item["price"] * units, discount, tax, units)
+        line = _BuiltLine(json, item["price"] * units, discount, tax, units)
+        if len(self._lines) == _REMEMBERED:
+            self._lines.clear()
+        if self._remember and key.count("\0") < len(cells):  # or other cells might join alike
+            self._lines[key] = line
+        return line
 
     def _read_state(self, cells: Cells, currency: str, came: bool, tracked: bool) -> _BuiltState:
         fields = Fields(STATE_FIELDS, cells)
@@ -129,7 +138,8 @@ class Builder:
         return _BuiltState(json, refunded, stage)
 
     def _read_day(self, name: str, text: str) -> str:
-        return read_field(name, text, self._spelling.moment).isoformat()
+        # The same as `isoformat`, in a third of the time.
+        return orjson.dumps(read_field(name, text, self._spelling.moment))[1:-1].decode()
 
     def _parcel(self, cells: Cells) -> dict[str, str]:
         parcel = dict(zip(PARCEL_FIELDS, map(said, cells), strict=True))

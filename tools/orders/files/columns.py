@@ -1,7 +1,7 @@
 """The first pass over a sheet: its columns as our fields, and what only the whole file shows."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import compress
 from typing import BinaryIO, NamedTuple
 
@@ -24,7 +24,7 @@ class Part(NamedTuple):
     """Some rows of orders, by column. Whole columns are far quicker to work on than rows."""
 
     keys: list[str]  # each row's order; empty if its number cannot be read
-    positions: list[int]  # among the filled rows
+    positions: Sequence[int]  # among the filled rows
     rows: list[int]
     more_items: list[tuple[Cells, ...]]
     fields: Columns
@@ -76,7 +76,7 @@ class SheetScan:
         self.short.note_whole({name: fields[name] for name, _ in self.header.keys}, begins)
 
         first, self._filled_rows = self._filled_rows, self._filled_rows + len(numbers)
-        positions = list(range(first, self._filled_rows))
+        positions = range(first, self._filled_rows)
         fields |= _address(block, self.header)
         part = Part(keys, positions, block.numbers, more_items, fields, marks)
         return part if all(kept) else _only(part, kept)

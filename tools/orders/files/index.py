@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import closing
 from datetime import UTC, date, datetime, time
+from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,6 +19,7 @@ from tools.orders.model import Order
 from tools.orders.numbers import digits_key, number_key
 
 _SHOWN_PROBLEMS = 20
+_ROWS_AT_ONCE = 100  # in one statement, they take half the time
 _WAIT_FOR_WRITER = 1800
 _QUIET_SECONDS = 7 * 86400
 _BY_EMAIL = "CREATE INDEX IF NOT EXISTS by_email ON orders (email, placed)"
@@ -176,7 +178,10 @@ class OrderIndex:
         tally = _Tally()
         if not self._db.execute("SELECT 1 FROM orders").fetchone():
             self._db.execute("DROP INDEX by_email")  # it is made sooner at once than row by row
-        self._db.executemany("INSERT INTO orders VALUES (?,?,?,?,?,?,?)", tally.rows(file, entries))
+        rows = tally.rows(file, entries)
+        while some := list(islice(rows, _ROWS_AT_ONCE)):
+            places = ",".join(["(?,?,?,?,?,?,?)"] * len(some))
+            self._db.execute(f"INSERT INTO orders VALUES {places}", [*chain.from_iterable(some)])
         self._db.execute(_BY_EMAIL)
         latest = date.fromisoformat(max(tally.delivered[:10], *tally.days, "1970-01-01"))
         dated = datetime.combine(latest, time(12), UTC).timestamp()

@@ -2,12 +2,14 @@
 
 import re
 from array import array
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 
 from tools.orders.files.fields import LINE_FIELDS
 from tools.orders.files.values import BadValue, identifier
 
 _IDENTIFYING = frozenset({"item", "sku", "placed_at", "email"})
+_HEAPS = 256
 _OF_ITEMS = frozenset(LINE_FIELDS)
 
 Values = dict[str, str]
@@ -27,7 +29,8 @@ class Numbering:
         self._above: Values = {}
         self._strays: list[tuple[int, Values]] = []
         self._number = self._key = ""
-        self._runs = array("q")  # a hash of the key for each run of an order's rows
+        # A hash of the key for each run of an order's rows, in heaps that are small to count.
+        self._runs = [array("q") for _ in range(_HEAPS)]
 
     def number(
         self, rows: list[int], numbers: list[str], odd: Sequence[int], read: Callable[[int], Values]
@@ -57,7 +60,7 @@ class Numbering:
             if differs := is_kept and number != above:
                 above, before, key = number, key, _key_of(number)
                 if key != before:
-                    self._runs.append(hash(key))
+                    self._runs[(mark := hash(key)) % _HEAPS].append(mark)
             keys.append(key)
             begins.append(differs)
         self._number, self._key = above, key
@@ -69,10 +72,8 @@ class Numbering:
 
     def scattered(self) -> set[int]:
         """The hashes of the keys whose rows do not all stand together."""
-        import numpy as np  # here, so that a command which parses no file starts quickly
-
-        hashes = np.sort(np.frombuffer(self._runs, np.int64))
-        return set(hashes[1:][hashes[1:] == hashes[:-1]].tolist())
+        heaps = (Counter(heap) for heap in self._runs if len(set(heap)) < len(heap))
+        return {mark for heap in heaps for mark, runs in heap.items() if runs > 1}
 
     def _spoil(self, *neighbours: Values) -> None:
         for row, stray in self._strays:

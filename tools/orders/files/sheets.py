@@ -160,13 +160,13 @@ class _OrderReader:
                 lines += more_items
             if parcel and said(parcel[0]):
                 parcels.setdefault(parcel[0], (*parcel, "", ""))
-            if address and address[0] and address not in addresses[:1]:
+            if address and address[0] and (not addresses or address != addresses[0]):
                 addresses.append(address)
         if self._needs_payment_status and not order[_PAYMENT_STATUS]:
             raise BadField("there is no payment_status")
         if self._net_quantities:
             lines = woocommerce.restore_quantities(order, lines, self._scan.spelling)
-        address = _sole_address(*addresses) if addresses else ()
+        address = addresses[0] if len(addresses) == 1 else _sole_address(addresses)
         return RawOrder(order, lines, [*parcels.values()], address, marks, self._is_woo)
 
     def _merged(self, order: Cells, own: Cells, row: int, rows: list[_Row]) -> Cells:
@@ -200,7 +200,8 @@ class _OrderReader:
         return f"row {number}" + (field and f", {self._labels.get(field) or field}")
 
 
-def _sole_address(first: Cells, *others: Cells) -> Cells:
+def _sole_address(addresses: list[Cells]) -> Cells:
     """An order that goes to two places has no one address."""
+    first, *others = addresses or [()]
     pairs = (pair for other in others for pair in zip(first, other, strict=True))
-    return () if others and any(a and b and heading(a) != heading(b) for a, b in pairs) else first
+    return () if any(a and b and heading(a) != heading(b) for a, b in pairs) else first

@@ -31,7 +31,8 @@ class ShortRows:
     def note_whole(self, fields: Mapping[str, Sequence[str]], begins: Sequence[bool]) -> None:
         """For the rows that begin an order and have all their cells, by column."""
         for name in fields.keys() & (_ALWAYS_SAID | AMOUNTS) - self._left_blank:
-            self._note_cells(name, set(compress(fields[name], begins)))
+            if name not in self._spelled_out or not all(compress(fields[name], begins)):
+                self._note_cells(name, set(compress(fields[name], begins)))
 
     def note_remark(self, row: int, flaw: Flaw, values: Mapping[str, str]) -> None:
         self.nameless = row if flaw.unended and flaw.lacks and not values else 0

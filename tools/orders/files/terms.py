@@ -10,7 +10,7 @@ from kb.money import digits_of, from_minor
 from kb.tables import heading
 from tools.orders.files.fields import SUM_FIELDS, BadField, Cells, Fields
 from tools.orders.files.statuses import is_paid_on_delivery, meaning
-from tools.orders.files.values import AMOUNTS, NOTHING, BadValue, Spelling
+from tools.orders.files.values import AMOUNTS, NOTHING, BadValue, Spelling, plain_amounts
 from tools.orders.model import Fulfilment
 from tools.orders.settings import Status
 
@@ -81,13 +81,15 @@ def read_sums(
 ) -> Sums:
     """Exports differ in what their discount and tax columns hold; the total tells which way."""
     gross, on_lines, tax_on_lines, units, count, each_line = lines
-    amount = _amounts(zip(SUM_FIELDS, cells, strict=True), spelling, currency).get
-    stated, shipping = amount("discount", 0), amount("shipping", 0)
+    stated_sums = plain_amounts(cells[:_TAXES_INCLUDED], currency) or map(
+        _amounts(zip(SUM_FIELDS, cells, strict=True), spelling, currency).get,
+        SUM_FIELDS[:_TAXES_INCLUDED],
+    )
+    subtotal, shipping, on_shipping, tax, fees, on_fees, stated, total = stated_sums
+    stated, on_shipping, on_fees = stated or 0, on_shipping or 0, on_fees or 0
     # The tax on shipping and fees goes with them, so that no item is refunded a share of it.
-    on_shipping, on_fees = amount("shipping_tax", 0), amount("fee_tax", 0)
-    shipping, fees = shipping + on_shipping, amount("fees", 0) + on_fees
-    tax = max(amount("tax", 0) - on_shipping - on_fees, tax_on_lines)
-    subtotal, total = amount("subtotal"), amount("total")
+    shipping, fees = (shipping or 0) + on_shipping, (fees or 0) + on_fees
+    tax = max((tax or 0) - on_shipping - on_fees, tax_on_lines)
     included = cells[_TAXES_INCLUDED].lower() == "true"
     usual = (max(stated, on_lines), shipping)
     readings = [usual, (stated + on_lines, shipping)]

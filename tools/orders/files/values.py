@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
 from functools import lru_cache
-from itertools import filterfalse
 from typing import TypeVar
 from zoneinfo import ZoneInfo
 
@@ -21,7 +20,6 @@ from kb.tables import (
     Exact,
     TableError,
     decimal_mark,
-    is_plain_amount,
     parse_number,
 )
 from tools.orders.settings import DateOrder, OrderSettings
@@ -45,6 +43,7 @@ _ZONE_HOURS |= {"PDT": -7, "BST": 1, "CET": 1, "CEST": 2, "JST": 9, "AEST": 10, 
 _ZONES = {name: hours * 3600 for name, hours in _ZONE_HOURS.items()}
 _ASSUMED = {"$": "USD", "£": "GBP", "¥": "JPY"}  # in a shop whose own currency has another sign
 _LARGEST = 10**12
+_PLAIN_AMOUNTS = re.compile(r" *+(?:[0-9]{1,12}+\.[0-9][0-9](?: ++|\Z))*+")
 
 
 class BadValue(ValueError):
@@ -69,7 +68,7 @@ class Spelling:
         self._marks: set[DecimalMark | None] = set()
         self._orders: set[DateOrder] = set()
         self._mark_of = lru_cache(4096, typed=True)(lambda text: decimal_mark([text]))
-        self.amount = lru_cache(65536, typed=True)(self._amount)
+        self.amount = lru_cache(4096, typed=True)(self._amount)
         self.count = lru_cache(256, typed=True)(self._count)
         self.currency = lru_cache(4096)(self._currency)
 
@@ -78,8 +77,7 @@ class Spelling:
             telling: Iterable[str] = cells  # stored numbers may be equal, and differ in their marks
             if is_text or Exact not in set(map(type, cells)):
                 # Once one has shown the decimal point, other plain amounts show nothing new.
-                telling = set(cells)
-                telling = filterfalse(is_plain_amount, telling) if "." in self._marks else telling
+                telling = () if "." in self._marks and _if_plain(cells) else set(cells)
             for cell in telling:
                 self._marks.add(self._mark_of(cell))
                 self.has_marked_amounts = self.has_marked_amounts or bool(mark_of(cell))
@@ -140,8 +138,8 @@ class Spelling:
         return number
 
     def _amount(self, text: str, currency: str) -> int:
-        if len(text) < 16 and is_plain_amount(text) and digits_of(currency) == 2:
-            return int(text.replace(".", ""))  # as nearly all are, and several times sooner
+        if text and (plain := plain_amounts([text], currency)):
+            return plain[0] or 0
         if _is_written_whole(currency) and not isinstance(text, Exact):
             # Where prices are written without decimals, 1,200 can only be twelve hundred.
             text = re.sub(r"(?<=\d)[.,](?=\d{3}(?!\d))", "", text)
@@ -168,6 +166,19 @@ class Spelling:
             if code := _sole(possible) or next((c for c in assumed if c in possible), ""):
                 return code
         raise BadValue(f"{listed} does not say which currency it is in; add a `currency` column")
+
+
+def plain_amounts(cells: Sequence[str], currency: str) -> list[int | None] | None:
+    """Several times sooner than `Spelling.amount`, but None unless all are plain or empty."""
+    if digits_of(currency) != 2 or not (joined := _if_plain(cells)):
+        return None
+    return [int(cents) if cents else None for cents in joined.replace(".", "").split(" ")]
+
+
+def _if_plain(amounts: Sequence[str]) -> str:
+    """Joined by spaces, if each is empty or written like 24.00, as nearly all are. Else ""."""
+    joined = " ".join(amounts)
+    return joined if _PLAIN_AMOUNTS.fullmatch(joined) and joined.count(" ") < len(amounts) else ""
 
 
 @lru_cache
