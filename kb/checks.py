@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date
@@ -16,6 +17,7 @@ from kb.errors import KnowledgeError
 from kb.misreadings import misreadings
 from kb.money import format_money
 from kb.reading.documents import Document, Problem
+from kb.reading.placeholders import find_placeholders, placeholders
 from kb.reading.quotable import sentences
 from kb.return_rules import Rules
 from kb.search.words import terms, tokens
@@ -62,6 +64,7 @@ def check(
     current = [document for document in documents if document.is_valid(today)]
     findings = [Finding(each.path, f"It cannot be read: {each.cause}") for each in problems]
     findings += (Finding(*each) for each in misreadings(current))
+    findings += _unfilled(current)
     findings += _price_conflicts(current, catalogue)
     findings += _notices(catalogue)
     message = "Its text gives an end date, but without `valid_until` the sale never ends."
@@ -93,6 +96,18 @@ def idle_rules(policy: Document | None, covered_by: Callable[[str], list[str]]) 
 
 def gives_percent_off(text: str) -> bool:
     return bool(re.search(r"(?i)\d ?(?:%|per ?cent)", text) and DISCOUNT.search(text))
+
+
+def _unfilled(documents: Sequence[Document]) -> Iterator[Finding]:
+    """One finding for many, since a theme may leave the same gap on every page."""
+    places = defaultdict(list)
+    for document in documents:
+        if found := placeholders(document.text):
+            places[found].append(document.path)
+    for found, (path, *others) in places.items():
+        where = f"It and {len(others):,} more have" if others else "It has"
+        message = f"{where} unfilled template text, which customers may be quoted: "
+        yield Finding(path, f"{message}{', '.join(found[:5])}.", may_be_right=True)
 
 
 def _price_conflicts(documents: Sequence[Document], catalogue: Catalogue) -> Iterator[Finding]:
@@ -167,10 +182,13 @@ def _policy(document: Document) -> Iterator[str]:
         yield "It has no `returns` rules, so every refund goes to a manager unchecked."
         return
     try:
-        Rules.read(rules)
+        read = Rules.read(rules)
     except KnowledgeError as error:
         yield f"Its rules cannot be read, so every refund goes to a manager unchecked: {error}."
         return
+    for each in (read, *read.products.values()):
+        for gap in placeholders(each.send_back):
+            yield f"`send_back` gives customers unfilled template text: {gap}."
     windows = return_windows(document)
     days = str(rules.get("window_days", ""))
     agreeing = [found for found in windows if str(days_of(found)) == days]
@@ -202,7 +220,13 @@ def return_windows(document: Document) -> list[re.Match[str]]:
     returning = (
         r"(?i)return|refund|money back|\b(?:send|take)\b.* back|your mind|(?:tell|contact) us"
     )
-    return [f for text in clauses if re.search(returning, text) for f in PERIOD.finditer(text)]
+    periods = (f for text in clauses if re.search(returning, text) for f in PERIOD.finditer(text))
+    return [period for period in periods if not _is_example(period)]
+
+
+def _is_example(period: re.Match[str]) -> bool:
+    """As in "[insert period, such as 30 days]"."""
+    return any(gap.start() < period.start() < gap.end() for gap in find_placeholders(period.string))
 
 
 def days_of(period: re.Match[str]) -> int:

@@ -12,11 +12,13 @@ from tempfile import TemporaryDirectory
 from bot.commands.output import counted, note, say
 from bot.settings import Settings
 from kb.errors import KnowledgeError
+from kb.reading.placeholders import placeholders
 from kb.site.addresses import HELPFUL
 from kb.site.fetcher import BARRED
 from kb.site.importer import Imported
 
 _QUESTIONS = 5
+_MOST_UNFILLED = 5
 _USUAL = (
     "What is your returns policy?",
     "How long does delivery take?",
@@ -43,6 +45,7 @@ def show_import(done: Imported, folder: Path) -> None:
     for change, words in _CHANGES.items():
         if paths := done.changes.get(change):
             say(f"  {words}: {_few(paths)}")
+    _show_unfilled(done)
     if done.skipped:
         say("Skipped:")
     for reason, addresses in sorted(done.skipped.items(), key=lambda item: -len(item[1])):
@@ -52,6 +55,19 @@ def show_import(done: Imported, folder: Path) -> None:
     if done.incomplete:
         say(f"The import is incomplete, so nothing was removed: {done.incomplete}.")
         say("If the site is as it should be, run `deskhand kb import` with --trust-site.")
+
+
+def _show_unfilled(done: Imported) -> None:
+    edited = set(done.changes.get("edited", ()))  # the owner's words have replaced the site's
+    pages = ((path, visit.page) for path, visit in done.pages.items() if path not in edited)
+    unfilled = [(path, found) for path, page in pages if (found := placeholders(page.body))]
+    unfilled.sort(key=lambda each: not HELPFUL.search(each[0]))
+    if unfilled:
+        say("Unfilled template text, which customers may be quoted. Fill it in on the site:")
+    for path, found in unfilled[:_MOST_UNFILLED]:
+        say(f"  {path}: {_few(list(found))}")
+    if more := unfilled[_MOST_UNFILLED:]:
+        say(f"  and {counted(len(more), 'more page')}")
 
 
 def show_barred(done: Imported, command: str) -> None:

@@ -11,6 +11,7 @@ from babel.numbers import get_territory_currencies
 from kb.catalogue.prices import MONEY, currency_of
 from kb.checks import days_of, return_windows, start_of
 from kb.reading.documents import Document
+from kb.reading.placeholders import placeholders
 from kb.reading.quotable import sentences
 from kb.site.parsing import Visit
 
@@ -119,7 +120,9 @@ def proposed_rules(policy: Document) -> Iterator[ProposedRule]:
     sending = [
         text
         for text in _with_addresses(said)
-        if _SENDING.search(text) and not re.search(r"(?i)\b(?:not|unless)\b", text)
+        if _SENDING.search(text)
+        and not re.search(r"(?i)\b(?:not|unless)\b|:$", text)
+        and not placeholders(text)
     ]
     if sending:
         best = max(sending, key=_tells_where)

@@ -6,6 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection
 from dataclasses import replace
 from html import escape
+from itertools import pairwise
 
 from yarl import URL
 
@@ -30,7 +31,7 @@ def select_pages(found: Crawl, known: Collection[str], furniture: set[str]) -> d
             pages[key] = visit
     if "" in pages:
         pages[""] = _as_home(pages[""], [visit for key, visit in pages.items() if key])
-    pages = _without_furniture(_without_repeats(found, pages, known), furniture)
+    pages = _without_furniture(_without_repeats(found, pages, known), furniture, found.scope)
     # One word, such as "Shipping", may be a product's name and an ordinary heading too.
     names = {v.page.title for v in pages.values() if v.page.product and " " in v.page.title}
     pages |= {k: _without_cards(v, names) for k, v in pages.items() if v.page.product or not k}
@@ -158,7 +159,9 @@ def overlap(one: str, other: str) -> bool:
     return 2 * len(first & second) >= len(first | second)
 
 
-def _without_furniture(pages: dict[str, Visit], furniture: set[str]) -> dict[str, Visit]:
+def _without_furniture(
+    pages: dict[str, Visit], furniture: set[str], first: str
+) -> dict[str, Visit]:
     """What stands on most pages is a banner or a footer. Products alone may share a warning."""
     others = [visit.page for visit in pages.values() if not visit.page.product]
     counts = Counter(block for page in others for block in set(page.body.split("\n\n")))
@@ -170,16 +173,19 @@ def _without_furniture(pages: dict[str, Visit], furniture: set[str]) -> dict[str
         for block in common.intersection(set().union(*framed))
         if not _answers(block, others)
     )
-    told: set[str] = set()
     cleaned = {}
     for key, visit in sorted(pages.items(), key=lambda item: (bool(item[1].page.product), item[0])):
-        blocks = []
-        for block in visit.page.body.split("\n\n"):
-            # A whole sentence may be worth knowing, so it is kept once.
-            is_news = block not in told and block.endswith((".", "!")) and len(block.split()) > 4
-            if _digest(block) not in furniture or is_news or block.startswith("#"):
-                blocks.append(block)
-                told.add(block)
+        blocks: list[str] = []
+        said = visit.page.body.split("\n\n")
+        for block in said:
+            if _digest(block) in furniture and not block.startswith("#"):
+                # A whole sentence may be worth knowing, so the first page keeps it.
+                is_news = key == first and block.endswith((".", "!")) and len(block.split()) > 4
+                # A page may answer a question in the words of its banner.
+                is_answer = blocks and _asks(blocks[-1]) and said.count(block) > 1
+                if block in blocks or not (is_news or is_answer):
+                    continue
+            blocks.append(block)
         # A shared heading goes only where nothing is left under it.
         while blocks and blocks[-1].startswith("#") and _digest(blocks[-1]) in furniture:
             blocks.pop()
@@ -188,8 +194,18 @@ def _without_furniture(pages: dict[str, Visit], furniture: set[str]) -> dict[str
 
 
 def _answers(block: str, pages: list[WebPage]) -> bool:
-    """An answer that several articles share stands under their questions."""
-    return any(re.search(rf"\?\W*\n\n{re.escape(block)}", page.body) for page in pages[:50])
+    """A shared answer mostly stands under a question. A banner does so only by chance."""
+    bodies = (page.body.split("\n\n") for page in pages)
+    asked = [
+        any(_asks(above) for above, each in pairwise(said) if each == block)
+        for said in bodies
+        if block in said
+    ]
+    return 2 * sum(asked) > len(asked)
+
+
+def _asks(block: str) -> bool:
+    return bool(re.search(r"\?\W*$", block))
 
 
 def _digest(block: str) -> str:

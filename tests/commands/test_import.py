@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 import pytest
 
 from tests import processes
-from tests.standins.website import Reply, Website
+from tests.standins.website import Reply, Website, page
 
 RULES = {
     "window_days": 45,
@@ -50,6 +50,19 @@ def test_init_makes_a_shop_that_answers_and_uses_no_unconfirmed_rule(deskhand, s
     )
     (reply,) = deskhand("ask", "--shop", tmp_path, "--jsonl", lines=[{"text": question}]).objects
     assert (tmp_path / "docs" / reply["sources"][0]).is_file()
+
+
+def test_unfilled_template_text_is_reported_and_is_no_rule(deskhand, site, tmp_path):
+    text = "Return it within 45 days of delivery. Send the parcel to [INSERT ADDRESS]."
+    site.pages["/policies/refund-policy"] = page("Refund policy", text)
+    ran = deskhand("init", tmp_path, "--from", site.url, "--accept-rules")
+    assert "policies/refund-policy.md: [INSERT ADDRESS]" in ran.out
+    assert rules(tmp_path) == {"window_days": 45, "window_from": "delivery"}
+    assert "[INSERT ADDRESS]" in deskhand("kb", "check", "--shop", tmp_path).out
+
+    file = tmp_path / "docs" / settings(tmp_path)["policy"]
+    file.write_text(file.read_text().replace("[INSERT ADDRESS]", "4 Mill Road"))
+    assert "INSERT" not in deskhand("kb", "import", site.url, "--shop", tmp_path).out
 
 
 def test_each_rule_is_confirmed_by_itself(deskhand, site, tmp_path):

@@ -34,6 +34,15 @@ SOUND = {"desk.md": DESK} | policy("window_days: 30", "Return it within 30 days 
         ({"sale.md": "Oak Desk sale, through July 4!"}, "sale.md", "without `valid_until`"),
         ({"a.md": "---\nvalid_until: 2020-01-01\n---\nOak Desk: $5"}, "a.md", "expired on 2020"),
         ({"a.md": "---\nprices: {Elm Bed: 5}\npercent_off: 5\n---\nAll items!"}, "a.md", "Elm Bed"),
+        ({"a.md": "See [LINK TO TERMS]."}, "a.md", "be quoted: [LINK TO TERMS]."),
+        ({"a.md": "[Your Company] is new."}, "a.md", "be quoted: [Your Company]."),
+        ({"a.md": "Write to \\<shop email>."}, "a.md", "be quoted: <shop email>."),
+        ({"a.md": "Ask {{ shop }}.", "b.md": "At {{ shop }}."}, "a.md", "and 1 more have unfilled"),
+        (
+            policy("window_days: 30, send_back: 'Post it to [ADDRESS]'", "Return it in 30 days."),
+            "returns-policy.md",
+            "`send_back` gives customers unfilled template text: [ADDRESS]",
+        ),
         ({"a.pdf": "junk"}, "a.pdf", "cannot be read"),
     ],
 )
@@ -45,6 +54,8 @@ async def test_what_would_mislead_is_reported(shop_with, files, path, message):
 @pytest.mark.parametrize(
     "files",
     [
+        {"a.md": "[FAST CHARGING] It films [720p].\n\n[Product name]: Cam\n\n[ADD TO CART]"},
+        {"a.md": "See [our address](https://a.example), or write “Return [your name]”."},
         {"faq.md": "The Oak Desk starts at $240. Shipping the Oak Desk costs $30."},
         {"sale.md": "---\nvalid_until: 2030-07-04\n---\nThe Oak Desk is $120 until 4 July."},
         policy("window_days: 30", "Return it within thirty days. Refunds take 5 days."),

@@ -232,6 +232,36 @@ async def test_a_linked_style_sheet_hides_and_a_banner_on_every_page_goes(shop):
     assert shop.files["pages/faq.md"].endswith("# /pages/faq\n\nAbout /pages/faq.\n")
 
 
+POLICIES = ("/pages/about", "/pages/terms", "/policies/refund-policy")
+
+
+async def test_a_banner_is_no_answer_to_a_question_that_it_happens_to_follow(shop):
+    banner = "<div><p>Gift Wrapping</p><p>We wrap every order by hand.</p></div>"
+    texts = {path: f"<p>About {path}.</p>" for path in ("/", *POLICIES)}
+    texts["/pages/contact"] = "<p>Call 555 0100.</p><h2>Any questions?</h2><form><input></form>"
+    texts["/pages/faq"] = "<h2>Do you wrap?</h2><p>We wrap every order by hand.</p>"
+    shop.pages |= {path: page(path, text + banner, list(texts)) for path, text in texts.items()}
+    await shop.run()
+    assert "Gift Wrapping" not in "".join(shop.files.values())
+    assert {path for path, text in shop.files.items() if "by hand" in text} == {"home.md", "pages/faq.md"}  # fmt: skip
+    assert shop.files["pages/faq.md"].endswith("Do you wrap?\n\nWe wrap every order by hand.\n")
+
+
+async def test_a_banner_that_the_first_page_lacks_stays_on_no_other(shop):
+    banner = "<p>We wrap every order by hand.</p>"
+    shop.pages |= {path: page(path, f"<p>About {path}.</p>{banner}") for path in POLICIES}
+    shop.pages["/"] = page("Welcome", "Hello.", POLICIES)
+    await shop.run()
+    assert "by hand" not in "".join(shop.files.values())
+
+
+async def test_an_answer_that_many_articles_share_stays(shop):
+    shop.pages |= {p: page(p, f"<h2>Is {p} free?</h2><p>Yes, always.</p>") for p in POLICIES}
+    shop.pages["/"] = page("Welcome", "Hello.", POLICIES)
+    await shop.run()
+    assert "".join(shop.files.values()).count("Yes, always.") == 3
+
+
 def shopify_feed(count):
     def item(n):
         variants = [
@@ -526,6 +556,12 @@ async def test_the_daily_refresh_follows_the_site(shop, shop_with, monkeypatch, 
         ("Please note that all gift cards are final sale and cannot be refunded. Used mats cannot be returned.", {"final_sale": ["gift cards"]}),
         ("We cannot accept returns for:\n\n- gift cards\n- swimwear", {"final_sale": ["gift cards", "swimwear"]}),
         ("A gift that was shipped directly to a friend gets credit.\n\nMail your return to:\n\nFernhill Ltd  \n4 Mill Road\n\nYou pay for the postage, which is not refunded.", {"send_back": "Mail your return to: Fernhill Ltd, 4 Mill Road"}),
+        ("Returns must be sent to this address: [INSERT RETURN ADDRESS]\n\nWe will e-mail you a return label.", {"send_back": "We will e-mail you a return label."}),
+        ("Mail your return to:\n\n[Company Name]  \n4 Mill Road", {}),
+        ("Use this return address:\n\n[Insert the street and the town of your warehouse here]", {}),
+        ("Return it within [insert period, such as 30 days]. [Insert goods] are final sale.", {}),
+        ("Within 30 days, mail your return to {{ shop.address }}.", {"window_days": 30, "window_from": "order"}),
+        ("Mail it to 4 Mill Road, marked [order number].", {"send_back": "Mail it to 4 Mill Road, marked [order number]."}),
         ("Shipping fees are non-refundable. Do not send it back to the maker.", {}),
     ],
 )  # fmt: skip
