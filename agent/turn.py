@@ -212,7 +212,9 @@ class Turn:
         if self.paragraphs:
             if not (self.model_has_read or self.urgent):
                 self.offer_tools()
-            for recall in self.library.recalls_in(self.text, owned=self.owned):
+            # A model that saw their orders and the recalls knows "my bank" from a power bank.
+            loosely = not (self.model_has_read and self.owned)
+            for recall in self.library.recalls_in(self.text, owned=self.owned, loosely=loosely):
                 self.warn(recall)
             customer["asking"] = self.asking
             # A photo waits only while the desk is still asking what it is about.

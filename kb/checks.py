@@ -89,7 +89,9 @@ def idle_rules(policy: Document | None, covered_by: Callable[[str], list[str]]) 
     products = (policy.settings.returns or {}).get("products") if policy else None
     if not (policy and isinstance(products, dict)):
         return []
-    message = "Its return rule for “{}” matches no product's name, type, tag or SKU."
+    message = (
+        "Its return rule for “{}” matches no product's name, type, tag or SKU. Is it misspelt?"
+    )
     idle = (term for term in map(str, products) if not covered_by(term))
     return [Finding(policy.path, message.format(term), may_be_right=True) for term in idle]
 

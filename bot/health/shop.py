@@ -143,7 +143,7 @@ def _policy(library: Library, path: str) -> list[Result]:
     fix = "Make its words and its `returns` rules agree."
     findings = [finding for finding in library.check() if finding.path == path]
     results = [
-        Result("warn", "Policy", f"docs/{path}: {each.message} Check its spelling.")
+        Result("warn", "Policy", f"docs/{path}: {each.message}")
         if each.may_be_right
         else Result("FAIL", "Policy", f"docs/{path}: {each.message} {fix}")
         for each in findings

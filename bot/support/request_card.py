@@ -197,7 +197,7 @@ def _next(request: Request) -> Iterator[str]:
     elif request.waiting_for == "payout" and request.changes_order and not request.is_done:
         yield f"Changing it in {request.service}…"
     elif request.waiting_for == "goods" and request.recalled:
-        yield "*It is recalled.* Tell the customer if you need it back, or choose No return needed."
+        yield "*It is recalled.* Unless its notice asks for it back, choose No return needed."
     elif request.waiting_for in _NEXT:
         yield _NEXT[request.waiting_for]
 

@@ -14,6 +14,7 @@ from kb.reading.documents import Document
 from kb.reading.quotable import sentences
 from kb.search.words import terms, tokens
 
+_LONGEST_WHOLE = 1000
 _EVERYTHING = re.compile(
     r"(?i)\b(?:everything|(?:site|store|shop)[ -]?wide|(?:all|every)(?: of)?(?: our)? "
     r"(?:product|item|order)s?|(?:whole|entire) (?:shop|store|range|site))\b"
@@ -75,11 +76,13 @@ class Notice:
         return {key(found[1] or found[0]) for found in codes} | set(map(key, self.unknown))
 
     def passage(self, about: str = "") -> Passage:
-        """Its first sentences, the first that names the product, and the first that warns."""
+        """All of a short recall. Otherwise its opening, and the first to name and to warn."""
         naming = [text for text in self.sentences if about and key(about) in key(text)]
         opening = [text for text in self.sentences if not _DATELINE.match(text)]
         warning = [text for text in self.sentences if _WARNING.search(text)]
-        text = " ".join(dict.fromkeys([*opening[:2], *naming[:1], *warning[:1]]))
+        text = " ".join(opening)
+        if self.document.kind != "recall" or len(text) > _LONGEST_WHOLE:
+            text = " ".join(dict.fromkeys([*opening[:2], *naming[:1], *warning[:1]]))
         return Passage(self.document.path, self.document.title, text, 1.0)
 
 

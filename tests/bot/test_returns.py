@@ -412,6 +412,6 @@ async def test_a_recalled_item_is_not_asked_back_on_the_usual_conditions(harness
     _, card = await harness.request_refund("LLM-1009", "sam@example.com", harness.chat(harness.sam))
     assert "you to check" in usual.visible_text and "you to check" not in card.visible_text
     await harness.click(harness.maya, card, "Approve")
-    assert "whether they need it back" in harness.told(harness.sam)
+    assert "follow the recall notice, and send nothing back unless" in harness.told(harness.sam)
     assert "unopened" not in harness.told(harness.sam)
     assert "No return needed" in [button.label for button in card.buttons]

@@ -5,6 +5,7 @@ import json
 import pytest
 
 from tests.bot.outfitters import EMAIL, JACKET, PRODUCTS, UMBRELLA, orders, write_shop
+from tests.standins.bedrock import MODEL, UseTool
 
 RULES = "  products: {jackets: 100, kayaks: 7}\n"
 
@@ -91,6 +92,24 @@ async def test_a_policy_that_is_silent_on_postage_is_not_quoted_for_it(harness, 
     await chat.say("I want to exchange the jacket from OF-2001")
     summary = await chat.click("Medium")
     assert "within the 30-day" in summary and "worn" not in summary
+
+
+async def test_a_recall_is_given_whole_and_a_model_overrules_a_chance_word(
+    harness, bedrock, tmp_path
+):
+    harness.shop, harness.jordan.email = write_shop(tmp_path), EMAIL
+    banks = "Mini Power Bank,,MB,20.00,4\nSolar Power Bank,,SB,30.00,4\n"
+    (tmp_path / "docs/products.csv").write_text(PRODUCTS + banks)
+    (tmp_path / "docs/recall.md").write_text(
+        "---\nkind: recall\nproducts: [Mini Power Bank]\n---\n# Recall\nIt can overheat. "
+        "Stop using it. We refund it.\n\nNever post it: take it to a recycling point."
+    )
+    shop = await harness.start(model=MODEL)
+    bedrock.queue(UseTool("show_order", {"order": "OF-2001"}))
+    assert "overheat" not in await shop.chat().say("Where is OF-2001? I'm calling my bank")
+    assert "Never post it" in bedrock.calls[0].prompt
+    bedrock.queue(UseTool("show_order", {"order": "OF-2001"}))
+    assert "Never post it" in await shop.chat().say("Where is OF-2001? And my Mini Power Bank?")
 
 
 async def test_a_loose_name_beside_an_order_is_that_orders_product(harness, tmp_path):
