@@ -111,7 +111,8 @@ def node_to_markdown(root: LexborNode) -> str:
 
 def _plainly(html: str) -> str:
     """Editors leave hard spaces and bold type cut in two, both of which Markdown would garble."""
-    return re.sub(r"</(b|strong)><\1\b[^>]*>", "", html.replace("&nbsp;", " "))
+    html = re.sub(r"<(/?)b(?=[ >])", r"<\1strong", html.replace("&nbsp;", " "))
+    return re.sub(r"</strong><strong\b[^>]*>", "", html)
 
 
 def _join_wrapped_lines(root: LexborNode) -> None:

@@ -51,7 +51,9 @@ _SENDING = re.compile(
     # Not where the shop sends orders, nor what holds in one case only.
     r"(?i)(?:^|,)(?:(?!\bwe\b)[^,])*?\b(?:send|mail|post|ship|be (?:sent|mailed|posted|shipped))"
     r" (?:\w+ ){0,4}to\b:? (?!us\b|you\b)"
-    r"|returns? (?:shipping )?(?:label|address)|\bwhere to (?:send|mail|post|ship)\b"
+    r"|returns? (?:shipping )?label|\bwhere to (?:send|mail|post|ship)\b"
+    # The address, or how to get it. A mere mention instructs nobody.
+    r"|returns? address(?::| is\b)|\b(?:for|with|you) (?:the|a|our) returns? address"
     r"|^(?!if\b).*\b(?:send|mail|post|ship) (?:\w+ ){1,3}back\b"
 )
 

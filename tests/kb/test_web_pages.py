@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from kb.errors import KnowledgeError
 from kb.reading.documents import read_document
+from kb.reading.markup import html_to_markdown
 
 
 def read(html, name="page.html", currency="USD"):
@@ -52,6 +53,13 @@ def test_a_page_is_its_main_content(furniture, content):
     document = read(f"{furniture}{content}{furniture}")
     assert document.text == "# Refund policy\n\nYou can send back unused items within 45 days."
     assert document.listings == ()
+
+
+@pytest.mark.parametrize("first", ["b", "strong"])
+@pytest.mark.parametrize("second", ["b", "strong"])
+def test_bold_type_that_was_cut_in_two_is_joined(first, second):
+    html = f"<p>A <{first}>7</{first}><{second} class='x'>-day</{second}> policy<br>holds.</p>"
+    assert html_to_markdown(html).split() == ["A", "**7-day**", "policy", "holds."]
 
 
 def test_a_header_goes_even_from_a_page_that_says_less_than_it():
