@@ -35,8 +35,10 @@ class Inbox:
         if other := self._bot.inbox_jobs.get(lease.entries[0].payload["kind"]):
             await other(lease)
             return
-        await self._pacer.wait()
-        transaction = await Transaction.begin(self._bot, lease)
+        async with self._pacer.turn():
+            await self._take_up(await Transaction.begin(self._bot, lease))
+
+    async def _take_up(self, transaction: Transaction) -> None:
         job = transaction.job
         if transaction.staff_have_it:
             handoffs.close_if_idle(transaction)

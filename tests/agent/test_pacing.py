@@ -1,9 +1,11 @@
 import asyncio
+from contextlib import AsyncExitStack
 
+import pytest
 from langchain_core.messages import AIMessageChunk
 
 from agent.models.streaming import Stream
-from agent.pacing import give_way
+from agent.pacing import TurnPacer, give_way
 
 
 async def test_a_crowds_sentences_are_handed_over_one_to_a_round_of_the_loop():
@@ -42,3 +44,23 @@ async def test_steps_keep_their_order_and_a_cancelled_one_holds_up_none():
     tasks[2].cancel()
     await asyncio.wait(tasks)
     assert done == [1, 3, 4]
+
+
+@pytest.mark.parametrize(("under_way", "goes_first"), [(0, True), (64, False)])
+async def test_a_turn_begins_ahead_of_waiting_steps_unless_many_are_under_way(
+    under_way, goes_first
+):
+    pacer, done = TurnPacer(), []
+
+    async def step():
+        await give_way()
+        done.append(True)
+
+    async with AsyncExitStack() as turns:
+        for _ in range(under_way):
+            await turns.enter_async_context(pacer.turn())
+        steps = asyncio.gather(*(step() for _ in range(2000)))
+        await asyncio.sleep(0)
+        async with pacer.turn():
+            assert (len(done) < 2000) == goes_first
+        await steps
