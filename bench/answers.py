@@ -96,15 +96,23 @@ def has_one(text, facts):
     return any(fact != "-" and fact.casefold() in text.casefold() for fact in facts)
 
 
+def verdict(reply, facts):
+    """Each section that is quoted has a line. "padded": a right one, and one without the fact."""
+    quote = next((part for part in reply.split("\n\n") if has_one(part, facts)), None)
+    if quote is None:
+        return "wrong"
+    return "answered" if all(has_one(line, facts) for line in quote.splitlines()) else "padded"
+
+
 async def outcome(library, turns, facts):
-    """What the last question gets: "answered", "offered", "wrong" or "nothing"."""
+    """What the last question gets: a `verdict`, "offered" or "nothing"."""
     focus, earlier = (), ""
     for question in turns:
         found = await library.find(question, focus, earlier)
         focus, before, earlier = found.focus, earlier, found.restated or question
 
     if found.answerable:
-        return "answered" if has_one(found.quote, facts) else "wrong"
+        return verdict(found.quote, facts)
     buttons = [library.section(offer.id) for offer in found.offers]
     buttons += [await library.find(question, [name], before) for name in found.choices]
     return "offered" if any(has_one(each.quote, facts) for each in buttons) else "nothing"
@@ -117,9 +125,11 @@ async def outcomes(cases):
 
 def graded(name, results):
     answerable = [result for result, has_answer in results if has_answer]
-    yield f"{name}: answered", [result == "answered" for result in answerable]
-    yield f"{name}: answered or offered", [r in ("answered", "offered") for r in answerable]
+    right = "answered", "padded"
+    yield f"{name}: answered", [result in right for result in answerable]
+    yield f"{name}: answered or offered", [r in (*right, "offered") for r in answerable]
     yield f"{name}: a wrong quote, of all", [result == "wrong" for result, _ in results]
+    yield f"{name}: a section without the fact beside it", [r == "padded" for r in answerable]
 
 
 async def shops(data, load):

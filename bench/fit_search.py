@@ -20,8 +20,9 @@ from kb.search import index
 from kb.search.index import Signs
 from kb.search.taught import FaqSigns
 
-SHRINKAGE, SECOND_SHRINKAGE = 0.00005, 0.0003
+SHRINKAGE, SECOND_SHRINKAGE = 0.00005, 0.0002
 SMALL_TALK = 0.5
+FITTED_EXCERPTS = 3
 REAL = 4
 UNMEASURED = "for-fitting.txt"
 """More of a shop's questions. Their writer knew the search, so no figure counts them."""
@@ -82,11 +83,13 @@ def first_cases(library, cases):
 
 
 def second_cases(library, cases, judge):
+    snapshot = library._snapshot
     for question, facts, _ in cases:
-        hits = sections.search(library._snapshot, question)
-        if doubted := second_look.in_doubt(library._snapshot, question, hits):
-            signs = [second_look.signs_of(question, hit, judge) for hit in doubted]
-            yield signs, holding(doubted, facts), 1
+        hits = sections.without_copies(snapshot, sections.search(snapshot, question))
+        likely = second_look.in_doubt(snapshot, question, hits)
+        if doubted := second_look.excerpts_of(question, likely)[:FITTED_EXCERPTS]:
+            signs = [second_look.signs_of(question, each, judge) for each in doubted]
+            yield signs, [answers.has_one(each.text, facts) for each in doubted], 1
 
 
 def pooled(cases, but):
@@ -123,14 +126,14 @@ async def left_out(data, load):
     """Each shop's results with weights that were fitted to the others, at several thresholds."""
     found = await section_cases(data, load)
     first, second = await both_looks(found)
-    results = {sure: [] for sure in (0.7, sections.SURE)}
+    results = {sure: [] for sure in (0.5, sections.SURE_IF_READ)}
     for shop, (library, _) in found.items():
         with (
             patch.object(index, "WEIGHTS", first_weights(first, but=shop)),
             patch.object(second_look, "WEIGHTS", second and second_weights(second, but=shop)),
         ):
             for sure, own in results.items():
-                with patch.object(sections, "SURE", sure):
+                with patch.object(sections, "SURE_IF_READ", sure):
                     own += await answers.outcomes((library, *c) for c in answers.questions_of(shop))
     for sure, own in results.items():
         for name, marks in answers.graded(f"sure at {sure}", own):

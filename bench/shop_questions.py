@@ -55,7 +55,7 @@ async def outcome(rehearsal, turns, facts):
 
     _, reply = await ask()
     if reply["sources"]:
-        return "answered" if answers.has_one(reply["text"], facts) else "wrong", reply
+        return answers.verdict(reply["text"], facts), reply
     for button in reply["buttons"]:
         if button["action"] in ("section", "choose") and facts != ["-"]:
             thread, _ = await ask()

@@ -182,20 +182,13 @@ def _from_sections(snapshot: Snapshot, attempt: Attempt, judge: Judge | None) ->
     # The model judges answers to questions, so it takes no quote away from a remark.
     is_settled = reply and not questions_in(question.text)
     doubted = [] if is_settled else second_look.in_doubt(snapshot, question, hits)
+    is_sure = bool(reply) and (not doubted or second_look.is_beyond_doubt(doubted[0]))
     if doubted and judge:
-        hits = second_look.reranked(question, hits, doubted, judge)
-    leads = second_look.leads_in_doubt(question, hits)
-    if leads and judge:
-        hits[0] = second_look.led(question, hits[0], leads, judge)
-    if judge and (doubted or leads):
-        reply = sections.from_sections(snapshot, question, hits)
-    return replace(
-        attempt,
-        hits=[*hits, *attempt.hits] if judge else hits,  # what either favours is worth a button
-        reply=reply or attempt.reply,
-        in_doubt=bool(doubted or leads),
-        is_sure=bool(reply) and not doubted,
-    )
+        read = second_look.reranked(question, doubted, judge)
+        reply, seen = sections.from_sections(snapshot, question, read), {hit.chunk for hit in read}
+        hits = [*read, *(hit for hit in hits if hit.chunk not in seen)]
+    reply = reply or attempt.reply
+    return replace(attempt, hits=hits, reply=reply, in_doubt=bool(doubted), is_sure=is_sure)
 
 
 def _findings(reply: Reply, focus: Sequence[Product], recalls: tuple[Passage, ...]) -> Findings:

@@ -31,7 +31,7 @@ def best_of(hit: Hit, keywords: Sequence[Keyword]) -> list[int]:
     """Which sentences to quote."""
     chunk = hit.chunk
     scores = sentence_scores(hit, keywords)
-    best, *others = sorted(range(len(scores)), key=lambda at: (at != hit.lead, -scores[at]))
+    best, *others = sorted(range(len(scores)), key=lambda at: (at not in hit.lead, -scores[at]))
     if not chunk.is_on_goods:
         # Of a table, only the rows that fit best: the others' figures would confuse.
         rows = [at for at, text in enumerate(chunk.sentences) if text in chunk.rows]
@@ -39,13 +39,15 @@ def best_of(hit: Hit, keywords: Sequence[Keyword]) -> list[int]:
         found = _found(chunk, telling) if rows else []
         fitting = max((found[at] for at in rows), default=0) - _NEARLY_AS_GOOD
         allowed = [at for at in range(len(scores)) if at not in rows or found[at] >= fitting]
+        if not set(hit.lead) <= set(allowed):
+            allowed = sorted({*hit.lead, *(at for at in allowed if at not in rows)})
         asks_the_heading = hit.cosines[1] > hit.cosines[2:].max()
         if _length(chunk, allowed) <= _SHORT:
             return allowed
         start = allowed[0] if asks_the_heading else max(allowed, key=scores.__getitem__)
-        return _around(chunk, start, allowed)
+        return _around(chunk, hit.lead or [start], allowed)
     # A product's page is a list of separate facts.
-    chosen = _around(chunk, best, paragraph_of(chunk, best))
+    chosen = _around(chunk, hit.lead or [best], paragraph_of(chunk, best))
     for at in others:
         if at not in chosen and scores[at] > scores[best] - _NEARLY_AS_GOOD:
             more = paragraph_of(chunk, at)
@@ -55,7 +57,7 @@ def best_of(hit: Hit, keywords: Sequence[Keyword]) -> list[int]:
 
 def opening_of(chunk: Chunk) -> list[int]:
     every = range(len(chunk.sentences))
-    return list(every) if _length(chunk, every) <= _SHORT else _around(chunk, 0, every)
+    return list(every) if _length(chunk, every) <= _SHORT else _around(chunk, [0], every)
 
 
 def quote(
@@ -118,15 +120,15 @@ def paragraph_of(chunk: Chunk, at: int) -> list[int]:
     return [each for each, number in enumerate(chunk.paragraphs) if number == chunk.paragraphs[at]]
 
 
-def _around(chunk: Chunk, best: int, allowed: Sequence[int]) -> list[int]:
+def _around(chunk: Chunk, start: Sequence[int], allowed: Sequence[int]) -> list[int]:
     """Grows by its own paragraph first, and forwards first, where exceptions usually follow."""
+    best, chosen = start[0], list(start)
     own = paragraph_of(chunk, best)
-    chosen = [best]
     for at in sorted(allowed, key=lambda at: (at not in own, abs(at - best - 0.25))):
         adjoins = not any(min(at, chosen[-1]) < x < max(at, chosen[0]) for x in allowed)
         # Its own paragraph may run over, rather than lose a condition.
         if (
-            at != best
+            at not in chosen
             and adjoins
             and _length(chunk, [*chosen, at]) <= _LENGTH * (1.5 if at in own else 1)
         ):

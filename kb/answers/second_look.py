@@ -1,14 +1,16 @@
-"""Where the search is in doubt, a language model reads the likeliest quotes."""
+"""Where the search is in doubt, a language model reads the likeliest excerpts."""
 
+import math
 from collections.abc import Callable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from itertools import groupby, islice
 from pathlib import Path
 
 import numpy as np
 
 from kb.answers.exclusions import may_answer
 from kb.answers.question import Question, questions_in
-from kb.answers.quotes import best_of, paragraph_of, sentence_scores
+from kb.answers.quotes import sentence_scores
 from kb.answers.snapshot import Snapshot
 from kb.catalogue import facts
 from kb.embedding import Vectors
@@ -16,93 +18,99 @@ from kb.search.chunks import Chunk
 from kb.search.index import Hit
 
 Judge = Callable[[str, str], Vectors]
-"""For a question and a text, the log-odds that the text answers it, and the model's state."""
+"""For a question and a text, the model's state on reading one beside the other."""
 
-_MOST_READ, _MOST_LEADS = 6, 3
-_CLOSE_SCORE = 0.3
-_PER_SCORE = 6.0
-"""The log-odds that the search gives for the cosine to a sentence on a product's own page."""
-_HOPELESS, _FAR_BEHIND, _BEYOND_DOUBT, _UNREAD = -5.5, 6.0, 4.0, 3.0
+_MOST_READ, _LEAST_READ = 12, 2
+_EXCERPT = 260
+"""In characters. A reading costs by the word, and a long section's other subjects blur it."""
+_PER_SCORE = 10.0
+"""The log-odds by which an excerpt falls behind the best of its section, for each of its score."""
+_HOPELESS, _FAR_BEHIND, _BEYOND_DOUBT = -8.5, 9.0, 4.0
 """In log-odds."""
-
 
 WEIGHTS_FILE = Path(__file__).with_name("second_look_weights.txt")
 WEIGHTS = np.loadtxt(WEIGHTS_FILE)
 """One for each of `signs_of`, from `python -m bench.fit_search`."""
-_VERDICT = 0.2
-"""Brings the verdict to the scale of the other signs, which the fit shrinks alike."""
-_OF_THE_SEARCH = 6
+
+
+@dataclass(frozen=True)
+class Excerpt:
+    """A paragraph, or a part of a long one."""
+
+    hit: Hit
+    places: tuple[int, ...]
+    behind: float
+    """How much worse it fits the question than the best of its section."""
+
+    @property
+    def odds(self) -> float:
+        return self.hit.odds - _PER_SCORE * self.behind
+
+    @property
+    def text(self) -> str:
+        chunk = self.hit.chunk
+        sentences = (chunk.sentences[at] for at in self.places)
+        return facts.prose([chunk.title.replace(" › ", ": "), *sentences])
+
+
+def is_beyond_doubt(hit: Hit) -> bool:
+    return hit.odds >= _BEYOND_DOUBT
 
 
 def in_doubt(snapshot: Snapshot, question: Question, hits: Sequence[Hit]) -> list[Hit]:
     """The sections that are worth reading. None, if the search is sure one way or the other."""
     # A lone word is no question, and the model says yes to any text that has it.
-    if not hits or " " not in question.said:
+    if " " not in question.said:
         return []
-    least = max(_HOPELESS, hits[0].odds - _FAR_BEHIND)
-    likely = [hit for hit in hits if hit.odds > least and may_answer(snapshot, question, hit)]
-    return likely[:_MOST_READ] if likely and likely[0].odds < _BEYOND_DOUBT else []
+    hopeful = (hit for hit in hits if hit.odds > _HOPELESS and may_answer(snapshot, question, hit))
+    likely = list(islice(hopeful, _MOST_READ))
+    if not likely or not is_beyond_doubt(likely[0]):
+        return likely
+    has_a_rival = any(hit.odds > 0 for hit in likely[1:])
+    return likely if has_a_rival or _parts(likely[0].chunk)[1:] else []
 
 
-def signs_of(question: Question, hit: Hit, judge: Judge) -> Vectors:
-    return np.concatenate([_of_the_search(question, hit), _of_its_quote(question, hit, judge)])
+def excerpts_of(question: Question, hits: Sequence[Hit]) -> list[Excerpt]:
+    """The likeliest first."""
+    excerpts = []
+    for hit in hits:
+        scores = sentence_scores(hit, question.query.keywords)
+        for places in _parts(hit.chunk):
+            excerpts.append(Excerpt(hit, places, max(scores) - max(scores[at] for at in places)))
+    near = (each for each in excerpts if each.odds > max(_HOPELESS, hits[0].odds - _FAR_BEHIND))
+    return sorted(near, key=lambda each: -each.odds)[:_MOST_READ]
 
 
-def reranked(
-    question: Question, hits: Sequence[Hit], doubted: Sequence[Hit], judge: Judge
-) -> list[Hit]:
-    """A section that is not read falls behind those that are."""
-    search, model = np.split(WEIGHTS, [_OF_THE_SEARCH])
-    read = {h.chunk: _of_its_quote(question, h, judge) @ model for h in doubted}
-    unread = min(read.values()) - _UNREAD
-    weighed = (
-        replace(
-            hit, odds=float(_of_the_search(question, hit) @ search + read.get(hit.chunk, unread))
-        )
-        for hit in hits
-    )
-    return sorted(weighed, key=lambda hit: -hit.odds)
-
-
-def leads_in_doubt(question: Question, hits: Sequence[Hit]) -> dict[int, float]:
-    """Where the best section is a product's list of separate facts, those that fit about equally.
-
-    Each is a paragraph's best sentence, with its score.
-    """
-    if not (hits and hits[0].chunk.is_on_goods and hits[0].odds > 0):
-        return {}
-    scores, firsts = sentence_scores(hits[0], question.query.keywords), dict[int, int]()
-    for at in sorted(range(len(scores)), key=lambda at: -scores[at]):
-        firsts.setdefault(hits[0].chunk.paragraphs[at], at)
-    close = [at for at in firsts.values() if scores[at] > max(scores) - _CLOSE_SCORE]
-    return {at: scores[at] for at in close[:_MOST_LEADS] if len(close) > 1}
-
-
-def led(question: Question, hit: Hit, leads: dict[int, float], judge: Judge) -> Hit:
-    def odds(lead: int) -> float:
-        reading = judge(question.text, _titled(hit.chunk, paragraph_of(hit.chunk, lead)))
-        return _PER_SCORE * leads[lead] + float(_of_the_model(reading) @ WEIGHTS[_OF_THE_SEARCH:])
-
-    return replace(hit, lead=max(leads, key=odds))
-
-
-def _of_the_search(question: Question, hit: Hit) -> Vectors:
+def signs_of(question: Question, excerpt: Excerpt, judge: Judge) -> Vectors:
     # The model takes a remark for a question too, and finds it answered by any text on its subject.
     is_remark = not questions_in(question.text)
-    signs = hit.signs
-    return np.array([hit.odds, signs.own, signs.other, signs.hinted, is_remark, signs.base])
+    odds, signs = excerpt.hit.odds, excerpt.hit.signs
+    searched = [odds, excerpt.behind, is_remark, signs.own, signs.other, signs.hinted, signs.base]
+    return np.concatenate([searched, judge(question.text, excerpt.text)])
 
 
-def _of_its_quote(question: Question, hit: Hit, judge: Judge) -> Vectors:
-    """The model reads the sentences that the customer would get."""
-    quoted = _titled(hit.chunk, sorted(best_of(hit, question.query.keywords)))
-    return _of_the_model(judge(question.text, quoted))
+def reranked(question: Question, hits: Sequence[Hit], judge: Judge) -> list[Hit]:
+    """The sections that were read, each with the odds of its best excerpt, likeliest first."""
+    read: list[Hit] = []
+    for excerpt in excerpts_of(question, hits):
+        odds = float(signs_of(question, excerpt, judge) @ WEIGHTS)
+        read.append(replace(excerpt.hit, odds=odds, lead=excerpt.places))
+        if len(read) >= _LEAST_READ and any(map(is_beyond_doubt, read)):
+            break
+    best: dict[Chunk, Hit] = {}
+    for hit in sorted(read, key=lambda hit: -hit.odds):
+        best.setdefault(hit.chunk, hit)
+    return list(best.values())
 
 
-def _of_the_model(reading: Vectors) -> Vectors:
-    """Its state says more than its verdict, which is also "no" where the text's answer is no."""
-    return np.concatenate([_VERDICT * reading[:1], reading[1:]])
-
-
-def _titled(chunk: Chunk, chosen: Sequence[int]) -> str:
-    return facts.prose([chunk.title.replace(" › ", ": "), *(chunk.sentences[at] for at in chosen)])
+def _parts(chunk: Chunk) -> list[tuple[int, ...]]:
+    """Each paragraph is cut evenly, and a sentence goes to the part in which its middle falls."""
+    parts: dict[tuple[int, int], list[int]] = {}
+    for paragraph, places in groupby(range(len(chunk.sentences)), chunk.paragraphs.__getitem__):
+        lengths = {at: len(chunk.sentences[at]) for at in places}
+        total, before = sum(lengths.values()) + 1, 0
+        for at, length in lengths.items():
+            part = (before + length // 2) * math.ceil(total / _EXCERPT) // total
+            parts.setdefault((paragraph, part), []).append(at)
+            before += length
+    return list(map(tuple, parts.values()))

@@ -12,13 +12,13 @@ from kb.answers.snapshot import Snapshot
 from kb.catalogue.catalogue import MOST_CHOICES
 from kb.search.index import Hit
 
-SURE = 0.8
-"""The chance of being right. See `left-out` in `python -m bench.fit_search`."""
-_NEGLIGIBLE, _CLOSE = -5.0, 2.5
+SURE, SURE_IF_READ = 0.8, 0.6
+"""The chance of being right, without and with the reranker. See `bench.fit_search`."""
+_NEGLIGIBLE, _LIKELY, _CERTAIN, _TIED, _CLOSE = -5.0, 1.4, 3.0, 0.5, 2.5
 """In log-odds."""
 _MOST_QUOTES, _ROOM = 3, 1000
 _INTRO, _ASKED_HEADING = 300, 0.5
-_MOST_DOUBT = 7.0
+_MOST_DOUBT = 1.0
 """The most that rivals weigh against a quote, where "no answer" weighs 1."""
 
 
@@ -64,7 +64,7 @@ def from_sections(snapshot: Snapshot, question: Question, hits: Sequence[Hit]) -
     if not hits:
         return None
     best, chosen = hits[0], _likeliest(snapshot, question, hits)
-    if _chance([hit for hit, _ in chosen], hits) < SURE:
+    if _chance([hit for hit, _ in chosen], hits) < (SURE_IF_READ if best.lead else SURE):
         return None
     if best.signs.other and question.points_back:
         return None
@@ -92,13 +92,19 @@ def _likeliest(
     for count, hit in enumerate(hits[:_MOST_QUOTES], 1):
         # Several products would pass for a selection.
         products = {each.chunk.product for each in hits[:count] if each.chunk.is_on_goods}
-        if hit.odds < hits[0].odds - _CLOSE or len(products) > 1:
+        if len(products) > 1 or (chosen and not _stands_beside(hit, hits[0])):
             break
         reply = _quoted(snapshot, question, hit)
         if chosen and len(reply.text) + sum(len(each.text) for _, each in chosen) > _ROOM:
             break
         chosen.append((hit, reply))
     return chosen
+
+
+def _stands_beside(hit: Hit, best: Hit) -> bool:
+    """A second quote must be likely right by itself, and all but certain unless it is a tie."""
+    behind = best.odds - hit.odds
+    return behind <= _CLOSE and hit.odds >= (_LIKELY if behind <= _TIED else _CERTAIN)
 
 
 def _chance(chosen: Sequence[Hit], hits: Sequence[Hit]) -> float:

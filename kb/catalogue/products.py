@@ -41,11 +41,6 @@ class Listing:
     presumed: bool = False
     """Only its having a page of its own suggests that it is a product."""
 
-    @property
-    def may_be_a_page(self) -> bool:
-        """Such as "Gift wrapping": a short title and no price."""
-        return self.presumed and len(self.name.split()) < 4
-
     def summary(self) -> str:
         stock = {True: ", in stock", False: ", out of stock", None: ""}
         prices = (

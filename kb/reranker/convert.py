@@ -1,6 +1,6 @@
-"""Turns Flan-T5's published weights into an 8-bit ONNX model that weighs "yes" against "no".
+"""Turns Flan-T5's published weights into an 8-bit ONNX model.
 
-Only the reply's first word is needed, so the decoder takes one step and keeps no state.
+At most the reply's first word is needed, so the decoder takes one step and keeps no state.
 """
 
 from collections.abc import Callable
@@ -14,37 +14,38 @@ from safetensors import safe_open
 
 Weights = Callable[[str], NDArray[np.float32]]
 
-_LAYERS, _HEADS, _HEAD_SIZE = 12, 12, 64
+_HEAD_SIZE = 64
 _BUCKETS, _FARTHEST = 32, 128
 _PAGE = 4096
 _BLOCK = 128
 """Numbers that share a scale. T5 has a few huge activations, which would flatten a whole row."""
 
 
-def convert(source: Path, target: Path, yes: int, no: int) -> None:
-    """The model takes `tokens`, and gives two results.
+def convert(source: Path, target: Path, verdict: list[int]) -> None:
+    """The model takes `tokens`, and gives each one's state.
 
-    One is the log-odds of `yes` against `no`, then its last state. The other is each token's state.
+    With the two tokens of a `verdict`, it gives the log-odds of the first against the second
+    instead, and then its last state.
     """
 
     def weights(name: str) -> NDArray[np.float32]:
         with safe_open(source, "numpy") as file:  # anew, or all of it would stay in memory
             return np.asarray(file.get_tensor(f"{name}.weight"))
 
+    with safe_open(source, "numpy") as file:
+        layers = len({n.split(".")[2] for n in file.offset_keys() if n.startswith("encoder.block")})
     with target.with_suffix(".weights").open("wb") as stored:
-        graph = _Graph(weights, stored)
-        encoded = graph.encoder("tokens")
-        last = graph.decoder(encoded)
-        odds = graph.op("MatMul", last, np.subtract(*weights("lm_head")[[yes, no]])[:, None])
-        reading = graph.op("Concat", odds, last, axis=1)
+        graph = _Graph(weights, stored, layers, coarse=not verdict)
+        result = graph.encoder("tokens")
+        if verdict:
+            last, rows = graph.decoder(result), weights("lm_head")[verdict]
+            odds = graph.op("MatMul", last, np.subtract(*rows)[:, None])
+            result = graph.op("Concat", odds, last, axis=1)
     whole = helper.make_graph(
         graph.nodes,
         "reranker",
         [helper.make_tensor_value_info("tokens", TensorProto.INT64, ["length"])],
-        [
-            helper.make_tensor_value_info(each, TensorProto.FLOAT, None)
-            for each in (reading, encoded)
-        ],
+        [helper.make_tensor_value_info(result, TensorProto.FLOAT, None)],
         graph.constants,
     )
     opsets = [helper.make_opsetid("", 20), helper.make_opsetid("com.microsoft", 1)]
@@ -54,8 +55,9 @@ def convert(source: Path, target: Path, yes: int, no: int) -> None:
 class _Graph:
     """Each method adds its nodes, and returns the name of their result."""
 
-    def __init__(self, weights: Weights, stored: BinaryIO) -> None:
-        self._weights, self._stored = weights, stored
+    def __init__(self, weights: Weights, stored: BinaryIO, layers: int, *, coarse: bool) -> None:
+        """`coarse`: in 60% of the time, with a scale for each matrix of activations."""
+        self._weights, self._stored, self._layers, self._coarse = weights, stored, layers, coarse
         self.nodes: list[NodeProto] = []
         self.constants: list[TensorProto] = []
 
@@ -68,7 +70,7 @@ class _Graph:
     def encoder(self, tokens: str) -> str:
         rows = self.op("Gather", self._weights("shared").astype(np.float16), tokens)
         state, bias = self.op("Cast", rows, to=TensorProto.FLOAT), self._position_bias(tokens)
-        for block in (f"encoder.block.{n}.layer" for n in range(_LAYERS)):
+        for block in (f"encoder.block.{n}.layer" for n in range(self._layers)):
             own = self._norm(state, f"{block}.0.layer_norm")
             state = self.op("Add", state, self._attend(own, own, f"{block}.0.SelfAttention", bias))
             state = self._feed_forward(state, f"{block}.1")
@@ -76,7 +78,7 @@ class _Graph:
 
     def decoder(self, encoded: str) -> str:
         state = self._constant(self._weights("shared")[:1])
-        for block in (f"decoder.block.{n}.layer" for n in range(_LAYERS)):
+        for block in (f"decoder.block.{n}.layer" for n in range(self._layers)):
             # The only token gives itself all of its attention.
             own = self._norm(state, f"{block}.0.layer_norm")
             own = self._linear(own, f"{block}.0.SelfAttention.v")
@@ -89,7 +91,7 @@ class _Graph:
     def _attend(self, asking: str, asked: str, name: str, bias: str = "") -> str:
         def heads(state: str, part: str, order: list[int]) -> str:
             rows = self._linear(state, f"{name}.{part}")
-            split = self.op("Reshape", rows, np.array([-1, _HEADS, _HEAD_SIZE], np.int64))
+            split = self.op("Reshape", rows, np.array([0, -1, _HEAD_SIZE], np.int64))
             return self.op("Transpose", split, perm=order)
 
         scores = self.op("MatMul", heads(asking, "q", [1, 0, 2]), heads(asked, "k", [1, 2, 0]))
@@ -124,6 +126,10 @@ class _Graph:
 
     def _linear(self, state: str, name: str) -> str:
         outputs, inputs = (matrix := self._weights(name)).shape
+        if self._coarse and not name.endswith(".wo"):  # which is where the huge ones are
+            scales = np.abs(matrix).max(axis=1) / 127 + 1e-12
+            columns = np.rint(matrix.T / scales).astype(np.int8)
+            return self.op("DynamicQuantizeMatMul", state, columns, scales, domain="com.microsoft")
         blocks = matrix.reshape(outputs, -1, _BLOCK)
         scales = np.abs(blocks).max(axis=-1) / 127 + 1e-12
         steps = (np.rint(blocks / scales[..., None]) + 128).astype(np.uint8)

@@ -1,10 +1,10 @@
-"""Flan-T5 says whether a text answers a question."""
+"""Flan-T5 reads a text beside a question, or says yes or no to a prompt."""
 
 import shutil
 from contextlib import suppress
 from functools import cache, lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from filelock import FileLock
@@ -16,62 +16,99 @@ if TYPE_CHECKING:
     from onnxruntime import InferenceSession  # type: ignore[import-untyped]
     from tokenizers import CompiledTokenizer
 
-MODEL, _REVISION = "google/flan-t5-base", "7bcac572ce56db69c1ea7c8af255c5d7c9672fc2"
 _WEIGHTS, _TOKENIZER, _CONVERTED = "model.safetensors", "tokenizer.json", "model.onnx"
 _INSTRUCTION = "Does the text above answer this question? yes or no"
 _MOST_TOKENS = 384
-_ROOM_GB = 2
-"""The download, its conversion, and some to spare for a Redis on the same disk."""
 
 
-def folder() -> Path:
-    """It exists only once it is complete. Another conversion needs another name."""
-    return model_directory() / "flan-t5-base-2"
+class Model(NamedTuple):
+    name: str
+    revision: str
+    conversion: str
+    """Its folder's name. Another conversion needs another."""
+    verdict: tuple[str, ...]
+    """The two words that its decoder weighs. Without them, only the encoder is kept."""
+    download_gb: float
+    room_gb: int
+    """The download, its conversion, and some to spare for a Redis on the same disk."""
+
+    @property
+    def folder(self) -> Path:
+        """It exists only once it is complete."""
+        return model_directory() / self.conversion
+
+
+FOR_PROMPTS = Model(
+    "google/flan-t5-base",
+    "7bcac572ce56db69c1ea7c8af255c5d7c9672fc2",
+    "flan-t5-base-2",
+    ("yes", "no"),
+    download_gb=1.0,
+    room_gb=2,
+)
+FOR_ANSWERS = Model(
+    "google/flan-t5-large",
+    "0613663d0d48ea86ba8cb3d7a44f0f65dc596a2a",
+    "flan-t5-large-encoder",
+    (),
+    download_gb=3.1,
+    room_gb=5,
+)
+MODELS = FOR_PROMPTS, FOR_ANSWERS
 
 
 class AnswerReader:
     """Safe to share between threads."""
 
     def __init__(self) -> None:
-        """Blocks, the first time for a download of 990 MB, of which 240 MB are kept."""
-        try:
-            self._session, self._tokenizer = _open()
-        except Exception:  # missing or damaged; each library has errors of its own
-            _download(folder())
-            self._session, self._tokenizer = _open()
+        """Blocks, the first time for the downloads."""
+        self._for_prompts, self._for_answers = map(_session, MODELS)
+        self._tokenizer = _tokenizer(FOR_PROMPTS.folder)  # both have the same
         self.read = lru_cache(maxsize=4096)(self._read)
 
     def _read(self, question: str, text: str) -> Vectors:
-        """The log-odds of "yes", then the mean state of the question's words beside this text.
+        """The mean state of the question's words beside this text.
 
-        Blocks for a millisecond a word.
+        It says more than a verdict, which is also "no" where the text's answer is no. Blocks for
+        two milliseconds a word.
         """
         question = question.strip()
         question = question[:1].upper() + question[1:] + "?" * (question[-1:] not in "?.!")
         asking = f"Question: {question}\n{_INSTRUCTION}"
-        reading, states = self._run(f"{text}\n\n{asking}")
+        states = self._run(self._for_answers, f"{text}\n\n{asking}")
         start, end = (-len(self._tokenizer.encode(each).ids) for each in (asking, _INSTRUCTION))
-        return np.concatenate([reading[:1], states[start:end].mean(axis=0)])
+        return np.asarray(states[start:end].mean(axis=0))
 
     def ask(self, prompt: str) -> Vectors:
         """The log-odds of "yes" to a question that ends the prompt, then the state behind them."""
-        return self._run(prompt)[0]
+        return np.asarray(self._run(self._for_prompts, prompt)[0])
 
-    def _run(self, prompt: str) -> tuple[Vectors, Vectors]:
-        """What `ask` gives, and each token's state."""
+    def _run(self, session: "InferenceSession", prompt: str) -> Vectors:
         tokens = self._tokenizer.encode(prompt).ids
         if len(tokens) > _MOST_TOKENS:  # the question is at the end
             tokens = [*tokens[: _MOST_TOKENS // 2], *tokens[-_MOST_TOKENS // 2 :]]
-        rows, states = self._session.run(None, {"tokens": np.array(tokens, np.int64)})
-        return np.array(rows[0], np.float32), states
+        return np.array(session.run(None, {"tokens": np.array(tokens, np.int64)})[0], np.float32)
 
 
-def _open() -> tuple["InferenceSession", "CompiledTokenizer"]:
-    return open_session(folder() / _CONVERTED), Tokenizer.from_file(folder() / _TOKENIZER).compile()
+def _session(model: Model) -> "InferenceSession":
+    try:
+        return _open(model.folder)
+    except Exception:  # missing or damaged; each library has errors of its own
+        _download(model, model.folder)
+        return _open(model.folder)
+
+
+def _open(folder: Path) -> "InferenceSession":
+    Tokenizer.from_file(folder / _TOKENIZER)  # it can be damaged too
+    return open_session(folder / _CONVERTED)
+
+
+def _tokenizer(folder: Path) -> "CompiledTokenizer":
+    return Tokenizer.from_file(folder / _TOKENIZER).compile()
 
 
 @cache  # if a fresh copy does not open either, another would not help
-def _download(target: Path) -> None:
+def _download(model: Model, target: Path) -> None:
     """Replicas that share a cache do it once. A file that arrived whole is not fetched again."""
     from huggingface_hub import hf_hub_download
 
@@ -81,23 +118,22 @@ def _download(target: Path) -> None:
     model_directory().mkdir(parents=True, exist_ok=True)
     with FileLock(target.with_suffix(".lock")):
         with suppress(Exception):
-            _open()
+            _open(target)
             return
-        _make_room(work)
+        _make_room(work, model.room_gb)
         for name in (_TOKENIZER, _WEIGHTS):
-            hf_hub_download(MODEL, name, revision=_REVISION, local_dir=work)
-        tokenizer = Tokenizer.from_file(work / _TOKENIZER).compile()
-        yes, no = (tokenizer.encode(word).ids[0] for word in ("yes", "no"))
-        convert(work / _WEIGHTS, work / _CONVERTED, yes, no)
+            hf_hub_download(model.name, name, revision=model.revision, local_dir=work)
+        verdict = [_tokenizer(work).encode(word).ids[0] for word in model.verdict]
+        convert(work / _WEIGHTS, work / _CONVERTED, verdict)
         (work / _WEIGHTS).unlink()
         shutil.rmtree(work / ".cache")
         shutil.rmtree(target, ignore_errors=True)
         work.rename(target)
 
 
-def _make_room(work: Path) -> None:
+def _make_room(work: Path, gigabytes: int) -> None:
     for killed in work.rglob("*.incomplete"):  # the hub's client neither resumes nor removes these
         killed.unlink()
     fetched = sum(file.stat().st_size for file in work.glob("*"))
-    if shutil.disk_usage(model_directory()).free + fetched < _ROOM_GB * 10**9:
-        raise OSError(f"its download needs {_ROOM_GB} GB of free disk space")
+    if shutil.disk_usage(model_directory()).free + fetched < gigabytes * 10**9:
+        raise OSError(f"its download needs {gigabytes} GB of free disk space")

@@ -11,8 +11,8 @@ import structlog
 
 from kb.answers.second_look import Judge
 from kb.breaker import Breaker
-from kb.embedding import Vectors
-from kb.reranker.model import MODEL, AnswerReader, folder
+from kb.embedding import Vectors, model_directory
+from kb.reranker.model import MODELS, AnswerReader
 
 _Result = TypeVar("_Result")
 
@@ -69,12 +69,12 @@ class Reranker:
     def _fill(self, loading: "Future[AnswerReader | None]") -> None:
         reader = None
         try:
-            if not folder().exists():
-                log.warning(
-                    f"downloading {MODEL} once (990 MB); DESKHAND_RERANK=false does without"
-                )
+            if missing := [each for each in MODELS if not each.folder.exists()]:
+                names = " and ".join(f"{each.name} ({each.download_gb} GB)" for each in missing)
+                log.warning(f"downloading {names} once; DESKHAND_RERANK=false does without")
             reader = self._load()
         except Exception as error:  # no network, no room, a damaged file: the search still answers
-            log.warning("answering without the reranker", folder=str(folder()), cause=str(error))
+            folder = str(model_directory())
+            log.warning("answering without the reranker", folder=folder, cause=str(error))
             self._retries.failed()
         loading.set_result(reader)

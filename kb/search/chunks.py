@@ -16,10 +16,11 @@ from kb.reading.documents import Document
 from kb.reading.outline import OutlineLine, Section
 from kb.reading.quotable import sentences, split
 from kb.search.implied import implied_by
-from kb.search.words import keywords, stem, terms, tokens
+from kb.search.words import STOP, keywords, stem, terms, tokens
 
 _LONGEST = 1200
 _PRICE_LINE = 4
+_NAMING = 4
 _DESCRIBED = 3
 """The words, beside its name and price, from which a line of a list describes its product."""
 
@@ -138,7 +139,7 @@ def _phrasings(document: Document) -> tuple[str, ...]:
 
 def _chunks(document: Document) -> Iterator[Chunk]:
     names = {listing.name for listing in document.listings}
-    goods = {listing.name for listing in document.listings if not listing.may_be_a_page}
+    goods = {listing.name for listing in document.listings if _is_goods(listing)}
     prices = {listing.name: listing for listing in document.listings if not listing.wording}
     for section in (part for each in document.sections for part in _by_product(each, goods)):
         time.sleep(0)  # lets the thread that is answering a customer have the interpreter
@@ -159,6 +160,13 @@ def _chunks(document: Document) -> Iterator[Chunk]:
                 rows.intersection(texts),
                 leads,
             )
+
+
+def _is_goods(listing: Listing) -> bool:
+    """Without a price, it takes a title like a catalogue's: "Notes from the farm" is a page."""
+    said = listing.name.split()
+    naming = [word for word in said if not word.islower() and word.casefold() not in STOP]
+    return not listing.presumed or len(naming) >= _NAMING or len(said) >= 2 * _NAMING
 
 
 def _by_product(section: Section, goods: set[str]) -> Iterator[Section]:

@@ -58,9 +58,9 @@ class Signs(NamedTuple):
 # For the log-odds of a right answer, from `python -m bench.fit_search`.
 WEIGHTS = Signs(
     nearest=5.2,
-    titled=7.1,
+    titled=7.0,
     whole=2.2,
-    found=0.9,
+    found=1.0,
     lacking=-5.0,
     lacking_asked=-0.8,
     heading=0.1,
@@ -68,9 +68,9 @@ WEIGHTS = Signs(
     aside=-1.2,
     own=3.1,
     own_nearest=-2.7,
-    other=-1.6,
-    hinted=2.2,
-    base=-7.6,
+    other=-1.7,
+    hinted=2.3,
+    base=-7.5,
 )
 
 
@@ -98,8 +98,8 @@ class Hit:
     odds: float
     cosines: Vectors
     """To the whole, the heading and each sentence."""
-    lead: int | None = None
-    """The sentence to quote first, where the reranker has chosen one."""
+    lead: tuple[int, ...] = ()
+    """The sentences that the quote must have, where the reranker has chosen them."""
 
 
 class _Words:

@@ -50,3 +50,26 @@ async def test_a_lists_lead_in_is_said_once(shop_with):
     assert await shop.reach("Which things can you not take back as returns?") == (
         f"We cannot take back: {items[0]} {items[1]} We always take back: {other}"
     )
+
+
+@pytest.mark.parametrize("reranked", [False, True])
+async def test_a_section_on_another_subject_does_not_ride_beside_the_right_one(
+    shop_with, request, reranked
+):
+    files = {
+        "shipping.md": "# Shipping policy\n\nWe bake to order and send all deliveries on Mondays, "
+        "so they arrive the next day.",
+        "refunds.md": "# Refund policy\n\n## Refunds\n\nIf anything is wrong, write within a day "
+        "of receiving your delivery. You are refunded within 10 business days. It can take some "
+        "time for your bank to post the refund.",
+    }
+    shop = shop_with(files, reranker=request.getfixturevalue("reranker") if reranked else None)
+    assert "refund" not in await shop.quote("How long does delivery take?")
+    assert "next day" in await shop.reach("How long does delivery take?")
+
+
+@pytest.mark.parametrize("title", ["A few words from us", "Notes From The Old Mill"])
+async def test_a_page_with_a_chatty_title_is_no_product(shop_with, title):
+    page = f"# {title}\n\n## Warranty\n\nAll our furniture has a five-year warranty."
+    shop = shop_with(product_pages("Made of oak.") | {"notes.md": page})
+    assert "five-year" in await shop.reach("Does the Elm Bench have a warranty?")

@@ -5,6 +5,7 @@ import threading
 
 import pytest
 
+from kb.answers import second_look
 from kb.reranker import runner
 from kb.reranker.runner import Reranker
 
@@ -29,12 +30,14 @@ DOUBTFUL = "will the lamp take normal batteries"
 )
 def test_the_converted_model_agrees_with_the_published_one(reader, question, text, reference):
     """The references are PyTorch's, from the unconverted weights."""
-    assert reader.read(question, text)[0] == pytest.approx(reference, abs=0.2)
+    prompt = f"{text}\n\nQuestion: {question}\nDoes the text above answer this question? yes or no"
+    assert reader.ask(prompt)[0] == pytest.approx(reference, abs=0.2)
 
 
 def test_a_text_of_any_length_is_read_with_its_question(reader):
     text = "It weighs 3 kg. " + "The cloth is woven in Leeds. " * 500
-    assert reader.read("what does it weigh", text)[0] > reader.read("is it vegan", text)[0] + 1
+    lead = reader.read("what does it weigh", text) - reader.read("is it vegan", text)
+    assert lead @ second_look.WEIGHTS[-len(lead) :] > 1
 
 
 async def test_it_answers_what_the_search_only_offers(shop_with, reranker):
@@ -102,3 +105,17 @@ async def test_in_a_rush_the_rest_go_without_it(reader):
 
 async def test_a_reading_that_fails_is_no_reading(reranker):
     assert await reranker.run(lambda judge: 1 / 0) is None
+
+
+async def test_it_finds_one_fact_in_a_long_page_on_many_subjects(shop_with, reranker):
+    page = (
+        "# Terms\n\nPayment is by card, PayPal or cheque. Purchases over $500 may be settled in "
+        "three monthly instalments. Schools are invoiced on thirty-day terms.\n\n"
+        + "".join(
+            f"Sending a {thing} costs ${at + 9}, insured for its full value. It is packed by hand "
+            "in recycled card, and leaves us within two days.\n\n"
+            for at, thing in enumerate(("lamp", "stove", "tent", "map", "kettle", "boot"))
+        )
+    )
+    shop = shop_with({"terms.md": page}, reranker=reranker)
+    assert "three monthly" in await shop.quote("can i spread the cost of a tent")

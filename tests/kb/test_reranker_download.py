@@ -9,7 +9,7 @@ from types import SimpleNamespace
 import pytest
 from aiohttp import test_utils, web
 
-from kb.reranker.model import AnswerReader, folder
+from kb.reranker.model import FOR_PROMPTS, MODELS, AnswerReader
 from tests.processes import ROOT, environment
 
 
@@ -62,20 +62,25 @@ def test_it_does_not_start_a_download_that_would_fill_the_disk(tmp_path, monkeyp
         AnswerReader()
 
 
-def test_a_damaged_copy_is_fetched_again(reader, tmp_path, monkeypatch):
-    whole = folder()
+@pytest.mark.parametrize("model", MODELS, ids=lambda model: model.name)
+def test_a_damaged_copy_is_fetched_again(reader, tmp_path, monkeypatch, model):
+    whole = {each: each.folder for each in MODELS}
     monkeypatch.setenv("DESKHAND_CACHE_DIR", str(tmp_path))
-    folder().mkdir(parents=True)
-    (folder() / "model.onnx").write_bytes(b"cut short")
+    model.folder.mkdir(parents=True)
+    (model.folder / "model.onnx").write_bytes(b"cut short")
+    for other in set(MODELS) - {model}:
+        shutil.copytree(whole[other], other.folder)
 
-    def fetch(model, name, revision, local_dir):
+    def fetch(repository, name, revision, local_dir):
         (local_dir / ".cache").mkdir(parents=True, exist_ok=True)
-        shutil.copy(whole / "tokenizer.json", local_dir / name)
+        shutil.copy(whole[FOR_PROMPTS] / "tokenizer.json", local_dir / name)
 
-    def convert(source, target, yes, no):
-        for file in whole.glob("model.*"):
+    def convert(source, target, verdict):
+        for file in whole[model].glob("model.*"):
             shutil.copy(file, target.parent)
 
     monkeypatch.setattr("huggingface_hub.hf_hub_download", fetch)
     monkeypatch.setattr("kb.reranker.convert.convert", convert)
-    assert AnswerReader().read("How heavy is it?", "It weighs 3 kg.")[0] > 0
+    fresh, asked = AnswerReader(), ("How heavy is it?", "It weighs 3 kg.")
+    assert (fresh.read(*asked) == reader.read(*asked)).all()
+    assert (fresh.ask(asked[0]) == reader.ask(asked[0])).all()
