@@ -12,7 +12,7 @@ from kb.search.index import Hit
 from kb.search.taught import Match
 
 # In log-odds, chosen with `python -m bench.answers`.
-_WORTH_OFFERING = -6.0
+_WORTH_OFFERING, _BESIDE_IT = -4.3, -6.0
 _MOST_OFFERS, _LONGEST_TITLE = 3, 75
 
 
@@ -29,10 +29,11 @@ def offers(question: Question, hits: Sequence[Hit], faq: Match | None) -> tuple[
     odds = nearest([hit for hit in hits if not is_misleading(question, hit)], faq)
     if not (odds and (question.query.keywords or question.products)):
         return ()
+    least = _BESIDE_IT if max(odds.values()) >= _WORTH_OFFERING else math.inf
     # The page of a product that is named is always worth a look.
     page = [hit.chunk for hit in hits if hit.signs.own and question.named][:1]
     titles: dict[str, Offer] = {}
-    for chunk in (chunk for chunk in odds if odds[chunk] >= _WORTH_OFFERING or chunk in page):
+    for chunk in (chunk for chunk in odds if odds[chunk] >= least or chunk in page):
         titles.setdefault(_label(chunk), Offer(chunk.id, _label(chunk)))
     return tuple(titles.values())[:_MOST_OFFERS]
 
