@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
+from kb.countries import country_code, is_within
 from kb.errors import KnowledgeError
 from kb.search.words import tokens
 
@@ -69,6 +70,16 @@ def _bare_days(value: object) -> object:
     return {"window_days": value} if isinstance(value, int | str) else value
 
 
+def _country(name: object) -> str:
+    name = "Norway" if name is False else name  # YAML reads NO as false
+    if code := country_code(str(name)):
+        return code
+    raise ValueError(f"{name} is no country's code or English name, nor EU")
+
+
+Days = Annotated[int, Field(ge=0, le=36_500), BeforeValidator(_not_yes_or_no)]
+
+
 class Terms(BaseModel):
     """What may differ by product. A misspelt key is an error, since ignoring it is a guess."""
 
@@ -76,9 +87,7 @@ class Terms(BaseModel):
         extra="forbid", frozen=True, coerce_numbers_to_str=True, str_strip_whitespace=True
     )
 
-    window_days: Annotated[int, Field(ge=0, le=36_500), BeforeValidator(_not_yes_or_no)] | None = (
-        None
-    )
+    window_days: Days | None = None
     window_from: Literal["order", "delivery"] = "order"
     send_back: Annotated[str, BeforeValidator(_instructions)] = ""
 
@@ -88,6 +97,7 @@ class Rules(Terms):
     refund_shipping: bool | Literal["faulty"] = False
     store_credit: bool = False
     products: dict[str, Annotated[Terms, BeforeValidator(_bare_days)]] = {}
+    countries: dict[Annotated[str, BeforeValidator(_country)], Days] = {}
 
     @classmethod
     def read(cls, keys: Mapping[str, Any]) -> Self:
@@ -101,7 +111,8 @@ class Rules(Terms):
                 known = (Terms if len(path) > 1 else cls).model_fields
                 cause = f"there is no such key, only {', '.join(known)}"
             elif first["type"] == "dict_type":
-                cause = "write a line for each, such as `mattress: {window_days: 100}`"
+                example = "EU: 14" if path[0] == "countries" else "mattress: {window_days: 100}"
+                cause = f"write a line for each, such as `{example}`"
             raise KnowledgeError(f"returns.{'.'.join(map(str, path))}: {cause}") from None
 
     @property
@@ -117,7 +128,15 @@ class Rules(Terms):
         fitting = (t for t in self.products if goods.falls_under(t, is_tag))
         return max(fitting, key=goods.closeness, default="")
 
-    def terms(self, product_rule: str) -> Terms:
-        """What an entry of `products` leaves out is as in the general rule."""
+    def terms(self, product_rule: str, country: str = "") -> Terms:
+        """What an entry of `products` leaves out is as in the general rule.
+
+        The country that an order went to can only lengthen its window.
+        """
         own = self.products[product_rule].model_dump(exclude_unset=True) if product_rule else {}
-        return self.model_copy(update={key: v for key, v in own.items() if v is not None})
+        terms = self.model_copy(update={key: v for key, v in own.items() if v is not None})
+        if terms.window_days is None or not self.countries:
+            return terms
+        code = country_code(country)
+        granted = (days for area, days in self.countries.items() if is_within(code, area))
+        return terms.model_copy(update={"window_days": max([terms.window_days, *granted])})

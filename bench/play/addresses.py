@@ -1,6 +1,6 @@
 """Writes an address in one way, so that two can be compared field by field."""
 
-from babel import Locale
+from kb.countries import country_code
 
 _FIELDS = ("line1", "line2", "city", "region", "postcode", "country")
 _STATES = """\
@@ -12,14 +12,12 @@ NH New Hampshire, NJ New Jersey, NM New Mexico, NY New York, NC North Carolina, 
 OH Ohio, OK Oklahoma, OR Oregon, PA Pennsylvania, RI Rhode Island, SC South Carolina,
 SD South Dakota, TN Tennessee, TX Texas, UT Utah, VT Vermont, VA Virginia, WA Washington,
 WV West Virginia, WI Wisconsin, WY Wyoming"""
-_CODES = {
-    "region": {state[3:]: state[:2] for state in map(str.strip, _STATES.lower().split(","))},
-    "country": {name.casefold(): code.lower() for code, name in Locale("en").territories.items()}
-    | dict.fromkeys(("usa", "united states of america"), "us"),
-}
+_REGIONS = {state[3:]: state[:2] for state in map(str.strip, _STATES.lower().split(","))}
 
 
 def plain_address(address):
     """Without the recipient's name, in lower case, and with codes for US states and countries."""
     values = {field: (address.get(field) or "").strip().casefold() for field in _FIELDS}
-    return " | ".join(_CODES.get(field, {}).get(value, value) for field, value in values.items())
+    values["region"] = _REGIONS.get(values["region"], values["region"])
+    values["country"] = country_code(values["country"]).lower() or values["country"]
+    return " | ".join(values.values())

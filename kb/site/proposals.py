@@ -10,12 +10,14 @@ from babel.numbers import get_territory_currencies
 
 from kb.catalogue.prices import MONEY, currency_of
 from kb.checks import days_of, return_windows, start_of
+from kb.countries import EU
 from kb.reading.documents import Document
 from kb.reading.placeholders import placeholders
 from kb.reading.quotable import sentences
 from kb.site.parsing import Visit
 
 _RETURNS = re.compile(r"(?i)(?<![a-z])(?:returns?|refunds?)(?![a-z])")
+_EUROPE = re.compile(r"European Union|\bEU\b")
 _BARRED = (
     r"(?:(?:is|are) (?:also )?(?:final(?: sale)?|(?:non-?|not )(?:returnable|refundable)"
     r"|not eligible for (?:a )?(?:returns?|refunds?))|can(?:not|['’]t) be (?:returned|refunded))"
@@ -106,7 +108,9 @@ def returns_policy(pages: Mapping[str, Visit]) -> str | None:
 
 def proposed_rules(policy: Document) -> Iterator[ProposedRule]:
     said = [text for section in policy.sections for _, text in sentences(section)]
-    if windows := return_windows(policy):
+    periods = return_windows(policy)
+    in_europe = [each for each in periods if _EUROPE.search(each.string)]
+    if windows := [each for each in periods if each not in in_europe] or periods:
         window = max(windows, key=_states_the_window)
         days = days_of(window)
         starts = (start_of(each[3]) for each in (window, *windows) if days_of(each) == days)
@@ -116,6 +120,9 @@ def proposed_rules(policy: Document) -> Iterator[ProposedRule]:
             f"Returns are accepted for {days} day{'s' * (days != 1)} from the {start}",
             (next((text for text in said if window.string.strip() in text), window.string),),
         )
+        if longer := next((each for each in in_europe if days_of(each) > days), None):
+            meaning = f"Orders sent to the European Union get {days_of(longer)} days"
+            yield ProposedRule({"countries": {EU: days_of(longer)}}, meaning, (longer.string,))
     excluded = {text: things for text in said if (things := _excluded(text))}
     if things := list(dict.fromkeys(thing for each in excluded.values() for thing in each)):
         yield ProposedRule({"final_sale": things}, f"Final sale: {', '.join(things)}", (*excluded,))

@@ -565,6 +565,8 @@ async def test_the_daily_refresh_follows_the_site(shop, shop_with, monkeypatch, 
         ("Adjust details like the return address to suit your business.", {}),
         ("E-mail us for the return address.", {"send_back": "E-mail us for the return address."}),
         ("Our return address is 4 Mill Road.", {"send_back": "Our return address is 4 Mill Road."}),
+        ("In the European Union you can return it within 14 days. Elsewhere, return it within 7 days.", {"window_days": 7, "window_from": "order", "countries": {"EU": 14}}),
+        ("Return it within 30 days. In the EU you can return it within 14 days for any reason.", {"window_days": 30, "window_from": "order"}),
         ("Shipping fees are non-refundable. Do not send it back to the maker.", {}),
     ],
 )  # fmt: skip

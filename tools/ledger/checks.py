@@ -180,10 +180,11 @@ def own_choice(shop: ShopKnowledge, item: Item) -> Choice | None:
 
 def _window(case: Case, product_rule: str) -> Rule:
     order, policy, now, timezone = case.order, case.policy, case.now, case.timezone
-    rules = policy.rules.terms(product_rule)
+    country = order.address.country if order.address else ""
+    rules = policy.rules.terms(product_rule, country)
     rule = Rule(
         source=policy.source,
-        passage=policy.on_window(product_rule),
+        passage=policy.on_window(product_rule, country),
         product_rule=product_rule,
         window_days=rules.window_days,
         window_from=rules.window_from,

@@ -75,14 +75,16 @@ class Policy:
         ordered = "\n".join([*texts[start or 0 :], *texts[: start or 0]])
         return tuple(f"{ordered[: MAX_CONDITIONS - 1]}…".splitlines()), True
 
-    def on_window(self, product_rule: str = "") -> str:
-        days = self.rules.terms(product_rule).window_days
+    def on_window(self, product_rule: str = "", country: str = "") -> str:
+        days = self.rules.terms(product_rule, country).window_days
         number = r"\d+" if days is None else days
         stated = re.compile(rf"\b{number}\W+(?:\w+ )?(?:d[ai][ya]|night|noche)s?\b")
         if days == self.rules.window_days:
             return _best(self.sentences, stated, _ABOUT_RETURNS)
         # Any other sentence on returns would give the general window.
         stating = [sentence for sentence in self.sentences if stated.search(plain(sentence))]
+        if not product_rule:
+            return _best(stating, _ABOUT_RETURNS)
         return max(stating, key=lambda each: phrase(product_rule) in phrase(each), default="")
 
     def on_final_sale(self, terms: Sequence[str]) -> str:

@@ -2,8 +2,7 @@
 
 import re
 
-from babel import Locale
-
+from kb.countries import country_code
 from tools.orders.model import Address
 from tools.shopify.client import Json, ShopifyRefused
 from tools.shopify.writer import OrderWriter
@@ -23,7 +22,6 @@ SET_ADDRESS = """mutation SetAddress($id: ID!, $address: MailingAddressInput!, $
 }"""
 
 _REGION_CODE = re.compile(r"[A-Za-z]{1,2}|[A-Z]{3}|[A-Z]{2}-\w+")
-_OTHER_NAMES = {"usa": "US", "united states of america": "US", "uk": "GB", "great britain": "GB"}
 
 
 async def change_address(writer: OrderWriter, address: Address) -> None:
@@ -34,7 +32,7 @@ async def change_address(writer: OrderWriter, address: Address) -> None:
     writer.check_unshipped()
     country = writer.record.node["shippingAddress"]["countryCodeV2"]
     # Duties, taxes and the shipping rate were worked out for that country.
-    if address.country and not _is_called(country, address.country):
+    if address.country and country_code(address.country) != country:
         raise ShopifyRefused(
             f"The order was priced for {country}, and the address says {address.country}."
         )
@@ -45,15 +43,6 @@ async def change_address(writer: OrderWriter, address: Address) -> None:
         address=_address_input(address, old) | {"countryCode": country},
         request=writer.instruction.request_id,
     )
-
-
-def _is_called(code: str | None, typed: str) -> bool:
-    if not code:
-        return False
-    typed = typed.replace(".", "").casefold()
-    locales = (Locale("en"), Locale("es"))
-    names = {code, *(locale.territories.get(code, code) for locale in locales)}
-    return _OTHER_NAMES.get(typed) == code or typed in {name.casefold() for name in names}
 
 
 def _address_input(address: Address, old: Json) -> Json:
