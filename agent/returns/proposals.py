@@ -23,6 +23,7 @@ from agent.returns.statements import (
 )
 from agent.state import Flow, FlowStep
 from agent.turn import Turn
+from kb.sentences import split_sentences
 from tools.actions.registry import ACTIONS
 from tools.ledger.policy import read_policy
 from tools.ledger.quote import Ask, Kind, Quote, Refusal
@@ -134,8 +135,16 @@ async def _on_sending_back(turn: Turn, shown: Quote) -> str:
     postage = await library.run(library.policy_on, _POSTAGE, _WHAT_GOES_BACK)
     for said in (shown.send_back, *(rule.passage for rule in shown.rules)):
         postage = postage.replace(said, "")
+    if _nearness(turn, postage) <= _nearness(turn, shown.send_back):
+        postage = ""  # the owner's own instructions say it better
     parts = {"quote_send_back": shown.send_back, "quote_postage": postage.strip()}
     return paragraphs(*(f"{voice(key)}\n{quoted(text)}" for key, text in parts.items() if text))
+
+
+def _nearness(turn: Turn, text: str) -> float:
+    """Of its best sentence to the question of who pays the postage."""
+    meaning = turn.services.embedder.embed_query
+    return max((float(meaning(s) @ meaning(_POSTAGE)) for s in split_sentences(text)), default=0)
 
 
 def _offer_other_ways(turn: Turn, flow: Flow, shown: Quote) -> None:

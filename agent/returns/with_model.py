@@ -67,12 +67,16 @@ statement before it but such a rule. Never ask whether to go ahead with a summar
 person: the desk does. To thanks, or a decision to leave things be, reply with a bare courtesy \
 such as "You're welcome!" or "All right." Beside a tool call write nothing, not even courtesies \
 or a yes, unless they have asked something that the desk's message will not answer. But if the \
-desk writes in another language than theirs, tell them yourself what it refuses and why, or what \
-it asks of them."""
+desk writes in another language than theirs, always tell them yourself what it refuses and why, \
+or what it asks of them."""
 
 _DESK = (
     "Its buttons below confirm a summary, withdraw a pending request or fetch a person. "
     "Customers can send photos in this chat, for the manager."
+)
+_UNTRANSLATED = (
+    "They write in {}, and the desk does not. They may understand only your own words beside a "
+    "tool call."
 )
 _MOST_REQUESTS = 5
 _LONGEST_POLICY = 4000
@@ -188,6 +192,8 @@ async def _account(turn: Turn) -> tuple[list[Passage], list[Order], bool]:
         for flow in customer["flows"]
     ]
     facts += [(f"Order {number}", "Not proved to be theirs yet.") for number in unproved]
+    if (theirs := turn.state["language"]) != turn.voice.language:
+        facts.append(("Language", _UNTRANSLATED.format(language_name(theirs))))
     facts += [(f"Order {typed[:40]}", "Not found.") for typed in turn.reading.located.unknown]
     # A manager's note may hold an address.
     passages = [Passage("", title, without_email(text)) for title, text in facts]

@@ -136,7 +136,10 @@ def handoff_buttons(conversation: str, handoff: HandoffRecord) -> list[Json]:
 def _order(handoff: HandoffRecord) -> tuple[str, str]:
     named = f"{escape(handoff['named'])}, not verified as theirs" if handoff.get("named") else ""
     if handoff["order"]:
-        return "Verified order", escape(handoff["order"]) + (f" (also {named})" if named else "")
+        # This hand-off means that they have only typed the order's details.
+        is_weak = handoff["reason"] == "address_change"
+        label = "Order, perhaps not theirs" if is_weak else "Verified order"
+        return label, escape(handoff["order"]) + (f" (also {named})" if named else "")
     return "Order", named or "None named"
 
 

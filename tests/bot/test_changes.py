@@ -183,6 +183,7 @@ async def test_typed_details_neither_show_an_address_nor_redirect_a_parcel(shop)
     seen = await chat.say(f"change the delivery address on OF-2002, {EMAIL}")
     assert "a person has to confirm who you are" in seen and "Elm" not in seen
     assert "Enter the address" not in chat.buttons and "needs a person" in repr(shop.cards()[0])
+    assert "perhaps not theirs" in shop.cards()[0].visible_text
 
 
 async def test_a_parcel_that_never_came_is_claimed_and_the_card_shows_its_tracking(shop):

@@ -94,6 +94,17 @@ async def test_the_courtesies_that_the_prompt_suggests_need_no_judge(shop, bedro
     assert len(bedrock.calls) == 2
 
 
+@pytest.mark.parametrize(
+    ("words", "noted"),
+    [("Je voudrais retourner le peigne de LLM-1003, il est trop lourd", True),
+     ("Quiero devolver el peine del pedido LLM-1003, pesa demasiado", False)],
+)  # fmt: skip
+async def test_the_model_is_told_when_the_desk_lacks_their_language(shop, bedrock, words, noted):
+    bedrock.queue(returning("LLM-1003", COMB))
+    await shop.chat().say(words)
+    assert ("and the desk does not" in bedrock.calls[0].prompt) == noted
+
+
 async def test_a_fault_gets_one_apology_and_a_change_of_mind_none(shop, bedrock):
     chat = await at_the_summary(shop, bedrock)
     assert not any("sorry" in message.visible_text for message in chat.new)

@@ -4,7 +4,9 @@ import json
 
 import pytest
 
-from tests.bot.outfitters import EMAIL, JACKET, PRODUCTS, UMBRELLA, orders, write_shop
+from kb.errors import KnowledgeError
+from kb.return_rules import Rules
+from tests.bot.outfitters import EMAIL, HOME, JACKET, PRODUCTS, UMBRELLA, orders, write_shop
 from tests.standins.bedrock import MODEL, UseTool
 
 RULES = "  products: {jackets: 100, kayaks: 7}\n"
@@ -92,6 +94,42 @@ async def test_a_policy_that_is_silent_on_postage_is_not_quoted_for_it(harness, 
     await chat.say("I want to exchange the jacket from OF-2001")
     summary = await chat.click("Medium")
     assert "within the 30-day" in summary and "worn" not in summary
+
+
+@pytest.mark.parametrize(
+    ("country", "days"), [("ES", 90), ("Spain", 90), ("no", 80), ("GB", 30), ("", 30)]
+)
+async def test_the_country_that_an_order_went_to_can_lengthen_its_window(
+    harness, tmp_path, country, days
+):
+    rules = "  countries: {EU: 90, NO: 80, United Kingdom: 7}\n"
+    harness.shop, harness.jordan.email = write_shop(tmp_path, rules), EMAIL
+    policy = tmp_path / "docs/returns-policy.md"
+    policy.write_text(policy.read_text() + "In the EU you can return it within 90 days.\n")
+    old = orders()[-1] | {"address": HOME | {"country": country}}
+    (tmp_path / "orders/orders.json").write_text(json.dumps([old]))
+    chat = (await harness.start()).chat()
+    reply = await chat.say("I want to return the jacket from OF-2005")
+    if days > 30:
+        reply = await chat.click("Changed my mind")
+    assert f"{'within' if days > 30 else 'outside'} the {days}-day return window" in reply
+    assert ("In the EU" in reply) == (days == 90)
+
+
+def test_an_unknown_country_in_the_rules_is_named():
+    with pytest.raises(KnowledgeError, match=r"returns\.countries: Eurpoe is no country"):
+        Rules.read({"window_days": 7, "countries": {"Eurpoe": 14}})
+
+
+async def test_instructions_that_say_who_pays_need_no_paragraph_beside_them(harness, tmp_path):
+    rules = "  send_back: Post it to 4 Mill Road. You pay the return postage.\n"
+    harness.shop, harness.jordan.email = write_shop(tmp_path, rules), EMAIL
+    policy = tmp_path / "docs/returns-policy.md"
+    policy.write_text(policy.read_text() + "## Refunds\nOriginal shipping is not refunded.\n")
+    chat = (await harness.start()).chat()
+    await chat.say("I want to return the jacket from OF-2001")
+    summary = await chat.click("Changed my mind")
+    assert "You pay the return postage" in summary and "Original shipping" not in summary
 
 
 async def test_a_recall_is_given_whole_and_a_model_overrules_a_chance_word(
