@@ -143,6 +143,8 @@ def own_shop(
             "--currency", given.currency, "Currency", known.currency or "USD", _currency
         ),
     }
+    if given.timezone is None and settings["timezone"].endswith("UTC"):  # a server's, most likely
+        note(f"Return windows count days in UTC. Set the shop's own `timezone` in {_SETTINGS}.")
     if name := settle(
         "--name", given.name, "The shop's name, as customers know it", known.name, str
     ):

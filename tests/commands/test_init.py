@@ -91,3 +91,10 @@ def test_kb_check_names_a_rule_that_fits_no_product_and_doctor_what_the_others_f
     assert "“kayaks” matches no product" in checked and "mattresses" not in checked
     report = deskhand("doctor", "--shop", tmp_path).out
     assert "mattresses, 100 days from order: The Cloud\n" in report
+
+
+@pytest.mark.parametrize("given", [(), ("--timezone", "UTC")])
+def test_a_servers_time_zone_is_not_taken_in_silence(deskhand, tmp_path, monkeypatch, given):
+    monkeypatch.setattr("tzlocal.get_localzone_name", lambda: "Etc/UTC")
+    ran = deskhand("init", tmp_path / "new", *given)
+    assert ("count days in UTC" in ran.err) == (not given)
