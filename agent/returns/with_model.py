@@ -114,7 +114,7 @@ async def converse(turn: Turn, model: Model) -> None:
         for recall in found.recalls:
             turn.warn(recall, privately=is_private)
     if turn.unanswered and not turn.handoff:
-        if not text:
+        if not text and (loop.draft.dropped or not turn.touched):
             turn.say_unknown()
         turn.answered = False
         turn.offer_person("unanswered", ask=not turn.touched)

@@ -105,6 +105,14 @@ async def test_the_model_is_told_when_the_desk_lacks_their_language(shop, bedroc
     assert ("and the desk does not" in bedrock.calls[0].prompt) == noted
 
 
+async def test_a_person_offered_beside_a_proposal_is_no_gap_in_the_documents(shop, bedrock):
+    bedrock.queue([returning("LLM-1003", COMB), UseTool("offer_person", {})])
+    chat = shop.chat()
+    reply = await chat.say("I want to return the comb, it's too heavy")
+    assert "Total: $11.73" in reply and "I don't know" not in reply
+    assert "Talk to a person" in chat.buttons
+
+
 async def test_a_fault_gets_one_apology_and_a_change_of_mind_none(shop, bedrock):
     chat = await at_the_summary(shop, bedrock)
     assert not any("sorry" in message.visible_text for message in chat.new)
