@@ -2,9 +2,10 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
+from itertools import chain, pairwise
 from typing import Literal
 
 from markdown_it import MarkdownIt
@@ -65,7 +66,7 @@ def _from_html(html: str) -> str:
 
 
 def outline(markdown: str, *, typed_headings: bool = True) -> tuple[Section, ...]:
-    lines = list(_lines(markdown))
+    lines = list(_without_idle_headings(_lines(markdown)))
     styled = sum(line.kind == "heading" and line.level < _CAPITALS for line in lines)
     stack: list[OutlineLine] = []
     sections: list[tuple[tuple[str, ...], list[OutlineLine]]] = [((), [])]
@@ -76,6 +77,14 @@ def outline(markdown: str, *, typed_headings: bool = True) -> tuple[Section, ...
         else:
             sections[-1][1].append(line)
     return tuple(Section(path, tuple(body)) for path, body in sections if path or body)
+
+
+def _without_idle_headings(lines: Iterable[OutlineLine]) -> Iterator[OutlineLine]:
+    """A sentence that heads nothing is only in large type, and would be lost as a heading."""
+    for line, following in pairwise(chain(lines, [OutlineLine("heading", "")])):
+        heads_nothing = following.kind == "heading" and following.level <= line.level
+        is_idle = line.level > 1 and heads_nothing and line.text.endswith(".")
+        yield OutlineLine("text", line.text) if is_idle else line
 
 
 @cache

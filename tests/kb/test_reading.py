@@ -12,6 +12,7 @@ from kb.errors import KnowledgeError
 from kb.library import PolicyText
 from kb.reading.documents import read_document
 from kb.reading.formats import MAX_FILE_BYTES
+from kb.reading.outline import outline
 from kb.reading.quotable import sentences
 from kb.settings import DocumentSettings
 from tools.ledger.policy import read_policy
@@ -230,3 +231,10 @@ def test_a_link_is_quoted_as_words_also_from_the_returns_policy():
     plain = "Use our form (https://a.example/r) or write within 30 days."
     assert said(read("returns.md", text)) == {"Returns": plain}
     assert read_policy(PolicyText("returns.md", text, {"window_days": 30})).on_window() == plain
+
+
+def test_a_sentence_set_as_a_heading_over_nothing_is_kept_as_text():
+    page = "# Care\n### Wipe it dry.\n### Brush it.\n## Made to last.\nIt is wool.\n## Gallery\n"
+    read = {each.headings: [line.text for line in each.lines] for each in outline(page)}
+    assert read[("Care",)] == ["Wipe it dry.", "Brush it."]
+    assert read["Care", "Made to last."] == ["It is wool."] and read["Care", "Gallery"] == []
