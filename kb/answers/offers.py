@@ -33,7 +33,8 @@ def offers(question: Question, hits: Sequence[Hit], faq: Match | None) -> tuple[
     # The page of a product that is named is always worth a look.
     page = [hit.chunk for hit in hits if hit.signs.own and question.named][:1]
     titles: dict[str, Offer] = {}
-    for chunk in (chunk for chunk in odds if odds[chunk] >= least or chunk in page):
+    near = [chunk for chunk in odds if odds[chunk] >= least]
+    for chunk in (*near[: _MOST_OFFERS - 1], *page, *near):
         titles.setdefault(_label(chunk), Offer(chunk.id, _label(chunk)))
     return tuple(titles.values())[:_MOST_OFFERS]
 

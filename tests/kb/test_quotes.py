@@ -73,3 +73,11 @@ async def test_a_page_with_a_chatty_title_is_no_product(shop_with, title):
     page = f"# {title}\n\n## Warranty\n\nAll our furniture has a five-year warranty."
     shop = shop_with(product_pages("Made of oak.") | {"notes.md": page})
     assert "five-year" in await shop.reach("Does the Elm Bench have a warranty?")
+
+
+async def test_the_page_of_a_named_product_is_not_crowded_out_of_the_buttons(shop_with):
+    topics = "Postage", "Tax", "Assembly", "Storage"
+    rates = "".join(f"## {each} rate\n\nThe rate for {each.lower()} varies.\n\n" for each in topics)
+    shop = shop_with(product_pages("Made of oak.") | {"faq.md": f"# FAQ\n\n{rates}"})
+    found = await shop.find("rate of the elm bench")
+    assert "Elm Bench" in [offer.title for offer in found.offers or found.instead]
