@@ -4,15 +4,15 @@ botocore and LangChain build and validate several objects for each word. Nothing
 end of its sentence anyway, and no tool is run before the end of its arguments.
 """
 
-import zlib
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Generator, Iterator
 from contextlib import closing
-from types import SimpleNamespace
+from http import HTTPStatus
 from typing import Any
 
 import orjson
 from botocore.awsrequest import AWSResponse
-from botocore.eventstream import EventStream
+from botocore.eventstream import EventStreamBuffer
+from botocore.exceptions import EventStreamError
 from botocore.model import OperationModel
 from botocore.parsers import EventStreamJSONParser
 
@@ -21,9 +21,6 @@ from kb.sentences import Splitter
 Event = dict[str, Any]
 
 _MOST_HELD = 400
-# A message has its length, its headers' length and a checksum; then headers, JSON and a checksum.
-_PRELUDE, _CHECKSUM = 12, 4
-_IS_DELTA = b"\x0b:event-type\x07\x00\x11contentBlockDelta"
 
 
 def join_words(
@@ -35,33 +32,21 @@ def join_words(
 
 
 def _events(response: AWSResponse, operation: OperationModel) -> Generator[Event, None, None]:
-    """botocore reads all but the words, and so raises for an error or a damaged message."""
+    """As botocore's `EventStream` gives them, but words are plain JSON and skip its parser."""
     shape, parser = operation.get_event_stream_output(), EventStreamJSONParser()
+    messages = EventStreamBuffer()
     with closing(response.raw) as body:
-        for message in _messages(body.stream()):
-            if block := _words_in(message):
-                yield {"contentBlockDelta": block}
-            else:
-                alone = SimpleNamespace(stream=[message].copy)  # a body of this one message
-                yield from EventStream(alone, shape, parser, operation.name)
-
-
-def _messages(chunks: Iterable[bytes]) -> Iterator[bytes]:
-    data = b""
-    for chunk in chunks:
-        data += chunk
-        while len(data) >= (size := max(int.from_bytes(data[:4]), _PRELUDE)):
-            yield data[:size]
-            data = data[size:]
-
-
-def _words_in(message: bytes) -> Event | None:
-    start = _PRELUDE + int.from_bytes(message[4:8])
-    is_sound = zlib.crc32(message[:-_CHECKSUM]) == int.from_bytes(message[-_CHECKSUM:])
-    if not (is_sound and _IS_DELTA in message[:start]):
-        return None
-    block: Event = orjson.loads(message[start:-_CHECKSUM])
-    return None if _piece(block) is None else block
+        for chunk in body.stream():
+            messages.add_data(chunk)
+            for message in messages:
+                is_delta = message.headers.get(":event-type") == "contentBlockDelta"
+                if is_delta and _piece(block := orjson.loads(message.payload)) is not None:
+                    yield {"contentBlockDelta": block}
+                    continue
+                event = parser.parse(raw := message.to_response_dict(), shape)
+                if raw["status_code"] != HTTPStatus.OK:
+                    raise EventStreamError(event, operation.name)
+                yield event
 
 
 def _piece(block: Event) -> str | None:
