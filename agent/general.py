@@ -60,7 +60,7 @@ async def fetch_a_person(turn: Turn) -> None:
         await _answer_the_rest(turn)
     elif not (turn.caller.handed_off or turn.asked):
         found = await turn.library.find(turn.text)
-        if found.taught or (found.answerable and "?" in turn.text):
+        if found.answerable:
             quote(turn, found)
     turn.hand_off("asked")
 

@@ -188,7 +188,17 @@ def _from_sections(snapshot: Snapshot, attempt: Attempt, judge: Judge | None) ->
         reply, seen = sections.from_sections(snapshot, question, read), {hit.chunk for hit in read}
         hits = [*read, *(hit for hit in hits if hit.chunk not in seen)]
     reply = reply or attempt.reply
+    has_its_page = not question.unclear and any(hit.signs.own for hit in hits)
+    if question.query.pointed and not (reply or has_its_page):
+        hits += _on_other_goods(snapshot, question, hits)
     return replace(attempt, hits=hits, reply=reply, in_doubt=bool(doubted), is_sure=is_sure)
+
+
+def _on_other_goods(snapshot: Snapshot, question: Question, found: Sequence[Hit]) -> list[Hit]:
+    """For buttons and a model: one page may tell of several products, or a name fit a range."""
+    wider = replace(question, query=replace(question.query, pointed=False))
+    hits, known = sections.search(snapshot, wider), {hit.chunk for hit in found}
+    return [hit for hit in sections.without_copies(snapshot, hits) if hit.chunk not in known]
 
 
 def _findings(reply: Reply, focus: Sequence[Product], recalls: tuple[Passage, ...]) -> Findings:

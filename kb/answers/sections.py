@@ -12,7 +12,7 @@ from kb.answers.snapshot import Snapshot
 from kb.catalogue.catalogue import MOST_CHOICES
 from kb.search.index import Hit
 
-SURE, SURE_IF_READ = 0.8, 0.6
+SURE, SURE_IF_READ = 0.8, 0.7
 """The chance of being right, without and with the reranker. See `bench.fit_search`."""
 _NEGLIGIBLE, _LIKELY, _CERTAIN, _TIED, _CLOSE = -5.0, 1.4, 3.0, 0.5, 2.5
 """In log-odds."""

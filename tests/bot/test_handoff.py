@@ -156,3 +156,12 @@ async def test_while_paused_messages_go_to_people(shop):
     assert "passed this to the team" in await chat.say(PRICE)
     assert await chat.say("Hello? How much is it?") == ""
     assert "while the bot was paused" in shop.cards()[0].visible_text
+
+
+async def test_the_shops_number_comes_with_the_person_though_no_question_mark_asks(
+    harness, tmp_path
+):
+    contact = "# Contact\n\nOur customer service number is 555-0142."
+    (harness.own_shop(tmp_path) / "docs" / "contact.md").write_text(contact)
+    reply = await (await harness.start()).chat().say("customer service number")
+    assert "555-0142" in reply and "passed this to the team" in reply

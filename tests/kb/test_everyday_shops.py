@@ -93,6 +93,18 @@ async def test_a_shared_word_is_not_taken_for_an_answer(shop_with, question, foc
     assert wrong not in await shop_with(FILES).quote(question, focus)
 
 
+async def test_a_page_on_several_products_is_reached_by_any_of_their_names(shop_with):
+    page = (
+        "# The collection\n\nThe Reed Brooch is cast in bronze, and costs $60.\n\n"
+        "The Moss Locket is $80, and opens to hold two photographs.\n\n"
+        "The Quay Bangle is $140 and bends gently to fit any wrist."
+    )
+    shop = shop_with({"collection.md": page, "shipping.md": "# Shipping\n\nIt takes two days."})
+    found = await shop.find("is the bangle adjustable")
+    assert any("any wrist" in passage.text for passage in found.passages)
+    assert "two photographs" in await shop.reach("how many pictures go in the locket")
+
+
 @pytest.mark.parametrize("question", ["is the desk solid oak?", "tell me about the desk"])
 async def test_a_sale_comes_before_a_price_in_prose(shop_with, question):
     quote = await shop_with(DESK | {"sale.md": SALE}).quote(question)
