@@ -21,7 +21,7 @@ _INSTRUCTION = "Does the text above answer this question? yes or no"
 _MOST_TOKENS = 384
 
 
-class Model(NamedTuple):
+class PretrainedModel(NamedTuple):
     name: str
     revision: str
     conversion: str
@@ -38,7 +38,7 @@ class Model(NamedTuple):
         return model_directory() / self.conversion
 
 
-FOR_PROMPTS = Model(
+FOR_PROMPTS = PretrainedModel(
     "google/flan-t5-base",
     "7bcac572ce56db69c1ea7c8af255c5d7c9672fc2",
     "flan-t5-base-2",
@@ -46,7 +46,7 @@ FOR_PROMPTS = Model(
     download_gb=1.0,
     room_gb=2,
 )
-FOR_ANSWERS = Model(
+FOR_ANSWERS = PretrainedModel(
     "google/flan-t5-large",
     "0613663d0d48ea86ba8cb3d7a44f0f65dc596a2a",
     "flan-t5-large-encoder",
@@ -90,7 +90,7 @@ class AnswerReader:
         return np.array(session.run(None, {"tokens": np.array(tokens, np.int64)})[0], np.float32)
 
 
-def _session(model: Model) -> "InferenceSession":
+def _session(model: PretrainedModel) -> "InferenceSession":
     try:
         return _open(model.folder)
     except Exception:  # missing or damaged; each library has errors of its own
@@ -108,7 +108,7 @@ def _tokenizer(folder: Path) -> "CompiledTokenizer":
 
 
 @cache  # if a fresh copy does not open either, another would not help
-def _download(model: Model, target: Path) -> None:
+def _download(model: PretrainedModel, target: Path) -> None:
     """Replicas that share a cache do it once. A file that arrived whole is not fetched again."""
     from huggingface_hub import hf_hub_download
 

@@ -128,7 +128,7 @@ async def test_staff_wait_while_the_next_export_cannot_be_read(harness, tmp_path
     await harness.idle()
     assert "on hold" in harness.slack.thread(harness.managers, card.ts)[-1].visible_text
     export.write_text(json.dumps([order]))
-    await harness.slack.until(lambda: "Pay it to the original" in card.visible_text, timeout=60)
+    await harness.slack.until(lambda: "Pay it back" in card.visible_text, timeout=60)
 
 
 async def test_a_manager_clears_up_a_doubt_and_approves_a_share(harness, tmp_path):
