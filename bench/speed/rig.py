@@ -2,6 +2,7 @@
 
 import asyncio
 import compileall
+import gc
 import math
 import sysconfig
 import tempfile
@@ -201,10 +202,15 @@ async def open_rig(site, program, *, channels=1, model=True, limits=False, socke
 async def at_a_rate(steps, per_second):
     """Start each step on time, whether or not those before it are done. Gives their results."""
     began, tasks = time.monotonic(), []
-    for number, step in enumerate(steps):
-        await asyncio.sleep(began + number / per_second - time.monotonic())
-        tasks.append(asyncio.create_task(step))
-    return await asyncio.gather(*tasks)
+    # A full collection stops this process for over 100 ms, which would count as the bot's delay.
+    gc.disable()
+    try:
+        for number, step in enumerate(steps):
+            await asyncio.sleep(began + number / per_second - time.monotonic())
+            tasks.append(asyncio.create_task(step))
+        return await asyncio.gather(*tasks)
+    finally:
+        gc.enable()
 
 
 async def converse(rig, talks, at_once):
