@@ -6,13 +6,12 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Protocol
 
-from agent.check.draft import Checker
+from agent.check.screen import Checker
 from agent.models.meter import Meter
 from agent.models.model import Models
-from agent.prompting.guidance import Guidance
-from agent.routing.escalation import Escalation
+from agent.prompting.prompt import Guidance
+from agent.routing.escalation import LEAD_IF_COVERED, Escalation, Suspicion
 from agent.routing.router import Router
-from agent.routing.suspicion import LEAD_IF_COVERED, Suspicion
 from agent.shop_tools.toolbox import Toolbox
 from agent.state import Delivered, Photo
 from agent.text.language import detect_language

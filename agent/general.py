@@ -5,7 +5,7 @@ from langgraph.types import Command
 
 from agent.advisor.quoting import quote
 from agent.context import Context
-from agent.returns.steps import remind
+from agent.returns.flows import remind
 from agent.state import State
 from agent.turn import Turn
 from kb.sentences import split_sentences

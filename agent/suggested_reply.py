@@ -8,11 +8,11 @@ from agent.check.draft import Draft
 from agent.context import Services
 from agent.models.meter import Meter
 from agent.models.model import Model, ModelUnavailable
-from agent.prompting.frames import as_data, frame, with_guidance
+from agent.prompting.prompt import as_data, frame, with_guidance
 from agent.returns.order_details import describe_order
-from agent.text.privacy import without_contact_details
 from kb.findings import Passage
 from tools.orders.model import Order
+from tools.text import without_contact_details
 
 _INSTRUCTIONS = """\
 You suggest a reply to a customer of {shop}, an online shop. A member of staff has taken over from \

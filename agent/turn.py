@@ -11,15 +11,15 @@ from langgraph.types import Command
 from agent.checkpoints.upgrade import from_format_2
 from agent.context import Context
 from agent.models.meter import ToolCall
-from agent.prompting.history import own_words, remember
+from agent.prompting.prompt import own_words, remember
 from agent.routing.escalation import URGENT, is_graver
 from agent.shop_tools.tool import ShopTool
 from agent.state import Button, Handoff, Outcome, Reading, State, Utterance, blank_customer
-from agent.text.privacy import for_the_order_desk, without_contact_details
 from agent.wording import Voice
 from kb.findings import Passage
 from tools.ledger.request import MAX_PHOTOS
 from tools.orders.numbers import digits_key, number_key
+from tools.text import for_the_order_desk, without_contact_details
 
 MISSES_BEFORE_A_PERSON = 2
 # A direct message is one conversation for good, so what was left unfinished must lapse.
@@ -60,9 +60,8 @@ class Turn:
         self.model = None if self.reading.model_failed else self.services.models.answer
         self.text = without_contact_details(self.message.text)
 
-        self.customer = from_format_2(
-            deepcopy(state["customers"].get(self.user)) or blank_customer()
-        )
+        stored = state["customers"].get(self.user)
+        self.customer = from_format_2(deepcopy(stored)) if stored else blank_customer()
         self.last_reply, self.customer["last_reply"] = self.customer["last_reply"], ""
         if 0 < self.customer["seen_at"] < self.caller.now - FLOW_SECONDS:
             self.customer["flows"], self.customer["request"] = [], ""

@@ -12,11 +12,10 @@ from pathlib import Path
 
 import numpy as np
 
-from agent.routing.escalation import ALARM_FROM
+from agent.routing.escalation import ALARM_FROM, IS_ABOUT, IS_ALARMING
 from agent.routing.instructions import subjects_in
 from agent.routing.router import EXAMPLES
 from agent.routing.subjects import EVERYDAY, Subjects, read_trades
-from agent.routing.suspicion import IS_ABOUT, IS_ALARMING
 from agent.text.classifier import read_examples
 from bench.fit_search import fit
 from kb.embedding import Embedder

@@ -17,7 +17,8 @@ from dataclasses import dataclass
 from datetime import UTC, date, datetime
 from pathlib import Path
 
-from agent.check.draft import Checker, Draft
+from agent.check.draft import Draft
+from agent.check.screen import Checker
 from agent.models.meter import Meter
 from agent.models.model import Models, ModelUnavailable
 from kb.cache import cache_directory

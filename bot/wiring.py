@@ -9,12 +9,12 @@ from typing import Any
 from redis.asyncio import Redis
 
 from agent.approval import ApprovalGraph
-from agent.check.draft import Checker
+from agent.check.screen import Checker
 from agent.checkpoints.threads import Threads, open_threads
 from agent.context import Services
 from agent.graph import Conversations
 from agent.models.model import Models, ModelSetupError
-from agent.prompting.guidance import Guidance, GuidanceError
+from agent.prompting.prompt import Guidance, GuidanceError
 from agent.routing.escalation import Escalation
 from agent.routing.router import Router
 from agent.shop_tools.toolbox import Toolbox

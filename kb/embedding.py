@@ -35,16 +35,6 @@ def unit(rows: Vectors) -> Vectors:
     return np.asarray(rows / (np.sqrt(np.vecdot(rows, rows))[..., None] + 1e-9), np.float32)
 
 
-def likeness(meanings: Vectors, examples: Vectors, sharpness: float) -> Vectors:
-    """To each example."""
-    return likeness_of(meanings @ examples.T, sharpness)
-
-
-def likeness_of(cosines: Vectors, sharpness: float) -> Vectors:
-    """1 for the same meaning, and falling off the faster the sharper it is."""
-    return np.asarray(np.exp(sharpness * (cosines - 1)), np.float32)
-
-
 class Embedder:
     """Safe to share between threads."""
 

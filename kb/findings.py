@@ -1,8 +1,7 @@
-"""What a search hands back."""
+"""What a search hands back, whether it ran in-process or in a service."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from itertools import accumulate
+from dataclasses import dataclass
+from typing import Protocol
 
 
 @dataclass(frozen=True)
@@ -16,12 +15,6 @@ class Passage:
     score: float = 0.0
     version: str = ""
     """From a retriever: the document's hash as uploaded, or "" if Deskhand did not upload it."""
-
-
-def ranked(passages: Sequence[Passage]) -> tuple[Passage, ...]:
-    """Facts and search hits are scored apart, so none may score above one that is put before it."""
-    scores = accumulate((passage.score for passage in passages), min)
-    return tuple(replace(p, score=score) for p, score in zip(passages, scores, strict=True))
 
 
 @dataclass(frozen=True)
@@ -67,3 +60,8 @@ class Findings:
     """A reranker might decide otherwise."""
     restated: str = ""
     """A follow-up as a whole question, to hand back as `earlier` in place of what was typed."""
+
+
+class Retriever(Protocol):
+    async def retrieve(self, question: str, limit: int) -> list[Passage] | None:
+        """Passages, best first, or None while the service is unavailable."""

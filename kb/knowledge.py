@@ -13,13 +13,13 @@ from redis.exceptions import RedisError
 from kb.added import AddedDocument, AddedDocuments
 from kb.catalogue.products import Listing
 from kb.embedding import Embedder
+from kb.findings import Retriever
 from kb.folder import Stamp
 from kb.library import Library
 from kb.reading.documents import Document, Problem, read_safely
 from kb.reading.repricing import StorePrices, repriced
 from kb.reading.sandbox import Sandbox
 from kb.reranker.runner import Reranker
-from kb.retriever import Retriever
 from kb.search.chunks import Prepared, prepare
 from kb.search.vectors import Progress, VectorStore
 from kb.settings import DocumentSettings

@@ -9,9 +9,8 @@ from typing import Any, TypeVar, TypeVarTuple
 
 from kb import checks
 from kb.answers import finder
-from kb.answers.asks import ask_in
-from kb.answers.cards import card
-from kb.answers.passages import cards_of, filled
+from kb.answers.passages import card, cards_of, filled
+from kb.answers.product_facts import ask_in
 from kb.answers.snapshot import Snapshot
 from kb.answers.suggestions import Suggester
 from kb.catalogue.names import Names, key
@@ -22,10 +21,9 @@ from kb.checks import Finding
 from kb.clashes import clashes
 from kb.embedding import Embedder
 from kb.errors import KnowledgeError
-from kb.findings import Findings, Passage
+from kb.findings import Findings, Passage, Retriever
 from kb.reading.documents import Problem, read_document
 from kb.reranker.runner import Reranker
-from kb.retriever import Retriever
 from kb.return_rules import Goods, phrase
 from kb.search.chunks import Prepared, prepare
 

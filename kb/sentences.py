@@ -1,6 +1,7 @@
-"""Cuts text into sentences, whole or as it streams in."""
+"""Cuts text into sentences, whole or as it streams in, and joins them again."""
 
 import re
+from collections.abc import Sequence
 
 # A full stop ends a sentence only once white space follows: "$24." may become "$24.50".
 _END = re.compile(r"""[.!?]["'”’)*_]*(?=\s)|[。！？]|\S(?=[ \t\r]*\n)""")
@@ -38,3 +39,8 @@ def split_sentences(text: str) -> list[str]:
     splitter = Splitter()
     sentences = [*splitter.feed(text), splitter.rest]
     return [sentence.strip() for sentence in sentences if sentence.strip()]
+
+
+def prose(sentences: Sequence[str]) -> str:
+    """List items get a full stop, unless it would become part of a link."""
+    return " ".join(f"{s}." if s[-1:].isalnum() and "http" not in s else s for s in sentences)

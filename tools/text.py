@@ -1,7 +1,8 @@
-"""Text that people typed: made safe to show, made comparable, and rid of e-mail addresses."""
+"""Text that people typed: made safe to show, made comparable, and rid of personal details."""
 
 import re
 import unicodedata
+from collections.abc import Callable
 
 # Control codes but for tabs and new lines, half characters, and overrides of the text's direction.
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\u202a-\u202e\u2066-\u2069]")
@@ -43,6 +44,19 @@ _OTHER_NUMBERS = re.compile(
     re.IGNORECASE | re.VERBOSE,
 )
 
+_CARD = re.compile(
+    r"(?<![0-9])(?:[2-6][0-9]{3}(?:[ .-]{1,3}[0-9]{4}){3}|3[0-9]{3}[ .-][0-9]{6}[ .-][0-9]{4,5}"
+    r"|[2-6][0-9]{15}(?:[0-9]{3})?|3[0-9]{13,14}|4[0-9]{12})(?![0-9])"
+)
+_PHONE = re.compile(r"(?<![\w$€£#-])\+?\(?\d(?:[ ().-]{0,2}\d){8,14}(?!\w)")
+_NO_STREET_WORD = r"(?:i|s?he|we|you|they|it|can|to|is|for|and|or|on|of|off|in|an?|[gt]b|hard|inch)"
+_STREET = re.compile(
+    rf"\b\d{{1,5}}[a-z]?,? (?:(?!{_NO_STREET_WORD} )[\w'.]+ ){{1,3}}"
+    r"(?:street|st|avenue|ave|road|rd|lane|ln|drive|dr|boulevard|blvd|court|ct|terrace)\b\.?"
+    r"|\b(?:calle|avenida|avda\.?|plaza|paseo) (?:[\w'.]+,? ){1,4}\d{1,4}\b",
+    re.IGNORECASE,
+)
+
 
 def printable(text: str) -> str:
     return _CONTROLS.sub("", text)
@@ -79,3 +93,40 @@ def without_other_numbers(text: str) -> str:
     """Blank out addresses, links, prices, measures, dates and telephone numbers."""
     text = re.sub(r"[‐-―−]", "-", unicodedata.normalize("NFKC", text))
     return _OTHER_NUMBERS.sub(" ; ", EMAIL.sub(" ; ", text))
+
+
+def mask_cards(text: str) -> str:
+    """Hide payment card numbers. The checksum keeps most long order numbers readable."""
+    masked, searched_to = text, 0
+    # Overlapping, since an order number just before a card looks like the card's first group.
+    while found := _CARD.search(masked, searched_to):
+        if _passes_luhn(found[0]):
+            masked = f"{masked[: found.start()]}[card number]{masked[found.end() :]}"
+        searched_to = found.start() + 1
+    return masked
+
+
+def has_email(text: str) -> bool:
+    return EMAIL.search(text) is not None
+
+
+def only_email(text: str) -> str:
+    """The address in the text, if there is just one."""
+    found = set(EMAIL.findall(text))
+    return found.pop() if len(found) == 1 else ""
+
+
+def without_contact_details(text: str) -> str:
+    """For text that is kept or repeated: a model's history, a card, a list of questions."""
+    return _STREET.sub("[address]", _PHONE.sub("[number]", without_email(text)))
+
+
+def for_the_order_desk(text: str, is_sku: Callable[[str], bool], *, streets: bool) -> str:
+    """A model that takes orders must read a new address, and a SKU that is all digits."""
+    text = _PHONE.sub(lambda n: n[0] if is_sku(n[0]) else "[number]", without_email(text))
+    return text if streets else _STREET.sub("[address]", text)
+
+
+def _passes_luhn(number: str) -> bool:
+    digits = [int(digit) for digit in reversed(number) if digit.isdigit()]
+    return (sum(digits[::2]) + sum(sum(divmod(2 * digit, 10)) for digit in digits[1::2])) % 10 == 0

@@ -8,10 +8,9 @@ from agent.advisor import quoting
 from agent.advisor.tools import TOOLS
 from agent.context import Context
 from agent.models.model import Model, ModelUnavailable
-from agent.prompting.frames import as_data
-from agent.prompting.history import public_history
+from agent.prompting.prompt import as_data, public_history
 from agent.prompting.tool_loop import ToolLoop
-from agent.returns.steps import remind
+from agent.returns.flows import remind
 from agent.routing.node import route_without_model
 from agent.state import State
 from agent.turn import Paragraph, Turn

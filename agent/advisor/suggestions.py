@@ -5,12 +5,12 @@ from collections.abc import Sequence
 
 from langchain_core.messages import HumanMessage, SystemMessage
 
-from agent.check.markup import clean
+from agent.check.reading import clean
 from agent.check.screen import Screen
 from agent.context import Services
 from agent.models.meter import Meter
 from agent.models.model import Model, ModelUnavailable
-from agent.prompting.frames import as_data, frame
+from agent.prompting.prompt import as_data, frame
 
 _INSTRUCTIONS = (
     "Write three short questions that this shop's customer may ask next and that the docs answer. "

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from langchain_core.tools import BaseTool, InjectedToolArg, ToolException, tool
 
-from agent.prompting.frames import options_of
+from agent.prompting.prompt import options_of
 from agent.turn import Turn
 from kb.findings import Findings
 

@@ -16,8 +16,7 @@ from babel.dates import get_month_names
 from babel.units import format_unit
 
 from agent.check.evidence import Page
-from agent.check.figures import NUMBER, read_number
-from agent.check.words import NOT, PLAIN, content, read_words
+from agent.check.reading import NOT, NUMBER, PLAIN, content, read_number, read_words
 
 _DAYS = {"minute": 1 / 1440, "hour": 1 / 24, "day": 1, "week": 7, "month": 365 / 12, "year": 365}
 _ENGLISH = {

@@ -1,16 +1,34 @@
-"""The passages that a model was shown, read for what they bear out."""
+"""The passages that a model was shown, and which of them say what an English sentence says.
 
-from collections.abc import Sequence
+Texts and names are those of `spell_out`. With no passages found, the sentence goes to the judge.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from itertools import pairwise
 
-from agent.check.figures import Figure, read_figures, spell_out
-from agent.check.markup import plain
+from agent.check.reading import (
+    GLUE,
+    NOT,
+    PLAIN,
+    PRONOUN,
+    Figure,
+    clauses,
+    content,
+    plain,
+    read_figures,
+    read_words,
+    spell_out,
+    unmarked,
+)
 from agent.check.references import References, read_references
-from agent.check.words import PRONOUN, content, read_words, unmarked
 from agent.text.language import detect_language
 from kb.findings import Passage
 from kb.sentences import split_sentences
+
+_COUNTS = range(10)
 
 
 @dataclass(frozen=True)
@@ -100,3 +118,109 @@ def _read_page(passage: Passage) -> Page:
     return Page(
         passage, text, language, spelled, name, heading, references, statements, figures, words
     )
+
+
+def restated(evidence: Evidence, sentence: str, subject: set[str]) -> list[Passage]:
+    """The passages whose whole sentences, word for word, make up this one."""
+    # Under the heading "Do not", a sentence means its opposite.
+    pages = [page for page in evidence.about(sentence, subject) if NOT not in page.heading]
+    for name in dict.fromkeys(page.name for page in pages):
+        own = (page for page in pages if page.name == name)
+        lines = {_wording(line, name): page.passage for page in own for line in page.statements}
+        left, used = _wording(sentence, name), []
+        while line := max(filter(left.startswith, lines), key=len, default=""):
+            left = left.removeprefix(line)
+            used.append(lines[line])
+        if used and not left:
+            return used
+    return []
+
+
+def copied_rule(evidence: Evidence, sentence: str) -> list[Passage]:
+    """In talk of an order, a policy's own sentence holds whichever item was named last."""
+    if not evidence.records or PRONOUN.match(sentence):
+        return []
+    policies = (page for page in evidence.pages if page.name not in evidence.products)
+    return [p.passage for p in policies if sentence in p.statements and NOT not in p.heading]
+
+
+def reworded(
+    evidence: Evidence, sentence: str, subject: set[str], asked: frozenset[str]
+) -> list[Passage]:
+    """For each clause, a passage that has all its words, and few more on the same point."""
+    used, topic = [], frozenset[str]()
+    for clause in clauses(sentence):
+        subject = evidence.named(clause) or subject
+        topic = topic if PRONOUN.match(clause) else content(clause)
+        backing = (
+            page.passage
+            for page in evidence.about(sentence if topic else clause, subject)
+            if _backs(
+                page, clause, topic or asked, asked, is_product=page.name in evidence.products
+            )
+        )
+        if not (passage := next(backing, None)):
+            return []
+        used.append(passage)
+    return used
+
+
+def _backs(
+    page: Page, clause: str, topic: frozenset[str], asked: frozenset[str], *, is_product: bool
+) -> bool:
+    if not page.passage.source:
+        return _record_backs(page, clause)
+    said = content(clause)
+    context = said | topic | (asked - _numbers(asked)) | content(page.name)
+    for group in [list(page.statements)] if is_product else _by_subject(page.statements):
+        # Of "Express shipping takes 2 days and costs $9", either half needs "express shipping".
+        lead = set() if is_product else set(_ordered(group[0])[:2])
+        parts = [content(part) for line in group for part in clauses(line)]
+        covered = set().union(*(part for part in parts if _is_most_of(part, context)))
+        backed = said & covered and said <= covered | lead | page.heading
+        if backed and lead <= context and NOT not in page.heading:
+            return True
+    return False
+
+
+def _record_backs(page: Page, clause: str) -> bool:
+    """A sentence may pick from all of an order, as long as each figure stays with its item."""
+    numbers = _numbers(content(clause))
+    # Quantities and the list's own numbers are so few that one fits nearly any item.
+    if any(float(number.removeprefix(NOT)) in _COUNTS for number in numbers):
+        return False
+    parts = [page.heading, *(content(p) for line in page.statements for p in clauses(line))]
+    prices = {f"{figure.value:.2f}" for figure in read_figures(clause) if figure.kind == "price"}
+    words = _ordered(clause)
+    pairs = [pair for pair in pairwise(words) if any(set(pair) <= part for part in parts)]
+    placed = {second for _, second in pairs} | {first for first, _ in pairs} - prices
+    return bool(words) and set(words) <= set().union(*parts) and numbers <= placed
+
+
+def _by_subject(statements: tuple[str, ...]) -> Iterator[list[str]]:
+    """Each sentence, with those after it that start with "it"."""
+    starts = [at for at, line in enumerate(statements) if not (at and PRONOUN.match(line))]
+    for start, end in pairwise([*starts, len(statements)]):
+        yield list(statements[start:end])
+
+
+def _is_most_of(part: frozenset[str], said: frozenset[str]) -> bool:
+    """Whether little is left out: "Shipping is free" is not "Shipping is free over $50"."""
+    left_out = part - said
+    return len(left_out) <= len(part) // 4 and not _numbers(left_out) and NOT not in left_out
+
+
+def _numbers(words: frozenset[str]) -> set[str]:
+    return {word for word in words if word[-1].isdecimal()}
+
+
+def _ordered(text: str) -> list[str]:
+    return [word for word in read_words(text) if word not in PLAIN]
+
+
+@lru_cache(4096)
+def _wording(text: str, name: str) -> str:
+    """The words in order, without the product's name, since "it" may stand for that."""
+    short_name = "".join(name.split()[-1:])  # "the kettle"
+    text = re.sub(rf"^the {re.escape(short_name)}\b", "", text.replace(name, ""))
+    return "".join(f"{word} " for word in read_words(text) if word not in GLUE)

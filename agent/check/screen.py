@@ -8,13 +8,9 @@ from pathlib import Path
 
 from agent.check import references
 from agent.check.durations import unknown_duration
-from agent.check.evidence import Evidence
-from agent.check.figures import read_figures, spell_out
-from agent.check.free import unknown_free
-from agent.check.markup import plain
-from agent.check.prices import Prices
-from agent.check.wording import copied_rule, restated, reworded
-from agent.check.words import NOT, content, unmarked
+from agent.check.evidence import Evidence, copied_rule, restated, reworded
+from agent.check.prices import Prices, unknown_free
+from agent.check.reading import NOT, content, plain, read_figures, spell_out, unmarked
 from agent.text.classifier import load_classifier, read_examples
 from agent.text.language import detect_language
 from kb.embedding import Embedder

@@ -19,10 +19,16 @@ from langgraph.types import Command
 from redis.asyncio import Redis
 from redis.exceptions import ResponseError
 
-from agent.checkpoints.base import CONVERSATION_CHECKPOINT, Saver, ShortVersions, address
+from agent.checkpoints.base import (
+    CONVERSATION_CHECKPOINT,
+    Saver,
+    SaverKind,
+    ShortVersions,
+    address,
+    record_key,
+)
 from agent.checkpoints.plain import PlainSaver
 from agent.checkpoints.pool import connection_pool
-from agent.checkpoints.record import SaverKind, record_key
 
 _CHECKPOINT_FORMAT = 4  # LangGraph would take `empty_checkpoint` for an old one, and convert it
 

@@ -14,12 +14,11 @@ from agent.returns.news import describe_request
 from agent.returns.statements import describe_call, quoted
 from agent.shop_tools.tool import ShopTool
 from agent.state import Button, ToolWish
-from agent.text.privacy import mask_cards
 from agent.turn import Turn
 from kb.findings import Findings, Passage
 from tools.customer import ProvedCustomer
 from tools.ledger.quote import Call
-from tools.text import without_email
+from tools.text import mask_cards, without_email
 
 _WISH_SECONDS = 24 * 3600
 _SHOWN_AS_IT_IS = "The desk shows them this. Write only what their message needs beyond it, if any."

@@ -168,3 +168,15 @@ def offer_flows(turn: Turn, guess: Guess) -> None:
     if not (guess.is_sure or turn.caller.bystander) and turn.services.has_orders():
         for kind in filter(None, map(kind_of, (guess, *guess.others[:1]))):
             start_button(turn, kind)
+
+
+def remind(turn: Turn) -> None:
+    """After a side question, say what the waiting flow still needs."""
+    flow = waiting_flow(turn)
+    if flow and flow["step"] != "exception" and turn.paragraphs and turn.asking in ("", "problem"):
+        step = "code" if turn.customer["asking"] == "code" else flow["step"]
+        is_general = step in ("order", "code", "proof", "confirm", "reason")
+        is_return = flow["kind"] == "return"
+        key = step if is_general else "items" if is_return else "request"
+        turn.say(f"back_to_{key}", order=flow["order"])
+        turn.asking = "confirm_again" if step == "confirm" else step

@@ -4,10 +4,10 @@ from contextlib import suppress
 from typing import Literal
 
 from agent.returns.flows import waiting_flow
-from agent.text.privacy import has_email, only_email
 from agent.turn import Turn
 from tools.access import NotProved, offers_proof
 from tools.orders.model import Order
+from tools.text import has_email, only_email
 
 ProofResult = Literal["", "proved", "needed", "wrong", "locked"]
 """Of all the orders that a message was tried on. "" if there were none."""

@@ -9,9 +9,9 @@ from agent.context import Context
 from agent.models.model import ModelUnavailable
 from agent.returns import codes, custom, proposals, with_model, without_model
 from agent.returns.buttons import press
-from agent.returns.flows import INTENT_OF_KIND, open_flow, place_photos, waiting_flow
+from agent.returns.flows import INTENT_OF_KIND, open_flow, place_photos, remind, waiting_flow
 from agent.returns.identify import ProofResult, prove
-from agent.returns.steps import advance, remind
+from agent.returns.steps import advance
 from agent.state import Button, State
 from agent.turn import Paragraph, Turn
 from tools.orders.model import OrderSourceError

@@ -9,7 +9,6 @@ from agent.returns.flows import (
     flow_button,
     is_on,
     place_photos,
-    waiting_flow,
 )
 from agent.returns.identify import ProofResult, discuss, own_order, own_orders
 from agent.returns.order_details import list_order
@@ -40,18 +39,6 @@ async def advance(turn: Turn, proof: ProofResult = "") -> None:
     elif flows and flows[0]["id"] in turn.touched:
         turn.asking = "exception"
     turn.buttons.sort(key=lambda button: button["action"] in _LAST_BUTTONS)
-
-
-def remind(turn: Turn) -> None:
-    """After a side question, say what the waiting flow still needs."""
-    flow = waiting_flow(turn)
-    if flow and flow["step"] != "exception" and turn.paragraphs and turn.asking in ("", "problem"):
-        step = "code" if turn.customer["asking"] == "code" else flow["step"]
-        is_general = step in ("order", "code", "proof", "confirm", "reason")
-        is_return = flow["kind"] == "return"
-        key = step if is_general else "items" if is_return else "request"
-        turn.say(f"back_to_{key}", order=flow["order"])
-        turn.asking = "confirm_again" if step == "confirm" else step
 
 
 def _place_in_line(turn: Turn, flow: Flow) -> tuple[int, bool]:

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable
 
-from agent.prompting.frames import MOST_PRODUCTS, options_of
+from agent.prompting.prompt import MOST_PRODUCTS, options_of
 from agent.returns.flows import ask_of, offer_choices
 from agent.state import Flow
 from agent.turn import Turn

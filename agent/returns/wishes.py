@@ -8,7 +8,6 @@ from agent.advisor import quoting
 from agent.returns.flows import is_about_goods, kind_of, open_flow, set_aside
 from agent.routing.router import Guess
 from agent.state import Flow, FlowKind
-from agent.text.privacy import without_contact_details
 from agent.turn import Turn
 from kb.answers.question import questions_in
 from kb.search.words import terms
@@ -16,7 +15,7 @@ from kb.sentences import split_sentences
 from tools.actions.registry import ACTIONS
 from tools.ledger.quote import Claim
 from tools.orders.numbers import digits_key
-from tools.text import without_email
+from tools.text import without_contact_details, without_email
 
 _MOST_SENTENCES = 8
 _LONGEST_SAID = 1000

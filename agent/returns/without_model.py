@@ -12,12 +12,13 @@ from agent.returns.flows import (
     are_alike,
     is_about_goods,
     kind_of,
+    remind,
     start_button,
     turn_to,
     waiting_flow,
 )
 from agent.returns.identify import ProofResult, own_orders
-from agent.returns.steps import advance, remind
+from agent.returns.steps import advance
 from agent.returns.wishes import open_flows, take_claim
 from agent.routing.buttons import is_bare
 from agent.state import Flow

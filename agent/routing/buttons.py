@@ -1,9 +1,8 @@
 """Which button a message presses: by a click, by typing its label, or by a bare yes or no."""
 
 from agent.state import Button
-from agent.text.privacy import has_email
 from agent.turn import Turn
-from tools.text import words
+from tools.text import has_email, words
 
 _MOST_DIGITS = 6
 # What a bare yes and a bare no press, by what the last reply asked for.

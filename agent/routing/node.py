@@ -8,7 +8,7 @@ from langgraph.types import Command
 
 from agent.checkpoints.upgrade import from_format_1
 from agent.context import Context
-from agent.prompting.history import public_history, remember
+from agent.prompting.prompt import public_history, remember
 from agent.returns.flows import kind_of, waiting_flow
 from agent.routing.buttons import pressed_button
 from agent.routing.escalation import URGENT
@@ -42,10 +42,7 @@ async def classify(state: State, runtime: Runtime[Context]) -> Command[str]:
         is_plain = concern in URGENT and context.services.escalation.is_beyond_doubt(turn.text)
         reading = replace(reading, concern=concern, is_beyond_doubt=is_plain)
     turn.reading = update["reading"] = reading
-    node = _route(turn)
-    if node == "product_advisor" and await _may_be_about_an_order(turn):
-        node = "returns_agent"
-    return Command(update=update, goto=node)
+    return Command(update=update, goto=await _route(turn))
 
 
 def route_without_model(turn: Turn) -> str:
@@ -72,7 +69,7 @@ def route_without_model(turn: Turn) -> str:
     return "product_advisor" if reading.tools else "hand_off"
 
 
-def _route(turn: Turn) -> str:
+async def _route(turn: Turn) -> str:
     reading, guess, customer = turn.reading, turn.reading.guess, turn.customer
     if reading.pressed:
         return _NODE_OF_BUTTON.get(reading.pressed["action"], "returns_agent")
@@ -97,7 +94,7 @@ def _route(turn: Turn) -> str:
     goes_on = customer["in_orders"] or waiting_flow(turn)
     if goes_on or about_an_order or wants_a_flow or reading.tools or turn.message.photos:
         return "returns_agent"
-    return "product_advisor"
+    return "returns_agent" if await _may_be_about_an_order(turn) else "product_advisor"
 
 
 async def _may_be_about_an_order(turn: Turn) -> bool:
@@ -105,7 +102,7 @@ async def _may_be_about_an_order(turn: Turn) -> bool:
 
     Not in a channel, where that agent's answer to a plain question would be private.
     """
-    if turn.model is None or turn.reading.guess.is_sure or not turn.caller.confidential:
+    if turn.reading.guess.is_sure or not turn.caller.confidential:
         return False
     try:
         return bool(await turn.services.access.recent(turn.user))

@@ -20,7 +20,7 @@ from uuid import uuid4
 import numpy as np
 from numpy.typing import NDArray
 
-from kb.embedding import MODEL, Embedder, Vectors, likeness, likeness_of, unit
+from kb.embedding import MODEL, Embedder, Vectors, unit
 
 _BUCKETS = 1 << 14
 _LONGEST_TEXT = 400
@@ -45,7 +45,7 @@ class Classifier:
         """For each label; they add up to 1."""
         buckets = _buckets(text)
         vector = self.embedder.embed_query(text)
-        meaning = likeness(vector, self.vectors, _SHARPNESS) @ self.by_example
+        meaning = _likeness(self.vectors @ vector) @ self.by_example
         spelling = unit(self.rarity[buckets]) @ self.by_bucket[buckets]
         scores = dict(zip(self.labels, (meaning + spelling).tolist(), strict=True))
         scores[self.default_label] += 1
@@ -65,7 +65,7 @@ class Placer:
     def place(self, vector: Vectors) -> tuple[Vectors, Vectors]:
         """Its share of each group, about 1 or 0, and its cosine to each example."""
         cosines = self.vectors @ vector
-        shares = likeness_of(cosines, _SHARPNESS) @ self.by_example
+        shares = _likeness(cosines) @ self.by_example
         return np.maximum(shares, 0), cosines
 
 
@@ -146,10 +146,15 @@ def _fit(
     return {"vectors": vectors, "by_example": by_example, "by_bucket": by_bucket, "rarity": rarity}
 
 
+def _likeness(cosines: Vectors) -> Vectors:
+    """1 for the same meaning, and falling off towards 0."""
+    return np.asarray(np.exp(_SHARPNESS * (cosines - 1)), np.float32)
+
+
 def _kernel(vectors: Vectors) -> Vectors:
     kernel = np.empty((len(vectors), len(vectors)), np.float32)
     for at in range(0, len(vectors), _BLOCK):
-        kernel[at : at + _BLOCK] = likeness(vectors[at : at + _BLOCK], vectors, _SHARPNESS)
+        kernel[at : at + _BLOCK] = _likeness(vectors[at : at + _BLOCK] @ vectors.T)
     return kernel
 
 

@@ -9,7 +9,7 @@ import asyncio
 import json
 from itertools import cycle
 
-from agent.check.judge import INSTRUCTIONS as JUDGING
+from agent.check.draft import JUDGE_INSTRUCTIONS
 from kb.sentences import split_sentences
 from tests.standins.bedrock import Bedrock, UseTool, propose_a_return
 
@@ -35,7 +35,7 @@ class SimulatedModel(Bedrock):
     async def _reply(self, call):
         if call.system.startswith("Classify"):
             return json.dumps({"intent": "question"}) if "outputConfig" in call.body else "question"
-        if call.system == JUDGING:
+        if call.system == JUDGE_INSTRUCTIONS:
             return "\n".join(f"{number} OK P1" for number in json.loads(call.prompt)["sentences"])
         if call.system.startswith("You suggest a reply"):  # to staff, after a hand-off
             return "Could you tell us more?"

@@ -12,7 +12,7 @@ from bot.insights.learning import Insights
 from bot.queue.lanes import Lease
 from bot.slack import blocks
 from bot.slack.api import Json
-from bot.slack.markup import as_typed
+from bot.slack.blocks import as_typed
 from bot.support.slack_bot import SlackBot
 
 Action = Callable[[AdminRequest], Awaitable[None]]

@@ -11,7 +11,7 @@ from bot.admin.formatting import bullets, code, counted
 from bot.admin.request import AdminRequest, CommandError
 from bot.slack import blocks
 from bot.slack.api import Json
-from bot.slack.markup import as_typed, escape
+from bot.slack.blocks import as_typed, escape
 from bot.wiring import Desk
 from kb.checks import Finding, gives_percent_off
 from kb.errors import KnowledgeError

@@ -14,7 +14,7 @@ from bot.insights.gaps import Gaps
 from bot.listeners.clicks import Click
 from bot.slack import blocks
 from bot.slack.api import Json, SlackRefused
-from bot.slack.markup import escape
+from bot.slack.blocks import escape
 from bot.support.records import ConversationRecord
 from bot.support.slack_bot import SlackBot, read_records
 from kb.errors import KnowledgeError

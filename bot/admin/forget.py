@@ -12,8 +12,8 @@ from bot.admin.request import AdminRequest, CommandError
 from bot.insights.traces import Traces
 from bot.queue.lanes import Batch, Lease
 from bot.slack import blocks
+from bot.slack.blocks import as_typed
 from bot.slack.intake import Job, is_direct, question_key
-from bot.slack.markup import as_typed
 from bot.slack.posts import card_key, link_key, post, quoting_key, send
 from bot.support.draft_card import draft_name
 from bot.support.handoff_card import handoff_card

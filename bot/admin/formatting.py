@@ -2,8 +2,7 @@
 
 from collections.abc import Sequence
 
-from bot.slack.blocks import clip
-from bot.slack.markup import escape
+from bot.slack.blocks import clip, escape
 
 
 def counted(count: int, noun: str) -> str:

@@ -4,12 +4,12 @@ from datetime import UTC, datetime
 
 from bot.admin.formatting import bullets, counted
 from bot.admin.request import AdminRequest
-from bot.insights.failures import LISTED_DAYS
+from bot.insights.figures import LISTED_DAYS
 from bot.insights.gaps import Gap
 from bot.slack import blocks
 from bot.slack.api import Json
+from bot.slack.blocks import escape
 from bot.slack.intake import is_direct
-from bot.slack.markup import escape
 
 ANSWER_ACTION = "learn:gap"
 DISMISS_ACTION = "learn:dismiss"

@@ -8,7 +8,7 @@ from bot.insights.learning import Insights
 from bot.queue.lanes import Batch, Lease
 from bot.slack import blocks
 from bot.slack.api import Json
-from bot.slack.markup import escape
+from bot.slack.blocks import escape
 from bot.slack.posts import whisper
 from bot.support.slack_bot import SlackBot
 

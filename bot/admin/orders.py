@@ -10,7 +10,7 @@ from bot.admin.request import AdminRequest, CommandError
 from bot.months import month_of
 from bot.slack import blocks
 from bot.slack.api import Json
-from bot.slack.markup import as_typed, escape
+from bot.slack.blocks import as_typed, escape
 from bot.support.request_card import request_buttons, request_title
 from kb.money import format_money
 from tools.ledger.export import csv_file
@@ -46,7 +46,7 @@ async def show(request: AdminRequest) -> None:
 
 
 def upload_form(channel: str) -> Json:
-    hint = "A Shopify export or a JSON list of orders. The newest copy of each order counts."
+    hint = "An export of your store's orders. Of two copies of an order, the further along counts."
     return forms.form("orders add", "Add orders", "Add", channel, [forms.file_input("File", hint)])
 
 

@@ -6,8 +6,8 @@ from bot.admin.formatting import counted
 from bot.admin.request import AdminRequest
 from bot.slack import blocks
 from bot.slack.api import Json
+from bot.slack.blocks import escape
 from bot.slack.intake import is_direct
-from bot.slack.markup import escape
 from bot.slack.posts import card_key
 from bot.support.draft_card import draft_name
 from bot.support.handoff_card import REASONS, card_name, handoff_buttons, is_urgent

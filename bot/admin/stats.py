@@ -11,7 +11,7 @@ from bot.admin.request import AdminRequest, CommandError
 from bot.insights.figures import MOST_DAYS, Day, Figures, Period
 from bot.slack import blocks
 from bot.slack.api import Json
-from bot.slack.markup import escape
+from bot.slack.blocks import escape
 from bot.support.slack_bot import SlackBot
 from kb.money import format_money
 from tools.ledger.totals import Totals

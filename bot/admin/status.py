@@ -12,7 +12,7 @@ from bot.health.models import check_knowledge_base
 from bot.health.result import contained
 from bot.slack import blocks
 from bot.slack.api import SLACK_ERRORS
-from bot.slack.markup import escape
+from bot.slack.blocks import escape
 from bot.storage.connection import check_redis, redis_cautions
 from bot.support.slack_bot import SlackBot
 

@@ -15,7 +15,6 @@ from datetime import timedelta
 from agent.context import Caller, Display, Incoming
 from agent.graph import Conversations
 from agent.state import Button, Outcome
-from agent.text.privacy import mask_cards
 from bot.commands.documents import note_unreadable
 from bot.commands.output import note
 from bot.settings import Settings
@@ -24,6 +23,7 @@ from bot.wiring import Desk, EmptyDirectory, open_desk
 from tools.access import OrderAccess
 from tools.ledger.ledger import Ledger
 from tools.ledger.service import RequestService
+from tools.text import mask_cards
 
 _KEPT = timedelta(days=30)
 

@@ -3,13 +3,13 @@
 import asyncio
 import textwrap
 
-from agent.text.privacy import mask_cards
 from bot.commands.documents import note_unreadable
 from bot.commands.lines import Freshness, InputLine, answer_json_lines, typed_lines
 from bot.commands.output import say
 from bot.parts import open_knowledge, open_store
 from bot.settings import Settings
 from kb.findings import Findings
+from tools.text import mask_cards
 
 
 def run(settings: Settings, words: list[str] | None, *, jsonl: bool) -> int:

@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory
 from pydantic import SecretStr
 
 from agent.checkpoints.threads import open_threads
-from agent.prompting.guidance import Guidance, GuidanceError
+from agent.prompting.prompt import Guidance, GuidanceError
 from agent.routing.escalation import Escalation
 from agent.routing.instructions import is_example
 from agent.wording import Wording, WordingError

@@ -3,11 +3,10 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from agent.text.privacy import mask_cards, without_contact_details
 from kb.reading.documents import Document
 from kb.search.words import STOP
 from kb.sentences import split_sentences
-from tools.text import without_other_numbers
+from tools.text import mask_cards, without_contact_details, without_other_numbers
 
 _MARK = r"\[(?:e-mail|number|address|card number)\]"
 _NAME = r"[^\W\d_][^\W\d]*(?:['’-][^\W\d]+)*"

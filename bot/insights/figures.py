@@ -3,12 +3,14 @@
 import math
 from collections import Counter
 from dataclasses import dataclass
-from datetime import date, datetime, timedelta
-from typing import Any
+from datetime import date, datetime, time, timedelta
+from typing import Any, NamedTuple
 
-from bot.insights.failures import Failures
+import orjson
+
 from bot.insights.results import (
     RESULTS,
+    failure_of,
     is_practice,
     result_of,
     subject_of,
@@ -26,6 +28,8 @@ _BUCKET_GROWTH = 1.1
 _TOOK = "took "
 _SUBJECT = "subject "
 _MOST_SUBJECTS = 10  # of one conversation
+
+LISTED_DAYS = 30
 
 
 @dataclass(frozen=True)
@@ -170,3 +174,53 @@ def _call_counts(calls: list[dict[str, Any]]) -> dict[str, int]:
         "tokens in": sum(call["tokens_in"] for call in calls),
         "tokens out": sum(call["tokens_out"] for call in calls),
     }
+
+
+class FailedConversation(NamedTuple):
+    customer: str
+    conversation: str
+    thread_ts: str  # where it went wrong
+    failure: str
+
+
+class Failures:
+    """A sorted set for each day on which conversations began."""
+
+    def __init__(self, bot: SlackBot) -> None:
+        self._bot = bot
+
+    def update(
+        self, batch: Batch, day: date, conversation: str, customer: str, session: Session
+    ) -> None:
+        entry, key = "", self._key(day)
+        if session["result"] == "failed":
+            failure, ts = failure_of(session)
+            entry = orjson.dumps([customer, conversation, ts, failure]).decode()
+        if session["listed"] not in ("", entry):
+            batch.run("ZREM", key, session["listed"])
+        if entry not in ("", session["listed"]):
+            batch.run("ZADD", key, session["active"], entry)
+            last = datetime.combine(day, time(), self._bot.desk.settings.timezone)
+            batch.run("EXPIREAT", key, int((last + timedelta(days=LISTED_DAYS)).timestamp()))
+        session["listed"] = entry
+
+    async def latest(self, today: date, limit: int) -> tuple[list[FailedConversation], int]:
+        """Newest first, and how many there are in all."""
+        async with self._bot.desk.redis.pipeline(transaction=False) as pipe:
+            for key in self._keys(today):
+                pipe.zrevrange(key, 0, limit - 1)
+                pipe.zcard(key)
+            stored = await pipe.execute()
+        entries = [entry for day in stored[::2] for entry in day][:limit]
+        return [FailedConversation(*orjson.loads(entry)) for entry in entries], sum(stored[1::2])
+
+    async def forget(self, batch: Batch, today: date, user: str) -> None:
+        for key in self._keys(today):
+            async for entry, _ in self._bot.desk.redis.zscan_iter(key, f'?"{user}",*', 1000):
+                batch.run("ZREM", key, entry)
+
+    def _keys(self, today: date) -> list[str]:
+        return [self._key(today - timedelta(days=back)) for back in range(LISTED_DAYS)]
+
+    def _key(self, day: date) -> str:
+        return self._bot.key("figures", day.isoformat(), "failed")

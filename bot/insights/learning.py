@@ -10,7 +10,7 @@ from bot.insights.gaps import GapQuestion, Gaps
 from bot.insights.traces import Traces
 from bot.insights.votes import Vote, Votes
 from bot.queue.lanes import Batch, Lease
-from bot.slack.markup import escape
+from bot.slack.blocks import escape
 from bot.slack.posts import send, whisper
 from bot.support.slack_bot import Activity, SlackBot
 

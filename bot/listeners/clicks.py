@@ -14,20 +14,20 @@ from pydantic import BaseModel
 from redis.exceptions import RedisError
 from slack_bolt.async_app import AsyncAck, AsyncApp
 
-from agent.text.privacy import mask_cards
 from agent.wording import Voice
 from bot.queue.lanes import Batch
 from bot.slack import blocks
 from bot.slack.api import SLACK_ERRORS, Json
+from bot.slack.blocks import escape
 from bot.slack.forms import form_fields, read_form
 from bot.slack.intake import Job
-from bot.slack.markup import escape
 from bot.slack.posts import whisper
 from bot.slack.replies import CUSTOMER_ACTION
 from bot.slack.tool_form import tool_arguments, tool_inputs
 from bot.support.handoff_card import HANDOFF_ACTION
 from bot.support.slack_bot import SlackBot
 from tools.actions.registry import ACTIONS
+from tools.text import mask_cards
 
 STORE_SECONDS = 2.0
 STORE_ERRORS = (RedisError, TimeoutError, OSError)

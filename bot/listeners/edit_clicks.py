@@ -5,7 +5,6 @@ import re
 import orjson
 from slack_bolt.async_app import AsyncAck, AsyncApp
 
-from agent.text.privacy import mask_cards
 from bot.listeners.clicks import Click, Clicks
 from bot.slack import blocks
 from bot.slack.api import Json
@@ -14,7 +13,7 @@ from bot.support.draft_card import draft_text
 from bot.support.handoff_card import EDIT_ACTION, suggestion_id
 from bot.support.records import ConversationRecord, waiting_drafts
 from bot.support.slack_bot import read_records
-from tools.text import printable
+from tools.text import mask_cards, printable
 
 
 def listen_to_edits(app: AsyncApp, clicks: Clicks) -> None:

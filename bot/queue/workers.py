@@ -3,7 +3,9 @@
 import asyncio
 import contextlib
 import secrets
-from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine
+from collections import Counter, defaultdict
+from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Iterable
+from contextlib import AbstractAsyncContextManager, nullcontext
 from datetime import timedelta
 from typing import Any, Protocol
 
@@ -13,7 +15,6 @@ from redis.exceptions import ConnectionError as RedisGone
 from redis.exceptions import RedisError
 from redis.exceptions import TimeoutError as RedisSlow
 
-from bot.queue.capacity import Capacity
 from bot.queue.lanes import HELD, Batch, Lanes, Lease, Payload
 from tools.lease import LEASE_SECONDS, LeaseLost
 
@@ -22,6 +23,12 @@ log = structlog.get_logger()
 _FAILURES_BEFORE_GIVING_UP = 3
 _SWEEP_SECONDS = 1.0
 _SHUTDOWN_SECONDS = 25.0
+
+LANES_AT_ONCE = 512
+# A quarter of the Redis connections, which the acks and the renewal of leases need too.
+REQUESTS_AT_ONCE = 16
+_BACKLOG_WAKES = 100
+_REQUESTS, _CARDS, _OTHERS = "refund:", "out:refund:", ""
 
 
 class Later(Exception):
@@ -201,3 +208,45 @@ async def background(*jobs: Coroutine[Any, Any, None]) -> AsyncIterator[None]:
             for task in pending:
                 task.cancel()
             await asyncio.wait(pending, timeout=2)
+
+
+class Capacity:
+    """Requests, their cards and all other lanes each have `LANES_AT_ONCE` places of their own.
+
+    One batch may overfill a share, which then takes nothing until it has drained.
+    """
+
+    def __init__(self) -> None:
+        self._held: Counter[str] = Counter()
+        self._lines: defaultdict[str, asyncio.Semaphore] = defaultdict(
+            lambda: asyncio.Semaphore(REQUESTS_AT_ONCE)
+        )
+
+    def fits(self, lane: str) -> bool:
+        return self._held[_share(lane)] < LANES_AT_ONCE
+
+    def enter(self, lane: str) -> None:
+        self._held[_share(lane)] += 1
+
+    def leave(self, lane: str) -> None:
+        self._held[_share(lane)] -= 1
+
+    def choose(self, waiting: Iterable[str]) -> list[str]:
+        """The lanes to wake: customers' first, and so few others that the next sweep is soon."""
+        lanes: dict[str, list[str]] = {_OTHERS: [], _REQUESTS: [], _CARDS: []}
+        for lane in waiting:
+            share = _share(lane)
+            free = LANES_AT_ONCE - self._held[share]
+            if len(lanes[share]) < (free if share == _OTHERS else min(free, _BACKLOG_WAKES)):
+                lanes[share].append(lane)
+        return [lane for chosen in lanes.values() for lane in chosen]
+
+    def turn(self, lease: Lease) -> AbstractAsyncContextManager[None]:
+        """Requests wait in a line for each kind of job, so a click is not behind a sweep."""
+        if _share(lease.lane) != _REQUESTS:
+            return nullcontext()
+        return self._lines[lease.entries[0].payload.get("kind", "")]
+
+
+def _share(lane: str) -> str:
+    return next(share for share in (_REQUESTS, _CARDS, _OTHERS) if lane.startswith(share))

@@ -5,7 +5,7 @@ import orjson
 from bot.queue.lanes import Batch, Lease
 from bot.queue.workers import Later, Workers
 from bot.slack.api import SlackUnreachable
-from bot.slack.markup import escape
+from bot.slack.blocks import escape
 from bot.slack.posts import whisper
 from bot.slack.workspace import Workspace
 

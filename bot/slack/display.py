@@ -13,8 +13,8 @@ from bot.slack.api import (
     SlackApi,
     SlackUnreachable,
 )
+from bot.slack.blocks import without_pings
 from bot.slack.intake import Job, is_direct
-from bot.slack.markup import without_pings
 from bot.slack.posts import OpenStream, Post
 
 

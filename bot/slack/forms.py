@@ -2,10 +2,10 @@
 
 from pydantic import BaseModel, ValidationError
 
-from agent.text.privacy import mask_cards
 from agent.wording import Voice
 from bot.slack import blocks
 from bot.slack.api import Json
+from tools.text import mask_cards
 
 _LONGEST = 300
 

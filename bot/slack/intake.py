@@ -9,16 +9,15 @@ import orjson
 
 from agent.routing.router import example_label, looks_unfinished
 from agent.state import Photo
-from agent.text.privacy import mask_cards
 from agent.wording import Wording
 from bot.queue.workers import Workers
 from bot.slack.api import Json, SlackRefused
-from bot.slack.markup import as_typed, mentions_in, without_italics
+from bot.slack.blocks import as_typed, mentions_in, without_italics
 from bot.slack.outbox import LINK_SECONDS
 from bot.slack.posts import link_key
 from bot.slack.workspace import Workspace
 from tools.access import OrderAccess
-from tools.text import printable, words
+from tools.text import mask_cards, printable, words
 
 LONGEST_MESSAGE = 4000
 # How long a top-level "hi" keeps the next top-level message in the same conversation.

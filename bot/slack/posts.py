@@ -5,7 +5,7 @@ from typing import Literal, NotRequired, TypedDict
 from bot.queue.lanes import Batch
 from bot.slack import blocks
 from bot.slack.api import Json
-from bot.slack.markup import escape
+from bot.slack.blocks import escape
 
 
 class OpenStream(TypedDict):

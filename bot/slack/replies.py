@@ -6,8 +6,8 @@ from agent.state import Button, Outcome
 from agent.wording import Voice
 from bot.slack import blocks
 from bot.slack.api import Json
+from bot.slack.blocks import escape
 from bot.slack.intake import Job
-from bot.slack.markup import escape
 from bot.slack.posts import Post, post
 from kb.library import Library
 

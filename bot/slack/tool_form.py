@@ -5,11 +5,10 @@ from contextlib import suppress
 from typing import Any
 
 from agent.shop_tools.tool import LONGEST_ARGUMENTS, ShopTool
-from agent.text.privacy import mask_cards
 from agent.wording import Voice
 from bot.slack import blocks
 from bot.slack.api import Json
-from tools.text import label
+from tools.text import label, mask_cards
 
 _MOST_OPTIONS = 100
 

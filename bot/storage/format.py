@@ -2,7 +2,7 @@
 
 from redis.asyncio import Redis
 
-from agent.checkpoints.record import SaverKind, record_key
+from agent.checkpoints.base import SaverKind, record_key
 from bot.errors import SetupError
 
 FORMAT_VERSION = 3

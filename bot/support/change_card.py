@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from bot.slack import blocks
 from bot.slack.api import Json
-from bot.slack.markup import escape
+from bot.slack.blocks import escape
 from kb.money import format_money
 from tools.actions.registry import ACTIONS
 from tools.ledger.quote import Shipment

@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 
 from bot.slack import blocks
 from bot.slack.api import Json
-from bot.slack.markup import escape
+from bot.slack.blocks import escape
 from bot.slack.workspace import Workspace
 from bot.support.handoff_card import (
     EDIT_ACTION,

@@ -6,8 +6,8 @@ from datetime import UTC, datetime
 from agent.routing.escalation import URGENT
 from bot.slack import blocks
 from bot.slack.api import Json
+from bot.slack.blocks import escape
 from bot.slack.intake import is_direct
-from bot.slack.markup import escape
 from bot.slack.workspace import Workspace
 from bot.support.records import ConversationRecord, HandoffRecord, is_open
 from tools.text import one_line

@@ -6,16 +6,16 @@ from typing import Literal
 
 from agent.routing.escalation import is_graver
 from agent.state import Photo
-from agent.text.privacy import without_contact_details
 from bot.slack import blocks
 from bot.slack.intake import Job, question_key
 from bot.slack.posts import Post, post, send, whisper
-from bot.support import briefing
+from bot.support import records
 from bot.support.handoff_card import REASONS, card_name, handoff_card, handoff_title, is_urgent
 from bot.support.home_refresh import refresh_home
 from bot.support.photos import copy_photos
 from bot.support.records import HandoffRecord
 from bot.support.transaction import IDLE_SECONDS, Transaction
+from tools.text import without_contact_details
 
 DAY = 24 * 3600
 _URGENT_AGAIN_SECONDS = 2 * 3600
@@ -30,7 +30,7 @@ def open_handoff(
     if handoff := transaction.handoff:
         graver = is_graver(reason, handoff["reason"])
         if graver:
-            handoff |= {"reason": reason, "wants": briefing.wants(record), "suggestion": ""}
+            handoff |= {"reason": reason, "wants": records.wants(record), "suggestion": ""}
             handoff["tried"] = record.get("tried", [])
             _ask_for_suggestion(transaction, handoff)
         if graver or (order and order != handoff["order"]):
@@ -159,7 +159,7 @@ def _new(transaction: Transaction, reason: str, order: str) -> HandoffRecord:
         question=question,
         answer="",
         transcript=record["transcript"],
-        wants=briefing.wants(record),
+        wants=records.wants(record),
         tried=record.get("tried", []),
     )
 

@@ -6,8 +6,8 @@ from agent.text.language import detect_language
 from agent.turn import announce_handoff
 from bot.queue.lanes import Lease
 from bot.slack import blocks
+from bot.slack.blocks import escape
 from bot.slack.intake import LONGEST_MESSAGE
-from bot.slack.markup import escape
 from bot.slack.posts import post, whisper
 from bot.support import drafts, handoffs, staff_replies
 from bot.support.slack_bot import SlackBot

@@ -3,7 +3,7 @@
 import hashlib
 
 from bot.slack import blocks
-from bot.slack.markup import escape
+from bot.slack.blocks import escape
 from bot.support.slack_bot import SlackBot
 
 _MOST_LISTED = 3

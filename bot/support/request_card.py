@@ -5,11 +5,10 @@ from datetime import UTC, datetime
 
 from babel.dates import format_timedelta
 
-from agent.text.privacy import without_contact_details
 from bot.slack import blocks
 from bot.slack.api import Json
+from bot.slack.blocks import escape
 from bot.slack.intake import is_direct
-from bot.slack.markup import escape
 from bot.slack.workspace import Workspace
 from bot.support.call_card import call_block, call_state
 from bot.support.change_card import change_blocks, change_warnings, shipment_block, staff_steps
@@ -17,7 +16,7 @@ from kb.money import format_money
 from tools.actions.registry import ACTIONS
 from tools.ledger.quote import Rule
 from tools.ledger.request import BY_HAND, Request, Step
-from tools.text import without_email
+from tools.text import without_contact_details, without_email
 
 REQUEST_ACTION = "refund"
 _PROOFS = {

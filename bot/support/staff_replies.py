@@ -3,8 +3,8 @@
 import re
 
 from bot.slack import blocks
+from bot.slack.blocks import escape
 from bot.slack.intake import LONGEST_MESSAGE, Job, is_direct
-from bot.slack.markup import escape
 from bot.slack.posts import Post, card_key, post, send, whisper
 from bot.support import handoffs
 from bot.support.handoff_card import HANDOFF_ACTION, asks_before_sending, card_name, suggestion_id

@@ -5,7 +5,6 @@ from typing import Any, Self, cast
 
 import orjson
 
-from agent.text.privacy import without_contact_details
 from agent.wording import Voice
 from bot.queue.lanes import Batch, Lease
 from bot.slack.blocks import clip
@@ -20,7 +19,7 @@ from bot.support.records import (
     new_session,
 )
 from bot.support.slack_bot import Activity, SettledDraft, SlackBot
-from tools.text import without_email
+from tools.text import without_contact_details, without_email
 
 IDLE_SECONDS = 30 * 24 * 3600
 _HOUR = 3600

@@ -10,12 +10,12 @@ from agent.graph import Response
 from agent.routing.router import looks_unfinished
 from agent.state import Outcome
 from bot.queue.lanes import Entry
+from bot.slack.blocks import escape
 from bot.slack.display import SlackDisplay
 from bot.slack.intake import LONGEST_MESSAGE, Job, is_direct, question_key
-from bot.slack.markup import escape
 from bot.slack.posts import post
 from bot.slack.replies import ReplyBlocks
-from bot.support import briefing, drafts, handoffs
+from bot.support import drafts, handoffs, records
 from bot.support.follow_ups import plan_better_follow_ups
 from bot.support.staff_replies import goes_to_customer
 from bot.support.transaction import Transaction
@@ -52,14 +52,14 @@ def record_message(transaction: Transaction, job: Job) -> None:
         record["thread_ts"] = job["thread_ts"]
     if job["kind"] == "message":
         transaction.note(job["user"], job["text"])
-        briefing.note_message(record, job["user"], transaction.masked(job["text"]))
+        records.note_message(record, job["user"], transaction.masked(job["text"]))
         if transaction.handoff:
             handoffs.relay_to_staff(transaction, job)
         elif is_direct(job["channel"]):
             record["photos"] = [*record["photos"], *job["photos"]][-MAX_PHOTOS:]
     elif job["action"] == "ask":
         transaction.note(job["user"], job["value"])
-        briefing.note_message(record, job["user"], job["value"])
+        records.note_message(record, job["user"], job["value"])
 
 
 class BotTurn:
@@ -224,7 +224,7 @@ class BotTurn:
             record_message(transaction, each)
         transaction.count_messages(len(self._entries))
         transaction.note("", outcome["text"])
-        briefing.note_reply(record, outcome, sum(bool(each["text"]) for each in self._jobs))
+        records.note_reply(record, outcome, sum(bool(each["text"]) for each in self._jobs))
         record["language"], record["delivered"] = outcome["language"], []
         record["question"] = outcome["question"] or record["question"]
         if outcome["handoff"]:

@@ -6,7 +6,7 @@ from typing import Any
 
 from bot.queue.lanes import Batch
 from bot.queue.workers import keep_running
-from bot.slack.markup import escape
+from bot.slack.blocks import escape
 from bot.support.order_watch import OrderWatch
 from bot.support.slack_bot import SlackBot
 from kb.library import Library

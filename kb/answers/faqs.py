@@ -4,8 +4,7 @@ from collections.abc import Container, Sequence
 from dataclasses import replace
 
 from kb.answers.question import Question
-from kb.answers.quotes import SAME_QUESTION, quote
-from kb.answers.reply import Reply
+from kb.answers.reply import SAME_QUESTION, Reply, quote
 from kb.answers.snapshot import Snapshot
 from kb.reading.documents import Document
 from kb.search.index import Hit

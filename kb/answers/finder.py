@@ -1,31 +1,43 @@
 """Tries the catalogue, the taught FAQs and the sections in turn, and reports what they found."""
 
 import math
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from kb.answers import cards, faqs, follow_ups, hints, second_look, sections
-from kb.answers.exclusions import avoids_something
-from kb.answers.offers import nearest, offers
+from kb.answers import faqs, passages, product_facts, second_look, sections
+from kb.answers.faqs import CERTAIN
 from kb.answers.passages import cards_of, filled, passage_of
 from kb.answers.product_facts import from_catalogue
 from kb.answers.question import Question, questions_in, read_question
-from kb.answers.quotes import paragraph_of, quote, sentence_scores, whole
-from kb.answers.reply import Reply, joined
+from kb.answers.reply import Reply, joined, paragraph_of, quote, sentence_scores, whole
 from kb.answers.second_look import Judge
+from kb.answers.sections import avoids_something, is_misleading
 from kb.answers.snapshot import Snapshot
 from kb.catalogue import facts
 from kb.catalogue.catalogue import MOST_CHOICES
+from kb.catalogue.prices import MONEY
 from kb.catalogue.products import Product
-from kb.findings import Findings, Passage
+from kb.findings import Findings, Offer, Passage
+from kb.search.chunks import Chunk
 from kb.search.index import Hit
 from kb.search.taught import Match
+from kb.search.words import keywords, terms, tokens
 
 _LONGEST = 600
 _MOST_QUESTIONS = 3
 _MOST_IN_FOCUS = 3
 _MOST_CARDS = 8
 _MOST_BESIDE_AN_ANSWER = 12  # sections; short ones would fill a prompt with all that a shop has
+
+_LEAD_IN = re.compile(r"^(?:\w+ )??(?:(?:and|what about|how about|same for) )+")
+_ONLY_A_NAME = re.compile(r"(?:(?:for|the|other) )*it(?: (?:one|too|then|as well))*")
+_MEASURES = terms("long take cost price")
+_MOST_WORDS, _MOST_PAGES, _FOUND = 2, 3, 0.5
+
+# In log-odds, chosen with `python -m bench.answers`.
+_WORTH_OFFERING, _BESIDE_IT = -4.3, -6.0
+_MOST_OFFERS, _LONGEST_TITLE = 3, 75
 
 
 @dataclass(frozen=True)
@@ -52,10 +64,10 @@ def find(
         text, earlier = text.removesuffix(f" ({name})"), earlier.removesuffix(f" ({name})")
     question = read_question(snapshot, _clipped(text), snapshot.catalogue.named(focus))
     earlier = _clipped(earlier)
-    if again := follow_ups.of_another_product(snapshot, question, earlier):
+    if again := of_another_product(snapshot, question, earlier):
         question = read_question(snapshot, again, question.focus)
     attempt = _message(snapshot, question, judge)
-    if not again and (going_on := follow_ups.on_the_same_subject(snapshot, question, earlier)):
+    if not again and (going_on := on_the_same_subject(snapshot, question, earlier)):
         attempt, again = Attempt(*going_on), going_on[0].text
     reply = attempt.reply or Reply()
     named = [] if question.unclear else question.named
@@ -106,7 +118,7 @@ def look_up(snapshot: Snapshot, text: str, focus: Sequence[str]) -> tuple[Passag
     """The catalogue's facts on the products that a text names or describes."""
     catalogue = snapshot.catalogue
     if not text.strip():
-        return (*cards_of(snapshot, catalogue.named(focus)), *cards.range_of(catalogue))
+        return (*cards_of(snapshot, catalogue.named(focus)), *passages.range_of(catalogue))
     question = read_question(snapshot, _clipped(text), catalogue.named(focus))
     reply, hits = from_catalogue(snapshot, question), sections.search(snapshot, question)
     described = catalogue.named(hit.chunk.product for hit in hits if hit.chunk.is_on_goods)
@@ -115,7 +127,7 @@ def look_up(snapshot: Snapshot, text: str, focus: Sequence[str]) -> tuple[Passag
         asked = set(question.products)
         known = list(dict.fromkeys(p for p in (*described, *question.products) if p in asked))
     products = (known or described or question.products)[:_MOST_CARDS]
-    found = (cards.card(snapshot, product, described=not known) for product in products)
+    found = (passages.card(snapshot, product, described=not known) for product in products)
     # No card says that its product is the cheapest, or how many more there are.
     ranking = []
     if reply and reply.by_price:
@@ -169,7 +181,7 @@ def _attempt(snapshot: Snapshot, question: Question, judge: Judge | None) -> Att
     if taught and faq and faq.odds > faqs.CERTAIN and not pointed:
         return Attempt(question, hits, taught, faq)
     reply = from_catalogue(snapshot, question)
-    reply = (not taught and hints.from_catalogue_by_hint(snapshot, question)) or reply
+    reply = (not taught and product_facts.from_catalogue_by_hint(snapshot, question)) or reply
     # A product's own page comes before a general FAQ.
     if reply or (taught and not (pointed and hits and hits[0].signs.own)):
         return Attempt(question, hits, reply or taught, faq)
@@ -225,3 +237,74 @@ def _passages(
     most = _MOST_BESIDE_AN_ANSWER if attempt.reply and attempt.reply.text else None
     found = (passage_of(snapshot, chunk, odds) for chunk, odds in likeliest[:most])
     return filled((*cards_of(snapshot, products), *recalls, *sales), found)
+
+
+def of_another_product(snapshot: Snapshot, question: Question, earlier: str) -> str:
+    """After "Is the cream vegan?", "And the mask?" is "is the mask vegan?". Else ""."""
+    said = _LEAD_IN.sub("", question.said)
+    if not (earlier and question.mentions and _ONLY_A_NAME.fullmatch(said)):
+        return ""
+    before = read_question(snapshot, earlier, question.focus)
+    if not before.query.pointed or len(before.mentions) > 1:
+        return ""
+    (mention, *_) = read_question(snapshot, question.text, ()).mentions
+    name = " ".join(tokens(question.text)[mention.start : mention.end])
+    # "The other shampoo" is not the one under discussion.
+    if len(others := [each for each in mention.products if each not in question.focus]) == 1:
+        name = others[0].name.removeprefix("The ")
+    asked = re.sub(r"(?: and)+$", "", before.said)  # left dangling, it would ask for a comparison
+    again, count = re.subn(r"\b(?:it|they|them)\b", lambda _: f"the {name}", asked, count=1)
+    return f"{again}?" if count else ""
+
+
+def on_the_same_subject(
+    snapshot: Snapshot, question: Question, earlier: str
+) -> tuple[Question, list[Hit], Reply] | None:
+    """Answers "and to Canada?" or "how much is it?" after a question on shipping."""
+    said = _LEAD_IN.sub("", question.said)
+    costs, words = "how much" in said or "cost" in said, keywords(said)
+    leans = said != question.said or question.points_back or said == "how much"
+    if not (earlier and leans and (words or costs)) or question.mentions or words[_MOST_WORDS:]:
+        return None
+    before = read_question(snapshot, earlier, ())
+    if before.mentions or (question.focus and before.points_back):
+        return None
+    both = read_question(snapshot, f"{earlier} {question.text}", ())
+    hits = sections.search(snapshot, both)
+    if new := [each for each in question.query.keywords if each.term not in _MEASURES]:
+        hits = [h for h in hits if all(each.share_in(h.chunk.terms) > _FOUND for each in new)]
+    else:
+        pages = {hit.chunk.document for hit in sections.search(snapshot, before)[:_MOST_PAGES]}
+        hits = [hit for hit in hits if hit.chunk.document in pages]
+        hits = [hit for hit in hits if not costs or any(map(MONEY.search, hit.chunk.sentences))]
+    reply = sections.from_sections(snapshot, both, hits)
+    return (both, hits, reply) if reply else None
+
+
+def nearest(hits: Sequence[Hit], faq: Match | None) -> dict[Chunk, float]:
+    """The sections with their odds, likeliest first, among them the likeliest FAQ's."""
+    odds = {hit.chunk: hit.odds for hit in sorted(hits, key=lambda hit: hit.odds)}
+    if faq:
+        opening = faq.faq.chunks[0]
+        odds[opening] = max(min(faq.odds, CERTAIN), odds.get(opening, -math.inf))
+    return dict(sorted(odds.items(), key=lambda pair: -pair[1]))
+
+
+def offers(question: Question, hits: Sequence[Hit], faq: Match | None) -> tuple[Offer, ...]:
+    odds = nearest([hit for hit in hits if not is_misleading(question, hit)], faq)
+    if not (odds and (question.query.keywords or question.products)):
+        return ()
+    least = _BESIDE_IT if max(odds.values()) >= _WORTH_OFFERING else math.inf
+    # The page of a product that is named is always worth a look.
+    page = [hit.chunk for hit in hits if hit.signs.own and question.named][:1]
+    titles: dict[str, Offer] = {}
+    near = [chunk for chunk in odds if odds[chunk] >= least]
+    for chunk in (*near[: _MOST_OFFERS - 1], *page, *near):
+        titles.setdefault(_label(chunk), Offer(chunk.id, _label(chunk)))
+    return tuple(titles.values())[:_MOST_OFFERS]
+
+
+def _label(chunk: Chunk) -> str:
+    alone = not chunk.product and (chunk.heading.endswith("?") or len(chunk.title) > _LONGEST_TITLE)
+    title = chunk.heading if alone else chunk.title
+    return title if len(title) <= _LONGEST_TITLE else f"{title[: _LONGEST_TITLE - 1].rstrip()}…"

@@ -8,14 +8,14 @@ from pathlib import Path
 
 import numpy as np
 
-from kb.answers.exclusions import may_answer
 from kb.answers.question import Question, questions_in
-from kb.answers.quotes import sentence_scores
+from kb.answers.reply import sentence_scores
+from kb.answers.sections import may_answer
 from kb.answers.snapshot import Snapshot
-from kb.catalogue import facts
 from kb.embedding import Vectors
 from kb.search.chunks import Chunk
 from kb.search.index import Hit
+from kb.sentences import prose
 
 Judge = Callable[[str, str], Vectors]
 """For a question and a text, the model's state on reading one beside the other."""
@@ -50,7 +50,7 @@ class Excerpt:
     def text(self) -> str:
         chunk = self.hit.chunk
         sentences = (chunk.sentences[at] for at in self.places)
-        return facts.prose([chunk.title.replace(" › ", ": "), *sentences])
+        return prose([chunk.title.replace(" › ", ": "), *sentences])
 
 
 def is_beyond_doubt(hit: Hit) -> bool:

@@ -1,17 +1,140 @@
-"""The products of the current documents, at today's prices."""
+"""The products of the current documents at today's prices, with their promotions and recalls."""
 
+import re
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from decimal import Decimal
+from functools import cached_property, lru_cache
 
 from kb.catalogue.names import Names, Vocabulary, key
-from kb.catalogue.notices import Notice, read_notice
 from kb.catalogue.products import Listing, Product, Variant
 from kb.findings import Passage
+from kb.money import from_minor, to_minor
 from kb.reading.documents import Document
-from kb.search.words import stem, tokens
+from kb.reading.quotable import sentences
+from kb.search.words import stem, terms, tokens
+
+_LONGEST_WHOLE = 1000
+_EVERYTHING = re.compile(
+    r"(?i)\b(?:everything|(?:site|store|shop)[ -]?wide|(?:all|every)(?: of)?(?: our)? "
+    r"(?:product|item|order)s?|(?:whole|entire) (?:shop|store|range|site))\b"
+)
+_EXCEPT = re.compile(r"(?i)\b(?:except|excluding|excludes?|apart from|other than|but not)\b")
+_SPARED = re.compile(
+    r"(?i)(?:\bnot|n['’]t) (?:\w+ )?(?:affect|includ|appl|part of|cover|on sale|discount|recall)"
+    r"|\bunaffected|\bexcluded|\bno other\b"
+)
+_DATELINE = re.compile(r"(?i)(?:\w+ )?(?:date|issued|posted|published|updated)(?: on)?:")
+_WARNING = re.compile(r"(?i)\b(?:stop|do not|don['’]t|discontinue) (?:us|eat|drink|wear|rid|feed)")
+_CODE = re.compile(
+    r"\b[A-Z]{1,5}-?\d[A-Z\d-]{2,}\b"
+    r"|(?i:(?:batch|lot|model)\w*(?: \w+)?[ :#.]+)(\d[\w-]{3,})"
+)
 
 MOST_CHOICES = 5
+
+
+@dataclass(frozen=True)
+class Notice:
+    """A promotion or a recall."""
+
+    document: Document
+    products: frozenset[Product]
+    sentences: tuple[str, ...]
+    prices: dict[Product, Decimal]
+    unknown: tuple[str, ...]
+    """Names in its settings that fit no product."""
+
+    def price(self, product: Product, variant: Variant) -> int:
+        if product in self.prices:
+            # One sale price for several sizes can only mean the one at the lowest price.
+            cheapest = variant.price == min(each.price for each in product.variants)
+            sale = to_minor(self.prices[product], variant.currency)
+            return min(sale, variant.price) if cheapest else variant.price
+        percent = self.document.settings.percent_off or Decimal(0)
+        # The store's price may hold this very promotion already.
+        usual = from_minor(variant.was or variant.price, variant.currency)
+        return to_minor(usual * (100 - percent) / 100, variant.currency)
+
+    def names(self, item_name: str, sku: str) -> bool:
+        """Whether it covers an item that the catalogue does not list."""
+        wanted = {key(text) for text in (item_name, item_name.rpartition(" - ")[0], sku)} - {""}
+        if listed := self.document.settings.products:
+            return any(key(name) in wanted for name in listed)
+        affected = (t for t in (self.document.title, *self.sentences) if not _SPARED.search(t))
+        return any(len(name) > 5 and name in key(text) for text in affected for name in wanted)
+
+    def is_cited_in(self, text: str) -> bool:
+        """The text has one of its batch codes, or a name in it that the catalogue lacks."""
+        said = tokens(text)
+        letters = "".join(said)
+        wanted = {each for each in self._citations if each in letters}
+        runs = ("".join(said[at : at + n]) for at in range(len(said)) for n in range(1, 7))
+        return bool(wanted) and not wanted.isdisjoint(runs)
+
+    @cached_property
+    def _citations(self) -> set[str]:
+        codes = _CODE.finditer(" ".join((self.document.title, *self.sentences)))
+        return {key(found[1] or found[0]) for found in codes} | set(map(key, self.unknown))
+
+    def passage(self, about: str = "") -> Passage:
+        """All of a short recall. Otherwise its opening, and the first to name and to warn."""
+        naming = [text for text in self.sentences if about and key(about) in key(text)]
+        opening = [text for text in self.sentences if not _DATELINE.match(text)]
+        warning = [text for text in self.sentences if _WARNING.search(text)]
+        text = " ".join(opening)
+        if self.document.kind != "recall" or len(text) > _LONGEST_WHOLE:
+            text = " ".join(dict.fromkeys([*opening[:2], *naming[:1], *warning[:1]]))
+        return Passage(self.document.path, self.document.title, text, 1.0)
+
+
+def read_notice(document: Document, products: Sequence[Product], names: Names) -> Notice:
+    settings = document.settings
+    said = tuple(text for section in document.sections for _, text in sentences(section))
+    # People type a list without its brackets.
+    listed = (
+        part.strip()
+        for name in settings.products
+        for part in ([name] if names.called(name) else name.split(","))
+    )
+    meant = {name: _meant(name, products, names) for name in (*listed, *settings.prices) if name}
+    prices = {p: price for name, price in settings.prices.items() for p in meant.get(name, ())}
+    covered = {product for found in meant.values() for product in found}
+    if not settings.products and (settings.percent_off or not settings.prices):
+        headings = [section.headings[-1] for section in document.sections if section.headings]
+        covered |= _named(document, [*headings, *said], products, names)
+    unknown = tuple(name for name, found in meant.items() if not found)
+    return Notice(document, frozenset(covered), said, prices, unknown)
+
+
+def _meant(name: str, products: Sequence[Product], names: Names) -> list[Product]:
+    """By name or SKU, else by tag, type or vendor, else by part of a name."""
+    return (
+        names.called(name)
+        or [p for p in products if any(terms(label) == terms(name) for label in p.labels)]
+        or [p for p in products if terms(name) and terms(name) <= terms(p.name)]
+    )
+
+
+def _named(
+    document: Document, texts: Sequence[str], products: Sequence[Product], names: Names
+) -> set[Product]:
+    named: set[Product] = set()
+    spared: set[Product] = set()
+    for text in texts:
+        covers, *rest = _EXCEPT.split(text, maxsplit=1)
+        if not rest and _SPARED.search(text):
+            covers, rest = "", [text]
+        named.update(names.in_document(covers))
+        spared.update(p for part in rest for m in names.in_question(part) for p in m.products)
+        if document.kind == "promotion" and _EVERYTHING.search(covers):
+            named.update(products if document.settings.percent_off else ())
+    if not named:  # "all beanies", "our serum"
+        affected = (text for text in texts if not _SPARED.search(text))
+        kinds = (m for text in affected for m in names.in_question(text) if m.by_kind)
+        named = {product for mention in kinds for product in mention.products}
+    # "Other batches of X are not affected" must not lift X's recall.
+    return named - spared if document.kind == "promotion" else named
 
 
 @dataclass(frozen=True, slots=True)

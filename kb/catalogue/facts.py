@@ -4,8 +4,7 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from kb.catalogue.catalogue import Priced
-from kb.catalogue.notices import Notice
+from kb.catalogue.catalogue import Notice, Priced
 from kb.catalogue.products import Product, distinct
 from kb.findings import Passage
 from kb.money import format_money
@@ -63,11 +62,6 @@ def attributed(name: str, text: str) -> str:
         if subject == ("They" if _is_plural(name) else "It")
         else f"{name}: {text}"
     )
-
-
-def prose(sentences: Sequence[str]) -> str:
-    """List items get a full stop, unless it would become part of a link."""
-    return " ".join(f"{s}." if s[-1:].isalnum() and "http" not in s else s for s in sentences)
 
 
 def money(offer: Priced) -> str:

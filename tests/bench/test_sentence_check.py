@@ -1,6 +1,6 @@
 import json
 
-from agent.check.draft import Checker
+from agent.check.screen import Checker
 from agent.models.model import Models
 from bench.sentence_check import check, report
 from tests.standins.bedrock import MODEL, Bedrock

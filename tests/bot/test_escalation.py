@@ -4,7 +4,7 @@ import asyncio
 
 import pytest
 
-from agent.routing.suspicion import IS_ALARMING, Suspicion
+from agent.routing.escalation import IS_ALARMING, Suspicion
 from tests.standins.bedrock import MODEL, Fault, UseTool
 
 HURT = "Your dresser tipped over and hit my 3 year old"

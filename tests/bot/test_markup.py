@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from slack_sdk.models.blocks import Block
 
 from bot.slack import blocks
-from bot.slack.markup import as_typed, escape, to_mrkdwn, without_italics, without_pings
+from bot.slack.blocks import as_typed, escape, to_mrkdwn, without_italics, without_pings
 
 HOSTILE = st.lists(
     st.sampled_from(["<", ">", "!channel", "@", "U1", "|", "&", "[", "](", ")", "https://a.b", " "])

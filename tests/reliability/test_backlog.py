@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import pytest
 
-from bot.queue import capacity
 from bot.queue.lanes import Batch
+from bot.queue.workers import REQUESTS_AT_ONCE
 from bot.standin.faults import Fault
 
 BACKLOG = 40
@@ -53,8 +53,8 @@ async def test_refunds_take_turns_and_a_click_does_not_wait_for_them(harness, sl
     await wake_copies(harness)
     await harness.slack.click(harness.maya, card, "Approve")
     await harness.slack.until(lambda: "approved your refund" in harness.told(harness.jordan))
-    await harness.slack.until(lambda: len(begun) >= capacity.REQUESTS_AT_ONCE)
-    assert len(begun) == capacity.REQUESTS_AT_ONCE < BACKLOG
+    await harness.slack.until(lambda: len(begun) >= REQUESTS_AT_ONCE)
+    assert len(begun) == REQUESTS_AT_ONCE < BACKLOG
     go_on.set()
     await harness.idle()
     assert len(harness.cards()) == BACKLOG + 1
@@ -64,7 +64,7 @@ async def test_a_replica_full_of_refunds_answers_new_and_stranded_messages(
     harness, slow_copies, monkeypatch
 ):
     await harness.request_refund()
-    monkeypatch.setattr(capacity, "LANES_AT_ONCE", BACKLOG // 2)
+    monkeypatch.setattr("bot.queue.workers.LANES_AT_ONCE", BACKLOG // 2)
     await wake_copies(harness)
     workers, older = harness.service.bot.workers, Batch()
     for number in range(600):
@@ -85,7 +85,7 @@ async def test_a_replica_full_of_refunds_answers_new_and_stranded_messages(
 async def test_cards_that_slack_holds_back_keep_no_customer_waiting(harness, monkeypatch):
     await harness.start()
     await harness.request_refund()
-    monkeypatch.setattr(capacity, "LANES_AT_ONCE", BACKLOG // 2)
+    monkeypatch.setattr("bot.queue.workers.LANES_AT_ONCE", BACKLOG // 2)
     limit = Fault(
         "chat.postMessage",
         status=429,

@@ -4,9 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from agent.text.privacy import only_email, without_contact_details
 from tools.proof.details import emails_in
-from tools.text import without_other_numbers
+from tools.text import only_email, without_contact_details, without_other_numbers
 
 ADDRESSES = [
     "jo%sales@example.com",

@@ -3,7 +3,8 @@ from datetime import date
 
 import pytest
 
-from agent.check.draft import Checker, Draft
+from agent.check.draft import Draft
+from agent.check.screen import Checker
 from agent.models.meter import Meter
 from kb.findings import Passage
 from kb.sentences import Splitter
