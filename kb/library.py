@@ -24,7 +24,7 @@ from kb.errors import KnowledgeError
 from kb.findings import Findings, Passage, Retriever
 from kb.reading.documents import Problem, read_document
 from kb.reranker.runner import Reranker
-from kb.return_rules import Goods, phrase
+from kb.return_rules import Goods, is_one_of
 from kb.search.chunks import Prepared, prepare
 
 _Args = TypeVarTuple("_Args")
@@ -73,6 +73,7 @@ class Library:
         self._current = {each.document.path: each.document for each in current}
         self._snapshot = Snapshot(current, embedder, currency)
         self._suggester = Suggester(self._snapshot)
+        self._is_tag: dict[str, bool] = {}
 
     def holds_on(self, day: date) -> bool:
         """Whether the same documents are valid on that day."""
@@ -172,12 +173,14 @@ class Library:
 
     def is_tag(self, term: str) -> bool:
         """Whether some product has this type or tag."""
-        return phrase(term) in self._tags
+        if term not in self._is_tag:
+            self._is_tag[term] = is_one_of(term, self._tags)
+        return self._is_tag[term]
 
     @cached_property
     def _tags(self) -> set[str]:
         products = self._snapshot.catalogue.products
-        return set(map(phrase, {tag for product in products for tag in self._tags_of(product)}))
+        return {tag for product in products for tag in self._tags_of(product)}
 
     def _tags_of(self, product: Product) -> tuple[str, ...]:
         """Tags decide which return rule applies, so those of added documents do not count."""

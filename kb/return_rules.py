@@ -1,8 +1,9 @@
 """The `returns` keys of the policy's front matter, and the items that each of them covers."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
@@ -11,7 +12,14 @@ from kb.countries import country_code, is_within
 from kb.errors import KnowledgeError
 from kb.search.words import tokens
 
-_PLURAL = re.compile(r"(?:(?<=ss|ch|sh)es|(?<=x)es|(?<!s)s)$")
+# Not the search's stems, which would put bedding under the rule for beds.
+_SINGULAR_AND_PLURAL = (
+    ("", "s"),
+    ("y", "ies"),
+    ("f", "ves"),
+    ("fe", "ves"),
+    *((end, f"{end}es") for end in ("s", "x", "z", "ch", "sh", "o")),
+)
 
 
 @dataclass(frozen=True)
@@ -23,17 +31,17 @@ class Goods:
     tags: tuple[str, ...]  # its type among them
 
     def is_exactly(self, term: str) -> bool:
-        return phrase(term) in map(phrase, (self.name, *self.skus))
+        return is_one_of(term, (self.name, *self.skus))
 
     def is_tagged(self, term: str) -> bool:
-        return phrase(term) in map(phrase, self.tags)
+        return is_one_of(term, self.tags)
 
     def is_called(self, term: str) -> bool:
-        found = self.is_exactly(term) or self.is_tagged(term) or phrase(term) in phrase(self.name)
+        found = self.is_exactly(term) or self.is_tagged(term) or occurs_in(term, self.name)
         return found and bool(tokens(term))
 
     def closeness(self, term: str) -> tuple[bool, bool, int]:
-        return phrase(term) in map(phrase, self.skus), self.is_exactly(term), len(tokens(term))
+        return is_one_of(term, self.skus), self.is_exactly(term), len(tokens(term))
 
     def falls_under(self, term: str, is_tag: Callable[[str], bool]) -> bool:
         """Where "mattress" is one of the shop's types, a Mattress Cover of another type is none."""
@@ -42,10 +50,36 @@ class Goods:
         return self.is_called(term)
 
 
-def phrase(text: str) -> str:
-    """The same for "Gift cards" and "gift card", and found only at the edges of words."""
-    singular = (re.sub("ie$", "y", _PLURAL.sub("", word)) for word in tokens(text))
-    return f" {' '.join(singular)} "
+def occurs_in(term: str, text: str) -> bool:
+    """As whole words, in the singular or the plural: "gift cards" does in "Holiday Gift Card"."""
+    return bool(_pattern(term).search(_spaced(text)))
+
+
+def is_one_of(term: str, names: Iterable[str]) -> bool:
+    return any(map(_pattern(term).fullmatch, map(_spaced, names)))
+
+
+@lru_cache(maxsize=4096)
+def _spaced(text: str) -> str:
+    return f" {' '.join(tokens(text))} "
+
+
+@lru_cache(maxsize=1024)
+def _pattern(term: str) -> re.Pattern[str]:
+    choices = (f"(?:{'|'.join(map(re.escape, _forms(word)))})" for word in tokens(term))
+    return re.compile(f" {' '.join(choices)} ")
+
+
+def _forms(word: str) -> set[str]:
+    """With its plural, and its singular. "Lens" could be either."""
+    forms = {word}
+    for one, many in _SINGULAR_AND_PLURAL:
+        for old, new in ((one, many), (many, one)):
+            changed = word.removesuffix(old) + new
+            # "Brass" is no plural of "bras".
+            if word.endswith(old) and not (many == "s" and "ss" in (word[-2:], changed[-2:])):
+                forms.add(changed)
+    return forms - {""}
 
 
 def _not_yes_or_no(value: object) -> object:

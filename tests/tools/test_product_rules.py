@@ -118,3 +118,31 @@ async def test_long_terms_are_quoted_from_the_part_on_returns(desk):
     quote = await desk.quote()
     assert "must be unopened" in quote.conditions[0] and quote.conditions_cut
     assert len("\n".join(quote.conditions)) == MAX_CONDITIONS
+
+
+@pytest.mark.parametrize(
+    ("one", "many"),
+    [
+        ("contact lens", "contact lenses"),
+        ("quiche", "quiches"),
+        ("scarf", "scarves"),
+        ("knife", "knives"),
+        ("hoodie", "hoodies"),
+        ("battery", "batteries"),
+        ("tomato", "tomatoes"),
+        ("shoe", "shoes"),
+        ("dress", "dresses"),
+        ("gift box", "gift boxes"),
+    ],
+)
+def test_a_rule_fits_in_the_singular_and_the_plural(one, many):
+    for term, name in ((one, many), (many, one)):
+        assert Rules(final_sale=[term]).final_sale_terms(Goods(f"Red {name.title()}", (), ()))
+        assert Goods("Aria", (), (name,)).is_tagged(term)
+
+
+@pytest.mark.parametrize(
+    ("one", "other"), [("bras", "brass"), ("beds", "bedding"), ("cap", "capes"), ("hoes", "hose")]
+)
+def test_a_rule_fits_no_word_that_only_starts_alike(one, other):
+    assert not Goods(other, (), ()).is_called(one) and not Goods(one, (), ()).is_called(other)

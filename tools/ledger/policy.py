@@ -10,7 +10,7 @@ from kb.catalogue.products import Choice
 from kb.errors import KnowledgeError
 from kb.reading.outline import Section, outline
 from kb.reading.quotable import split
-from kb.return_rules import Rules, phrase
+from kb.return_rules import Rules, occurs_in
 from tools.ledger.quote import Unchecked
 from tools.text import plain
 
@@ -85,13 +85,13 @@ class Policy:
         stating = [sentence for sentence in self.sentences if stated.search(plain(sentence))]
         if not product_rule:
             return _best(stating, _ABOUT_RETURNS)
-        return max(stating, key=lambda each: phrase(product_rule) in phrase(each), default="")
+        return max(stating, key=lambda each: occurs_in(product_rule, each), default="")
 
     def on_final_sale(self, terms: Sequence[str]) -> str:
         """A sentence on these entries of `final_sale`, or on final sales in general."""
 
         def names(sentence: str, entries: Iterable[str]) -> bool:
-            return any(phrase(entry) in phrase(sentence) for entry in entries)
+            return any(occurs_in(entry, sentence) for entry in entries)
 
         own = [sentence for sentence in self.sentences if names(sentence, terms)]
         general = [s for s in self.sentences if not names(s, self.rules.final_sale)]
