@@ -12,7 +12,8 @@ from kb.findings import Passage
 from kb.money import from_minor, to_minor
 from kb.reading.documents import Document
 from kb.reading.quotable import sentences
-from kb.search.words import stem, terms, tokens
+from kb.return_rules import occurs_in
+from kb.search.words import stem, terms, tokens, words
 
 _LONGEST_WHOLE = 1000
 _EVERYTHING = re.compile(
@@ -56,13 +57,17 @@ class Notice:
         usual = from_minor(variant.was or variant.price, variant.currency)
         return to_minor(usual * (100 - percent) / 100, variant.currency)
 
-    def names(self, item_name: str, sku: str) -> bool:
-        """Whether it covers an item that the catalogue does not list."""
-        wanted = {key(text) for text in (item_name, item_name.rpartition(" - ")[0], sku)} - {""}
-        if listed := self.document.settings.products:
-            return any(key(name) in wanted for name in listed)
-        affected = (t for t in (self.document.title, *self.sentences) if not _SPARED.search(t))
-        return any(len(name) > 5 and name in key(text) for text in affected for name in wanted)
+    def names(self, item_name: str, sku: str, *, is_listed: bool) -> bool:
+        """Whether it covers an order's item that is not among its `products`."""
+        names = [item_name, item_name.rpartition(" - ")[0]]
+        if given := self.document.settings.products:
+            return not ({*map(key, (*names, sku))} - {""}).isdisjoint(map(key, given))
+        texts = [t for t in (self.document.title, *self.sentences) if not _SPARED.search(t)]
+        # "Gravel Wheel" is not named by "Aero Gravel Wheel".
+        for product in self.products:
+            texts = [re.sub(re.escape(product.name), "", t, flags=re.IGNORECASE) for t in texts]
+        wanted = (name for name in (sku, *(() if is_listed else names)) if len(key(name)) > 5)
+        return any(_is_named(name, text) for name in wanted for text in texts)
 
     def is_cited_in(self, text: str) -> bool:
         """The text has one of its batch codes, or a name in it that the catalogue lacks."""
@@ -86,6 +91,13 @@ class Notice:
         if self.document.kind != "recall" or len(text) > _LONGEST_WHOLE:
             text = " ".join(dict.fromkeys([*opening[:2], *naming[:1], *warning[:1]]))
         return Passage(self.document.path, self.document.title, text, 1.0)
+
+
+def _is_named(name: str, text: str) -> bool:
+    """A single word must be capitalised as in the name: "wear gloves" recalls no Gloves."""
+    if name.isalpha():
+        return occurs_in(name, " ".join(w for w in words(text) if w[0] == name[0]))
+    return occurs_in(name, text) or key(name) in map(key, text.split())
 
 
 def read_notice(document: Document, products: Sequence[Product], names: Names) -> Notice:
@@ -150,7 +162,9 @@ class Priced:
 
 
 class Catalogue:
-    def __init__(self, documents: Sequence[Document], currency: str, words: Vocabulary) -> None:
+    def __init__(
+        self, documents: Sequence[Document], currency: str, vocabulary: Vocabulary
+    ) -> None:
         self.currency = currency
         grouped: dict[str, list[Listing]] = {}
         for document in documents:
@@ -159,7 +173,7 @@ class Catalogue:
         self._by_key = {k: Product(each[0].name, tuple(each)) for k, each in grouped.items() if k}
         self.products = list(self._by_key.values())
         self.goods = [product for product in self.products if not product.presumed]
-        self.names = Names(self.products, words)
+        self.names = Names(self.products, vocabulary)
         self.promotions, self.recalls = (
             [read_notice(d, self.products, self.names) for d in documents if d.kind == kind]
             for kind in ("promotion", "recall")
@@ -196,8 +210,8 @@ class Catalogue:
                     *((p.price(product, variant), p) for p in promotions),
                 ]
                 price, promotion = min(choices, key=lambda choice: choice[0])
-                words = _stems(f"{variant.label} {listing.vendor} {listing.type}")
-                offers.append(Priced(listing, variant, price, promotion, words))
+                stems = _stems(f"{variant.label} {listing.vendor} {listing.type}")
+                offers.append(Priced(listing, variant, price, promotion, stems))
         return offers
 
     def recalls_of(self, products: Sequence[Product]) -> tuple[Passage, ...]:
