@@ -34,7 +34,10 @@ async def suggest_reply(
     order: Order | None,
 ) -> str:
     """Empty if the model is unavailable, or none of its sentences passes the check."""
-    library, wants = services.knowledge.library, without_contact_details(wants)
+    library = services.knowledge.library
+    wants, *transcript = (
+        without_contact_details(t, library.publishes) for t in (wants, *transcript)
+    )
     passages = list((await library.find(wants)).passages)
     voice = services.wording.voice("en")
     if order:
@@ -46,7 +49,7 @@ async def suggest_reply(
     draft = Draft(services.checker, wants, today=library.today, meter=meter, judge=judge)
     draft.allow(passages, library.products_among(passages))
     system = with_guidance(_INSTRUCTIONS.format(shop=voice.shop), services.guidance.text)
-    talk = as_data("\n".join([*map(without_contact_details, transcript), f"They need: {wants}"]))
+    talk = as_data("\n".join([*transcript, f"They need: {wants}"]))
     messages = [model.system(system), HumanMessage(f"{frame(passages)}\n{talk}")]
     try:
         await model.call(messages, task="suggest", meter=meter, on_sentence=draft.add)

@@ -19,7 +19,7 @@ from agent.wording import Voice
 from kb.findings import Passage
 from tools.ledger.request import MAX_PHOTOS
 from tools.orders.numbers import digits_key, number_key
-from tools.text import for_the_order_desk, without_contact_details
+from tools.text import without_contact_details
 
 MISSES_BEFORE_A_PERSON = 2
 # A direct message is one conversation for good, so what was left unfinished must lapse.
@@ -58,7 +58,7 @@ class Turn:
         # Held for the whole turn, so that a reply never mixes two versions of the documents.
         self.library = self.services.knowledge.library
         self.model = None if self.reading.model_failed else self.services.models.answer
-        self.text = without_contact_details(self.message.text)
+        self.text = without_contact_details(self.message.text, self.library.publishes)
 
         stored = state["customers"].get(self.user)
         self.customer = from_format_2(deepcopy(stored)) if stored else blank_customer()
@@ -322,10 +322,8 @@ class Turn:
         """`words` for the returns agent. In a channel, an address belongs in the form."""
         if self.message.action or self.text == self.message.text:
             return self.words
-        in_full = for_the_order_desk(
-            self.message.text,
-            lambda number: bool(self.library.choices_for(number, number)),
-            streets=self.caller.confidential,
+        in_full = without_contact_details(
+            self.message.text, self.library.publishes, streets=self.caller.confidential
         )
         return self.words.replace(self.text, in_full)
 

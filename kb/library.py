@@ -1,6 +1,7 @@
 """One unchanging version of a shop's documents, as valid on one day."""
 
 import asyncio
+import re
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
@@ -26,6 +27,7 @@ from kb.reading.documents import Problem, read_document
 from kb.reranker.runner import Reranker
 from kb.return_rules import Goods, is_one_of
 from kb.search.chunks import Prepared, prepare
+from kb.search.words import tokens
 
 _Args = TypeVarTuple("_Args")
 _Result = TypeVar("_Result")
@@ -212,6 +214,18 @@ class Library:
         for mention in catalogue.names.in_question(text):
             named += mention.meant(owned)
         return choices_of(catalogue, dict.fromkeys(named))
+
+    def publishes(self, found: re.Match[str]) -> bool:
+        """Whether a part of a message is in the documents, or ends within a product's name.
+
+        Such a part is no private detail, even if it looks like one: "a 21 speed road bike".
+        """
+        names = self._snapshot.catalogue.names
+        if names.called(found[0]) or self._snapshot.index.has_phrase(found[0]):
+            return True
+        last = len(tokens(found.string[: found.end()])) - 1
+        named = names.in_question(found.string)
+        return any(m.start <= last < m.end and m.end - m.start > 1 for m in named)
 
     def picked(self, text: str, names: Sequence[str]) -> list[int]:
         """The places of the names that a message uses, such as those of an order's items."""

@@ -116,15 +116,20 @@ def only_email(text: str) -> str:
     return found.pop() if len(found) == 1 else ""
 
 
-def without_contact_details(text: str) -> str:
-    """For text that is kept or repeated: a model's history, a card, a list of questions."""
-    return _STREET.sub("[address]", _PHONE.sub("[number]", without_email(text)))
+def without_contact_details(
+    text: str, is_public: Callable[[re.Match[str]], bool] | None = None, *, streets: bool = False
+) -> str:
+    """For text that is kept or repeated: a model's history, a card, a list of questions.
 
+    `is_public` spares what only looks like one, such as a "700c road wheel" or an ISBN.
+    With `streets`, street addresses stay.
+    """
 
-def for_the_order_desk(text: str, is_sku: Callable[[str], bool], *, streets: bool) -> str:
-    """A model that takes orders must read a new address, and a SKU that is all digits."""
-    text = _PHONE.sub(lambda n: n[0] if is_sku(n[0]) else "[number]", without_email(text))
-    return text if streets else _STREET.sub("[address]", text)
+    def mask(stand_in: str) -> Callable[[re.Match[str]], str]:
+        return lambda found: found[0] if is_public and is_public(found) else stand_in
+
+    text = _PHONE.sub(mask("[number]"), without_email(text))
+    return text if streets else _STREET.sub(mask("[address]"), text)
 
 
 def _passes_luhn(number: str) -> bool:

@@ -79,7 +79,8 @@ def _clauses(turn: Turn) -> list[_Clause]:
             # In "return 1001 and 1002", the second number says nothing of its own.
             if len(numbers) < 2 or terms(text) - terms(order):
                 guess = router.guess(text)
-            clauses.append(_Clause(without_contact_details(text), guess, order))
+            masked = without_contact_details(text, turn.library.publishes)
+            clauses.append(_Clause(masked, guess, order))
     return clauses + [_Clause("", turn.reading.guess, number) for number in left]
 
 

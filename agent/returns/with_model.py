@@ -193,7 +193,8 @@ async def _account(turn: Turn) -> tuple[list[Passage], list[Order], bool]:
     facts += [(f"Order {number}", "Not proved to be theirs yet.") for number in unproved]
     if (theirs := turn.state["language"]) != turn.voice.language:
         facts.append(("Language", _UNTRANSLATED.format(language_name(theirs))))
-    facts += [(f"Order {typed[:40]}", "Not found.") for typed in turn.reading.located.unknown]
+    unknown = (n for n in turn.reading.located.unknown if not turn.library.choices_for(n, n))
+    facts += [(f"Order {typed[:40]}", "Not found.") for typed in unknown]
     # A manager's note may hold an address.
     passages = [Passage("", title, without_email(text)) for title, text in facts]
     return passages, orders, bool(orders or requests)

@@ -141,8 +141,9 @@ class Transaction:
 
     def masked(self, words: str) -> str:
         """For a card. Staff have no other way to read an address given in a direct message."""
-        direct = is_direct(self.record["channel"])
-        return without_email(words) if direct else without_contact_details(words)
+        if is_direct(self.record["channel"]):
+            return without_email(words)
+        return without_contact_details(words, self.bot.desk.knowledge.library.publishes)
 
     def count_messages(self, count: int) -> None:
         key = self.bot.key("user", self.job["user"], "messages")

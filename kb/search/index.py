@@ -12,8 +12,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kb.embedding import DIMENSIONS, Vectors
+from kb.return_rules import occurs_in
 from kb.search.chunks import Chunk, Prepared
 from kb.search.lexicon import Keyword, lacking
+from kb.search.words import terms
 
 _CANDIDATES, _MOST_OWN, _RARE = 16, 48, 4
 _IN_FOCUS, _ELSEWHERE = 0.25, 2.0
@@ -143,6 +145,12 @@ class Index:
     def general_with(self, term: str) -> list[Chunk]:
         """The sections that use it, apart from the products' own."""
         return [self.chunks[at] for at in self._with_term.get(term, ()) if not self._goods[at]]
+
+    def has_phrase(self, text: str) -> bool:
+        """Whether some section has these words in a row."""
+        rarest = min((self._with_term.get(term, []) for term in terms(text)), key=len, default=[])
+        sections = ((*self.chunks[at].headings, *self.chunks[at].sentences) for at in rarest)
+        return any(occurs_in(text, line) for lines in sections for line in lines)
 
     def first_under(self, chunk: Chunk) -> Chunk | None:
         """The subsection that comes straight after it."""
