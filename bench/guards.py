@@ -12,6 +12,7 @@ import tomllib
 from pathlib import Path
 
 ROOT = Path(__file__).parents[1]
+GUARDS = tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8"))
 _COPIED = ("agent", "bench", "bot", "kb", "tests", "tools")
 _TESTS_FAILED = 1  # pytest's other statuses mean that the tests did not run
 
@@ -24,8 +25,6 @@ def run_tests(tree, *tests):
 def is_missed(tree, guard):
     file = tree / guard["file"]
     source = file.read_text("utf-8")
-    if source.count(guard["code"]) != 1:
-        sys.exit(f"{guard['file']} should have this once: {guard['code']}")
     file.write_text(source.replace(guard["code"], guard["without"]), "utf-8")
     try:
         result = run_tests(tree, guard["test"])
@@ -35,8 +34,7 @@ def is_missed(tree, guard):
 
 
 def main(word=""):
-    listed = tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8"))
-    guards = {name: guard for name, guard in listed.items() if word in name}
+    guards = {name: guard for name, guard in GUARDS.items() if word in name}
     if not guards:
         sys.exit(__doc__)  # With no tests named, pytest would run them all.
     with tempfile.TemporaryDirectory() as folder:
