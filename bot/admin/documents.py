@@ -176,7 +176,7 @@ async def sync(request: AdminRequest) -> None:
 
 
 async def _sync_knowledge_base(desk: Desk) -> str:
-    from kb.bedrock.sync import sync_alone
+    from bot.knowledge_base import sync_alone
 
     try:
         _, report = await sync_alone(

@@ -95,7 +95,7 @@ async def _report_findings(bot: SlackBot, library: Library) -> None:
 
 
 async def _keep_knowledge_base_synced(bot: SlackBot) -> None:
-    from kb.bedrock.sync import keep_synced
+    from bot.knowledge_base import keep_synced
 
     async def on_failure(cause: str) -> None:
         words = f":warning: The Bedrock Knowledge Base is not up to date: {escape(cause)}"

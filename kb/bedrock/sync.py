@@ -1,15 +1,10 @@
-"""Keeps a Knowledge Base that Deskhand provisioned equal to the shop's documents."""
+"""Makes a Knowledge Base that Deskhand provisioned equal to the shop's documents."""
 
 import asyncio
 import hashlib
-from collections.abc import Awaitable, Callable, Iterable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, TypeVar
-
-import structlog
-from redis.asyncio import Redis
-from redis.exceptions import RedisError
 
 from kb.bedrock.aws import aws_errors
 from kb.bedrock.bucket import (
@@ -20,19 +15,14 @@ from kb.bedrock.bucket import (
     object_key,
     uploaded_documents,
 )
-from kb.bedrock.ingestion import DataSource, Job, NotProvisioned, failed_count
+from kb.bedrock.ingestion import DataSource, Job, failed_count
 from kb.errors import KnowledgeError
 from kb.reading.documents import Document, Problem
 
 if TYPE_CHECKING:
-    from kb.knowledge import Knowledge
     from kb.library import Library
 
-WATCH_SECONDS = 0.5
-RETRY_SECONDS = 60.0
-LEASE_SECONDS = 15.0
 LONGEST_INGESTION_SECONDS = 3600
-REMIND_SECONDS = 7 * 86_400
 SIMULTANEOUS_UPLOADS = 4
 
 Progress = Callable[[str, int, int], None]
@@ -68,64 +58,6 @@ async def sync(
         job = await _ingest(source, _fingerprint(wanted), len(new) + len(stale), show)
         failed = await _failures(source, job, wanted)
     return Report(len(new), len(stale), len(wanted) - len(new), (*unfit, *failed))
-
-
-async def keep_synced(
-    knowledge: "Knowledge",
-    knowledge_base_id: str,
-    redis: Redis,
-    namespace: str,
-    on_failure: Callable[[str], Awaitable[None]],
-) -> None:
-    """Syncs now and after each change, one replica at a time, until cancelled.
-
-    `on_failure` gets a message for the admins, once for each cause across all replicas.
-    Someone else's Knowledge Base is never written to.
-    """
-    log = structlog.get_logger()
-
-    async def tell(message: str) -> None:
-        log.warning("knowledge_base_sync_failed", cause=message)
-        told = f"{namespace}:bedrock:told:{_fingerprint([message])}"
-        with suppress(RedisError):
-            if await redis.set(told, 1, nx=True, ex=REMIND_SECONDS):
-                await on_failure(message)
-
-    synced = None
-    while True:
-        while knowledge.library is synced:
-            await asyncio.sleep(WATCH_SECONDS)
-        try:
-            synced, report = await sync_alone(knowledge, knowledge_base_id, redis, namespace)
-        except NotProvisioned:
-            log.info("knowledge_base_is_read_only")
-            await asyncio.Event().wait()  # Not a return, which would look like a crash.
-        except RedisError:
-            await asyncio.sleep(LEASE_SECONDS)
-        except KnowledgeError as error:
-            await tell(str(error))
-            await asyncio.sleep(RETRY_SECONDS)
-        else:
-            if causes := "; ".join(f"{each.path}: {each.cause}" for each in report.failed[:10]):
-                await tell(f"The Knowledge Base could not take every document. {causes}")
-
-
-async def sync_alone(
-    knowledge: "Knowledge", knowledge_base_id: str, redis: Redis, namespace: str
-) -> tuple["Library", Report]:
-    lease = redis.lock(f"{namespace}:bedrock:syncing", timeout=LEASE_SECONDS, sleep=WATCH_SECONDS)
-    await lease.acquire()
-    # Read only now: after the wait, an earlier version would undo the other replica's work.
-    library = knowledge.library
-    syncing = asyncio.create_task(sync(library, knowledge_base_id))
-    try:
-        while not (await asyncio.wait([syncing], timeout=LEASE_SECONDS / 3))[0]:
-            await lease.reacquire()
-        return library, syncing.result()
-    finally:
-        syncing.cancel()
-        with suppress(RedisError):
-            await lease.release()
 
 
 def _uploadable(library: "Library") -> tuple[dict[str, Document], list[Problem]]:

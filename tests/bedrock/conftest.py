@@ -1,6 +1,7 @@
 import pytest
 
-from kb.bedrock import ingestion, stack, sync
+from bot import knowledge_base
+from kb.bedrock import ingestion, stack
 from tests.standins.knowledge_base import KnowledgeBase
 
 
@@ -8,8 +9,8 @@ from tests.standins.knowledge_base import KnowledgeBase
 def aws(monkeypatch):
     for module in (stack, ingestion):
         monkeypatch.setattr(module, "POLL_SECONDS", 0.005)
-    monkeypatch.setattr(sync, "WATCH_SECONDS", 0.005)
-    monkeypatch.setattr(sync, "RETRY_SECONDS", 0.005)
+    monkeypatch.setattr(knowledge_base, "WATCH_SECONDS", 0.005)
+    monkeypatch.setattr(knowledge_base, "RETRY_SECONDS", 0.005)
     with KnowledgeBase() as standin:
         for name, value in standin.env.items():
             monkeypatch.setenv(name, value)

@@ -6,9 +6,10 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
+from bot.knowledge_base import keep_synced
 from kb.bedrock.ingestion import NotProvisioned
 from kb.bedrock.retriever import BedrockRetriever
-from kb.bedrock.sync import Report, keep_synced, sync
+from kb.bedrock.sync import Report, sync
 from kb.errors import KnowledgeError
 from kb.knowledge import Knowledge
 from kb.reading.documents import Problem

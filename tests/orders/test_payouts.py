@@ -96,8 +96,7 @@ async def test_a_payer_that_stalls_past_its_lease_sends_nothing(shop, monkeypatc
         return await pay(instruction)
 
     with monkeypatch.context() as patch:
-        for module in ("tools.lease", "tools.ledger.durability"):
-            patch.setattr(f"{module}.LEASE_SECONDS", 1)
+        patch.setattr("tools.lease.LEASE_SECONDS", 1)
         patch.setattr(shop.bank, "pay", stall_then_pay)
         refund = await shop.paid(MASK)
     assert (refund.waiting_for, shop.cents_moved) == ("payout", 0)

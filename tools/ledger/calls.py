@@ -11,7 +11,8 @@ from datetime import datetime
 
 from tools.access import OrderAccess
 from tools.customer import ProvedCustomer, ToolResult, ToolRunner
-from tools.ledger.durability import lease, on_disk
+from tools.lease import lease
+from tools.ledger.durability import on_disk
 from tools.ledger.ledger import Ledger
 from tools.ledger.quote import Call
 from tools.ledger.request import Request

@@ -1,43 +1,11 @@
-"""What Redis guarantees around a payout: one payer at a time, and the entry on disk first."""
+"""Makes sure that a ledger entry is on disk before its money moves."""
 
-import asyncio
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
+from contextlib import suppress
 
 from redis.asyncio import Redis
-from redis.asyncio.lock import Lock
-from redis.exceptions import RedisError, ResponseError
-
-from tools.lease import LEASE_SECONDS, PAYING, LeaseTerm, safe_until
+from redis.exceptions import ResponseError
 
 FSYNC_WAIT_MS = 1500
-
-
-@asynccontextmanager
-async def lease(redis: Redis, key: str) -> AsyncIterator[bool]:
-    """Whether this replica got it. It is renewed while held, so it outlives only a short death."""
-    lock = redis.lock(key, timeout=LEASE_SECONDS, blocking=False, thread_local=False)
-    hold = LeaseTerm(valid_until=safe_until())
-    if not await lock.acquire():
-        yield False
-        return
-    renewing, before = asyncio.create_task(_renew(lock, hold)), PAYING.set(hold)
-    try:
-        yield True
-    finally:
-        PAYING.reset(before)
-        renewing.cancel()
-        with suppress(RedisError):
-            await lock.release()
-
-
-async def _renew(lock: Lock, hold: LeaseTerm) -> None:
-    while True:
-        await asyncio.sleep(LEASE_SECONDS / 3)
-        with suppress(RedisError):
-            until = safe_until()
-            await lock.reacquire()
-            hold.valid_until = until
 
 
 async def on_disk(redis: Redis, scratch_key: str) -> bool:

@@ -6,7 +6,8 @@ from datetime import datetime
 import structlog
 
 from tools.access import OrderAccess
-from tools.ledger.durability import lease, on_disk
+from tools.lease import lease
+from tools.ledger.durability import on_disk
 from tools.ledger.ledger import Ledger
 from tools.ledger.request import Request, WaitingFor
 from tools.ledger.review import review

@@ -9,7 +9,7 @@ import aiohttp
 import stripe
 
 from kb.money import format_money, from_minor, to_minor
-from tools.lease import PAYING, fence
+from tools.lease import CURRENT_LEASE, fence
 from tools.orders.model import Order, OrderSourceError
 from tools.orders.settings import ServiceSettings
 from tools.payouts.base import Instruction, OutcomeUnknown, PayoutResult
@@ -38,7 +38,9 @@ class StripePayout:
         key = settings.stripe_api_key.get_secret_value()
         self._test_mode = "_test_" in key
         trusted = aiohttp.TCPConnector(ssl=ssl.create_default_context(cafile=stripe.ca_bundle_path))
-        self._session = aiohttp.ClientSession(connector=trusted, trace_configs=[fence(PAYING)])
+        self._session = aiohttp.ClientSession(
+            connector=trusted, trace_configs=[fence(CURRENT_LEASE)]
+        )
         self._api = stripe.StripeClient(
             key,
             base_addresses={"api": settings.stripe_api_url} if settings.stripe_api_url else {},

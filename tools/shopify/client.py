@@ -9,7 +9,7 @@ from typing import Any
 import aiohttp
 import orjson
 
-from tools.lease import PAYING, fence
+from tools.lease import CURRENT_LEASE, fence
 from tools.orders.model import OrderSourceError
 from tools.orders.settings import ServiceSettings
 from tools.shopify.queries import API_VERSION
@@ -36,7 +36,7 @@ class ShopifyClient:
         self._settings, self._timeout = settings, timeout
         self._url = settings.shopify_api_url or f"https://{settings.shopify_shop}"
         self._session = aiohttp.ClientSession(
-            trust_env=not settings.shopify_api_url, trace_configs=[fence(PAYING)]
+            trust_env=not settings.shopify_api_url, trace_configs=[fence(CURRENT_LEASE)]
         )
         self._renews = bool(settings.shopify_client_id and settings.shopify_client_secret)
         self._token, self._renew_at = settings.shopify_access_token.get_secret_value(), 0.0
