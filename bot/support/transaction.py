@@ -8,7 +8,7 @@ import orjson
 from agent.wording import Voice
 from bot.queue.lanes import Batch, Lease
 from bot.slack.blocks import clip
-from bot.slack.intake import Job, is_direct
+from bot.slack.intake import LONGEST_MESSAGE, Job, is_direct
 from bot.slack.posts import Post, send
 from bot.support.records import (
     SILENCE_SECONDS,
@@ -143,6 +143,8 @@ class Transaction:
         """For a card. Staff have no other way to read an address given in a direct message."""
         if is_direct(self.record["channel"]):
             return without_email(words)
+        if len(words) > LONGEST_MESSAGE:  # too long to look for products in
+            return without_contact_details(words)
         return without_contact_details(words, self.bot.desk.knowledge.library.publishes)
 
     def count_messages(self, count: int) -> None:
