@@ -11,7 +11,7 @@ from langgraph.types import Command
 from agent.checkpoints.upgrade import from_format_2
 from agent.context import Context
 from agent.models.meter import ToolCall
-from agent.prompting.prompt import own_words, remember
+from agent.prompting.history import own_words, remember
 from agent.routing.escalation import URGENT, is_graver
 from agent.shop_tools.tool import ShopTool
 from agent.state import Button, Handoff, Outcome, Reading, State, Utterance, blank_customer

@@ -16,7 +16,7 @@ from statistics import mean, median
 
 import psutil
 
-from agent.prompting.prompt import TURNS_KEPT
+from agent.prompting.history import TURNS_KEPT
 from bench.speed.questions import STEPS, conversations, openings
 from bench.speed.report import line, machine, percentile, progress, table, verdict
 from bench.speed.rig import (

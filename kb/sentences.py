@@ -1,4 +1,4 @@
-"""Cuts text into sentences, whole or as it streams in, and joins them again."""
+"""Cuts text into sentences, whole or as it streams in, joins them again, and shortens it."""
 
 import re
 from collections.abc import Sequence
@@ -44,3 +44,13 @@ def split_sentences(text: str) -> list[str]:
 def prose(sentences: Sequence[str]) -> str:
     """List items get a full stop, unless it would become part of a link."""
     return " ".join(f"{s}." if s[-1:].isalnum() and "http" not in s else s for s in sentences)
+
+
+def clip(text: str, limit: int) -> str:
+    return text if len(text) <= limit else f"{text[: limit - 1]}…"
+
+
+def without_middle(text: str, limit: int) -> str:
+    """Keeps both ends of a long message: it tends to name its subject first, and to ask last."""
+    half = limit // 2
+    return text if len(text) <= limit else f"{text[:half]} … {text[-half:]}"

@@ -72,6 +72,10 @@ def label(name: str) -> str:
     return re.sub(r"[_-]+", " ", name).strip().capitalize()
 
 
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
 def plain(text: str) -> str:
     """Lower case, without accents."""
     letters = unicodedata.normalize("NFKD", text.casefold())

@@ -8,7 +8,8 @@ from agent.advisor import quoting
 from agent.advisor.tools import TOOLS
 from agent.context import Context
 from agent.models.model import Model, ModelUnavailable
-from agent.prompting.prompt import as_data, public_history
+from agent.prompting.history import public_history
+from agent.prompting.prompt import as_data
 from agent.prompting.tool_loop import ToolLoop
 from agent.returns.flows import remind
 from agent.routing.node import route_without_model

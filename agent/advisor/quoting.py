@@ -7,7 +7,6 @@ from kb.findings import Findings
 
 _ASKED_KEPT = 12
 _LONGEST_KEPT = 400
-_MOST_CHOICES = 5
 
 
 async def look_up(turn: Turn, question: str = "") -> Findings:
@@ -58,7 +57,7 @@ async def reply(turn: Turn, findings: Findings) -> None:
     elif turn.caller.bystander:
         turn.question = ""
     elif findings.choices:
-        choices = list(findings.choices[:_MOST_CHOICES])
+        choices = list(findings.choices)
         turn.say("which_product", choices=turn.voice.either(choices))
         for choice in choices:
             turn.button(choice, "choose", choice)

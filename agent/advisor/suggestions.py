@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from langchain_core.messages import HumanMessage, SystemMessage
 
-from agent.check.reading import clean
+from agent.check.draft import clean
 from agent.check.screen import Screen
 from agent.context import Services
 from agent.models.meter import Meter

@@ -3,6 +3,7 @@
 The judge is the one model call that decides the sentences which code could not.
 """
 
+import html
 import json
 import re
 from collections.abc import Awaitable, Callable, Sequence
@@ -11,7 +12,6 @@ from itertools import pairwise
 
 from langchain_core.messages import BaseMessage, HumanMessage, SystemMessage
 
-from agent.check.reading import clean
 from agent.check.screen import Checker, Screen
 from agent.models.meter import Meter, SentenceCheck
 from kb.findings import Passage
@@ -19,6 +19,18 @@ from kb.findings import Passage
 _LONGEST_ANSWER = 2500
 _LONGEST_OPENER = 20
 _MOST_SOURCES = 3
+
+_WRAPPED_LINK = re.compile(r"<((?:https?://|mailto:)[^\s<>|]+)(?:\|[^<>]*)?>", re.IGNORECASE)
+_UNWANTED = re.compile(
+    r"""<[!@\#][^<>]*>? | </?[a-z][^<>]*>          # Slack's mentions; tags
+    | (?<![^\W_])@+(?:here|channel|everyone|group|[UW][A-Z0-9]{6,})(?![^\W_]|\.\w)[,:]?
+    | !(?=\[)                                      # an image is fetched without a click
+    | \ ?\[(?:\d+(?:,\ ?\d+)*|docs?)\](?!\()       # citations: the bot names the sources itself
+    | ^\s*(?:\#+\ |(?:answer|assistant|respuesta):)
+    | ^\s*\[[^\]]*\](?!\()                         # a passage's heading, copied
+    """,
+    re.VERBOSE | re.IGNORECASE,
+)
 
 JUDGE_INSTRUCTIONS = """\
 You check the sentences of a shop assistant's reply before the customer sees them. You get JSON: \
@@ -207,3 +219,17 @@ def read_verdicts(reply: str, passages: Sequence[Passage]) -> dict[int, list[Pas
         for number, _, rest in lines
         if int(number) not in refused
     }
+
+
+def clean(sentence: str) -> str:
+    """The sentence as it may be shown: without pings, images and stray markup."""
+    previous = None
+    while sentence != previous:  # taking one thing out may put another together
+        previous = sentence
+        sentence = html.unescape(sentence) if re.search(r"&#?\w+;", sentence) else sentence
+        sentence = " ".join(sentence.split())
+        if not sentence.isprintable():
+            sentence = "".join(filter(str.isprintable, sentence))
+        sentence = _WRAPPED_LINK.sub(lambda link: link[1].removeprefix("mailto:"), sentence)
+        sentence = _UNWANTED.sub("", sentence)
+    return sentence

@@ -50,6 +50,6 @@ def address(thread_id: str, checkpoint_id: str, checkpoint_ns: str = "") -> Runn
     }
 
 
-def record_key(namespace: str) -> str:
-    """A hash with the fields `version` and `saver`."""
+def format_key(namespace: str) -> str:
+    """A hash with the stored data's format `version`, and the `saver` of its checkpoints."""
     return f"{namespace}:format"

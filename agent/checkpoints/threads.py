@@ -25,7 +25,7 @@ from agent.checkpoints.base import (
     SaverKind,
     ShortVersions,
     address,
-    record_key,
+    format_key,
 )
 from agent.checkpoints.plain import PlainSaver
 from agent.checkpoints.pool import connection_pool
@@ -124,7 +124,7 @@ async def open_threads(
     Pass `kind` to `claim_format`, which refuses a server that has lost the modules it needs.
     """
     idle = timedelta(days=idle_days)
-    recorded = await redis.hget(record_key(namespace), "saver")
+    recorded = await redis.hget(format_key(namespace), "saver")
     # Checkpoints are bytes, which the shared client would decode.
     async with Redis.from_pool(connection_pool(redis_url, decode=False)) as binary:
         saver = None if recorded == "plain" else await _modules_saver(binary, namespace, idle)

@@ -15,6 +15,7 @@ from agent.models.providers import ModelSetupError
 from agent.models.schemas import schema_of
 from agent.models.streaming import Chunks, ModelReply, Stream
 from kb.breaker import Breaker
+from kb.errors import error_code
 
 if TYPE_CHECKING:
     from langchain_core.language_models import BaseChatModel, LanguageModelInput
@@ -144,7 +145,7 @@ class Model:
             result = await call.attempt(tools)
         if isinstance(result, Exception):
             self.breaker.failed()
-            self.last_error = providers.error_code(result)
+            self.last_error = error_code(result)
             log.warning("model_failed", model=self.name, task=task, error=self.last_error)
             raise ModelUnavailable(_failure(result)) from result
         self.breaker.succeeded()
@@ -224,7 +225,7 @@ class _Call:
 
 
 def _failure(error: Exception) -> Failure:
-    return "slow" if "timeout" in providers.error_code(error).lower() else "broken"
+    return "slow" if "timeout" in error_code(error).lower() else "broken"
 
 
 @dataclass(frozen=True)

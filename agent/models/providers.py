@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Any, cast
 if TYPE_CHECKING:
     from langchain_core.language_models import BaseChatModel
 
+from kb.errors import error_code
+
 BEDROCK = "bedrock_converse:"
 
 
@@ -29,13 +31,6 @@ def open_chat_model(
         return cast("BaseChatModel", init_chat_model(name, **options)), None
     except Exception as error:  # every provider has errors of its own
         raise ModelSetupError(f"The model {name!r} cannot be used: {_cause(error)}") from error
-
-
-def error_code(error: Exception) -> str:
-    """A name for the failure that is safe to log: a provider's message may quote the prompt."""
-    response = getattr(error, "response", None)
-    code = response.get("Error", {}).get("Code") if isinstance(response, dict) else None
-    return str(code or type(error).__name__)
 
 
 def is_lasting(error: Exception) -> bool:

@@ -1,4 +1,4 @@
-"""What goes into a prompt, and how: passages, the owner's guidance.md and the earlier turns."""
+"""How the shop's text goes into a prompt: passages, products' options and guidance.md."""
 
 from collections.abc import Iterable, Sequence
 from itertools import groupby
@@ -6,14 +6,11 @@ from operator import attrgetter
 from pathlib import Path
 
 import structlog
-from langchain_core.messages import AIMessage, BaseMessage, HumanMessage
 
-from agent.state import Utterance
 from kb.catalogue.products import Choice
 from kb.encoding import encoding_of
 from kb.findings import Passage
 from kb.money import format_money
-from tools.text import without_email
 
 _MOST_OPTIONS = 60
 MOST_PRODUCTS = 6
@@ -21,9 +18,6 @@ MOST_PRODUCTS = 6
 _GUIDANCE_FILE = "guidance.md"
 _LONGEST_GUIDANCE = 10_000
 log = structlog.get_logger()
-
-TURNS_KEPT = 20
-_LONGEST_MESSAGE = 1500
 
 
 def frame(passages: Sequence[Passage], tag: str = "docs") -> str:
@@ -106,56 +100,3 @@ class Guidance:
         if not (encoding := encoding_of(content)):
             raise GuidanceError(f"{_GUIDANCE_FILE} is not a text file")
         return content.decode(encoding, errors="replace").strip()
-
-
-def remember(earlier: Sequence[Utterance], new: Sequence[Utterance]) -> list[Utterance]:
-    said = [*earlier, *(each | {"text": _clip(_masked(each))} for each in new)]
-    for each in said[len(earlier) :]:
-        if "in_full" in each:
-            each["in_full"] = _clip(each["in_full"])
-    starts = [at for at, each in enumerate(said) if each["by"] == "customer"]
-    return said[starts[-TURNS_KEPT:][0] :] if starts else []
-
-
-def public_history(said: Sequence[Utterance], user: str) -> list[BaseMessage]:
-    """For the advisor, whose replies anyone in the thread may read."""
-    return _as_messages([each for each in said if not each["private"]], user)
-
-
-def own_history(said: Sequence[Utterance], user: str) -> list[BaseMessage]:
-    """For the returns agent. Nobody else's words may steer a model that sees this user's orders."""
-    own = [each for each in said if each["user"] == user]
-    return _as_messages([each | {"text": each.get("in_full", each["text"])} for each in own], user)
-
-
-def own_words(said: Sequence[Utterance], user: str) -> list[str]:
-    """What the user has typed, oldest first."""
-    return [
-        each["text"]
-        for each in said
-        if (each["user"], each["by"]) == (user, "customer") and not each["private"]
-    ]
-
-
-def _as_messages(said: Sequence[Utterance], user: str) -> list[BaseMessage]:
-    messages: list[BaseMessage] = []
-    for each in said:
-        text = as_data(each["text"])
-        if each["by"] == "customer":
-            messages.append(
-                HumanMessage(text if each["user"] == user else f"[someone else] {text}")
-            )
-        elif messages:  # providers refuse a conversation that the assistant opens
-            messages.append(AIMessage(text if each["by"] == "model" else f"<desk>{text}</desk>"))
-    return messages
-
-
-def _masked(said: Utterance) -> str:
-    """An address in a public reply is the shop's own. A private one may quote a manager's note."""
-    return without_email(said["text"]) if said["private"] else said["text"]
-
-
-def _clip(text: str) -> str:
-    """A long message states its subject first and asks last."""
-    half = _LONGEST_MESSAGE // 2
-    return text if len(text) <= _LONGEST_MESSAGE else f"{text[:half]} … {text[-half:]}"

@@ -9,7 +9,8 @@ from pydantic import ValidationError
 from agent.check.draft import Draft
 from agent.models.meter import Task
 from agent.models.model import Model, ModelUnavailable
-from agent.prompting.prompt import frame, own_words, with_guidance
+from agent.prompting.history import own_words
+from agent.prompting.prompt import frame, with_guidance
 from agent.turn import Turn
 from kb.findings import Findings, Passage
 

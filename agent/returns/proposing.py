@@ -9,7 +9,7 @@ from pydantic import ConfigDict, Field, create_model
 from rapidfuzz import fuzz, utils
 
 from agent.advisor.tools import CurrentTurn
-from agent.prompting.prompt import own_words
+from agent.prompting.history import own_words
 from agent.returns import proposals
 from agent.returns.flows import are_alike, fitted, open_flow
 from agent.returns.identify import own_order

@@ -6,7 +6,8 @@ from dataclasses import asdict
 from langchain_core.messages import BaseMessage, HumanMessage
 
 from agent.models.model import Model
-from agent.prompting.prompt import as_data, own_history
+from agent.prompting.history import own_history
+from agent.prompting.prompt import as_data
 from agent.prompting.tool_loop import ToolLoop
 from agent.returns import custom, proposals
 from agent.returns.flows import close_flow, is_on, open_flow, set_aside

@@ -8,7 +8,7 @@ from langgraph.types import Command
 
 from agent.checkpoints.upgrade import from_format_1
 from agent.context import Context
-from agent.prompting.prompt import public_history, remember
+from agent.prompting.history import public_history, remember
 from agent.returns.flows import kind_of, waiting_flow
 from agent.routing.buttons import pressed_button
 from agent.routing.escalation import URGENT

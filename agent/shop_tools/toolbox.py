@@ -14,6 +14,7 @@ from langchain_core.tools import ToolException
 from agent.shop_tools.loading import load_tools
 from agent.shop_tools.tool import ShopTool
 from kb.embedding import Embedder, Vectors
+from kb.sentences import clip
 from tools.customer import ProvedCustomer, ToolResult
 from tools.text import printable
 
@@ -119,5 +120,4 @@ def _serve(loop: asyncio.AbstractEventLoop, closing: asyncio.Future[None]) -> No
 
 
 def _shown(text: str) -> str:
-    text = printable(text).strip()
-    return text if len(text) <= LONGEST_RESULT else f"{text[: LONGEST_RESULT - 1]}…"
+    return clip(printable(text).strip(), LONGEST_RESULT)

@@ -1,1 +1,1 @@
-"""Reading text in-process: its label among examples, its language, its personal details."""
+"""Reading text in-process: its label among examples, and its language."""

@@ -12,7 +12,7 @@ from bot.insights.learning import Insights
 from bot.queue.lanes import Lease
 from bot.slack import blocks
 from bot.slack.api import Json
-from bot.slack.blocks import as_typed
+from bot.slack.blocks import without_markup
 from bot.support.slack_bot import SlackBot
 
 Action = Callable[[AdminRequest], Awaitable[None]]
@@ -125,7 +125,7 @@ class AdminWork:
 
 def _action(name: str, text: str) -> Action:
     if not name:
-        typed = as_typed(text).lower()
+        typed = without_markup(text).lower()
         starts = (" ".join(typed.split()[:length]) for length in (2, 1))
         close = [name for start in starts for name in get_close_matches(start, _TYPED, 1)]
         hint = f" Did you mean `/deskhand {close[0]}`?" if close else ""

@@ -7,16 +7,18 @@ from pathlib import PurePosixPath
 
 from bot.admin import forms
 from bot.admin.faqs import answered_gaps, store_document
-from bot.admin.formatting import bullets, code, counted
+from bot.admin.formatting import bullets, code
 from bot.admin.request import AdminRequest, CommandError
 from bot.slack import blocks
 from bot.slack.api import Json
-from bot.slack.blocks import as_typed, escape
+from bot.slack.blocks import escape, without_markup
 from bot.wiring import Desk
 from kb.checks import Finding, gives_percent_off
 from kb.errors import KnowledgeError
 from kb.reading.documents import Document
+from kb.sentences import clip
 from kb.settings import DocumentSettings
+from tools.text import counted
 
 _MOST_LISTED = 60
 _KINDS = {
@@ -29,11 +31,11 @@ _KINDS = {
 
 
 async def show(request: AdminRequest) -> None:
-    library, wanted = request.bot.desk.knowledge.library, as_typed(request.text).casefold()
+    library, wanted = request.bot.desk.knowledge.library, without_markup(request.text).casefold()
     found = [d for d in library.documents if wanted in f"{d.path} {d.title}".casefold()]
     found.sort(key=lambda document: not document.added)
     lines = [
-        f"{code(problem.path)} :warning: cannot be read: {escape(blocks.clip(problem.cause, 200))}"
+        f"{code(problem.path)} :warning: cannot be read: {escape(clip(problem.cause, 200))}"
         for problem in library.problems
         if wanted in problem.path.casefold()
     ]
@@ -127,7 +129,7 @@ def _settings(form: dict[str, str]) -> DocumentSettings:
 
 
 async def remove(request: AdminRequest) -> None:
-    desk, typed = request.bot.desk, as_typed(request.text).strip("`*\"'“”")
+    desk, typed = request.bot.desk, without_markup(request.text).strip("`*\"'“”")
     if not typed:
         raise CommandError("Name the document as `/deskhand kb list` shows it.")
     titles = {document.path: document.title for document in desk.knowledge.library.documents}
@@ -192,7 +194,7 @@ async def _sync_knowledge_base(desk: Desk) -> str:
 
 
 def _describe(document: Document, today: date) -> str:
-    facts = [escape(blocks.clip(document.title, 80))]
+    facts = [escape(clip(document.title, 80))]
     facts += [document.kind] if document.kind else []
     facts += [f"from {document.valid_from}"] if document.valid_from else []
     facts += [f"until {document.valid_until}"] if document.valid_until else []
@@ -203,4 +205,4 @@ def _describe(document: Document, today: date) -> str:
 
 
 def _finding(finding: Finding) -> str:
-    return f"{code(finding.path)}: {escape(blocks.clip(finding.message, 500))}"
+    return f"{code(finding.path)}: {escape(clip(finding.message, 500))}"

@@ -6,13 +6,13 @@ from typing import Literal
 
 import orjson
 
-from bot.admin.formatting import bullets, counted
+from bot.admin.formatting import bullets
 from bot.admin.ledger_files import delete_ledger_files
 from bot.admin.request import AdminRequest, CommandError
 from bot.insights.traces import Traces
 from bot.queue.lanes import Batch, Lease
 from bot.slack import blocks
-from bot.slack.blocks import as_typed
+from bot.slack.blocks import without_markup
 from bot.slack.intake import Job, is_direct, question_key
 from bot.slack.posts import card_key, link_key, post, quoting_key, send
 from bot.support.draft_card import draft_name
@@ -22,6 +22,7 @@ from bot.support.records import ConversationRecord, waiting_drafts
 from bot.support.slack_bot import SlackBot, amend_record, read_records
 from bot.support.transaction import IDLE_SECONDS
 from tools.ledger.request import Request
+from tools.text import counted
 
 FORGET_JOB = "forget"
 _PERSON = re.compile(r"<@([UW][A-Z0-9_]+)(?:\|[^>]*)?>|([UW][A-Z0-9]*\d[A-Z0-9]*)")
@@ -128,7 +129,7 @@ async def _person(bot: SlackBot, text: str) -> str:
     """Erasing cannot be undone, so a name that was only typed is never guessed at."""
     if named := _PERSON.fullmatch(text):
         return named[1] or named[2]
-    typed, likely = as_typed(text).removeprefix("@").casefold(), []
+    typed, likely = without_markup(text).removeprefix("@").casefold(), []
     if typed:
         async for member in bot.workspace.api.pages("users.list", "members"):
             profile = member.get("profile", {})

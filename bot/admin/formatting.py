@@ -2,11 +2,8 @@
 
 from collections.abc import Sequence
 
-from bot.slack.blocks import clip, escape
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+from bot.slack.blocks import escape
+from kb.sentences import clip
 
 
 def code(text: str) -> str:

@@ -2,7 +2,7 @@
 
 from datetime import UTC, datetime
 
-from bot.admin.formatting import bullets, counted
+from bot.admin.formatting import bullets
 from bot.admin.request import AdminRequest
 from bot.insights.figures import LISTED_DAYS
 from bot.insights.gaps import Gap
@@ -10,6 +10,8 @@ from bot.slack import blocks
 from bot.slack.api import Json
 from bot.slack.blocks import escape
 from bot.slack.intake import is_direct
+from kb.sentences import clip
+from tools.text import counted
 
 ANSWER_ACTION = "learn:gap"
 DISMISS_ACTION = "learn:dismiss"
@@ -53,7 +55,7 @@ async def dismiss(request: AdminRequest) -> None:
 
 
 def _gap_blocks(gap: Gap) -> list[Json]:
-    first, *others = (blocks.clip(text, LONGEST_QUESTION) for text in gap.phrasings)
+    first, *others = (clip(text, LONGEST_QUESTION) for text in gap.phrasings)
     counts = {"unanswered": gap.unanswered, "voted down": gap.voted_down}
     facts = [f"{counted(count, 'time')} {what}" for what, count in counts.items() if count]
     about = [f"About {escape(', '.join(gap.products))}"] if gap.products else []

@@ -1,7 +1,6 @@
 """The App Home: the queue and the week's figures for the team, and directions for customers."""
 
 from bot.admin import pending, stats
-from bot.admin.formatting import counted
 from bot.admin.mode import draft_notice
 from bot.admin.status import pause_notice
 from bot.insights.learning import Insights
@@ -11,6 +10,7 @@ from bot.slack.api import Json
 from bot.slack.blocks import escape
 from bot.slack.posts import whisper
 from bot.support.slack_bot import SlackBot
+from tools.text import counted
 
 # Each takes two blocks, and a view holds a hundred.
 _MOST_REFUNDS, _MOST_HANDOFFS = 22, 17

@@ -3,25 +3,27 @@
 from datetime import UTC, date, datetime, time, timedelta
 
 from bot.admin import forms
-from bot.admin.formatting import bullets, code, counted
+from bot.admin.formatting import bullets, code
 from bot.admin.ledger_files import send_ledger_file
 from bot.admin.pending import WAITING_FOR
 from bot.admin.request import AdminRequest, CommandError
 from bot.months import month_of
 from bot.slack import blocks
 from bot.slack.api import Json
-from bot.slack.blocks import as_typed, escape
+from bot.slack.blocks import escape, without_markup
 from bot.support.request_card import request_buttons, request_title
 from kb.money import format_money
+from kb.sentences import clip
 from tools.ledger.export import csv_file
 from tools.ledger.request import Request
 from tools.orders.model import Order, OrderSourceError, local_day
+from tools.text import counted
 
 _MOST_REFUNDS = 12
 
 
 async def show(request: AdminRequest) -> None:
-    desk, number = request.bot.desk, as_typed(request.text).strip("`*_")
+    desk, number = request.bot.desk, without_markup(request.text).strip("`*_")
     if not number:
         raise CommandError("Give the order's number, as in `/deskhand order 1001`.")
     try:
@@ -60,7 +62,7 @@ async def add(request: AdminRequest) -> None:
         f"Read {counted(added.count, 'order')} from {code(name)}. "
         f"To take it back: `/deskhand orders remove {added.name.partition('/')[0]}`"
     ]
-    if problems := [escape(blocks.clip(problem, 300)) for problem in added.problems]:
+    if problems := [escape(clip(problem, 300)) for problem in added.problems]:
         lines += [":warning: Not everything in it could be read:", bullets(problems, 10)]
     if lost := await request.bot.desk.commerce.files.overruled(added.name):
         lines += [
@@ -83,7 +85,7 @@ async def list_uploads(request: AdminRequest) -> None:
 
 
 async def remove(request: AdminRequest) -> None:
-    upload = as_typed(request.text).strip("`")
+    upload = without_markup(request.text).strip("`")
     if not await request.bot.desk.commerce.files.remove_export(upload):
         raise CommandError("There is no such upload. `/deskhand orders list` has their codes.")
     request.say("That export is no longer used.")
@@ -91,7 +93,7 @@ async def remove(request: AdminRequest) -> None:
 
 async def export(request: AdminRequest) -> None:
     desk = request.bot.desk
-    zone, typed = desk.settings.timezone, as_typed(request.text).lower()
+    zone, typed = desk.settings.timezone, without_markup(request.text).lower()
     if typed == "all":
         span, period, label = [], "all", "the whole ledger"
     else:
@@ -154,7 +156,7 @@ def _order_blocks(request: AdminRequest, order: Order) -> list[Json]:
         "From an export of": blocks.moment(order.as_of) if order.as_of else "",
     }
     items = [
-        f"{item.quantity} × {escape(blocks.clip(item.label, 150))} at {money(item.price)}"
+        f"{item.quantity} × {escape(clip(item.label, 150))} at {money(item.price)}"
         for item in order.items
     ]
     extras = {"Discount": -order.discount, "Shipping": order.shipping, "Tax": order.tax}

@@ -2,7 +2,6 @@
 
 from datetime import UTC, datetime
 
-from bot.admin.formatting import counted
 from bot.admin.request import AdminRequest
 from bot.slack import blocks
 from bot.slack.api import Json
@@ -15,9 +14,10 @@ from bot.support.records import ConversationRecord, HandoffRecord, is_open, wait
 from bot.support.request_card import has_warning, request_buttons, request_title
 from bot.support.slack_bot import SlackBot, read_records
 from kb.money import format_money
+from kb.sentences import clip
 from tools.actions.registry import ACTIONS
 from tools.ledger.request import Request
-from tools.text import one_line
+from tools.text import counted, one_line
 
 # Each takes two blocks, and a message holds fifty.
 _REFUNDS_IN_A_MESSAGE, _HANDOFFS_IN_A_MESSAGE = 12, 9
@@ -92,7 +92,7 @@ async def open_drafts(bot: SlackBot) -> list[Json]:
     cards = await _card_links(bot, list(map(draft_name, shown)))
     lines = [f"*{counted(len(found), 'open draft')}*"]
     for draft, card in zip(shown, cards, strict=True):
-        asked = escape(blocks.clip(one_line(draft["asked"]), 60))
+        asked = escape(clip(one_line(draft["asked"]), 60))
         since = blocks.moment(datetime.fromtimestamp(draft["opened"], UTC))
         lines.append(f"• <@{draft['user']}>: {asked} · {since}{card}")
     more = _more(bot, len(found) - len(shown), "draft")
@@ -129,7 +129,7 @@ def _refund_line(request: Request) -> str:
     if has_warning(request):
         facts.append(":warning: *its card has a warning*")
     title = escape(request_title(request))
-    return f"*{title}*\n{escape(blocks.clip(items, 200))}\n{' · '.join(facts)}"
+    return f"*{title}*\n{escape(clip(items, 200))}\n{' · '.join(facts)}"
 
 
 def _handoff_line(bot: SlackBot, record: ConversationRecord, handoff: HandoffRecord) -> str:

@@ -9,6 +9,7 @@ from bot.slack import blocks
 from bot.slack.api import Json, SlackRefused
 from bot.slack.posts import Post, post, send
 from bot.support.slack_bot import SlackBot
+from kb.sentences import clip
 
 ADMINS_ONLY = "Only Deskhand's admins can do that, so nothing was done."
 
@@ -52,7 +53,7 @@ class AdminRequest:
 
     def _saying(self, words: str) -> Post:
         body = blocks.mrkdwn_sections(words)
-        return {**self._private("", body), "text": blocks.clip(words.partition("\n")[0], 750)}
+        return {**self._private("", body), "text": clip(words.partition("\n")[0], 750)}
 
     def _private(self, title: str, body: list[Json]) -> Post:
         message = post(self.channel or self.user, title, body)

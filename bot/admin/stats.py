@@ -6,7 +6,7 @@ from collections import Counter
 from datetime import datetime, time
 from itertools import accumulate
 
-from bot.admin.formatting import bullets, counted, duration
+from bot.admin.formatting import bullets, duration
 from bot.admin.request import AdminRequest, CommandError
 from bot.insights.figures import MOST_DAYS, Day, Figures, Period
 from bot.slack import blocks
@@ -14,7 +14,9 @@ from bot.slack.api import Json
 from bot.slack.blocks import escape
 from bot.support.slack_bot import SlackBot
 from kb.money import format_money
+from kb.sentences import clip
 from tools.ledger.totals import Totals
+from tools.text import counted
 
 WEEK = 7
 _MOST_BARS = 15
@@ -47,7 +49,7 @@ async def report(bot: SlackBot, figures: Figures, days: int) -> list[Json]:
         datetime.combine(period.days[0].day, time(), desk.settings.timezone)
     )
     subjects = [
-        f"{escape(blocks.clip(subject, 100))}: {count:,}"
+        f"{escape(clip(subject, 100))}: {count:,}"
         for subject, count in period.subjects.most_common(_MOST_SUBJECTS)
     ]
     legend = "; ".join(f"{mark} {name.lower()}" for name, mark in _shown(period.results).values())

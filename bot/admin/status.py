@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 
 import orjson
 
-from bot.admin.formatting import bullets, code, counted, duration
+from bot.admin.formatting import bullets, code, duration
 from bot.admin.mode import draft_notice
 from bot.admin.request import AdminRequest
 from bot.health.models import check_knowledge_base
@@ -15,6 +15,7 @@ from bot.slack.api import SLACK_ERRORS
 from bot.slack.blocks import escape
 from bot.storage.connection import check_redis, redis_cautions
 from bot.support.slack_bot import SlackBot
+from tools.text import counted
 
 _WELL, _UNWELL = ":white_check_mark:", ":warning:"
 

@@ -2,12 +2,13 @@
 
 import re
 
-from bot.admin.formatting import bullets, code, counted, duration
+from bot.admin.formatting import bullets, code, duration
 from bot.admin.request import AdminRequest, CommandError
 from bot.insights.traces import KEPT_DAYS, Trace
 from bot.slack import blocks
 from bot.slack.api import Json, SlackRefused
 from bot.support.handoff_card import REASONS
+from tools.text import counted
 
 _LINK = re.compile(r"/archives/([A-Z0-9]+)/p(\d+)(\d{6})(?:[^\s|>]*?thread_ts=(\d+\.\d+))?")
 

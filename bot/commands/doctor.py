@@ -4,7 +4,7 @@ import asyncio
 import logging
 from collections.abc import AsyncIterator
 
-from bot.commands.output import counted, note, say
+from bot.commands.output import note, say
 from bot.health.mail import check_mail
 from bot.health.models import check_knowledge_base, check_models
 from bot.health.result import Result, contained
@@ -13,6 +13,7 @@ from bot.health.shop_tools import check_tools
 from bot.health.slack import check_slack
 from bot.logs import configure_logs
 from bot.settings import Settings
+from tools.text import counted
 
 _CHECKS = {
     "Slack": check_slack,

@@ -3,11 +3,12 @@
 import asyncio
 from datetime import date
 
-from bot.commands.output import counted, note, print_table, say
+from bot.commands.output import note, print_table, say
 from bot.parts import open_knowledge, open_store
 from bot.settings import Settings
 from kb.library import Library
 from kb.reading.documents import Document
+from tools.text import counted
 
 
 def show(settings: Settings) -> int:

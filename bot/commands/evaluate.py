@@ -4,8 +4,9 @@ import asyncio
 from pathlib import Path
 
 from bot.commands.eval_file import EvalCase, read_cases
-from bot.commands.output import counted, note, say
+from bot.commands.output import note, say
 from bot.settings import Settings
+from tools.text import counted
 
 _PROGRESS_EVERY = 50
 

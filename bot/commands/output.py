@@ -20,10 +20,6 @@ def note(text: str) -> None:
     print(printable(text), file=sys.stderr)
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
 def print_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
     """One line a row, streamed. Prints nothing if there are no rows."""
     lines = ([" ".join(cell.split()) for cell in row] for row in rows)

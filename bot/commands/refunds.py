@@ -6,13 +6,14 @@ from datetime import datetime, time
 
 from dateutil.relativedelta import relativedelta
 
-from bot.commands.output import JsonList, counted, note, print_table
+from bot.commands.output import JsonList, note, print_table
 from bot.errors import SetupError
 from bot.months import month_of
 from bot.parts import open_store
 from bot.settings import Settings
 from tools.ledger.export import as_dict, as_request, write_csv
 from tools.ledger.ledger import Ledger
+from tools.text import counted
 
 _SHOWN = ("requested_at", "id", "order", "kind", "amount", "currency", "status", "waiting_for")
 

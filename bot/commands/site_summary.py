@@ -9,13 +9,14 @@ from itertools import chain, islice, zip_longest
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from bot.commands.output import counted, note, say
+from bot.commands.output import note, say
 from bot.settings import Settings
 from kb.errors import KnowledgeError
 from kb.reading.placeholders import placeholders
 from kb.site.addresses import HELPFUL
 from kb.site.fetcher import BARRED
 from kb.site.importer import Imported
+from tools.text import counted
 
 _QUESTIONS = 5
 _MOST_UNFILLED = 5

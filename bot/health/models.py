@@ -8,10 +8,10 @@ from langchain_core.messages import HumanMessage
 
 from agent.models.meter import Meter
 from agent.models.model import Model, ModelSetupError, ModelUnavailable
-from agent.models.providers import BEDROCK, error_code
+from agent.models.providers import BEDROCK
 from bot.health.result import Result
 from bot.settings import Settings, variable
-from kb.errors import KnowledgeError
+from kb.errors import KnowledgeError, error_code
 
 _CREDENTIALS = "Check AWS_PROFILE, or AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY."
 # By AWS's words. A new account meets these under error names that suggest something else.

@@ -1,4 +1,7 @@
-"""Running figures, kept by the shop's day so that reading them does not grow with the traffic."""
+"""Running figures, kept by the shop's day so that reading them does not grow with the traffic.
+
+The conversations that count as failed are also listed for a month, so that someone can read them.
+"""
 
 import math
 from collections import Counter

@@ -9,10 +9,10 @@ from typing import NamedTuple
 import orjson
 
 from bot.queue.lanes import Batch
-from bot.slack.blocks import clip
 from bot.slack.intake import is_direct
 from bot.slack.posts import link_key
 from bot.support.slack_bot import Activity, SlackBot
+from kb.sentences import clip
 
 KEPT_DAYS = 7
 _DAY = 24 * 3600

@@ -26,6 +26,7 @@ from bot.slack.replies import CUSTOMER_ACTION
 from bot.slack.tool_form import tool_arguments, tool_inputs
 from bot.support.handoff_card import HANDOFF_ACTION
 from bot.support.slack_bot import SlackBot
+from kb.sentences import clip
 from tools.actions.registry import ACTIONS
 from tools.text import mask_cards
 
@@ -240,7 +241,7 @@ def _listen_to_tool_forms(app: AsyncApp, clicks: Clicks) -> None:
             arguments = tool_arguments(tool, view)
             if faults := tool.faults(arguments):
                 first = next(iter(tool.fields))
-                errors = {name or first: blocks.clip(fault, 150) for name, fault in faults.items()}
+                errors = {name or first: clip(fault, 150) for name, fault in faults.items()}
                 await ack(response_action="errors", errors=errors)
                 return
             job["value"] += f"|{json.dumps(arguments)}"

@@ -13,6 +13,7 @@ from bot.support.draft_card import draft_text
 from bot.support.handoff_card import EDIT_ACTION, suggestion_id
 from bot.support.records import ConversationRecord, waiting_drafts
 from bot.support.slack_bot import read_records
+from kb.sentences import clip
 from tools.text import mask_cards, printable
 
 
@@ -64,6 +65,6 @@ def _form(metadata: str, words: str, is_private: bool) -> Json:
         hint=f"An edited reply goes out under your name. {readers}.",
         multiline=True,
         max_length=blocks.SECTION_LIMIT,
-        value=blocks.clip(words, blocks.SECTION_LIMIT),
+        value=clip(words, blocks.SECTION_LIMIT),
     )
     return blocks.modal(EDIT_ACTION, "Edit the reply", "Send", metadata, [field])

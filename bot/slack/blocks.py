@@ -6,6 +6,7 @@ from datetime import datetime
 from itertools import pairwise
 
 from bot.slack.api import Json
+from kb.sentences import clip
 
 SECTION_LIMIT = 3000
 
@@ -19,10 +20,6 @@ _MARKDOWN = re.compile(
     r"|(?P<quote>^>)|^#{1,6} +(?P<heading>.+)$|(?P<bullet>^ *[-*] )|(?P<bold>\*\*)|[&<>]",
     re.MULTILINE,
 )
-
-
-def clip(text: str, limit: int) -> str:
-    return text if len(text) <= limit else text[: limit - 1] + "…"
 
 
 def plain(text: str, limit: int = SECTION_LIMIT) -> Json:
@@ -131,7 +128,7 @@ def _split(text: str) -> Iterator[str]:
         yield text
 
 
-def as_typed(text: str) -> str:
+def without_markup(text: str) -> str:
     """What the person typed: links unwrapped, mentions left out, entities decoded."""
 
     def unwrap(found: re.Match[str]) -> str:
@@ -144,8 +141,8 @@ def as_typed(text: str) -> str:
             return label or target.partition(":")[2]
         return label if label and label in target else f"{label or ''} {target}".strip()
 
-    plain = _BRACKETS.sub(unwrap, text)
-    return plain.replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&").strip()
+    text = _BRACKETS.sub(unwrap, text)
+    return text.replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&").strip()
 
 
 def without_italics(text: str) -> str:

@@ -12,7 +12,7 @@ from agent.state import Photo
 from agent.wording import Wording
 from bot.queue.workers import Workers
 from bot.slack.api import Json, SlackRefused
-from bot.slack.blocks import as_typed, mentions_in, without_italics
+from bot.slack.blocks import mentions_in, without_italics, without_markup
 from bot.slack.outbox import LINK_SECONDS
 from bot.slack.posts import link_key
 from bot.slack.workspace import Workspace
@@ -134,7 +134,7 @@ class Intake:
         # Staff's words go on to the customer as written, and what they forward stays with them.
         among_staff = event["channel"] == self._workspace.managers_channel and not to_bot
         parts = [event] if among_staff else [event, *_forwarded_in(event)]
-        text = as_typed("\n".join(part.get("text") or "" for part in parts))
+        text = without_markup("\n".join(part.get("text") or "" for part in parts))
         text = printable("\n".join(text.splitlines()))
         # In a shared channel a file comes as an id alone, and is later copied under the card.
         photos = [

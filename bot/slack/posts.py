@@ -6,6 +6,7 @@ from bot.queue.lanes import Batch
 from bot.slack import blocks
 from bot.slack.api import Json
 from bot.slack.blocks import escape
+from kb.sentences import clip
 
 
 class OpenStream(TypedDict):
@@ -42,7 +43,7 @@ class Post(TypedDict, total=False):
 
 def post(channel: str, text: str, body: list[Json] | None = None, thread_ts: str = "") -> Post:
     """`text` is plain. It is what a notification shows, and the message itself without `body`."""
-    message = Post(channel=channel, text=escape(blocks.clip(text, 750)))
+    message = Post(channel=channel, text=escape(clip(text, 750)))
     message["blocks"] = (blocks.prose(text) if body is None else body)[:50]
     if thread_ts:
         message["thread_ts"] = thread_ts

@@ -2,7 +2,7 @@
 
 from redis.asyncio import Redis
 
-from agent.checkpoints.base import SaverKind, record_key
+from agent.checkpoints.base import SaverKind, format_key
 from bot.errors import SetupError
 
 FORMAT_VERSION = 3
@@ -13,7 +13,7 @@ async def claim_format(redis: Redis, namespace: str, saver_kind: SaverKind | Non
 
     A command that runs no graph leaves `saver_kind` out.
     """
-    key = record_key(namespace)
+    key = format_key(namespace)
     await redis.hsetnx(key, "version", FORMAT_VERSION)
     version = int(await redis.hget(key, "version") or 0)
     refuse_newer(version, "Redis holds data")
@@ -42,7 +42,7 @@ async def _upgrade(redis: Redis, namespace: str) -> None:
     # Formats 1 and 2 let a closed refund's card be forgotten, but `forget` must find it.
     async for key in redis.scan_iter(f"{namespace}:cards:refund:*", count=1000):
         await redis.persist(key)
-    await redis.hset(record_key(namespace), "version", FORMAT_VERSION)
+    await redis.hset(format_key(namespace), "version", FORMAT_VERSION)
 
 
 def refuse_newer(version: int, what: str) -> None:

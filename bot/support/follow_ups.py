@@ -20,7 +20,7 @@ def plan_better_follow_ups(
 ) -> None:
     outcome = response.outcome
     is_answer = outcome["question"] and outcome["answered"] and "draft" not in outcome
-    if transaction.bot.desk.models.suggestion and is_answer and not transaction.draft_mode:
+    if is_answer and not transaction.draft_mode:
         answer["card"], answer["keep"] = reply_id, _EDITABLE_SECONDS
         work = {
             "conversation": transaction.conversation,

@@ -2,9 +2,9 @@
 
 import hashlib
 
-from bot.slack import blocks
 from bot.slack.blocks import escape
 from bot.support.slack_bot import SlackBot
+from kb.sentences import clip
 
 _MOST_LISTED = 3
 
@@ -23,7 +23,7 @@ class OrderWatch:
         # Whoever uploads a file is told of its faults in the reply.
         if problems := [p for p in files.problems if not p.path.startswith("upload ")]:
             lines = [
-                f"• `{escape(problem.path)}`: {escape(blocks.clip(problem.cause, 900))}"
+                f"• `{escape(problem.path)}`: {escape(clip(problem.cause, 900))}"
                 for problem in problems[:_MOST_LISTED]
             ]
             more = ["…and more: see `deskhand orders`."] if len(problems) > _MOST_LISTED else []

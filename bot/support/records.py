@@ -1,5 +1,6 @@
 """What the desk stores of a conversation: whose it is, its hand-off, its drafts and its session.
 
+It also notes, for a hand-off card, what the customer still wants and what the bot has tried.
 A record changes only in its conversation's lane, so messages, clicks and timers never race.
 """
 

@@ -13,6 +13,7 @@ from bot.slack.workspace import Workspace
 from bot.support.call_card import call_block, call_state
 from bot.support.change_card import change_blocks, change_warnings, shipment_block, staff_steps
 from kb.money import format_money
+from kb.sentences import clip
 from tools.actions.registry import ACTIONS
 from tools.ledger.quote import Rule
 from tools.ledger.request import BY_HAND, Request, Step
@@ -282,7 +283,7 @@ def _applied(rule: Rule, left_out: tuple[str, ...]) -> str:
     if rule.final_sale:
         applied += f"; final sale: {escape(', '.join(rule.final_sale))}"
     source = f" ({escape(rule.source)})" if rule.source else ""
-    items = f" for {escape(blocks.clip(', '.join(rule.items), 300))}" if rule.items else ""
+    items = f" for {escape(clip(', '.join(rule.items), 300))}" if rule.items else ""
     return f"*Rule{items}:* {applied}{source}{_quote(rule.passage)}"
 
 
@@ -362,7 +363,7 @@ def _step(request: Request, step: Step) -> Iterator[str]:
             lapsed=_LAPSES.get(step.note, "The order changed and nothing is owed"),
         )
         line += f" (`{escape(step.reference)}`)" if step.reference else ""
-        note = "" if step.kind in ("lapsed", "renewed") else blocks.clip(step.note, 500)
+        note = "" if step.kind in ("lapsed", "renewed") else clip(step.note, 500)
         note = without_email(note) if request.call and not step.by else note
         yield f"{line}, {blocks.moment(step.at)}{_quote(note)}"
 

@@ -11,6 +11,7 @@ from bot.support.handoff_card import HANDOFF_ACTION, asks_before_sending, card_n
 from bot.support.photos import copy_photos
 from bot.support.records import HandoffRecord
 from bot.support.transaction import Transaction
+from kb.sentences import clip
 
 # A name that Slack did not turn into a mention. An e-mail address is none.
 _TYPED_MENTION = re.compile(r"(?<![\w./+-])@\w")
@@ -49,7 +50,7 @@ async def relay(transaction: Transaction) -> None:
         _discuss(transaction, handoff)
         value = f"{transaction.conversation} {job['ts']}"
         button = blocks.button("Send to the customer", f"{HANDOFF_ACTION}:send_held", value)
-        shown = blocks.verbatim(blocks.clip(job["text"], _QUOTED_LENGTH)) if job["text"] else []
+        shown = blocks.verbatim(clip(job["text"], _QUOTED_LENGTH)) if job["text"] else []
         body = [blocks.section(_MAY_BE_A_NOTE), *shown, *blocks.actions([button])]
         question = post(job["channel"], _MAY_BE_A_NOTE, body, job["thread_ts"])
         send(

@@ -7,7 +7,6 @@ import orjson
 
 from agent.wording import Voice
 from bot.queue.lanes import Batch, Lease
-from bot.slack.blocks import clip
 from bot.slack.intake import LONGEST_MESSAGE, Job, is_direct
 from bot.slack.posts import Post, send
 from bot.support.records import (
@@ -19,6 +18,7 @@ from bot.support.records import (
     new_session,
 )
 from bot.support.slack_bot import Activity, SettledDraft, SlackBot
+from kb.sentences import clip
 from tools.text import without_contact_details, without_email
 
 IDLE_SECONDS = 30 * 24 * 3600

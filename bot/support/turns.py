@@ -19,13 +19,13 @@ from bot.support import drafts, handoffs, records
 from bot.support.follow_ups import plan_better_follow_ups
 from bot.support.staff_replies import goes_to_customer
 from bot.support.transaction import Transaction
+from kb.answers.finder import MOST_QUESTIONS
 from tools.ledger.request import MAX_PHOTOS
 
 # How long a top-level message may still be the reply to the bot's question.
 _QUESTION_SECONDS = 15 * 60
 _WAIT_FOR_MORE_SECONDS = 1.5
 _MOST_AT_ONCE = 8
-_MOST_QUESTIONS = 3  # more than one search takes, so the rest get the next reply
 
 
 class _MoreHasCome(Exception):
@@ -110,7 +110,8 @@ class BotTurn:
         cap = self._bot.desk.settings.messages_per_hour - self._transaction.messages_this_hour
         waiting = self._lease.entries[: min(_MOST_AT_ONCE, cap)]
         together = list(takewhile(belongs, waiting))
-        while sum(entry.payload["text"].count("?") for entry in together) > _MOST_QUESTIONS:
+        # A search takes only so many, so the rest get the next reply.
+        while sum(entry.payload["text"].count("?") for entry in together) > MOST_QUESTIONS:
             together.pop()
         return together or self._lease.entries[:1]
 
@@ -267,7 +268,8 @@ class BotTurn:
             ):
                 # A summary repeats their reason, and here it is no ephemeral message.
                 public |= {"card": f"summary:{reply_id}", "keep": 1, "quotes": job["user"]}
-            plan_better_follow_ups(transaction, public, response, job, reply_id)
+            if self._bot.desk.models.suggestion:
+                plan_better_follow_ups(transaction, public, response, job, reply_id)
             transaction.send("reply", public)
         if private := reply.private():
             transaction.send("private", {**private, "hush": transaction.hush_key})

@@ -1,4 +1,8 @@
-"""Tries the catalogue, the taught FAQs and the sections in turn, and reports what they found."""
+"""Tries the catalogue, the taught FAQs and the sections in turn, and reports what they found.
+
+A short follow-up is first made into a whole question. With no answer, the nearest sections are
+offered as buttons.
+"""
 
 import math
 import re
@@ -23,9 +27,10 @@ from kb.search.chunks import Chunk
 from kb.search.index import Hit
 from kb.search.taught import Match
 from kb.search.words import keywords, terms, tokens
+from kb.sentences import clip, without_middle
 
 _LONGEST = 600
-_MOST_QUESTIONS = 3
+MOST_QUESTIONS = 3
 _MOST_IN_FOCUS = 3
 _MOST_CARDS = 8
 _MOST_BESIDE_AN_ANSWER = 12  # sections; short ones would fill a prompt with all that a shop has
@@ -62,12 +67,14 @@ def find(
 ) -> Findings:
     for name in focus:  # a choice may come back as "How much is the shampoo? (Hydrate Shampoo)"
         text, earlier = text.removesuffix(f" ({name})"), earlier.removesuffix(f" ({name})")
-    question = read_question(snapshot, _clipped(text), snapshot.catalogue.named(focus))
-    earlier = _clipped(earlier)
-    if again := of_another_product(snapshot, question, earlier):
+    question = read_question(
+        snapshot, without_middle(text, _LONGEST), snapshot.catalogue.named(focus)
+    )
+    earlier = without_middle(earlier, _LONGEST)
+    if again := _of_another_product(snapshot, question, earlier):
         question = read_question(snapshot, again, question.focus)
     attempt = _message(snapshot, question, judge)
-    if not again and (going_on := on_the_same_subject(snapshot, question, earlier)):
+    if not again and (going_on := _on_the_same_subject(snapshot, question, earlier)):
         attempt, again = Attempt(*going_on), going_on[0].text
     reply = attempt.reply or Reply()
     named = [] if question.unclear else question.named
@@ -77,7 +84,7 @@ def find(
     recalls = snapshot.catalogue.recalls_in(question.text, spoken_of)
     about = question.products if question.query.pointed else []
     products = [*spoken_of, *question.products]
-    near = offers(attempt.question, attempt.hits, attempt.faq)
+    near = _offers(attempt.question, attempt.hits, attempt.faq)
     return replace(
         _findings(reply, spoken_of or question.focus, recalls),
         restated=again,
@@ -119,7 +126,7 @@ def look_up(snapshot: Snapshot, text: str, focus: Sequence[str]) -> tuple[Passag
     catalogue = snapshot.catalogue
     if not text.strip():
         return (*cards_of(snapshot, catalogue.named(focus)), *passages.range_of(catalogue))
-    question = read_question(snapshot, _clipped(text), catalogue.named(focus))
+    question = read_question(snapshot, without_middle(text, _LONGEST), catalogue.named(focus))
     reply, hits = from_catalogue(snapshot, question), sections.search(snapshot, question)
     described = catalogue.named(hit.chunk.product for hit in hits if hit.chunk.is_on_goods)
     known = list(reply.products if reply else ())
@@ -135,16 +142,10 @@ def look_up(snapshot: Snapshot, text: str, focus: Sequence[str]) -> tuple[Passag
     return (*found, *ranking, *catalogue.recalls_of(products))
 
 
-def _clipped(text: str) -> str:
-    """A long message states its subject first and asks last."""
-    half = _LONGEST // 2
-    return text if len(text) <= _LONGEST else f"{text[:half]} {text[-half:]}"
-
-
 def _message(snapshot: Snapshot, message: Question, judge: Judge | None) -> Attempt:
     """Several questions are answered in turn. One in a story is also tried without the story."""
     attempt = _attempt(snapshot, message, judge)
-    parts = questions_in(message.text)[:_MOST_QUESTIONS]
+    parts = questions_in(message.text)[:MOST_QUESTIONS]
     taught = attempt.reply and attempt.reply.taught
     if parts in ([], [message.text]) or (len(parts) == 1 and (message.country or taught)):
         return attempt
@@ -233,13 +234,13 @@ def _passages(
     sales = [
         facts.promotion(p) for p in snapshot.catalogue.promotions if p.document.path in sources
     ]
-    likeliest = list(nearest(attempt.hits, attempt.faq).items())
+    likeliest = list(_nearest(attempt.hits, attempt.faq).items())
     most = _MOST_BESIDE_AN_ANSWER if attempt.reply and attempt.reply.text else None
     found = (passage_of(snapshot, chunk, odds) for chunk, odds in likeliest[:most])
     return filled((*cards_of(snapshot, products), *recalls, *sales), found)
 
 
-def of_another_product(snapshot: Snapshot, question: Question, earlier: str) -> str:
+def _of_another_product(snapshot: Snapshot, question: Question, earlier: str) -> str:
     """After "Is the cream vegan?", "And the mask?" is "is the mask vegan?". Else ""."""
     said = _LEAD_IN.sub("", question.said)
     if not (earlier and question.mentions and _ONLY_A_NAME.fullmatch(said)):
@@ -257,7 +258,7 @@ def of_another_product(snapshot: Snapshot, question: Question, earlier: str) -> 
     return f"{again}?" if count else ""
 
 
-def on_the_same_subject(
+def _on_the_same_subject(
     snapshot: Snapshot, question: Question, earlier: str
 ) -> tuple[Question, list[Hit], Reply] | None:
     """Answers "and to Canada?" or "how much is it?" after a question on shipping."""
@@ -281,7 +282,7 @@ def on_the_same_subject(
     return (both, hits, reply) if reply else None
 
 
-def nearest(hits: Sequence[Hit], faq: Match | None) -> dict[Chunk, float]:
+def _nearest(hits: Sequence[Hit], faq: Match | None) -> dict[Chunk, float]:
     """The sections with their odds, likeliest first, among them the likeliest FAQ's."""
     odds = {hit.chunk: hit.odds for hit in sorted(hits, key=lambda hit: hit.odds)}
     if faq:
@@ -290,8 +291,8 @@ def nearest(hits: Sequence[Hit], faq: Match | None) -> dict[Chunk, float]:
     return dict(sorted(odds.items(), key=lambda pair: -pair[1]))
 
 
-def offers(question: Question, hits: Sequence[Hit], faq: Match | None) -> tuple[Offer, ...]:
-    odds = nearest([hit for hit in hits if not is_misleading(question, hit)], faq)
+def _offers(question: Question, hits: Sequence[Hit], faq: Match | None) -> tuple[Offer, ...]:
+    odds = _nearest([hit for hit in hits if not is_misleading(question, hit)], faq)
     if not (odds and (question.query.keywords or question.products)):
         return ()
     least = _BESIDE_IT if max(odds.values()) >= _WORTH_OFFERING else math.inf
@@ -307,4 +308,4 @@ def offers(question: Question, hits: Sequence[Hit], faq: Match | None) -> tuple[
 def _label(chunk: Chunk) -> str:
     alone = not chunk.product and (chunk.heading.endswith("?") or len(chunk.title) > _LONGEST_TITLE)
     title = chunk.heading if alone else chunk.title
-    return title if len(title) <= _LONGEST_TITLE else f"{title[: _LONGEST_TITLE - 1].rstrip()}…"
+    return clip(title, _LONGEST_TITLE)

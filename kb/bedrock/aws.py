@@ -53,13 +53,6 @@ def aws_errors(doing: str) -> Iterator[None]:
         raise KnowledgeError(f"Could not {doing}: {' '.join(str(error).split())}") from error
 
 
-def error_code(error: Exception) -> str:
-    """What went wrong, without the message, which may quote a customer's question."""
-    if isinstance(error, ClientError):
-        return str(error.response["Error"]["Code"])
-    return type(error).__name__
-
-
 def paged(client: Any, operation: str, key: str, **arguments: Any) -> list[Any]:
     pages = client.get_paginator(operation).paginate(**arguments)
     return [entry for page in pages for entry in page.get(key, [])]

@@ -6,8 +6,8 @@ from typing import Any
 
 from botocore.exceptions import ClientError
 
-from kb.bedrock.aws import aws_client, checked_id, error_code, paged
-from kb.errors import KnowledgeError
+from kb.bedrock.aws import aws_client, checked_id, paged
+from kb.errors import KnowledgeError, error_code
 
 DATA_SOURCE_NAME = "provisioned-by-deskhand"
 POLL_SECONDS = 3.0

@@ -10,9 +10,10 @@ from botocore.exceptions import ClientError
 from langchain_aws.retrievers import AmazonKnowledgeBasesRetriever
 from langchain_core.documents import Document
 
-from kb.bedrock.aws import aws_client, aws_errors, checked_id, error_code
+from kb.bedrock.aws import aws_client, aws_errors, checked_id
 from kb.bedrock.bucket import SOURCE, TITLE, VERSION
 from kb.breaker import Breaker
+from kb.errors import error_code
 from kb.findings import Passage
 
 LONGEST_QUERY = 1000  # The service's quota. Its API model allows more.

@@ -8,9 +8,9 @@ from typing import Any
 
 from botocore.exceptions import ClientError
 
-from kb.bedrock.aws import aws_client, aws_errors, error_code, paged
+from kb.bedrock.aws import aws_client, aws_errors, paged
 from kb.bedrock.bucket import SIDECAR, Bucket, slug, uploaded_documents
-from kb.errors import KnowledgeError
+from kb.errors import KnowledgeError, error_code
 
 POLL_SECONDS = 5.0
 CREATION_MINUTES = 30

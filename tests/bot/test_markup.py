@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from slack_sdk.models.blocks import Block
 
 from bot.slack import blocks
-from bot.slack.blocks import as_typed, escape, to_mrkdwn, without_italics, without_pings
+from bot.slack.blocks import escape, to_mrkdwn, without_italics, without_markup, without_pings
 
 HOSTILE = st.lists(
     st.sampled_from(["<", ">", "!channel", "@", "U1", "|", "&", "[", "](", ")", "https://a.b", " "])
@@ -23,7 +23,7 @@ HOSTILE = st.lists(
     ],
 )
 def test_slacks_markup_is_undone(wire, typed):
-    assert as_typed(wire) == typed
+    assert without_markup(wire) == typed
 
 
 @pytest.mark.parametrize(
@@ -42,7 +42,7 @@ def test_only_pairs_of_underscores_are_dropped(marked, meant):
 
 @given(st.text().map(str.strip))
 def test_escaped_text_reads_back_as_it_was(text):
-    assert as_typed(escape(text)) == text
+    assert without_markup(escape(text)) == text
 
 
 def test_nobody_is_pinged_and_addresses_and_links_survive():

@@ -4,7 +4,7 @@ import asyncio
 
 import pytest
 
-from agent.prompting.prompt import TURNS_KEPT
+from agent.prompting.history import TURNS_KEPT
 from agent.routing import router
 from bot.errors import SetupError
 from bot.standin.faults import Fault as SlackFault

@@ -7,7 +7,7 @@ import pytest
 from redis import exceptions
 
 from agent.checkpoints import pool
-from agent.checkpoints.base import record_key
+from agent.checkpoints.base import format_key
 from bot.errors import SetupError
 from bot.storage.connection import check_redis, connect, redis_cautions
 from bot.storage.format import FORMAT_VERSION, claim_format
@@ -125,7 +125,7 @@ def test_compose_names_an_exact_redis():
 async def test_the_first_start_records_the_format_and_saver(redis, namespace):
     for saver in (None, "plain", "plain", None):
         await claim_format(redis, namespace, saver)
-    assert await redis.hgetall(record_key(namespace)) == {
+    assert await redis.hgetall(format_key(namespace)) == {
         "version": str(FORMAT_VERSION),
         "saver": "plain",
     }
@@ -133,7 +133,7 @@ async def test_the_first_start_records_the_format_and_saver(redis, namespace):
 
 async def test_a_newer_format_is_refused_and_left_as_it_is(redis, namespace):
     newer = {"version": str(FORMAT_VERSION + 1)}
-    await redis.hset(record_key(namespace), mapping=newer)
+    await redis.hset(format_key(namespace), mapping=newer)
     with pytest.raises(SetupError, match="Upgrade Deskhand"):
         await claim_format(redis, namespace, "plain")
-    assert await redis.hgetall(record_key(namespace)) == newer
+    assert await redis.hgetall(format_key(namespace)) == newer

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from agent.check.reading import clean
+from agent.check.draft import clean
 from kb.findings import Passage
 
 PRICE = "The Copper Pour Kettle costs $40."
