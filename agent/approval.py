@@ -34,7 +34,7 @@ class ApprovalState(TypedDict):
 
 
 @dataclass(frozen=True)
-class _Context:
+class _ApprovalContext:
     ledger: Ledger
     requests: RequestService
     wording: Wording
@@ -54,8 +54,8 @@ class _Context:
         await self.ledger.mark_told(request.id, len(request.steps))
 
 
-def approval_graph() -> StateGraph[ApprovalState, _Context, ApprovalState, ApprovalState]:
-    graph = StateGraph(ApprovalState, context_schema=_Context)
+def approval_graph() -> StateGraph[ApprovalState, _ApprovalContext, ApprovalState, ApprovalState]:
+    graph = StateGraph(ApprovalState, context_schema=_ApprovalContext)
     graph.add_node("ask_managers", _ask_managers, destinations=("wait_for_click", "pay"))
     graph.add_node("wait_for_click", _wait_for_click)
     graph.add_node("pay", _pay)
@@ -80,12 +80,12 @@ class ApprovalGraph:
             self._graph,
             f"refund-{request_id}",
             ApprovalState(refund=request_id),
-            _Context(*self._parts, notifier),
+            _ApprovalContext(*self._parts, notifier),
             resume=request_id,
         )
 
 
-async def _ask_managers(state: ApprovalState, runtime: Runtime[_Context]) -> Command[str]:
+async def _ask_managers(state: ApprovalState, runtime: Runtime[_ApprovalContext]) -> Command[str]:
     request = await runtime.context.read(state)
     if request.status != "pending":
         return Command(goto="pay")
@@ -99,7 +99,7 @@ async def _wait_for_click(state: ApprovalState) -> None:
         raise ValueError("resumed for another refund")
 
 
-async def _pay(state: ApprovalState, runtime: Runtime[_Context]) -> None:
+async def _pay(state: ApprovalState, runtime: Runtime[_ApprovalContext]) -> None:
     context = runtime.context
     request = await context.read(state)
     if request.waiting_for in ("payout", "service"):
@@ -108,7 +108,7 @@ async def _pay(state: ApprovalState, runtime: Runtime[_Context]) -> None:
         await context.requests.settle(request.id)
 
 
-async def _tell_everyone(state: ApprovalState, runtime: Runtime[_Context]) -> Command[str]:
+async def _tell_everyone(state: ApprovalState, runtime: Runtime[_ApprovalContext]) -> Command[str]:
     request = await runtime.context.read(state)
     if request.told < len(request.steps):
         await runtime.context.tell(request)

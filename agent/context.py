@@ -10,7 +10,7 @@ from agent.check.screen import Checker
 from agent.models.meter import Meter
 from agent.models.model import Models
 from agent.prompting.prompt import Guidance
-from agent.routing.escalation import LEAD_IF_COVERED, Escalation, Suspicion
+from agent.routing.escalation import MARGIN_IF_COVERED, Escalation, Suspicion
 from agent.routing.router import Router
 from agent.shop_tools.toolbox import Toolbox
 from agent.state import Delivered, Photo
@@ -51,19 +51,19 @@ class Services:
         read = partial(self.escalation.suspicions, text, self.guidance.text)
         # A long message is embedded a sentence at a time. A short one is not worth a thread.
         for each in read() if len(text) <= _SHORT_MESSAGE else await asyncio.to_thread(read):
-            lead = await self._lead(each, text)
-            is_plain = each.reason != "guidance" or lead >= LEAD_IF_COVERED
-            if lead >= 0 and (is_plain or not await self._is_covered(text)):
+            margin = await self._margin(each, text)
+            is_plain = each.reason != "guidance" or margin >= MARGIN_IF_COVERED
+            if margin >= 0 and (is_plain or not await self._is_covered(text)):
                 return each.reason
         return "problem" if self.escalation.impression(text).is_problem else ""
 
-    async def _lead(self, suspicion: Suspicion, text: str) -> float:
+    async def _margin(self, suspicion: Suspicion, text: str) -> float:
         reranker = self.knowledge.reranker
         # Its weights are fitted to English, and turn down a plain "¿Venden al por mayor?".
         if reranker and suspicion.is_in_doubt and detect_language(text, self.language) == "en":
             reading = await reranker.ask(suspicion.prompt)
-            return suspicion.lead if reading is None else suspicion.lead_after(reading)
-        return suspicion.lead
+            return suspicion.margin if reading is None else suspicion.margin_after(reading)
+        return suspicion.margin
 
     async def _is_covered(self, text: str) -> bool:
         """Whether the shop has a tool or a document for it."""

@@ -44,7 +44,7 @@ class Button(TypedDict):
     value: str
 
 
-class ToolWish(TypedDict):
+class PendingToolCall(TypedDict):
     """A call of one of the shop's own tools that waits for proof, or for the customer's yes."""
 
     id: str  # the request's, once it is sent
@@ -74,7 +74,7 @@ class Customer(TypedDict):
     warned: list[str]  # the recall notices that they have been given about their orders
     last_reply: str  # a digest of the returns agent's, if it gave the last one
     seen_at: int
-    tool_wish: ToolWish | None
+    tool_wish: PendingToolCall | None
 
 
 class Utterance(TypedDict):

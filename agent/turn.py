@@ -126,7 +126,7 @@ class Turn:
         said = [*own_words(self.state["messages"], self.user), self.message.text]
         return digits_key(order) in number_key(" ".join(said))
 
-    def confide(self, text: str, neutral: str = "in_private") -> None:
+    def say_privately(self, text: str, neutral: str = "in_private") -> None:
         """Say something about an order, which in a channel only its owner may see."""
         self.paragraphs.append(Paragraph(text, neutral=neutral, routine=True))
 

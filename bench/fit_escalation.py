@@ -30,7 +30,7 @@ VERDICT = 5
 
 
 def trade_pairs(embedder):
-    """Each trade's messages and subjects, with their signs when that trade is no example."""
+    """Each trade's messages and subjects, with their features when that trade is no example."""
     trades, ordinary = read_trades(), read_examples(EXAMPLES / "concerns")["ordinary"]
     for fold in range(FOLDS):
         unseen = list(trades)[fold::FOLDS]
@@ -41,9 +41,9 @@ def trade_pairs(embedder):
             own = {subjects_in(n)[0]: said for n, said in trades[name].items() if n != EVERYDAY}
             for subject, messages in own.items():
                 for text in messages:
-                    yield text, [subject], subjects.signs(text, [subject]), True
+                    yield text, [subject], subjects.features(text, [subject]), True
             for text in trades[name][EVERYDAY] + random.Random(name).sample(ordinary, 8):
-                yield text, list(own), subjects.signs(text, list(own)), False
+                yield text, list(own), subjects.features(text, list(own)), False
 
 
 def common_prompts(embedder):
@@ -61,8 +61,8 @@ def common_prompts(embedder):
             yield IS_ABOUT.prompt(text, chance.choice(names[nearest][:3])), False
 
 
-def logistic(signs, truths, shrinkage, digits):
-    cases = [([row], [truth], 1) for row, truth in zip(signs, truths, strict=True)]
+def logistic(features, truths, shrinkage, digits):
+    cases = [([row], [truth], 1) for row, truth in zip(features, truths, strict=True)]
     return fit(cases, shrinkage, digits)
 
 
@@ -72,8 +72,8 @@ def write_weights(question, reader, cases):
     mean, spread = readings.mean(axis=0), readings.std(axis=0)
     spread[0] /= VERDICT
     # A large constant, so that its weight is hardly shrunk.
-    signs = np.column_stack([(readings - mean) / spread, np.full(len(prompts), 100)])
-    *weights, constant = logistic(signs, truths, SHRINKAGE, digits=8)
+    features = np.column_stack([(readings - mean) / spread, np.full(len(prompts), 100)])
+    *weights, constant = logistic(features, truths, SHRINKAGE, digits=8)
     weights /= spread
     np.savetxt(question.weights_file, [*weights, 100 * constant - mean @ weights], "%.4f")
     print(f"Wrote {question.weights_file}, from {len(prompts)} prompts")
@@ -82,15 +82,15 @@ def write_weights(question, reader, cases):
 def main():
     embedder, reader = Embedder.load(), AnswerReader()
     pairs = list(trade_pairs(embedder))
-    cases = [(row, is_about) for *_, signs, is_about in pairs for row in signs]
+    cases = [(row, is_about) for *_, features, is_about in pairs for row in features]
     weights = logistic(*zip(*cases, strict=True), shrinkage=1e-5, digits=1)
     print("For agent/routing/subjects.py:", weights)
     concerns = read_examples(EXAMPLES / "concerns").items()
     alarms = [(IS_ALARMING.prompt(t), label in ALARM_FROM) for label, ts in concerns for t in ts]
     write_weights(IS_ALARMING, reader, alarms)
     nearest = [
-        (IS_ABOUT.prompt(text, subjects[np.argmax(np.dot(signs, weights))].clause), is_about)
-        for text, subjects, signs, is_about in pairs
+        (IS_ABOUT.prompt(text, subjects[np.argmax(np.dot(features, weights))].clause), is_about)
+        for text, subjects, features, is_about in pairs
     ]
     write_weights(IS_ABOUT, reader, [*nearest, *common_prompts(embedder)])
 

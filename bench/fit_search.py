@@ -13,12 +13,12 @@ import numpy as np
 from bench import answers
 from bench.faq import share_of
 from bench.faq_shops import HELD_OUT, shops
-from kb.answers import faqs, second_look, sections
+from kb.answers import faqs, reranking, sections
 from kb.answers.product_facts import from_catalogue
 from kb.answers.question import read_question
 from kb.search import index
-from kb.search.index import Signs
-from kb.search.taught import FaqSigns
+from kb.search.index import Features
+from kb.search.taught import FaqFeatures
 
 SHRINKAGE, SECOND_SHRINKAGE = 0.00005, 0.0002
 SMALL_TALK = 0.5
@@ -31,24 +31,24 @@ UNMEASURED = "for-fitting.txt"
 def fit(cases, shrinkage=SHRINKAGE, digits=1):
     """Logistic regression over each case's candidates and "none of them".
 
-    A case is its candidates' signs, which of them are right, and its weight.
+    A case is its candidates' features, which of them are right, and its weight.
     """
-    signs = np.concatenate([case[0] for case in cases])
+    features = np.concatenate([case[0] for case in cases])
     right = np.concatenate([case[1] for case in cases])
     sizes = [len(case[1]) for case in cases]
     starts, owner = np.cumsum([0, *sizes[:-1]]), np.repeat(range(len(cases)), sizes)
     shares = np.array([case[2] for case in cases]) / sum(case[2] for case in cases)
-    weights = np.zeros(signs.shape[1])
+    weights = np.zeros(features.shape[1])
     for _ in range(60):
-        odds = np.exp(signs @ weights)
+        odds = np.exp(features @ weights)
         chances = odds / (np.add.reduceat(odds, starts) + 1)[owner]
         wanted = odds * right / (np.add.reduceat(odds * right, starts) + 1e-12)[owner]
-        means = np.add.reduceat(chances[:, None] * signs, starts)
-        slope = signs.T @ ((wanted - chances) * shares[owner]) - shrinkage * weights
-        curve = (signs.T * chances * shares[owner]) @ signs - (means.T * shares) @ means
+        means = np.add.reduceat(chances[:, None] * features, starts)
+        slope = features.T @ ((wanted - chances) * shares[owner]) - shrinkage * weights
+        curve = (features.T * chances * shares[owner]) @ features - (means.T * shares) @ means
         step = np.linalg.solve(curve + shrinkage * np.eye(len(weights)), slope)
-        weights += step / max(1, np.abs(signs @ step).max() / 3)
-        if np.abs(signs @ step).max() < 1e-3:
+        weights += step / max(1, np.abs(features @ step).max() / 3)
+        if np.abs(features @ step).max() < 1e-3:
             break
     return weights.round(digits).tolist()
 
@@ -79,17 +79,17 @@ def holding(hits, facts):
 def first_cases(library, cases):
     for question, facts, weight in cases:
         hits = sections.search(library._snapshot, question)
-        yield [hit.signs for hit in hits], holding(hits, facts), weight
+        yield [hit.features for hit in hits], holding(hits, facts), weight
 
 
 def second_cases(library, cases, judge):
     snapshot = library._snapshot
     for question, facts, _ in cases:
         hits = sections.without_copies(snapshot, sections.search(snapshot, question))
-        likely = second_look.in_doubt(snapshot, question, hits)
-        if doubted := second_look.excerpts_of(question, likely)[:FITTED_EXCERPTS]:
-            signs = [second_look.signs_of(question, each, judge) for each in doubted]
-            yield signs, [answers.has_one(each.text, facts) for each in doubted], 1
+        likely = reranking.in_doubt(snapshot, question, hits)
+        if doubted := reranking.excerpts_of(question, likely)[:FITTED_EXCERPTS]:
+            features = [reranking.features_of(question, each, judge) for each in doubted]
+            yield features, [answers.has_one(each.text, facts) for each in doubted], 1
 
 
 def pooled(cases, but):
@@ -97,7 +97,7 @@ def pooled(cases, but):
 
 
 def first_weights(cases, but=None):
-    return Signs(*fit(pooled(cases, but)))
+    return Features(*fit(pooled(cases, but)))
 
 
 def second_weights(cases, but=None):
@@ -118,8 +118,8 @@ async def section_weights(data, load):
     first, second = await both_looks(await section_cases(data, load))
     yield f"WEIGHTS = {first_weights(first)}"
     if second:
-        np.savetxt(second_look.WEIGHTS_FILE, second_weights(second), "%.4f")
-        yield f"Wrote {second_look.WEIGHTS_FILE}"
+        np.savetxt(reranking.WEIGHTS_FILE, second_weights(second), "%.4f")
+        yield f"Wrote {reranking.WEIGHTS_FILE}"
 
 
 async def left_out(data, load):
@@ -130,7 +130,7 @@ async def left_out(data, load):
     for shop, (library, _) in found.items():
         with (
             patch.object(index, "WEIGHTS", first_weights(first, but=shop)),
-            patch.object(second_look, "WEIGHTS", second and second_weights(second, but=shop)),
+            patch.object(reranking, "WEIGHTS", second and second_weights(second, but=shop)),
         ):
             for sure, own in results.items():
                 with patch.object(sections, "SURE_IF_READ", sure):
@@ -155,13 +155,13 @@ async def faq_weights(data, load):
             right = found.faq.document.path == answers.file_of(row["label"])
             # A message matched to the wrong FAQ is lost whether it is answered or not.
             if not found.verbatim and (right or not inside):
-                groups[name, inside].append((found.signs, right, share_of(inside, library)))
+                groups[name, inside].append((found.features, right, share_of(inside, library)))
     cases = [
-        ([signs], [right], share / len(group) * (REAL if name.endswith("_train") else 1))
+        ([features], [right], share / len(group) * (REAL if name.endswith("_train") else 1))
         for (name, _), group in groups.items()
-        for signs, right, share in group
+        for features, right, share in group
     ]
-    yield f"WEIGHTS = {FaqSigns(*fit(cases))}"
+    yield f"WEIGHTS = {FaqFeatures(*fit(cases))}"
 
 
 WORK = {"sections": section_weights, "faqs": faq_weights, "left-out": left_out}

@@ -1,4 +1,4 @@
-"""Signs that a file was not read as its author meant it."""
+"""Features that a file was not read as its author meant it."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence

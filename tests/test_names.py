@@ -13,6 +13,6 @@ def test_each_class_name_is_used_once():
         for path in (ROOT / package).rglob("*.py"):
             for node in ast.walk(ast.parse(path.read_text("utf-8"))):
                 if isinstance(node, ast.ClassDef):
-                    files[node.name].append(str(path.relative_to(ROOT)))
+                    files[node.name.lstrip("_")].append(str(path.relative_to(ROOT)))
     assert "Ledger" in files
     assert {name: paths for name, paths in files.items() if len(paths) > 1} == {}

@@ -134,7 +134,9 @@ class Model:
             raise ModelUnavailable("over_budget")
         if not self.breaker.allows():
             raise ModelUnavailable("resting")
-        call = _Call(self, list(messages), task, meter, on_sentence, self.start_clock(within))
+        call = _CallInProgress(
+            self, list(messages), task, meter, on_sentence, self.start_clock(within)
+        )
         tools = tools if self.takes_tools else ()
         result = await call.attempt(tools)
         if isinstance(result, Exception) and tools and providers.refuses_tools(result):
@@ -172,7 +174,7 @@ class Model:
 
 
 @dataclass
-class _Call:
+class _CallInProgress:
     model: Model
     messages: list[BaseMessage]
     task: Task

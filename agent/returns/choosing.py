@@ -90,7 +90,7 @@ async def ask_for_items(turn: Turn, flow: Flow) -> None:
     other = "" if flow["kind"] == "return" else "_other"
     lines = await turn.services.requests.returnable(turn.user, flow["order"])
     if line := next((line for line in lines if chosen.get(line.id) == 0), None):
-        turn.confide(voice(f"ask_quantity{other}", item=line.name, quantity=line.quantity))
+        turn.say_privately(voice(f"ask_quantity{other}", item=line.name, quantity=line.quantity))
         for count in (*range(1, min(line.quantity, _MOST_QUANTITIES)), line.quantity):
             flow_button(turn, flow, str(count), "quantity", str(count))
         return
@@ -105,19 +105,19 @@ async def ask_for_items(turn: Turn, flow: Flow) -> None:
     ]
     free = [at for at, line in enumerate(lines) if line.id not in chosen][:_MOST_ITEMS]
     listed = offer_choices(turn, flow, "item", rows, {at: lines[at].id for at in free})
-    turn.confide("\n".join([question, *listed]))
+    turn.say_privately("\n".join([question, *listed]))
     if len(lines) > 1:
         flow_button(turn, flow, voice("button_everything"), "item")
     _offer_the_others(turn, flow, _named(turn, flow["said"], lines, order), lines)
     if swapped_in := await turn.services.requests.swapped_in(turn.user, order.number):
-        turn.confide(voice("swapped_in", items=", ".join(swapped_in)))
+        turn.say_privately(voice("swapped_in", items=", ".join(swapped_in)))
         turn.offer_person("unable")
 
 
 def _say_what_was_picked(turn: Turn, flow: Flow, named: list[Line], lines: list[Line]) -> None:
     """Only a model can tell an item that is asked for from one that is named to be kept."""
     if len(lines) > 1:
-        turn.confide(turn.voice("picked", items=", ".join(line.name for line in named)))
+        turn.say_privately(turn.voice("picked", items=", ".join(line.name for line in named)))
         _offer_the_others(turn, flow, named, lines)
 
 

@@ -36,7 +36,7 @@ async def ask_by_mail(turn: Turn, flow: Flow) -> bool:
     elif turn.reading.located.unknown or await access.recent(turn.user):
         return False
     elif typed or turn.message.code:
-        turn.confide(turn.voice("no_orders_at_address"))
+        turn.say_privately(turn.voice("no_orders_at_address"))
         turn.offer_person("order_not_found")
     else:
         _ask(turn, "ask_order_or_address")

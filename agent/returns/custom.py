@@ -13,7 +13,7 @@ from agent.returns.identify import own_order
 from agent.returns.news import describe_request
 from agent.returns.statements import describe_call, quoted
 from agent.shop_tools.tool import ShopTool
-from agent.state import Button, ToolWish
+from agent.state import Button, PendingToolCall
 from agent.turn import Turn
 from kb.findings import Findings, Passage
 from tools.customer import ProvedCustomer
@@ -45,7 +45,7 @@ async def press(turn: Turn, button: Button) -> None:
         turn.say("stale_button")
 
 
-def open_wish(turn: Turn) -> ToolWish | None:
+def open_wish(turn: Turn) -> PendingToolCall | None:
     wish = turn.customer["tool_wish"]
     is_fresh = wish and turn.caller.now - wish["at"] < _WISH_SECONDS
     return wish if wish and is_fresh and _named(turn, wish["tool"]) else None
@@ -93,7 +93,7 @@ async def _take(turn: Turn, tool: ShopTool, given: str) -> str:
     arguments = json.loads(given) if given else None if tool.fields else {}
     customer = await turn.services.access.customer(turn.user)
     seed = hashlib.sha256(f"{turn.user} {turn.message.id} {tool.name}".encode()).hexdigest()
-    wish = ToolWish(
+    wish = PendingToolCall(
         id=f"R-{seed[:10].upper()}",
         tool=tool.name,
         arguments=given,
@@ -149,7 +149,7 @@ async def _read(
         turn.offer_person("unable")
         return ""
     text = result.text or turn.voice("tool_no_result")
-    turn.confide(f"**{tool.title}**\n{quoted(text)}")
+    turn.say_privately(f"**{tool.title}**\n{quoted(text)}")
     if _is_data(text):
         turn.tool_data.append(turn.paragraphs[-1])
     return text
@@ -160,12 +160,12 @@ def _is_data(result: str) -> bool:
     return result.startswith(("{", "["))
 
 
-def _show_summary(turn: Turn, tool: ShopTool, wish: ToolWish) -> None:
+def _show_summary(turn: Turn, tool: ShopTool, wish: PendingToolCall) -> None:
     voice, call = turn.voice, _call(tool, wish)
     wish["shown"] = hashlib.sha256(f"{wish['id']} {call}".encode()).hexdigest()[:16]
     turn.customer["tool_wish"], turn.asking = wish, "tool_confirm"
-    turn.confide(f"{voice('quote_custom')}\n{describe_call(call)}")
-    turn.confide(voice("ask_confirm"), "tool_confirm_in_private")
+    turn.say_privately(f"{voice('quote_custom')}\n{describe_call(call)}")
+    turn.say_privately(voice("ask_confirm"), "tool_confirm_in_private")
     turn.button(voice("button_tool_confirm", tool=tool.title), "tool_confirm", wish["shown"])
     if tool.fields:
         value = with_answers(tool.name, call.arguments)
@@ -173,7 +173,7 @@ def _show_summary(turn: Turn, tool: ShopTool, wish: ToolWish) -> None:
     turn.button(voice("button_back_out"), "tool_drop")
 
 
-async def _send(turn: Turn, wish: ToolWish) -> None:
+async def _send(turn: Turn, wish: PendingToolCall) -> None:
     """Only the summary's button or a bare yes leads here, never a model."""
     tool, customer = _named(turn, wish["tool"]), await turn.services.access.customer(turn.user)
     if tool is None or customer is None:
@@ -188,12 +188,12 @@ async def _send(turn: Turn, wish: ToolWish) -> None:
         turn.changed(request.id)
         turn.say("tool_requested")
     else:
-        turn.confide(describe_request(turn.voice, request))
+        turn.say_privately(describe_request(turn.voice, request))
     if request.waiting_for == "manager":
         requests.withdraw_button(turn, request)
 
 
-def _call(tool: ShopTool, wish: ToolWish) -> Call:
+def _call(tool: ShopTool, wish: PendingToolCall) -> Call:
     return Call(tool=tool.name, title=tool.title, arguments=json.loads(wish["arguments"]))
 
 

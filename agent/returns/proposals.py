@@ -50,7 +50,7 @@ async def quote(turn: Turn, flow: Flow) -> Quote | Refusal:
 async def refuse(turn: Turn, flow: Flow, refusal: Refusal) -> FlowStep:
     """Say why not, with what they can do instead. The flow stays open if an exception may apply."""
     turn.used_tool(f"check_policy: {refusal.reason}", flow["order"])
-    turn.confide(await why_not(turn, refusal))
+    turn.say_privately(await why_not(turn, refusal))
     if refusal.reason == "weak_proof":
         turn.hand_off("address_change" if flow["kind"] == "change_address" else "unable")
         return ""
@@ -87,7 +87,7 @@ async def why_not(turn: Turn, refusal: Refusal) -> str:
 
 async def show_sum(turn: Turn, flow: Flow) -> None:
     if isinstance(found := await quote(turn, flow), Quote):
-        turn.confide(describe_sum(turn.voice, found))
+        turn.say_privately(describe_sum(turn.voice, found))
 
 
 async def show_summaries(turn: Turn) -> None:
@@ -101,10 +101,10 @@ async def show_summaries(turn: Turn) -> None:
             words = "\n".join(dict.fromkeys([claim, flow["reason"][:_REASON_SHOWN]]))
             reason = f"\n\n{voice('quote_reason')}\n{quoted(words)}" if words.strip() else ""
             if flow["claim"] and not flow["shown"]:
-                turn.confide(voice("sorry_for_fault"))
-            turn.confide(describe_quote(voice, found) + reason)
+                turn.say_privately(voice("sorry_for_fault"))
+            turn.say_privately(describe_quote(voice, found) + reason)
             if sending_back := await _on_sending_back(turn, found):
-                turn.confide(sending_back)
+                turn.say_privately(sending_back)
             turn.sources += filter(None, [found.rule.source if found.rule.passage else ""])
             flow["shown"], flow["shown_at"] = _digest(found), turn.caller.now
             shown.append(flow)
@@ -112,11 +112,11 @@ async def show_summaries(turn: Turn) -> None:
     if before == [flow["shown"] for flow in turn.customer["flows"]]:
         turn.asking = "confirm_again"
     if together := describe_together(voice, quotes):
-        turn.confide(together)
+        turn.say_privately(together)
     if any(flow["claim"] not in (None, "lost") and not flow["photos"] for flow in shown):
-        turn.confide(voice("ask_photo"))
+        turn.say_privately(voice("ask_photo"))
     several = len(shown) > 1
-    turn.confide(voice("ask_confirm_all" if several else "ask_confirm"), "confirm_in_private")
+    turn.say_privately(voice("ask_confirm_all" if several else "ask_confirm"), "confirm_in_private")
     label = voice("button_confirm_all" if several else "button_confirm")
     turn.button(label, "confirm", " ".join(f"{flow['id']}|{flow['shown']}" for flow in shown))
     if len(shown) == 1:

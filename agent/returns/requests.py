@@ -14,11 +14,11 @@ async def report(turn: Turn, orders: tuple[str, ...] = ()) -> bool:
     unfinished = [request for request in mine if request.waiting_for]
     for request in (unfinished or mine[:1])[:_MOST_SHOWN]:
         turn.intent = "refund"
-        turn.confide(describe_request(turn.voice, request))
+        turn.say_privately(describe_request(turn.voice, request))
         if request.can_be_withdrawn:
             withdraw_button(turn, request)
     if any(button["action"] == "withdraw" for button in turn.buttons):
-        turn.confide(turn.voice("which_request"))
+        turn.say_privately(turn.voice("which_request"))
     return bool(mine)
 
 
@@ -59,7 +59,7 @@ async def withdraw(turn: Turn, request_id: str) -> None:
         else:
             turn.say("refund_withdrawn", order=request.order)
     else:
-        turn.confide(describe_request(turn.voice, request))
+        turn.say_privately(describe_request(turn.voice, request))
 
 
 def withdraw_button(turn: Turn, entry: Request) -> None:

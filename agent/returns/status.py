@@ -11,7 +11,7 @@ from tools.orders.model import Order, local_day
 
 async def show_status(turn: Turn, flow: Flow, order: Order) -> None:
     requests = await turn.services.requests.of_user(turn.user)
-    turn.confide(describe_order(turn.voice, order, requests))
+    turn.say_privately(describe_order(turn.voice, order, requests))
     if age := describe_age(turn.voice, order.as_of):
         turn.paragraphs.append(Paragraph(age, neutral="in_private", routine=True, is_footnote=True))
     days = (turn.library.today - local_day(order.placed_at, turn.voice.timezone)).days
@@ -31,11 +31,11 @@ async def show_status(turn: Turn, flow: Flow, order: Order) -> None:
 
 def _offer_help(turn: Turn, order: Order) -> None:
     if order.fulfilment == "unshipped":
-        turn.confide(turn.voice("late_unshipped"))
+        turn.say_privately(turn.voice("late_unshipped"))
         start_button(turn, "cancel", order.number)
     elif is_on(turn, "replacement") and not ACTIONS["replacement"].obstacle(order):
-        turn.confide(turn.voice("late_claim"))
+        turn.say_privately(turn.voice("late_claim"))
         turn.button(turn.voice("button_claim"), "start", f"replacement|{order.number}|lost")
     else:
-        turn.confide(turn.voice("late_person"))
+        turn.say_privately(turn.voice("late_person"))
     turn.offer_person("late")

@@ -70,7 +70,7 @@ async def _ask(turn: Turn, flow: Flow, proof: ProofResult) -> None:
     others = [other for other in others if other["order"] not in ("", flow["order"])]
     later = dict.fromkeys(other["order"] for other in others if other["kind"] in ACTIONS)
     if step not in ("order", "proof", "confirm") and later:
-        turn.confide(turn.voice("then_the_rest", orders=", ".join(later)))
+        turn.say_privately(turn.voice("then_the_rest", orders=", ".join(later)))
     flow_button(turn, flow, turn.voice("button_back_out"), "back_out")
 
 
@@ -141,7 +141,7 @@ async def _ask_which_order(turn: Turn, flow: Flow, *, again: bool) -> None:
         turn.got_nowhere("order_not_found", ask=False)
     if orders := (await own_orders(turn))[:_MOST_ORDERS]:
         listed = [voice("pick_order"), *(list_order(voice, order) for order in orders)]
-        turn.confide("\n".join(listed), neutral="pick_order_in_private")
+        turn.say_privately("\n".join(listed), neutral="pick_order_in_private")
         for order in orders:
             flow_button(turn, flow, order.number, "order", order.number)
     elif not unknown:

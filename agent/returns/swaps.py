@@ -44,7 +44,9 @@ async def ask_for_new_item(turn: Turn, flow: Flow) -> None:
     choices = nearest or on_offer([*others, *own])
     wanted = listed[:1] or others or [choice for choice in own if _options_named(choice, said)]
     if wanted and all(choice != same and choice.in_stock is False for choice in wanted):
-        turn.confide(voice("out_of_stock", items=", ".join(c.name for c in wanted[:_MOST_BUTTONS])))
+        turn.say_privately(
+            voice("out_of_stock", items=", ".join(c.name for c in wanted[:_MOST_BUTTONS]))
+        )
     if len(choices) > _MOST_BUTTONS:
         choices.sort(key=lambda choice: (choice in own, -_options_named(choice, said)))
     shown, is_one_product = choices[:_MOST_BUTTONS], len({c.product for c in choices}) == 1
@@ -60,7 +62,7 @@ async def ask_for_new_item(turn: Turn, flow: Flow) -> None:
     lines = [voice(key, item=item.label), *offer_choices(turn, flow, "new_item", rows, values)]
     if len(choices) > len(shown):
         lines.append(voice("more_options", count=len(choices) - len(shown)))
-    turn.confide("\n".join(lines))
+    turn.say_privately("\n".join(lines))
     turn.offer_person("exchange")
 
 

@@ -70,7 +70,7 @@ async def cannot_do(wish: str, turn: CurrentTurn) -> str:
     name it, copied from their last message."""
     if not wish.strip() or wish.casefold() not in turn.words_in_full.casefold():
         raise ToolException("Their last message does not have those words.")
-    turn.confide(f"{turn.voice('cannot_arrange')}\n{quoted(wish[:_LONGEST_WISH])}")
+    turn.say_privately(f"{turn.voice('cannot_arrange')}\n{quoted(wish[:_LONGEST_WISH])}")
     turn.answered = False
     turn.offer_person("unable")
     return "Told."

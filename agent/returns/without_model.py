@@ -18,8 +18,8 @@ from agent.returns.flows import (
     waiting_flow,
 )
 from agent.returns.identify import ProofResult, own_orders
+from agent.returns.intents import open_flows, take_claim
 from agent.returns.steps import advance
-from agent.returns.wishes import open_flows, take_claim
 from agent.routing.buttons import is_bare
 from agent.state import Flow
 from agent.turn import Turn

@@ -32,7 +32,10 @@ _WORDS_READ_WHOLE = 40
 
 
 class RerankerQuestion:
-    """The reranker's state on reading it tells much more than its yes or no."""
+    """A yes-or-no question about a message, for the reranker.
+
+    Fitted weights turn the model's hidden state into log-odds, which beats its own yes or no.
+    """
 
     def __init__(self, wording: str, weights: str, *, trust: float, doubt: float) -> None:
         """Another wording needs new weights, from `python -m bench.fit_escalation`."""
@@ -44,7 +47,7 @@ class RerankerQuestion:
     def prompt(self, text: str, subject: str = "") -> str:
         return f'A customer wrote to a shop: "{text}"\n\n{self._wording.format(subject)} yes or no'
 
-    def say(self, reading: Vectors) -> float:
+    def log_odds(self, reading: Vectors) -> float:
         return self._trust * float(np.append(reading, 1) @ self._weights)
 
 
@@ -58,24 +61,24 @@ IS_ABOUT = RerankerQuestion(
     "Is this message about {}?", "subject_weights.txt", trust=1.0, doubt=3.0
 )
 
-LEAD_IF_COVERED = 2.5
+MARGIN_IF_COVERED = 2.5
 """A message that the shop's documents or tools cover must be more plainly about a subject."""
 
 
 class Suspicion(NamedTuple):
     reason: str
-    lead: float  # roughly in log-odds; it holds from 0
+    margin: float  # roughly in log-odds; it holds from 0
     question: RerankerQuestion
     prompt: str
 
     @property
     def is_in_doubt(self) -> bool:
-        return abs(self.lead) < self.question.doubt
+        return abs(self.margin) < self.question.doubt
 
-    def lead_after(self, reading: Vectors) -> float:
+    def margin_after(self, reading: Vectors) -> float:
         """A report of harm that holds is never talked down."""
-        lead = self.lead + self.question.say(reading)
-        return max(lead, self.lead) if self.reason in ("danger", "possible_harm") else lead
+        margin = self.margin + self.question.log_odds(reading)
+        return max(margin, self.margin) if self.reason in ("danger", "possible_harm") else margin
 
 
 class Impression(NamedTuple):
@@ -104,7 +107,7 @@ class Escalation:
 
     def is_beyond_doubt(self, text: str) -> bool:
         """Whether it is so plainly urgent that no model's reading may overrule it."""
-        return self.impression(text).alarm.lead >= IS_ALARMING.doubt
+        return self.impression(text).alarm.margin >= IS_ALARMING.doubt
 
     def _near(self, text: str, guidance: str) -> list[Suspicion]:
         """Those of the guidance's subjects that it may be about, likeliest first."""
@@ -117,7 +120,7 @@ class Escalation:
             best, part = max(zip(odds, parts, strict=True))
             prompt = IS_ABOUT.prompt(_to_read(parts[0], part), subject.clause)
             found.append(Suspicion("guidance", best - _SUBJECT_FROM, IS_ABOUT, prompt))
-        return sorted(found, key=lambda each: -each.lead)[:_MOST_SUBJECTS]
+        return sorted(found, key=lambda each: -each.margin)[:_MOST_SUBJECTS]
 
     def _impression(self, text: str) -> Impression:
         parts = _parts(text)
@@ -127,13 +130,13 @@ class Escalation:
         alarms = []
         for part, each, share in zip(parts, scores, shares, strict=True):
             reason = max(ALARM_FROM, key=each.__getitem__)
-            lead = share - min(max(share - shares[0], 0) / 2, _MOST_DISCOUNT) - ALARM_FROM[reason]
+            margin = share - min(max(share - shares[0], 0) / 2, _MOST_DISCOUNT) - ALARM_FROM[reason]
             if reason == "danger" and each["danger"] < _SURE_OF_HARM:
                 reason = "possible_harm"
             prompt = IS_ALARMING.prompt(part)
-            alarms.append(Suspicion(reason, _LOG_ODDS_PER_SHARE * lead, IS_ALARMING, prompt))
-        strongest = max(alarms, key=lambda alarm: alarm.lead)
-        held = [alarm.reason for alarm in alarms if alarm.lead >= 0]
+            alarms.append(Suspicion(reason, _LOG_ODDS_PER_SHARE * margin, IS_ALARMING, prompt))
+        strongest = max(alarms, key=lambda alarm: alarm.margin)
+        held = [alarm.reason for alarm in alarms if alarm.margin >= 0]
         gravest = min(held, key=URGENT.index, default=strongest.reason)
         is_problem = any(each["problem"] >= _PROBLEM_FROM for each in scores)
         return Impression(strongest._replace(reason=gravest), is_problem)

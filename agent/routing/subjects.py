@@ -17,14 +17,14 @@ from numpy.typing import NDArray
 
 from agent.routing.instructions import InstructionReader, Subject
 from agent.routing.router import EXAMPLES
-from agent.text.classifier import load_placer, read_examples
+from agent.text.classifier import load_group_classifier, read_examples
 from kb.embedding import Embedder, Vectors, unit
 from kb.search.words import terms
 
 Trades = Mapping[str, Mapping[str, list[str]]]
 EVERYDAY = "everyday"
 
-# For `Subjects.signs`, from `python -m bench.fit_escalation`.
+# For `Subjects.features`, from `python -m bench.fit_escalation`.
 _WEIGHTS = np.array([6.9, 15.8, -16.7, 2.7, -6.2])
 _OWN_WORDS, _PER_OWN_WORDS = 0.6, 30
 _ONLY_ONE = 0.25
@@ -61,7 +61,7 @@ class Subjects:
             everyday += subjects[EVERYDAY]
             known |= {f"{trade}: {n}": [n, *said] for n, said in subjects.items() if n != EVERYDAY}
         self._labels = list(known)
-        self._placer = load_placer(embedder, list(known.values()), everyday, cache_dir)
+        self._groups = load_group_classifier(embedder, list(known.values()), everyday, cache_dir)
         self._is_routed = np.array([label in intents for label in known])
         self._placed = lru_cache(maxsize=256)(self._place)
         self.handed_over = lru_cache(maxsize=2)(
@@ -81,12 +81,12 @@ class Subjects:
         vector = self._embedder.embed_query(text)
         # The weights are fitted to messages that avoid the owner's words, so those count extra.
         own_words = np.array([self._placed(each).vector @ vector for each in subjects]) - _OWN_WORDS
-        odds = np.dot(self.signs(text, subjects), _WEIGHTS) + _PER_OWN_WORDS * own_words.clip(0)
+        odds = np.dot(self.features(text, subjects), _WEIGHTS) + _PER_OWN_WORDS * own_words.clip(0)
         return list(map(float, odds))
 
-    def signs(self, text: str, subjects: Sequence[Subject]) -> list[list[float]]:
+    def features(self, text: str, subjects: Sequence[Subject]) -> list[list[float]]:
         vector = self._embedder.embed_query(text)
-        shares, nearness = self._placer.place(vector)
+        shares, nearness = self._groups.place(vector)
         # A few words are near to anything that has one of them.
         length = math.log(min(len(text.split()), _MOST_WORDS) or 1)
         return [
@@ -104,17 +104,17 @@ class Subjects:
     def _place(self, subject: Subject) -> _Placed:
         vector = self._embedder.embed_query(subject.clause)
         shares = np.max([self._shares(said) for said in (subject.clause, *subject.phrases)], axis=0)
-        is_named, groups = shares > _NAMED_FROM, self._placer.groups
+        is_named, groups = shares > _NAMED_FROM, self._groups.groups
         return _Placed(
             vector=vector,
             shares=shares,
-            typical=unit(shares**2 @ self._placer.centres + _FAINT * vector),
+            typical=unit(shares**2 @ self._groups.centres + _FAINT * vector),
             examples=np.append(is_named, False)[groups],
             rivals=np.append(self._is_routed & ~is_named, True)[groups],
         )
 
     def _shares(self, phrase: str) -> Vectors:
-        shares, _ = self._placer.place(self._embedder.embed_query(phrase))
+        shares, _ = self._groups.place(self._embedder.embed_query(phrase))
         # The bot's own work is given up only if named plainly: not for "refunds over $500".
         for label, own in self._own_work.items():
             shares[self._labels.index(label)] *= terms(phrase) <= own

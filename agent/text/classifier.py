@@ -26,7 +26,7 @@ _BUCKETS = 1 << 14
 _LONGEST_TEXT = 400
 _SHARPNESS = 2.0
 _SPELLING_WEIGHT = 0.4
-_RIDGE, _PLACERS_RIDGE = 0.1, 0.3
+_RIDGE, _GROUPS_RIDGE = 0.1, 0.3
 _BLOCK = 512
 
 
@@ -53,7 +53,7 @@ class Classifier:
 
 
 @dataclass(frozen=True)
-class Placer:
+class GroupClassifier:
     """For hundreds of groups, and by meaning alone."""
 
     groups: NDArray[np.intp]
@@ -86,9 +86,9 @@ def load_classifier(
     return Classifier(embedder, list(examples), default_label, **arrays)
 
 
-def load_placer(
+def load_group_classifier(
     embedder: Embedder, groups: list[list[str]], others: list[str], cache_dir: Path
-) -> Placer:
+) -> GroupClassifier:
     """`others` belong to no group. It blocks as `load_classifier` does."""
     owners = np.repeat(np.arange(len(groups) + 1), [*map(len, groups), len(others)])
 
@@ -96,10 +96,10 @@ def load_placer(
         vectors = embedder.embed([*chain(*groups), *others])
         targets = np.eye(len(groups) + 1, len(groups), dtype=np.float32)[owners]
         centres = unit(targets.T @ vectors)
-        by_example = _solve(_kernel(vectors), targets, _PLACERS_RIDGE)
+        by_example = _solve(_kernel(vectors), targets, _GROUPS_RIDGE)
         return {"vectors": vectors, "by_example": by_example, "centres": centres}
 
-    return Placer(owners, **_cached(f"{groups}{others}", cache_dir, fit))
+    return GroupClassifier(owners, **_cached(f"{groups}{others}", cache_dir, fit))
 
 
 def _cached(

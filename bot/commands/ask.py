@@ -17,7 +17,7 @@ _ERASE_LINE = "\r\x1b[K"
 def run(settings: Settings, words: list[str] | None, thread: str, *, jsonl: bool) -> int:
     async def rehearse() -> int:
         async with open_rehearsal(settings) as rehearsal:
-            session = _Session(rehearsal, thread)
+            session = _TerminalSession(rehearsal, thread)
             if jsonl:
                 return await answer_json_lines(session.answer)
             await session.talk([" ".join(words)] if words else typed_lines(), picking=not words)
@@ -52,7 +52,7 @@ class _Terminal(NoDisplay):
         self._streamed += text
 
 
-class _Session:
+class _TerminalSession:
     def __init__(self, rehearsal: Rehearsal, thread: str) -> None:
         desk = rehearsal.desk
         self._rehearsal, self._thread = rehearsal, thread

@@ -14,14 +14,14 @@ from bot.standin.sender import Delivery
 Files = dict[str, Base64Bytes]
 
 
-class _Action(BaseModel):
+class _PageAction(BaseModel):
     persona: Literal["jordan", "sam", "staff", "manager", "admin"]
 
     @abstractmethod
     async def perform(self, playground: Playground) -> Json: ...
 
 
-class Say(_Action):
+class Say(_PageAction):
     action: Literal["say"]
     channel: str
     text: str
@@ -46,7 +46,7 @@ class Say(_Action):
         return _answered(await playground.slack.command(user, channel, name, rest))
 
 
-class ClickButton(_Action):
+class ClickButton(_PageAction):
     """`target` is the ts of a message in `channel`, or the id of a view."""
 
     action: Literal["click"]
@@ -71,7 +71,7 @@ class ClickButton(_Action):
         raise NotPossible("That button is no longer there.")
 
 
-class Submit(_Action):
+class Submit(_PageAction):
     action: Literal["submit"]
     view: str
     answers: dict[str, str | list[str] | Files]
@@ -82,7 +82,7 @@ class Submit(_Action):
         )
 
 
-class Close(_Action):
+class Close(_PageAction):
     action: Literal["close"]
     view: str
 
@@ -91,7 +91,7 @@ class Close(_Action):
         return {}
 
 
-class OpenHome(_Action):
+class OpenHome(_PageAction):
     action: Literal["open_home"]
 
     async def perform(self, playground: Playground) -> Json:
@@ -99,7 +99,7 @@ class OpenHome(_Action):
         return {}
 
 
-class ShowEmail(_Action):
+class ShowEmail(_PageAction):
     action: Literal["show_email"]
     shown: bool
 
@@ -111,7 +111,7 @@ class ShowEmail(_Action):
         return {}
 
 
-class TakeStep(_Action):
+class TakeStep(_PageAction):
     action: Literal["take_step"]
     label: str
 

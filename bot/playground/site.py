@@ -26,7 +26,7 @@ _SAFE_TO_SHOW = frozenset({"image/png", "image/jpeg", "image/gif", "image/webp"}
 
 @contextlib.asynccontextmanager
 async def serve_page(playground: Playground, listener: socket.socket) -> AsyncIterator[guard.Login]:
-    site, login = _Site(playground), guard.Login(listener.getsockname()[1])
+    site, login = _PlaygroundPages(playground), guard.Login(listener.getsockname()[1])
     # Files travel as base64, a third larger.
     most = MAX_UPLOAD_MB * 2**20 * 4 // 3
     app = web.Application(middlewares=[guard.own_origin_only, login.required], client_max_size=most)
@@ -49,7 +49,7 @@ async def serve_page(playground: Playground, listener: socket.socket) -> AsyncIt
         await runner.cleanup()
 
 
-class _Site:
+class _PlaygroundPages:
     def __init__(self, playground: Playground) -> None:
         self._playground = playground
         self._actions: TypeAdapter[Action] = TypeAdapter(Action)

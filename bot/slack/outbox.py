@@ -54,7 +54,7 @@ class Outbox:
         self._alerts = alerts
 
     async def handle(self, lease: Lease) -> None:
-        delivery, batch = _Delivery(self, lease), Batch()
+        delivery, batch = _PostDelivery(self, lease), Batch()
         pause = min(2.0 ** min(lease.attempt - 1, 10), _LONGEST_PAUSE)
         try:
             if delivery.for_managers and not await self.workspace.managers_channel_is_closed():
@@ -79,7 +79,7 @@ class Outbox:
         await self._workers.commit(lease, batch)
 
 
-class _Delivery:
+class _PostDelivery:
     def __init__(self, outbox: Outbox, lease: Lease) -> None:
         self._outbox = outbox
         self._api = outbox.workspace.api

@@ -43,7 +43,7 @@ def from_faq(
     own = (hit for hit in hits if hit.chunk in found.faq.chunks[1:] and hit.odds > 0)
     hit = next(own, None)
     chunk = hit.chunk if hit else found.faq.chunks[0]
-    as_asked = found.verbatim or (found.signs.nearest > SAME_QUESTION and not question.mentions)
+    as_asked = found.verbatim or (found.features.nearest > SAME_QUESTION and not question.mentions)
     return replace(quote(snapshot, chunk, as_asked=as_asked), taught=True)
 
 

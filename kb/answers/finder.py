@@ -9,13 +9,13 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from kb.answers import faqs, passages, product_facts, second_look, sections
+from kb.answers import faqs, passages, product_facts, reranking, sections
 from kb.answers.faqs import CERTAIN
 from kb.answers.passages import cards_of, filled, passage_of
 from kb.answers.product_facts import from_catalogue
 from kb.answers.question import Question, questions_in, read_question
 from kb.answers.reply import Reply, joined, paragraph_of, quote, sentence_scores, whole
-from kb.answers.second_look import Judge
+from kb.answers.reranking import ReadPair
 from kb.answers.sections import avoids_something, is_misleading
 from kb.answers.snapshot import Snapshot
 from kb.catalogue import facts
@@ -63,7 +63,7 @@ def find(
     text: str,
     focus: Sequence[str],
     earlier: str = "",
-    judge: Judge | None = None,
+    read_pair: ReadPair | None = None,
 ) -> Findings:
     for name in focus:  # a choice may come back as "How much is the shampoo? (Hydrate Shampoo)"
         text, earlier = text.removesuffix(f" ({name})"), earlier.removesuffix(f" ({name})")
@@ -73,7 +73,7 @@ def find(
     earlier = without_middle(earlier, _LONGEST)
     if again := _of_another_product(snapshot, question, earlier):
         question = read_question(snapshot, again, question.focus)
-    attempt = _message(snapshot, question, judge)
+    attempt = _message(snapshot, question, read_pair)
     if not again and (going_on := _on_the_same_subject(snapshot, question, earlier)):
         attempt, again = Attempt(*going_on), going_on[0].text
     reply = attempt.reply or Reply()
@@ -142,24 +142,24 @@ def look_up(snapshot: Snapshot, text: str, focus: Sequence[str]) -> tuple[Passag
     return (*found, *ranking, *catalogue.recalls_of(products))
 
 
-def _message(snapshot: Snapshot, message: Question, judge: Judge | None) -> Attempt:
+def _message(snapshot: Snapshot, message: Question, read_pair: ReadPair | None) -> Attempt:
     """Several questions are answered in turn. One in a story is also tried without the story."""
-    attempt = _attempt(snapshot, message, judge)
+    attempt = _attempt(snapshot, message, read_pair)
     parts = questions_in(message.text)[:MOST_QUESTIONS]
     taught = attempt.reply and attempt.reply.taught
     if parts in ([], [message.text]) or (len(parts) == 1 and (message.country or taught)):
         return attempt
     # Beside a sure answer, the model would find another for a scrap such as "can I use it?".
-    judge = None if attempt.is_sure else judge
+    read_pair = None if attempt.is_sure else read_pair
     tried: list[Attempt] = []
     focus = message.products if not message.unclear else message.focus
     for part in parts:
-        tried.append(_attempt(snapshot, read_question(snapshot, part, focus), judge))
+        tried.append(_attempt(snapshot, read_question(snapshot, part, focus), read_pair))
         focus = tried[-1].question.products
     replies = [each.reply for each in tried if each.reply]
     if avoids_something(message):  # "I'm allergic to nuts. What suits dry hair?"
         replies = [each for each in replies if set(each.products) <= set(message.products)]
-    more = (hit for each in tried for hit in each.hits if not hit.signs.other)
+    more = (hit for each in tried for hit in each.hits if not hit.features.other)
     in_doubt = any(each.in_doubt for each in (attempt, *tried))
     attempt = replace(attempt, hits=[*attempt.hits, *more], in_doubt=in_doubt)
     if not replies or (attempt.reply and len(parts) == 1 and not replies[0].products):
@@ -173,7 +173,7 @@ def _message(snapshot: Snapshot, message: Question, judge: Judge | None) -> Atte
     return replace(attempt, reply=reply)
 
 
-def _attempt(snapshot: Snapshot, question: Question, judge: Judge | None) -> Attempt:
+def _attempt(snapshot: Snapshot, question: Question, read_pair: ReadPair | None) -> Attempt:
     barred = faqs.for_other_products(snapshot, question)
     hits = [hit for hit in sections.search(snapshot, question) if hit.chunk.document not in barred]
     hits = sections.without_copies(snapshot, hits)
@@ -184,24 +184,24 @@ def _attempt(snapshot: Snapshot, question: Question, judge: Judge | None) -> Att
     reply = from_catalogue(snapshot, question)
     reply = (not taught and product_facts.from_catalogue_by_hint(snapshot, question)) or reply
     # A product's own page comes before a general FAQ.
-    if reply or (taught and not (pointed and hits and hits[0].signs.own)):
+    if reply or (taught and not (pointed and hits and hits[0].features.own)):
         return Attempt(question, hits, reply or taught, faq)
-    return _from_sections(snapshot, Attempt(question, hits, taught, faq), judge)
+    return _from_sections(snapshot, Attempt(question, hits, taught, faq), read_pair)
 
 
-def _from_sections(snapshot: Snapshot, attempt: Attempt, judge: Judge | None) -> Attempt:
+def _from_sections(snapshot: Snapshot, attempt: Attempt, read_pair: ReadPair | None) -> Attempt:
     question, hits = attempt.question, list(attempt.hits)
     reply = sections.from_sections(snapshot, question, hits)
     # The model judges answers to questions, so it takes no quote away from a remark.
     is_settled = reply and not questions_in(question.text)
-    doubted = [] if is_settled else second_look.in_doubt(snapshot, question, hits)
-    is_sure = bool(reply) and (not doubted or second_look.is_beyond_doubt(doubted[0]))
-    if doubted and judge:
-        read = second_look.reranked(question, doubted, judge)
+    doubted = [] if is_settled else reranking.in_doubt(snapshot, question, hits)
+    is_sure = bool(reply) and (not doubted or reranking.is_beyond_doubt(doubted[0]))
+    if doubted and read_pair:
+        read = reranking.reranked(question, doubted, read_pair)
         reply, seen = sections.from_sections(snapshot, question, read), {hit.chunk for hit in read}
         hits = [*read, *(hit for hit in hits if hit.chunk not in seen)]
     reply = reply or attempt.reply
-    has_its_page = not question.unclear and any(hit.signs.own for hit in hits)
+    has_its_page = not question.unclear and any(hit.features.own for hit in hits)
     if question.query.pointed and not (reply or has_its_page):
         hits += _on_other_goods(snapshot, question, hits)
     return replace(attempt, hits=hits, reply=reply, in_doubt=bool(doubted), is_sure=is_sure)
@@ -297,7 +297,7 @@ def _offers(question: Question, hits: Sequence[Hit], faq: Match | None) -> tuple
         return ()
     least = _BESIDE_IT if max(odds.values()) >= _WORTH_OFFERING else math.inf
     # The page of a product that is named is always worth a look.
-    page = [hit.chunk for hit in hits if hit.signs.own and question.named][:1]
+    page = [hit.chunk for hit in hits if hit.features.own and question.named][:1]
     titles: dict[str, Offer] = {}
     near = [chunk for chunk in odds if odds[chunk] >= least]
     for chunk in (*near[: _MOST_OFFERS - 1], *page, *near):

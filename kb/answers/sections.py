@@ -45,7 +45,9 @@ def search(snapshot: Snapshot, question: Question) -> list[Hit]:
     }
 
     def is_affordable(hit: Hit) -> bool:
-        products = catalogue.named([hit.chunk.product]) if budget.words and hit.signs.other else []
+        products = (
+            catalogue.named([hit.chunk.product]) if budget.words and hit.features.other else []
+        )
         return all(any(map(budget.allows, catalogue.offers(each))) for each in products)
 
     hits = snapshot.index.search(question.query)
@@ -61,10 +63,10 @@ def without_copies(snapshot: Snapshot, hits: Sequence[Hit]) -> list[Hit]:
     kept, seen = [], set()
     for hit in hits:
         wording = hit.chunk.wording
-        if hit.signs.other and wording in general:
+        if hit.features.other and wording in general:
             continue
         is_shared = not hit.chunk.is_on_goods or wording in snapshot.on_most_products
-        if hit.signs.own or not (is_shared and wording in seen):
+        if hit.features.own or not (is_shared and wording in seen):
             kept.append(hit)
         seen.add(wording)
     return kept
@@ -77,9 +79,9 @@ def from_sections(snapshot: Snapshot, question: Question, hits: Sequence[Hit]) -
     best, chosen = hits[0], _likeliest(snapshot, question, hits)
     if _chance([hit for hit, _ in chosen], hits) < (SURE_IF_READ if best.lead else SURE):
         return None
-    if best.signs.other and question.points_back:
+    if best.features.other and question.points_back:
         return None
-    if best.signs.own and len(question.products) > 1:
+    if best.features.own and len(question.products) > 1:
         return _of_each_product(snapshot, question, hits)
     replies = [reply for _, reply in chosen]
     below = snapshot.index.first_under(best.chunk) if _is_an_intro(best) else None
@@ -91,7 +93,7 @@ def from_sections(snapshot: Snapshot, question: Question, hits: Sequence[Hit]) -
 def _is_an_intro(hit: Hit) -> bool:
     """Its heading is what was asked for, and its few words give no figure."""
     text = " ".join(hit.chunk.sentences)
-    is_asked = hit.signs.heading > _ASKED_HEADING
+    is_asked = hit.features.heading > _ASKED_HEADING
     return is_asked and len(text) <= _INTRO and not any(map(str.isdigit, text))
 
 
@@ -120,9 +122,11 @@ def _stands_beside(hit: Hit, best: Hit) -> bool:
 
 def _chance(chosen: Sequence[Hit], hits: Sequence[Hit]) -> float:
     """That one of them is right, rather than a rival or nothing."""
-    best = chosen[0].signs
+    best = chosen[0].features
     # Once the product is known, neither the rest of its page nor another's is a rival.
-    rivals = (h for h in hits[len(chosen) :] if not (best.own and (h.signs.own or h.signs.other)))
+    rivals = (
+        h for h in hits[len(chosen) :] if not (best.own and (h.features.own or h.features.other))
+    )
     odds, doubt = (sum(math.exp(hit.odds) for hit in each) for each in (chosen, rivals))
     # A shop states a rule on several pages, and one that fits well is right however many do.
     return odds / (1 + odds + (doubt if best.other else min(doubt, _MOST_DOUBT)))
@@ -148,7 +152,7 @@ def _of_each_product(snapshot: Snapshot, question: Question, hits: Sequence[Hit]
 
 def _quoted(snapshot: Snapshot, question: Question, hit: Hit) -> Reply:
     same = hit.chunk.heading.endswith("?") and hit.cosines[1] > SAME_QUESTION
-    as_asked = bool(same and not hit.signs.lacking)
+    as_asked = bool(same and not hit.features.lacking)
     chosen = best_of(hit, question.query.keywords)
     reply = quote(snapshot, hit.chunk, chosen, focus=question.focus, as_asked=as_asked)
     return replace(reply, taught=as_asked)
@@ -160,7 +164,7 @@ def avoids_something(question: Question) -> bool:
 
 def is_misleading(question: Question, hit: Hit) -> bool:
     """What is "nut free" is nearest in meaning to the one product that has nuts."""
-    denials = _NEGATION.findall(question.said) if hit.signs.other else []
+    denials = _NEGATION.findall(question.said) if hit.features.other else []
     return any(each not in " ".join(tokens(" ".join(hit.chunk.sentences))) for each in denials)
 
 

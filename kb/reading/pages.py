@@ -10,9 +10,9 @@ import yaml
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from kb.catalogue.prices import MONEY
-from kb.reading.furniture import Teaser, main_content, name_cards, remove_menus, remove_teasers
 from kb.reading.layout import join_rows, part_neighbours, place_labels, without_idle_headings
 from kb.reading.listed import ListedProduct
+from kb.reading.main_content import Teaser, main_content, name_cards, remove_menus, remove_teasers
 from kb.reading.markup import (
     NO_TEXT,
     html_to_markdown,

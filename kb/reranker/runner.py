@@ -9,7 +9,7 @@ from typing import TypeVar
 
 import structlog
 
-from kb.answers.second_look import Judge
+from kb.answers.reranking import ReadPair
 from kb.breaker import Breaker
 from kb.embedding import Vectors, model_directory
 from kb.reranker.model import MODELS, AnswerReader
@@ -33,7 +33,7 @@ class Reranker:
         self._thread = ThreadPoolExecutor(1, "reranker")
         self._waiting = 0
 
-    async def run(self, work: Callable[[Judge], _Result]) -> _Result | None:
+    async def run(self, work: Callable[[ReadPair], _Result]) -> _Result | None:
         """None while the model is missing or busy, and if it fails."""
         return await self._with_reader(lambda reader: work(reader.read))
 

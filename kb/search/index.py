@@ -26,7 +26,7 @@ _FEW = 10
 """Up to one section in this many, it is quicker to look at each than at all at once."""
 
 
-class Signs(NamedTuple):
+class Features(NamedTuple):
     """What speaks for or against a section."""
 
     nearest: float
@@ -58,7 +58,7 @@ class Signs(NamedTuple):
 
 
 # For the log-odds of a right answer, from `python -m bench.fit_search`.
-WEIGHTS = Signs(
+WEIGHTS = Features(
     nearest=5.2,
     titled=7.0,
     whole=2.2,
@@ -96,7 +96,7 @@ class Query:
 @dataclass(frozen=True)
 class Hit:
     chunk: Chunk
-    signs: Signs
+    features: Features
     odds: float
     cosines: Vectors
     """To the whole, the heading and each sentence."""
@@ -111,15 +111,19 @@ class _Words:
         self._query, self._rarity = query, rarity
         pairs = (pair for keyword in query.keywords for pair in keyword.matches.items())
         self.matches = dict(sorted(pairs))  # each term with its largest share
-        self._signs: dict[frozenset[str], tuple[float, float, float]] = {}
+        self._features: dict[frozenset[str], tuple[float, float, float]] = {}
 
-    def signs(self, terms: frozenset[str]) -> tuple[float, float, float]:
+    def features(self, terms: frozenset[str]) -> tuple[float, float, float]:
         """`found`, `lacking` and `lacking_asked`."""
-        if terms not in self._signs:
+        if terms not in self._features:
             keywords = self._query.keywords
             found = sum(k.weight * k.share_in(terms) * self._rarity(k.term) for k in keywords)
-            self._signs[terms] = found, lacking(keywords, terms), lacking(self._query.asked, terms)
-        return self._signs[terms]
+            self._features[terms] = (
+                found,
+                lacking(keywords, terms),
+                lacking(self._query.asked, terms),
+            )
+        return self._features[terms]
 
 
 class Index:
@@ -224,8 +228,8 @@ class Index:
         owned = own * (1.0 if query.pointed else _IN_FOCUS)
         is_other = chunk.is_on_goods and not (own or beside)
         heading = [words.matches.get(term, 0.0) for term in chunk.heading_terms]
-        found, lacks, lacks_asked = words.signs(chunk.terms.intersection(words.matches))
-        signs = Signs(
+        found, lacks, lacks_asked = words.features(chunk.terms.intersection(words.matches))
+        features = Features(
             nearest=max(cosines.tolist()),
             titled=titled,
             whole=float(cosines[0]),
@@ -240,8 +244,8 @@ class Index:
             other=is_other * (_ELSEWHERE if query.products else 1.0),
             hinted=hinted,
         )
-        odds = sum(map(mul, signs, WEIGHTS))
-        return Hit(chunk, signs, odds, cosines)
+        odds = sum(map(mul, features, WEIGHTS))
+        return Hit(chunk, features, odds, cosines)
 
     def _rows(self, at: int) -> Vectors:
         return self._vectors[self._starts[at] + 1 : self._starts[at + 1]]

@@ -27,7 +27,7 @@ _FEW_PHRASINGS = 6
 _SALIENT = 0.3
 
 
-class FaqSigns(NamedTuple):
+class FaqFeatures(NamedTuple):
     """What speaks for or against the likeliest FAQ."""
 
     vote: float
@@ -48,7 +48,7 @@ class FaqSigns(NamedTuple):
 
 
 # For the log-odds of a right answer, from `python -m bench.fit_search`.
-WEIGHTS = FaqSigns(
+WEIGHTS = FaqFeatures(
     vote=6.5, margin=1.7, nearest=2.8, phrasings=-0.4, wordiness=-1.7, faqs=1.2, base=-0.4
 )
 
@@ -56,14 +56,14 @@ WEIGHTS = FaqSigns(
 @dataclass(frozen=True)
 class Match:
     faq: Prepared
-    signs: FaqSigns
+    features: FaqFeatures
     verbatim: bool
     other_case: bool
     """Its "Yes" to PayPal would mislead someone who asks about bitcoin."""
 
     @property
     def odds(self) -> float:
-        return math.inf if self.verbatim else float(np.dot(self.signs, WEIGHTS))
+        return math.inf if self.verbatim else float(np.dot(self.features, WEIGHTS))
 
 
 class Taught:
@@ -105,7 +105,7 @@ class Taught:
         known = set(uses).union(*(chunk.terms for chunk in faq.chunks))
         new = [each for each in keywords if each.term not in known and each.weight > _SALIENT]
         shares = any(each.term in uses for each in keywords)
-        signs = FaqSigns(
+        features = FaqFeatures(
             vote=votes[best],
             margin=votes[best] - votes[[at for at in allowed if at != best]].max(initial=0),
             nearest=(faq.phrasing_vectors.astype(np.float32) @ vector).max(),
@@ -114,7 +114,7 @@ class Taught:
             faqs=0 if shares and not new else math.log(min(len(votes) / _ENOUGH_FAQS, 1)),
         )
         misses = any(term[:5] not in said.replace(" ", "") for term in _particulars(faq, uses))
-        return Match(faq, signs, bool(verbatim), bool(new) and misses and not verbatim)
+        return Match(faq, features, bool(verbatim), bool(new) and misses and not verbatim)
 
     def _place(self, meanings: Vectors, counts: Vectors) -> Vectors:
         parts = (meanings, 1 - _SPELLING), (unit(counts * self._rarity), _SPELLING)

@@ -1,4 +1,4 @@
-"""Tells a site that has changed from one that half answers."""
+"""Tells whether a new crawl shows real changes, or only a site that is partly down."""
 
 from collections.abc import Iterator, Mapping
 from pathlib import Path

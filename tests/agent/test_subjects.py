@@ -13,7 +13,7 @@ def escalation():
 
 def is_handed_over(escalation, text, guidance):
     _, *subjects = escalation.suspicions(text, guidance)
-    return any(subject.lead >= 0 for subject in subjects)
+    return any(subject.margin >= 0 for subject in subjects)
 
 
 @pytest.mark.parametrize(
@@ -85,4 +85,4 @@ def test_a_message_need_share_no_word_with_its_subject(escalation, subject, said
 )
 def test_the_reranker_tells_harm_from_a_figure_of_speech(escalation, reader, said, sign):
     alarm = escalation.impression(said).alarm
-    assert sign * (alarm.lead_after(reader.ask(alarm.prompt)) - alarm.lead) > 0
+    assert sign * (alarm.margin_after(reader.ask(alarm.prompt)) - alarm.margin) > 0

@@ -5,7 +5,7 @@ import threading
 
 import pytest
 
-from kb.answers import second_look
+from kb.answers import reranking
 from kb.reranker import runner
 from kb.reranker.runner import Reranker
 
@@ -37,7 +37,7 @@ def test_the_converted_model_agrees_with_the_published_one(reader, question, tex
 def test_a_text_of_any_length_is_read_with_its_question(reader):
     text = "It weighs 3 kg. " + "The cloth is woven in Leeds. " * 500
     lead = reader.read("what does it weigh", text) - reader.read("is it vegan", text)
-    assert lead @ second_look.WEIGHTS[-len(lead) :] > 1
+    assert lead @ reranking.WEIGHTS[-len(lead) :] > 1
 
 
 async def test_it_answers_what_the_search_only_offers(shop_with, reranker):

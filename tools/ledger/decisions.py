@@ -27,7 +27,7 @@ _MoveWithOrder = Callable[[Request, Order, list[Request], datetime], _Moved]
 
 
 @dataclass(frozen=True)
-class _Click:
+class _ManagerClick:
     by: str
     request_id: str
     id: str
@@ -67,7 +67,7 @@ class Decisions:
 
     async def admit(self, manager: str, id: str, *states: WaitingFor) -> Request | ClickOutcome:
         """The request if this person could act on it in one of those states; otherwise why not."""
-        return await self._admit(_Click(manager, id, "", states))
+        return await self._admit(_ManagerClick(manager, id, "", states))
 
     async def approve(
         self,
@@ -82,7 +82,7 @@ class Decisions:
 
         Any part that is in doubt is left out: see `clear_up`.
         """
-        made, note = _Click(manager, id, click, ("manager",)), note.strip()[:MAX_NOTE]
+        made, note = _ManagerClick(manager, id, click, ("manager",)), note.strip()[:MAX_NOTE]
         if (entry := await self._ledger.get(id)) and entry.call:
             return await self._approve_call(made)
 
@@ -107,7 +107,7 @@ class Decisions:
         self, manager: str, id: str, version: int, *, ours: bool, click: str = ""
     ) -> ClickOutcome:
         """Record whether the store's unclear sum is this ledger's refunds or separate ones."""
-        made = _Click(manager, id, click, ("manager",))
+        made = _ManagerClick(manager, id, click, ("manager",))
 
         def move(current: Request, order: Order, others: list[Request], now: datetime) -> _Moved:
             if not (unclear := current.store_unclear):
@@ -122,17 +122,17 @@ class Decisions:
         return await self._against_the_order(made, move, version)
 
     async def deny(self, manager: str, id: str, note: str, click: str = "") -> ClickOutcome:
-        return await self._close(_Click(manager, id, click, ("manager",)), note)
+        return await self._close(_ManagerClick(manager, id, click, ("manager",)), note)
 
     async def call_off(self, manager: str, id: str, note: str, click: str = "") -> ClickOutcome:
         """Deny after all: the goods never came back, or a change or a payout cannot be made."""
-        return await self._close(_Click(manager, id, click, CAN_CALL_OFF), note)
+        return await self._close(_ManagerClick(manager, id, click, CAN_CALL_OFF), note)
 
     async def receive(
         self, manager: str, id: str, waived: bool = False, click: str = ""
     ) -> ClickOutcome:
         """The goods are back, or with `waived` need not come back."""
-        made = _Click(manager, id, click, ("goods",))
+        made = _ManagerClick(manager, id, click, ("goods",))
 
         def move(current: Request, order: Order, others: list[Request], now: datetime) -> _Moved:
             back = made.step(current, "waived" if waived else "received", now)
@@ -155,7 +155,7 @@ class Decisions:
         If the order has changed, that is shown first. With `anyway`, the money has gone even so.
         With `change`, they clicked "Mark as done", which says nothing of a later payout.
         """
-        made = _Click(manager, id, click, BY_HAND, late=True)
+        made = _ManagerClick(manager, id, click, BY_HAND, late=True)
         if isinstance(request := await self._admit(made), ClickOutcome):
             return request
         # An order that cannot be read must not keep a payment out of the ledger.
@@ -178,7 +178,7 @@ class Decisions:
 
     async def retry(self, manager: str, id: str, click: str = "") -> ClickOutcome:
         """Try a failed payout again, under a new key once the old one is known not to have paid."""
-        made = _Click(manager, id, click, ("retry",))
+        made = _ManagerClick(manager, id, click, ("retry",))
         if isinstance(read := await self._read(made), ClickOutcome):
             return read
         request, order = read
@@ -210,7 +210,7 @@ class Decisions:
         """Read an open entry's order again, or ask whether a payment has come back."""
         return await recheck(request, self._access, self._ledger, self._settlement)
 
-    async def _approve_call(self, made: _Click) -> ClickOutcome:
+    async def _approve_call(self, made: _ManagerClick) -> ClickOutcome:
         if isinstance(request := await self._admit(made), ClickOutcome):
             return request
         if is_for(request, await self._access.addresses(made.by)):
@@ -230,7 +230,7 @@ class Decisions:
         return replace(request, status="approved", waiting_for=waiting_for, service=service)
 
     async def _against_the_order(
-        self, made: _Click, move: _MoveWithOrder, version: int | None = None
+        self, made: _ManagerClick, move: _MoveWithOrder, version: int | None = None
     ) -> ClickOutcome:
         """With `version`, only if the figures that the manager saw still hold."""
         if isinstance(read := await self._read(made), ClickOutcome):
@@ -253,7 +253,7 @@ class Decisions:
         listed = (find_choice(self._shop(), new.key) for new in request.new_items if new.key)
         return any(choice is None or choice.in_stock is False for choice in listed)
 
-    async def _close(self, made: _Click, note: str) -> ClickOutcome:
+    async def _close(self, made: _ManagerClick, note: str) -> ClickOutcome:
         if isinstance(request := await self._admit(made), ClickOutcome):
             return request
         note = note.strip()[:MAX_NOTE]
@@ -266,7 +266,7 @@ class Decisions:
 
         return await self._apply(made, request, move)
 
-    async def _admit(self, made: _Click) -> Request | ClickOutcome:
+    async def _admit(self, made: _ManagerClick) -> Request | ClickOutcome:
         request = await self._ledger.get(made.request_id)
         if request is None:
             return ClickOutcome("unknown")
@@ -279,7 +279,7 @@ class Decisions:
         result = made.spent(request)
         return ClickOutcome(result, request) if result else request
 
-    async def _read(self, made: _Click) -> tuple[Request, Order] | ClickOutcome:
+    async def _read(self, made: _ManagerClick) -> tuple[Request, Order] | ClickOutcome:
         """`_admit`, with the order as it is this moment."""
         if isinstance(request := await self._admit(made), ClickOutcome):
             return request
@@ -297,7 +297,7 @@ class Decisions:
         except OrderSourceError:
             return None
 
-    async def _apply(self, made: _Click, request: Request, move: _Move) -> ClickOutcome:
+    async def _apply(self, made: _ManagerClick, request: Request, move: _Move) -> ClickOutcome:
         def decide(requests: list[Request], now: datetime) -> tuple[Request | None, ClickOutcome]:
             current = next(other for other in requests if other.id == request.id)
             others = [other for other in requests if other is not current]

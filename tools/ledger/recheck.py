@@ -1,4 +1,4 @@
-"""A debt is checked until it is paid, and a payment until it is final."""
+"""Checks open requests again: an unpaid one against its order, and a payment with its service."""
 
 from dataclasses import replace
 from datetime import date, datetime

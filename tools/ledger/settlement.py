@@ -1,4 +1,4 @@
-"""Carrying out an approved request through a service, at most once, whatever dies when."""
+"""Carries out an approved request through a service, at most once, even if a process crashes."""
 
 from dataclasses import replace
 from datetime import datetime

@@ -36,7 +36,7 @@ class Located:
 
 
 @dataclass(frozen=True)
-class _Mention:
+class _OrderMention:
     spellings: tuple[str, ...]  # to try in turn
     shown: str
     certain: bool  # it is meant as an order number, whether or not the order exists
@@ -61,7 +61,7 @@ async def locate(
     return Located(tuple(dict.fromkeys(numbers)), tuple(dict.fromkeys(unknown)), certain)
 
 
-def _mentions(text: str, expecting: bool) -> Iterator[_Mention]:
+def _mentions(text: str, expecting: bool) -> Iterator[_OrderMention]:
     text = _GLUED_CUE.sub(r"\1 ", without_other_numbers(text))
     alone = expecting and len(_TOKEN.findall(text)) == 1
     list_end = None
@@ -77,18 +77,18 @@ def _mentions(text: str, expecting: bool) -> Iterator[_Mention]:
             list_end = found.end() if mention.certain else None
             yield mention
         elif len(token) >= 6 and (cued or alone or _digits(token)) and token.isupper():
-            yield _Mention((token,), token, certain=False)
+            yield _OrderMention((token,), token, certain=False)
 
 
-def _read(token: str, before: str, cued: bool) -> _Mention:
+def _read(token: str, before: str, cued: bool) -> _OrderMention:
     word = _WORD_BEFORE.search(before)
     if token[0].isdigit() and word and not _ORDINARY.fullmatch(word[1]):
         prefix, whole = word[1], f"{word[1]} {token}"
         coded = prefix.isupper() or not re.search("[aeiouy]", plain(prefix))
         certain = cued or coded or bool(_CUE.search(before[: word.start()]))
-        return _Mention((whole, token), whole if coded else token, certain)
+        return _OrderMention((whole, token), whole if coded else token, certain)
     coded = bool(re.fullmatch(r"[A-Za-z]{1,5}[-_]?\d[\d_/-]*|\d+(?:-\d{3,}){2,}", token))
-    return _Mention((token,), token, cued or coded)
+    return _OrderMention((token,), token, cued or coded)
 
 
 def _digits(token: str) -> int:

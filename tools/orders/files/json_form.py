@@ -48,15 +48,15 @@ _OBSERVED = AMOUNTS | DATES
 _KNOWN = _ON_ORDERS | _ON_ITEMS | {"name", "discount", "tax", "total"}
 
 
-class _Cell(NamedTuple):
+class _JsonCell(NamedTuple):
     text: str
     key: str  # as the file has it
 
 
-_Object = dict[str, _Cell]  # its filled values, by our names for them
+_Object = dict[str, _JsonCell]  # its filled values, by our names for them
 
 
-class _Entry(NamedTuple):
+class _JsonEntry(NamedTuple):
     position: int
     fields: _Object
     lines: list[_Object]
@@ -74,7 +74,7 @@ def read_json(stream: BinaryIO, conventions: Conventions) -> Iterator[Record | U
     refuse_other_units(key for name, key in conventions.settings.columns.items() if name in AMOUNTS)
     watches = lru_cache(1024)(lambda key, *read: unread.watches(heading(key), set(read)))
     for entry in _entries(stream):
-        if isinstance(entry, _Entry):
+        if isinstance(entry, _JsonEntry):
             left = _take_unknown(entry, mapped)
             read = sorted({name for f in (entry.fields, *entry.lines) for name in f} & DECISIVE)
             cells = {key: [cell.text] for key, cell in left if watches(key, *read)}
@@ -86,17 +86,19 @@ def read_json(stream: BinaryIO, conventions: Conventions) -> Iterator[Record | U
     yield from unread.check(entry.number for entry in entries)
     builder = Builder(spelling, remember=False)
     for entry in entries:
-        yield _build(entry, builder) if isinstance(entry, _Entry) else entry
+        yield _build(entry, builder) if isinstance(entry, _JsonEntry) else entry
 
 
-def _named_entries(stream: BinaryIO, mapped: Mapping[str, str]) -> Iterator[_Entry | Unreadable]:
+def _named_entries(
+    stream: BinaryIO, mapped: Mapping[str, str]
+) -> Iterator[_JsonEntry | Unreadable]:
     for entry in _entries(stream):
-        if isinstance(entry, _Entry):
+        if isinstance(entry, _JsonEntry):
             _take_unknown(entry, mapped)
         yield entry
 
 
-def _build(entry: _Entry, builder: Builder) -> Record | Unreadable:
+def _build(entry: _JsonEntry, builder: Builder) -> Record | Unreadable:
     def cells(fields: _Object, names: Sequence[str]) -> Cells:
         return tuple([fields[name].text if name in fields else "" for name in names])
 
@@ -119,7 +121,7 @@ def _build(entry: _Entry, builder: Builder) -> Record | Unreadable:
         return Unreadable(number, f"{place}: {error}")
 
 
-def _take_unknown(entry: _Entry, mapped: Mapping[str, str]) -> list[tuple[str, _Cell]]:
+def _take_unknown(entry: _JsonEntry, mapped: Mapping[str, str]) -> list[tuple[str, _JsonCell]]:
     """Give mapped keys our names, and take out those that are left."""
     left, address = [], _address(entry.fields)
     for fields in (entry.fields, *entry.lines):
@@ -134,7 +136,7 @@ def _take_unknown(entry: _Entry, mapped: Mapping[str, str]) -> list[tuple[str, _
     return left
 
 
-def _address(fields: _Object) -> dict[str, _Cell]:
+def _address(fields: _Object) -> dict[str, _JsonCell]:
     """From one object, such as `address` or `shipping_address`, or else from the order's keys."""
     objects = [
         key for key, cell in fields.items() if cell.text == NESTED and is_address(heading(key))
@@ -198,7 +200,7 @@ def as_json(order: Order) -> dict[str, Any]:
     )
 
 
-def _entries(stream: BinaryIO) -> Iterator[_Entry | Unreadable]:
+def _entries(stream: BinaryIO) -> Iterator[_JsonEntry | Unreadable]:
     records = (
         record
         for value in _values(stream)
@@ -216,7 +218,7 @@ def _entries(stream: BinaryIO) -> Iterator[_Entry | Unreadable]:
             yield Unreadable(number if isinstance(number, str) else "", str(error))
 
 
-def _entry(record: object, position: int) -> _Entry:
+def _entry(record: object, position: int) -> _JsonEntry:
     place = f"entry {position}"
     order = _keyed(record, place)
     items, tracking = order.pop("items", None), order.pop("tracking", None) or []
@@ -228,7 +230,7 @@ def _entry(record: object, position: int) -> _Entry:
         _fields(beside | {"number": p} if isinstance(p, str) else p, place, _PARCEL_KEYS)
         for p in (tracking if isinstance(tracking, list) else [tracking])
     ]
-    return _Entry(position, _fields(order, place, {}), lines, parcels)
+    return _JsonEntry(position, _fields(order, place, {}), lines, parcels)
 
 
 def _keyed(record: object, place: str) -> dict[str, Any]:
@@ -258,7 +260,7 @@ def _fields(record: object, place: str, renamed: Mapping[str, str]) -> _Object:
             text = flat.encode(errors="replace").decode()
             value = unicodedata.normalize("NFC", text).replace("\xa0", " ").strip().strip("\0")
         if value:
-            fields[renamed.get(key, key)] = _Cell(value, key)
+            fields[renamed.get(key, key)] = _JsonCell(value, key)
     return fields
 
 

@@ -17,7 +17,7 @@ from kb.search.chunks import Chunk
 from kb.search.index import Hit
 from kb.sentences import prose
 
-Judge = Callable[[str, str], Vectors]
+ReadPair = Callable[[str, str], Vectors]
 """For a question and a text, the model's state on reading one beside the other."""
 
 _MOST_READ, _LEAST_READ = 12, 2
@@ -28,9 +28,9 @@ _PER_SCORE = 10.0
 _HOPELESS, _FAR_BEHIND, _BEYOND_DOUBT = -8.5, 9.0, 4.0
 """In log-odds."""
 
-WEIGHTS_FILE = Path(__file__).with_name("second_look_weights.txt")
+WEIGHTS_FILE = Path(__file__).with_name("reranking_weights.txt")
 WEIGHTS = np.loadtxt(WEIGHTS_FILE)
-"""One for each of `signs_of`, from `python -m bench.fit_search`."""
+"""One for each of `features_of`, from `python -m bench.fit_search`."""
 
 
 @dataclass(frozen=True)
@@ -81,19 +81,27 @@ def excerpts_of(question: Question, hits: Sequence[Hit]) -> list[Excerpt]:
     return sorted(near, key=lambda each: -each.odds)[:_MOST_READ]
 
 
-def signs_of(question: Question, excerpt: Excerpt, judge: Judge) -> Vectors:
+def features_of(question: Question, excerpt: Excerpt, read_pair: ReadPair) -> Vectors:
     # The model takes a remark for a question too, and finds it answered by any text on its subject.
     is_remark = not questions_in(question.text)
-    odds, signs = excerpt.hit.odds, excerpt.hit.signs
-    searched = [odds, excerpt.behind, is_remark, signs.own, signs.other, signs.hinted, signs.base]
-    return np.concatenate([searched, judge(question.text, excerpt.text)])
+    odds, features = excerpt.hit.odds, excerpt.hit.features
+    searched = [
+        odds,
+        excerpt.behind,
+        is_remark,
+        features.own,
+        features.other,
+        features.hinted,
+        features.base,
+    ]
+    return np.concatenate([searched, read_pair(question.text, excerpt.text)])
 
 
-def reranked(question: Question, hits: Sequence[Hit], judge: Judge) -> list[Hit]:
+def reranked(question: Question, hits: Sequence[Hit], read_pair: ReadPair) -> list[Hit]:
     """The sections that were read, each with the odds of its best excerpt, likeliest first."""
     read: list[Hit] = []
     for excerpt in excerpts_of(question, hits):
-        odds = float(signs_of(question, excerpt, judge) @ WEIGHTS)
+        odds = float(features_of(question, excerpt, read_pair) @ WEIGHTS)
         read.append(replace(excerpt.hit, odds=odds, lead=excerpt.places))
         if len(read) >= _LEAST_READ and any(map(is_beyond_doubt, read)):
             break
