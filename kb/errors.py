@@ -1,4 +1,4 @@
-"""The one error that this package raises on purpose."""
+"""The one error that this package raises on purpose, and a safe name for any other."""
 
 
 class KnowledgeError(Exception):
