@@ -48,9 +48,11 @@ class Services:
         """One of URGENT, "problem" for such as a declined card, or ""."""
         if not words(text):
             return ""
-        read = partial(self.escalation.suspicions, text, self.guidance.text)
+        guidance = self.guidance.text
+        read = partial(self.escalation.suspicions, text, guidance)
         # A long message is embedded a sentence at a time. A short one is not worth a thread.
-        for each in read() if len(text) <= _SHORT_MESSAGE else await asyncio.to_thread(read):
+        is_quick = len(text) <= _SHORT_MESSAGE and self.escalation.subjects.has_read(guidance)
+        for each in read() if is_quick else await asyncio.to_thread(read):
             margin = await self._margin(each, text)
             is_plain = each.reason != "guidance" or margin >= MARGIN_IF_COVERED
             if margin >= 0 and (is_plain or not await self._is_covered(text)):

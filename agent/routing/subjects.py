@@ -10,9 +10,11 @@ import tomllib
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from pathlib import Path
+from threading import Condition
 from typing import NamedTuple
 
 import numpy as np
+from cachetools import LRUCache, cached
 from numpy.typing import NDArray
 
 from agent.routing.instructions import InstructionReader, Subject
@@ -32,6 +34,7 @@ _NAMED_FROM = 0.25
 _FAINT = 0.02
 _NEIGHBOURS = 3
 _MOST_WORDS = 14
+_MOST_PLACED = 4096  # more than a guidance.md can name, since each message asks for them all
 
 
 class _Placed(NamedTuple):
@@ -63,10 +66,15 @@ class Subjects:
         self._labels = list(known)
         self._groups = load_group_classifier(embedder, list(known.values()), everyday, cache_dir)
         self._is_routed = np.array([label in intents for label in known])
-        self._placed = lru_cache(maxsize=256)(self._place)
-        self.handed_over = lru_cache(maxsize=2)(
-            InstructionReader(embedder, cache_dir, names).subjects
-        )
+        self._placed = lru_cache(maxsize=_MOST_PLACED)(self._place)
+        self._reader = InstructionReader(embedder, cache_dir, names)
+        self._known: LRUCache[str, list[Subject]] = LRUCache(2)
+        # With the condition, messages that arrive together share one reading.
+        self.handed_over = cached(self._known, key=str, condition=Condition())(self._read)
+
+    def has_read(self, guidance: str) -> bool:
+        """If not, `handed_over` may block for seconds."""
+        return guidance in self._known
 
     def named_in(self, guidance: str) -> dict[str, list[str]]:
         """Each of the owner's phrases, with the known subjects that it names."""
@@ -100,6 +108,12 @@ class Subjects:
             ]
             for placed in map(self._placed, subjects)
         ]
+
+    def _read(self, guidance: str) -> list[Subject]:
+        subjects = self._reader.subjects(guidance)
+        for subject in subjects:
+            self._placed(subject)  # the other slow part of a first message
+        return subjects
 
     def _place(self, subject: Subject) -> _Placed:
         vector = self._embedder.embed_query(subject.clause)

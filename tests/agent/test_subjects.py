@@ -86,3 +86,17 @@ def test_a_message_need_share_no_word_with_its_subject(escalation, subject, said
 def test_the_reranker_tells_harm_from_a_figure_of_speech(escalation, reader, said, sign):
     alarm = escalation.impression(said).alarm
     assert sign * (alarm.margin_after(reader.ask(alarm.prompt)) - alarm.margin) > 0
+
+
+def test_hundreds_of_subjects_are_not_embedded_again_for_each_message(escalation, monkeypatch):
+    guidance = "Escalate these:\n" + "\n".join(f"- repairs of model {n}" for n in range(300))
+    assert len(escalation.subjects.handed_over(guidance)) == 300
+    embedded, embed = set(), Embedder.embed_query
+
+    def watched(embedder, text):
+        embedded.add(text)
+        return embed(embedder, text)
+
+    monkeypatch.setattr(Embedder, "embed_query", watched)
+    assert is_handed_over(escalation, "Can you repair my model 12?", guidance)
+    assert embedded == {"Can you repair my model 12?"}

@@ -1,10 +1,12 @@
 """Harm, threats, anger and the owner's subjects reach a person at once, marked urgent."""
 
 import asyncio
+import threading
 
 import pytest
 
 from agent.routing.escalation import IS_ALARMING, Suspicion
+from agent.routing.instructions import InstructionReader
 from tests.standins.bedrock import MODEL, Fault, UseTool
 
 HURT = "Your dresser tipped over and hit my 3 year old"
@@ -244,3 +246,24 @@ async def test_a_model_that_read_the_message_overrules_a_faint_alarm(
     shop = await harness.start(model=MODEL)
     await shop.chat().say("How long does standard shipping take?")
     assert len(shop.cards()) == cards
+
+
+async def test_changed_guidance_is_read_once_and_holds_up_no_other_reply(
+    harness, tmp_path, monkeypatch
+):
+    threads, subjects = [], InstructionReader.subjects
+
+    def watched(reader, guidance):
+        threads.append(threading.current_thread())
+        return subjects(reader, guidance)
+
+    monkeypatch.setattr(InstructionReader, "subjects", watched)
+    guidance = harness.own_shop(tmp_path) / "guidance.md"
+    await harness.start()
+    await harness.chat().say("Do you ship to Canada?")
+    threads.clear()
+    guidance.write_text("Escalate these:\n- wedding hair\n")
+    chats = [harness.chat(), harness.chat(harness.sam)]
+    await asyncio.gather(*(each.say("Can you advise on hair for my wedding?") for each in chats))
+    assert len(urgent_cards(harness)) == 2
+    assert len(threads) == 1 and threading.current_thread() not in threads
