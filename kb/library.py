@@ -229,7 +229,11 @@ class Library:
 
     def picked(self, text: str, names: Sequence[str]) -> list[int]:
         """The places of the names that a message uses, such as those of an order's items."""
-        return Names([Product(name, ()) for name in names], self._snapshot.lexicon).picked(text)
+        return self.picker(names)(text)
+
+    def picker(self, names: Sequence[str]) -> Callable[[str], list[int]]:
+        """`picked` for several messages, which indexes the names once."""
+        return Names([Product(name, ()) for name in names], self._snapshot.lexicon).picked
 
     def links(self, sources: Sequence[str]) -> dict[str, tuple[str, str]]:
         """The title and address of each of these documents that came from a web page."""

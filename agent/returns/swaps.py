@@ -100,8 +100,9 @@ def likely_options(
     """
     items = {item.name: item for order in orders for item in order.items}
     names, first_named = list(items), dict[Passage, int]()
+    picked = turn.library.picker(names)
     for place, text in list(messages.items())[-_RECENT_MESSAGES:]:
-        ordered = (items[names[at]] for at in turn.library.picked(text, names))
+        ordered = (items[names[at]] for at in picked(text))
         choices = [c for item in ordered for c in turn.library.choices_for(item.name, item.sku)]
         owned = {choice.product for choice in choices}
         for passage in options_of([*choices, *turn.library.choices_in(text, owned)]):
