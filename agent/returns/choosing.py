@@ -1,7 +1,7 @@
 """Which items a flow is about. A choice made from typed words is said, and a click undoes it."""
 
 from agent.returns import proposals
-from agent.returns.flows import flow_button, is_on, offer_choices
+from agent.returns.flows import fits_a_button, flow_button, is_on, offer_choices
 from agent.routing.router import refund_terms
 from agent.state import Flow
 from agent.turn import Turn
@@ -122,9 +122,10 @@ def _say_what_was_picked(turn: Turn, flow: Flow, named: list[Line], lines: list[
 
 
 def _offer_the_others(turn: Turn, flow: Flow, named: list[Line], lines: list[Line]) -> None:
-    if 0 < len(named) < len(lines):
+    ids = "\n".join(line.id for line in named)
+    if 0 < len(named) < len(lines) and fits_a_button(ids):
         label = turn.voice("button_all_but", items=", ".join(line.name for line in named))
-        flow_button(turn, flow, label, "all_but", "\n".join(line.id for line in named))
+        flow_button(turn, flow, label, "all_but", ids)
 
 
 def _amount_asked(text: str, order: Order) -> str:

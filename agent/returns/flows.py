@@ -142,7 +142,11 @@ def flow_button(turn: Turn, flow: Flow, label: str, action: str, value: str = ""
 def with_answers(value: str, answers: Mapping[str, object]) -> str:
     """For a button that opens a form filled in. It must be shown in private."""
     filled = f"{value}|{json.dumps(answers, ensure_ascii=False)}"
-    return filled if len(json.dumps(filled, ensure_ascii=False)) <= _LONGEST_VALUE else value
+    return filled if fits_a_button(filled) else value
+
+
+def fits_a_button(value: str) -> bool:
+    return len(json.dumps(value, ensure_ascii=False)) <= _LONGEST_VALUE
 
 
 def offer_choices(

@@ -139,3 +139,17 @@ async def test_dropping_an_item_of_an_unpaid_order_promises_no_money(shop):
     assert "Refund $" not in shop.cards()[0].visible_text
     await shop.click(shop.maya, shop.cards()[0], "Mark as done")
     assert "Umbrella" in summary and "$" not in summary + shop.told(shop.jordan)
+
+
+async def test_naming_very_many_items_leaves_the_reply_whole(shop):
+    names = [f"{a} {b}" for a in COLOURS for b in TENT.split()[2:] if b not in ("With", "And")]
+    items = [
+        {"name": name, "sku": f"{n:060}", "price": "1", "quantity": 1}
+        for n, name in enumerate([*names, "Peg"])
+    ]
+    (shop.shop / "orders/orders.json").write_text(json.dumps([orders()[0] | {"items": items}]))
+    await shop.desk.commerce.files.refresh()
+    chat = shop.chat()
+    await chat.say("I want to return OF-2001")
+    assert f"Total: ${len(names)}.00" in await chat.say(", ".join(names))
+    assert "Changed my mind" in chat.buttons
