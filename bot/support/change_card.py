@@ -1,6 +1,7 @@
 """The parts of a request's card that are about goods and addresses, rather than money."""
 
 from collections.abc import Iterator
+from itertools import islice
 
 from bot.slack import blocks
 from bot.slack.api import Json
@@ -26,7 +27,7 @@ def change_blocks(request: Request) -> list[Json]:
             blocks.plain_section(f"From: {old}"),
             blocks.plain_section(f"To: {request.address}"),
         ]
-    lines = [escape(line) for line in list(_goods(request))[:_MOST_LINES]]
+    lines = [escape(line) for line in _shortened(request, _goods(request))]
     return blocks.mrkdwn_sections("\n".join([*lines, _money(request)]))
 
 
@@ -60,7 +61,7 @@ def shipment_block(request: Request, shipment: Shipment) -> Json:
 
 def staff_steps(request: Request) -> list[Json]:
     """Exactly what to do by hand. It is plain text, since a customer typed the address."""
-    steps = list(ACTIONS[request.kind].staff_steps(request))[:_MOST_LINES]
+    steps = _shortened(request, ACTIONS[request.kind].staff_steps(request))
     amount, charge = (format_money(n, request.currency) for n in (request.amount, request.charge))
     if request.charge:
         steps.append(f"Invoice the customer for {charge}{_tax(request)}.")
@@ -72,6 +73,14 @@ def staff_steps(request: Request) -> list[Json]:
         steps.append(f"Refund {amount} to the original payment method.")
     numbered = (f"{number}. {step}" for number, step in enumerate(steps, start=1))
     return blocks.verbatim("\n".join([f"To do for order {request.order}:", *numbered]))
+
+
+def _shortened(request: Request, lines: Iterator[str]) -> list[str]:
+    """Nobody may take the first part of a long list for all of it."""
+    shown = list(islice(lines, _MOST_LINES))
+    if more := len(list(lines)):
+        shown.append(f"…and {more:,} more: see {request.id} in `deskhand requests --json`.")
+    return shown
 
 
 def _tax(request: Request) -> str:

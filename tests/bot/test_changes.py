@@ -325,3 +325,18 @@ async def test_store_credit_that_stripe_has_refunded_is_held_and_can_be_called_o
         await shop.click(shop.maya, card, "Call off")
         await shop.submit(shop.maya, {"note": "Already refunded"})
         assert "called it off" in shop.told(shop.jordan)
+
+
+async def test_a_card_says_how_many_steps_it_leaves_out(unstarted):
+    pegs = [{"name": f"Peg {n}", "price": "1", "quantity": 1} for n in range(130)]
+    order = orders()[1] | {"items": [*orders()[1]["items"], *pegs]}
+    (unstarted.shop / "orders/orders.json").write_text(json.dumps([order]))
+    shop = await unstarted.start()
+    chat = shop.chat()
+    await chat.say("cancel just the umbrella in OF-2002")
+    await chat.click("Everything except Umbrella (Black)")
+    await chat.say("yes")
+    [request] = await requests(shop)
+    card = (await approved(shop)).visible_text
+    assert f"101. …and 31 more: see {request['id']}" in card and "102. Refund $230.00" in card
+    assert len(request["items"]) == 131
