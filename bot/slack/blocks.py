@@ -3,12 +3,15 @@
 import re
 from collections.abc import Iterable, Iterator
 from datetime import datetime
-from itertools import pairwise
+from itertools import accumulate, pairwise
 
 from bot.slack.api import Json
 from kb.sentences import clip
 
 SECTION_LIMIT = 3000
+# Slack refuses a message from some 11,000 characters in all, and does not document where.
+_ROOM_IN_ALL = 7000
+_SHORT_SECTION = 200
 
 _BRACKETS = re.compile(r"<([^<>|]*)(?:\|([^<>]*))?>")
 _MARK = re.compile(r"[_\n]")
@@ -116,6 +119,28 @@ def typed(view: Json, name: str) -> str:
 def moment(at: datetime) -> str:
     """Shown in each reader's own time zone."""
     return f"<!date^{int(at.timestamp())}^{{date_short_pretty}} {{time}}|{at:%Y-%m-%d %H:%M %Z}>"
+
+
+def shortened(body: list[Json]) -> list[Json]:
+    """For a message that is too long as a whole. Its buttons stay, and each section's two ends."""
+    texts = {at: block["text"] for at, block in enumerate(body) if "text" in block}
+    long = {at: text for at, text in texts.items() if len(text["text"]) > _SHORT_SECTION}
+    room = _ROOM_IN_ALL // max(len(long), 1)
+    cut = {at: text | {"text": _outer_lines(text["text"], room)} for at, text in long.items()}
+    return [block | {"text": cut[at]} if at in cut else block for at, block in enumerate(body)]
+
+
+def _outer_lines(text: str, room: int) -> str:
+    """A list's total comes last. The lines that are left out are counted, as "… (+12)"."""
+    lines = text.split("\n")
+    if len(text) <= room or len(lines) == 1:
+        return clip(text, room)
+    first, last = (
+        sum(size <= room // 2 for size in accumulate(len(line) + 1 for line in side))
+        for side in (lines, reversed(lines))
+    )
+    gap = f"… (+{len(lines) - first - last})"
+    return "\n".join([*lines[:first], gap, *lines[len(lines) - last :]])
 
 
 def _split(text: str) -> Iterator[str]:

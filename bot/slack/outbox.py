@@ -309,7 +309,10 @@ class _PostDelivery:
         except SlackRefused as refusal:
             if refusal.error not in _BAD_BLOCKS:
                 raise
-            return await self._call(method, **content)
+        if (shorter := blocks.shortened(post["blocks"])) != post["blocks"]:
+            with contextlib.suppress(SlackRefused):
+                return await self._call(method, blocks=shorter, **content)
+        return await self._call(method, **content)
 
     async def _call(self, method: str, **arguments: Any) -> Json:
         hush = self._post.get("hush") if method != "chat.stopStream" else None

@@ -8,6 +8,7 @@ from bot.standin.content import Json, nodes
 from bot.standin.errors import ApiError
 
 MAX_MARKDOWN = 12_000
+_MOST_IN_ALL = 13_000  # characters; undocumented, and as Slack's users report it
 
 _INPUTS = frozenset(
     {
@@ -25,9 +26,13 @@ class _Invalid(Exception):
 
 def checked_blocks(blocks: Any) -> list[Json]:
     try:
-        return _blocks(blocks, "message")
+        checked = _blocks(blocks, "message")
     except _Invalid as problem:
         raise ApiError("invalid_blocks", str(problem)) from None
+    texts = (node.get("text") for node in nodes(checked))
+    if sum(len(text) for text in texts if isinstance(text, str)) > _MOST_IN_ALL:
+        raise ApiError("msg_blocks_too_long")
+    return checked
 
 
 def checked_view(view: Any, surface: str) -> Json:

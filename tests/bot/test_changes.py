@@ -340,3 +340,20 @@ async def test_a_card_says_how_many_steps_it_leaves_out(unstarted):
     card = (await approved(shop)).visible_text
     assert f"101. …and 31 more: see {request['id']}" in card and "102. Refund $230.00" in card
     assert len(request["items"]) == 131
+
+
+async def test_a_summary_and_a_card_that_are_too_long_keep_their_sums_and_buttons(unstarted):
+    name = "Hand-turned clothes peg of beech from managed woods, with a stainless spring, no."
+    pegs = [{"name": f"{name} {n}", "price": "1", "quantity": 1} for n in range(160)]
+    order = orders()[1] | {"items": [*orders()[1]["items"], *pegs]}
+    (unstarted.shop / "orders/orders.json").write_text(json.dumps([order]))
+    shop = await unstarted.start()
+    chat = shop.chat()
+    await chat.say("cancel just the umbrella in OF-2002")
+    summary = await chat.click("Everything except Umbrella (Black)")
+    assert "… (+" in summary and "$260.00" in summary
+    await chat.click("Yes, send it")
+    card = (await approved(shop)).visible_text
+    assert "… (+" in card and "Refund $260.00" in card and "Mark as done" in card
+    assert {call.error for call in shop.slack.refused} == {"msg_blocks_too_long"}
+    shop.slack.refused.clear()
