@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import asdict
+from itertools import accumulate
 
 from langchain_core.messages import BaseMessage, HumanMessage
 
@@ -13,7 +14,7 @@ from agent.returns import custom, proposals
 from agent.returns.flows import close_flow, is_on, open_flow, set_aside
 from agent.returns.identify import own_orders
 from agent.returns.news import describe_request
-from agent.returns.order_details import describe_order
+from agent.returns.order_details import describe_order, list_order
 from agent.returns.proposing import proposing_tools
 from agent.returns.statements import describe_items, describe_sum
 from agent.returns.swaps import likely_options
@@ -78,6 +79,8 @@ _UNTRANSLATED = (
     "They write in {}, and the desk does not. They may understand only your own words beside a "
     "tool call."
 )
+_UNLISTED = "Its items are listed once it is under discussion: ask which order, or call show_order."
+_MOST_LINES = 300
 _MOST_REQUESTS = 5
 _LONGEST_POLICY = 4000
 
@@ -143,7 +146,17 @@ async def _lasting_part(
 ) -> list[BaseMessage]:
     """What the next turn's prompt will start with too, from the steadiest on, so it is cached."""
     voice = turn.services.wording.voice("en")
-    facts = [Passage("", f"Order {o.number}", await _order_facts(turn, voice, o)) for o in orders]
+    listed = _listed_in_full(turn, orders)
+    facts = [
+        Passage(
+            "",
+            f"Order {order.number}",
+            await _order_facts(turn, voice, order)
+            if order in listed
+            else f"{list_order(voice, order)} {_UNLISTED}",
+        )
+        for order in orders
+    ]
     if exported := min((order.as_of for order in orders if order.as_of), default=None):
         facts.append(Passage("", "Orders", f"They are from an export of {voice.day(exported)}."))
     desk = Passage("", "Desk", f"It writes in {language_name(turn.voice.language)}. {_DESK}")
@@ -155,11 +168,23 @@ async def _lasting_part(
     if orders and is_on(turn, "exchange"):
         asked = {at: str(each.text) for at, each in enumerate(history) if each.type == "human"}
         asked[len(history)] = turn.words_in_full
-        options = await turn.library.run(likely_options, turn, orders, asked)
+        options = await turn.library.run(likely_options, turn, listed, asked)
         # Before the message that first names them, so that a new product changes nothing earlier.
         for inserted, (at, passages) in enumerate(options.items()):
             history.insert(at + inserted, loop.show_lasting(passages, "options"))
     return [*map(model.cached, frames), *history[:-1], *map(model.cached, history[-1:])]
+
+
+def _listed_in_full(turn: Turn, orders: list[Order]) -> list[Order]:
+    """Those under discussion, and the newest while their lines stay within a limit."""
+    discussed = {turn.customer["order"], *turn.reading.located.numbers}
+    discussed.update(flow["order"] for flow in turn.customer["flows"])
+    lines = accumulate(len(order.items) for order in orders)
+    return [
+        order
+        for order, so_far in zip(orders, lines, strict=True)
+        if so_far <= _MOST_LINES or order.number in discussed
+    ]
 
 
 def _policy(turn: Turn) -> list[Passage]:

@@ -1,5 +1,7 @@
 """Conversations about orders, with a scripted model behind the real Bedrock client."""
 
+import json
+
 import pytest
 
 from tests.standins.bedrock import MODEL, Fault, UseTool
@@ -343,3 +345,29 @@ async def test_where_the_models_words_are_stopped_the_orders_own_status_is_given
     bedrock.queue("I have cancelled your order.")
     reply = await shop.chat().say("did LLM-1004 get cancelled?")
     assert "hasn't shipped yet" in reply and "I have cancelled" not in reply
+
+
+async def test_of_very_large_orders_only_the_newest_and_the_named_are_listed(
+    harness, bedrock, tmp_path
+):
+    file = harness.own_shop(tmp_path) / "orders" / "orders.json"
+    first = json.loads(file.read_text())[0]
+    orders = [
+        {
+            "number": f"LLM-{number}",
+            "email": EMAIL,
+            "placed_at": f"{first['placed_at'][:10]}T0{9 - at}:00:00Z",
+            "items": [
+                {"name": f"Clip {number}-{n}", "price": "1", "quantity": 1} for n in range(200)
+            ],
+        }
+        for at, number in enumerate((7001, 7002, 7003))
+    ]
+    file.write_text(json.dumps(orders))
+    harness.jordan.email = EMAIL
+    await harness.start(model=MODEL)
+    bedrock.queue(UseTool("show_order", {"order": "LLM-7003"}))
+    await harness.chat().say("where is order LLM-7003?")
+    prompt = bedrock.calls[0].prompt
+    assert [f"Clip {number}-199" in prompt for number in (7001, 7002, 7003)] == [True, False, True]
+    assert "[Order LLM-7002]" in prompt
