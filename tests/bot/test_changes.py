@@ -352,8 +352,9 @@ async def test_a_summary_and_a_card_that_are_too_long_keep_their_sums_and_button
     await chat.say("cancel just the umbrella in OF-2002")
     summary = await chat.click("Everything except Umbrella (Black)")
     assert "… (+" in summary and "$260.00" in summary
-    await chat.click("Yes, send it")
-    card = (await approved(shop)).visible_text
-    assert "… (+" in card and "Refund $260.00" in card and "Mark as done" in card
+    await chat.click("Yes, send the request")
+    card = await approved(shop)
+    assert "… (+" in card.visible_text and "Refund $260.00" in card.visible_text
+    assert "Mark as done" in [button.label for button in card.buttons]
     assert {call.error for call in shop.slack.refused} == {"msg_blocks_too_long"}
     shop.slack.refused.clear()
