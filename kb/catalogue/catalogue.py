@@ -13,7 +13,7 @@ from kb.money import from_minor, to_minor
 from kb.reading.documents import Document
 from kb.reading.quotable import sentences
 from kb.return_rules import occurs_in
-from kb.search.words import stem, terms, tokens, words
+from kb.search.words import stem, terms, tokens
 
 _LONGEST_WHOLE = 1000
 _EVERYTHING = re.compile(
@@ -65,17 +65,18 @@ class Notice:
         texts = [t for t in (self.document.title, *self.sentences) if not _SPARED.search(t)]
         # "Gravel Wheel" is not named by "Aero Gravel Wheel".
         for product in self.products:
-            texts = [re.sub(re.escape(product.name), "", t, flags=re.IGNORECASE) for t in texts]
-        wanted = (name for name in (sku, *(() if is_listed else names)) if len(key(name)) > 5)
-        return any(_is_named(name, text) for name in wanted for text in texts)
+            texts = [text.replace(product.name, ";") for text in texts]
+        # "Wear gloves" recalls no Gloves. Only the catalogue can tell, so it errs for the others.
+        names = [name for name in names if not (is_listed and name.isalpha())]
+        wanted = [name for name in (sku, *names) if len(key(name)) > 5]
+        return any(
+            _spells(text, {*map(key, wanted)}) or any(occurs_in(name, text) for name in wanted)
+            for text in texts
+        )
 
     def is_cited_in(self, text: str) -> bool:
         """The text has one of its batch codes, or a name in it that the catalogue lacks."""
-        said = tokens(text)
-        letters = "".join(said)
-        wanted = {each for each in self._citations if each in letters}
-        runs = ("".join(said[at : at + n]) for at in range(len(said)) for n in range(1, 7))
-        return bool(wanted) and not wanted.isdisjoint(runs)
+        return _spells(text, self._citations)
 
     @cached_property
     def _citations(self) -> set[str]:
@@ -93,11 +94,13 @@ class Notice:
         return Passage(self.document.path, self.document.title, text, 1.0)
 
 
-def _is_named(name: str, text: str) -> bool:
-    """A single word must be capitalised as in the name: "wear gloves" recalls no Gloves."""
-    if name.isalpha():
-        return occurs_in(name, " ".join(w for w in words(text) if w[0] == name[0]))
-    return occurs_in(name, text) or key(name) in map(key, text.split())
+def _spells(text: str, keys: Collection[str]) -> bool:
+    """Whether some words in a row make up one of the keys, however they are spaced."""
+    said = tokens(text)
+    letters = "".join(said)
+    wanted = {each for each in keys if each in letters}
+    runs = ("".join(said[at : at + n]) for at in range(len(said)) for n in range(1, 9))
+    return bool(wanted) and not wanted.isdisjoint(runs)
 
 
 def read_notice(document: Document, products: Sequence[Product], names: Names) -> Notice:

@@ -385,11 +385,14 @@ def _runs(name: _Name, said: list[str], readings: list[dict[str, float]]) -> Ite
         if not matched and reading.keys().isdisjoint(known):
             continue
         word = next((s for s in reading if s in known), None)
-        if word is not None and at < len(said) and (said[at] not in STOP or word in own):
-            start = start if matched else at
-            matched[word], end = reading[word], at + 1
-        elif matched and not (reading and said[at] in name.links):
+        belongs = word is not None and at < len(said) and (said[at] not in STOP or word in own)
+        # In "Oak Chair, Oak Table", the second "Oak" opens another name.
+        repeats = word in matched and name.stems.count(word) == 1
+        if matched and (repeats or not (belongs or (reading and said[at] in name.links))):
             places = [name.stems.index(word) for word in matched if word in own]
             weight = round(sum(matched.values()), 2)
             yield _Run(name, start, end, frozenset(matched), weight, places == sorted(places))
             matched = {}
+        if word is not None and belongs:
+            start = start if matched else at
+            matched[word], end = reading[word], at + 1

@@ -22,6 +22,16 @@ zephyr,Zephyr Kite,<p>A secret.</p>,Acme,Kites,,false,active,Default Title,,,1,5
 nimbus,Nimbus Kite,<p>A secret.</p>,Acme,Kites,,true,draft,Default Title,,,1,55.00,
 """
 
+ROOMS = """name,price,type
+Oak Chair,100,Chair
+Oak Table,400,Table
+Oak Bench,200,Bench
+Linen Sofa,900,Sofa
+Bunk Bed,500,Bed
+Bunk Bed Ladder,40,Part
+Gift Card,50,Gift
+"""
+
 
 @pytest.mark.parametrize(
     ("question", "reply"),
@@ -149,7 +159,7 @@ async def test_a_plain_recall_covers_what_it_names_even_if_delisted(shop_with):
 
 
 async def test_a_recall_covers_nothing_whose_name_is_only_among_its_words(shop_with):
-    products = "name,price\nAero Gravel Wheel,199\nGravel Wheel,99\nTrack Pump,30\n"
+    products = "name,price\nAero Gravel Wheel,199\nGravel Wheel,99\nTrack Pump,30\nGloves,9\n"
     notice = (
         "# Recall\n\nThe Aero Gravel Wheel can crack, and so can Zephyrs, Carbon Forks and "
         "part ZX-44102. Wear gloves to take it off."
@@ -249,3 +259,18 @@ async def test_the_end_of_anothers_name_is_no_product(shop_with):
     shop = shop_with({"list.csv": "Name,Price\nExpress Coffee Pot,30"})
     assert (await shop.find("Do you take American Express?")).focus == ()
     assert (await shop.find("How much is the Express?")).focus == ("Express Coffee Pot",)
+
+
+@pytest.mark.parametrize(
+    ("notice", "name", "sku"),
+    [
+        ("We are recalling the Oak Chair, Oak Table and Oak Bench.", "Oak Table", ""),
+        ("It affects part number 0 986 494 123.", "Brake Pad", "0986494123"),
+        ("The Power Bank 10000 can overheat.", "PowerBank 10000", ""),
+        ("Our tahini may contain salmonella.", "Tahini", ""),
+        ("The Bunk Bed ladder can come loose. Do not use the bed.", "Bunk Bed", ""),
+    ],
+)
+async def test_a_recall_misses_nothing_that_it_names(shop_with, notice, name, sku):
+    library = await shop_with({"products.csv": ROOMS, "a.md": f"# Recall\n\n{notice}"}).library()
+    assert library.recall_for(name, sku) and not library.recall_for("Linen Sofa")
