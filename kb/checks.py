@@ -168,7 +168,7 @@ def _disagreement(one: Listing, other: Listing) -> tuple[Variant, Variant] | Non
 def _notices(catalogue: Catalogue) -> Iterator[Finding]:
     for notice in catalogue.promotions:
         document, settings = notice.document, notice.document.settings
-        if (settings.percent_off or settings.prices) and not notice.products:
+        if notice.is_unclear or ((settings.percent_off or settings.prices) and not notice.products):
             yield Finding(document.path, "It changes no price: name its products in `products`.")
         unpriced = not (settings.percent_off or settings.prices)
         if document.added and unpriced and gives_percent_off(document.text):

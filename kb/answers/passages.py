@@ -68,7 +68,7 @@ def price_of(catalogue: Catalogue, product: Product, offers: Sequence[Priced]) -
     worded = (
         facts.promotion(each, product.name).text
         for each in catalogue.promotions
-        if product in each.products and not (each.prices or each.document.settings.percent_off)
+        if product in each.products and not (each.prices or each.percent_off)
     )
     return " ".join((facts.price(product, offers), *worded)) if offers else ""
 

@@ -5,15 +5,19 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import cached_property, lru_cache
+from itertools import chain
 
 from kb.catalogue.names import Names, Vocabulary, key
+from kb.catalogue.prices import MONEY
 from kb.catalogue.products import Listing, Product, Variant
 from kb.findings import Passage
 from kb.money import from_minor, to_minor
 from kb.reading.documents import Document
+from kb.reading.outline import Section
 from kb.reading.quotable import sentences
 from kb.return_rules import occurs_in
 from kb.search.words import stem, terms, tokens
+from kb.sentences import prose
 
 _LONGEST_WHOLE = 1000
 _EVERYTHING = re.compile(
@@ -45,6 +49,12 @@ class Notice:
     prices: dict[Product, Decimal]
     unknown: tuple[str, ...]
     """Names in its settings that fit no product."""
+    is_unclear: bool = False
+    """Its text leaves open what is reduced, so it is quoted and changes no price."""
+
+    @property
+    def percent_off(self) -> Decimal | None:
+        return None if self.is_unclear else self.document.settings.percent_off
 
     def price(self, product: Product, variant: Variant) -> int:
         if product in self.prices:
@@ -52,7 +62,7 @@ class Notice:
             cheapest = variant.price == min(each.price for each in product.variants)
             sale = to_minor(self.prices[product], variant.currency)
             return min(sale, variant.price) if cheapest else variant.price
-        percent = self.document.settings.percent_off or Decimal(0)
+        percent = self.percent_off or Decimal(0)
         # The store's price may hold this very promotion already.
         usual = from_minor(variant.was or variant.price, variant.currency)
         return to_minor(usual * (100 - percent) / 100, variant.currency)
@@ -84,12 +94,12 @@ class Notice:
         return {key(found[1] or found[0]) for found in codes} | set(map(key, self.unknown))
 
     def passage(self, about: str = "") -> Passage:
-        """All of a short recall. Otherwise its opening, and the first to name and to warn."""
+        """All of a short recall or unclear sale. Else its opening, and the first to name and warn."""
         naming = [text for text in self.sentences if about and key(about) in key(text)]
         opening = [text for text in self.sentences if not _DATELINE.match(text)]
         warning = [text for text in self.sentences if _WARNING.search(text)]
-        text = " ".join(opening)
-        if self.document.kind != "recall" or len(text) > _LONGEST_WHOLE:
+        text = prose(opening) if self.is_unclear else " ".join(opening)
+        if not (self.document.kind == "recall" or self.is_unclear) or len(text) > _LONGEST_WHOLE:
             text = " ".join(dict.fromkeys([*opening[:2], *naming[:1], *warning[:1]]))
         return Passage(self.document.path, self.document.title, text, 1.0)
 
@@ -119,13 +129,46 @@ def read_notice(document: Document, products: Sequence[Product], names: Names) -
         headings = [section.headings[-1] for section in document.sections if section.headings]
         covered |= _named(document, [*headings, *said], products, names)
     unknown = tuple(name for name, found in meant.items() if not found)
-    return Notice(document, frozenset(covered), said, prices, unknown)
+    is_unclear = bool(settings.percent_off and not settings.products) and _is_unclear(
+        document, products, names
+    )
+    if is_unclear:  # a list means the opposite under "Exclusions"
+        said = tuple(
+            text
+            for at, section in enumerate(document.sections)
+            for text in (
+                *(f"{heading}:" for heading in section.headings[-1:] if at),
+                *(text for _, text in sentences(section)),
+            )
+        )
+    return Notice(document, frozenset(covered), said, prices, unknown, is_unclear)
+
+
+def _is_unclear(document: Document, products: Sequence[Product], names: Names) -> bool:
+    """Whether a sale's text may limit it in a way that only a reader could tell.
+
+    That is if a later section names goods, or if beside "everything" it names goods or a sum.
+    """
+    opening, *later = (
+        [_EXCEPT.split(text)[0] for _, text in sentences(section) if not _SPARED.search(text)]
+        for section in document.sections or [Section((), ())]
+    )
+    if any(map(names.in_question, chain(*later))):
+        return True
+    texts = [*opening, *chain(*later)]
+    after = [t[found.end() :] for t in (document.title, *texts) if (found := _EVERYTHING.search(t))]
+    if not after:
+        return False
+    of_goods = terms(" ".join(word for p in products for word in (p.name, *p.labels)))
+    is_narrowed = not of_goods.isdisjoint(terms(" ".join(after)))  # "all products in the Oak range"
+    return is_narrowed or any(names.in_question(text) or MONEY.search(text) for text in texts)
 
 
 def _meant(name: str, products: Sequence[Product], names: Names) -> list[Product]:
     """By name or SKU, else by tag, type or vendor, else by part of a name."""
     return (
         names.called(name)
+        or (list(products) if key(name) == "everything" else [])
         or [p for p in products if any(terms(label) == terms(name) for label in p.labels)]
         or [p for p in products if terms(name) and terms(name) <= terms(p.name)]
     )

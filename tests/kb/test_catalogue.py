@@ -274,3 +274,40 @@ async def test_the_end_of_anothers_name_is_no_product(shop_with):
 async def test_a_recall_misses_nothing_that_it_names(shop_with, notice, name, sku):
     library = await shop_with({"products.csv": ROOMS, "a.md": f"# Recall\n\n{notice}"}).library()
     assert library.recall_for(name, sku) and not library.recall_for("Linen Sofa")
+
+
+@pytest.mark.parametrize(
+    ("text", "product", "usual"),
+    [
+        ("20% off the Bunk Bed. Free delivery on all orders.", "Linen Sofa", 900),
+        ("20% off everything. Not valid on gift cards.", "Gift Card", 50),
+        ("20% off all products in the Oak range.", "Linen Sofa", 900),
+        ("20% off everything when you spend $200.", "Oak Chair", 100),
+        ("20% off everything.\n\n## Exclusions\n\n- Oak Table\n- Gift Card", "Oak Table", 400),
+        ("20% off our seating.\n\n## Exclusions\n\n- Oak Bench", "Oak Bench", 200),
+    ],
+)
+async def test_a_sale_that_needs_a_reader_is_quoted_beside_the_usual_price(
+    shop_with, text, product, usual
+):
+    sale = f"---\npercent_off: 20\n---\n# Spring sale\n\n{text}"
+    shop = shop_with({"products.csv": ROOMS, "sale.md": sale})
+    quote = await shop.quote(f"How much is the {product}?")
+    assert f"${usual}.00" in quote and f"${usual * 8 // 10}.00" not in quote
+    assert all(line.strip("#- ") in quote for line in text.splitlines())
+    assert any("name its products" in str(each) for each in (await shop.library()).check())
+
+
+@pytest.mark.parametrize(
+    ("sale", "sofa"),
+    [
+        ("---\n# Sale\n\n20% off the Oak Chair, Oak Table and Oak Bench.", 900),
+        ("---\n# Sale\n\n20% off everything except the Linen Sofa, until Sunday.", 900),
+        ("---\n# Sale\n\n20% off everything.\n\n## Terms\n\nWhile it lasts.", 720),
+        ("products: everything\n---\n# Sale\n\n20% off, even on the Bunk Bed.", 720),
+    ],
+)
+async def test_a_plain_sale_changes_the_prices(shop_with, sale, sofa):
+    shop = shop_with({"products.csv": ROOMS, "sale.md": f"---\npercent_off: 20\n{sale}"})
+    assert "$320.00" in await shop.quote("How much is the Oak Table?")
+    assert f"${sofa}.00" in await shop.quote("How much is the Linen Sofa?")
