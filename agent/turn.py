@@ -1,5 +1,6 @@
 """A node's working copy of the state: it builds the reply here, then returns the update."""
 
+import re
 from copy import deepcopy
 from dataclasses import dataclass, replace
 from typing import Literal
@@ -58,7 +59,7 @@ class Turn:
         # Held for the whole turn, so that a reply never mixes two versions of the documents.
         self.library = self.services.knowledge.library
         self.model = None if self.reading.model_failed else self.services.models.answer
-        self.text = without_contact_details(self.message.text, self.library.publishes)
+        self.text = without_contact_details(self.message.text, self._is_no_contact_detail)
 
         stored = state["customers"].get(self.user)
         self.customer = from_format_2(deepcopy(stored)) if stored else blank_customer()
@@ -317,13 +318,20 @@ class Turn:
             return f"[pressed: {pressed['label'] or pressed['action']}]"
         return f"{self.text} {'[photo]' if self.message.photos else ''}".strip() or "[no words]"
 
+    def _is_no_contact_detail(self, found: re.Match[str]) -> bool:
+        """A long order number looks like a phone's, and some products like a street."""
+        orders = map(digits_key, self.reading.located.numbers)
+        return (found[0].isdigit() and digits_key(found[0]) in orders) or self.library.publishes(
+            found
+        )
+
     @property
     def words_in_full(self) -> str:
         """`words` for the returns agent. In a channel, an address belongs in the form."""
         if self.message.action or self.text == self.message.text:
             return self.words
         in_full = without_contact_details(
-            self.message.text, self.library.publishes, streets=self.caller.confidential
+            self.message.text, self._is_no_contact_detail, streets=self.caller.confidential
         )
         return self.words.replace(self.text, in_full)
 

@@ -32,6 +32,7 @@ from kb.search.words import tokens
 _Args = TypeVarTuple("_Args")
 _Result = TypeVar("_Result")
 
+_NUMBER_AND_NEXT_WORD = re.compile(r"(?<!\S)(\d+)\b(?![-/])(?=(?: (\w+))?)")
 _FEW_RECALLS = 5  # more are left to the search
 _MOST_RETRIEVED = 8
 _LARGE = 2000
@@ -216,16 +217,28 @@ class Library:
         return choices_of(catalogue, dict.fromkeys(named))
 
     def publishes(self, found: re.Match[str]) -> bool:
-        """Whether a part of a message is in the documents, or ends within a product's name.
+        """Whether a part of a message is in the documents, or runs into a product's name.
 
         Such a part is no private detail, even if it looks like one: "a 21 speed road bike".
         """
         names = self._snapshot.catalogue.names
         if names.called(found[0]) or self._snapshot.index.has_phrase(found[0]):
             return True
-        last = len(tokens(found.string[: found.end()])) - 1
+        start, end = (len(tokens(found.string[:at])) for at in found.span())
+        # "740 Park Avenue" stays an address in a shop that sells a Park Avenue Armchair.
         named = names.in_question(found.string)
-        return any(m.start <= last < m.end and m.end - m.start > 1 for m in named)
+        return any(m.start < end < m.end or (m.start <= start and end == m.end) for m in named)
+
+    def without_product_numbers(self, text: str) -> str:
+        """Blanks the number in "RTX 2080" or "2019 Rioja", so that it is taken for no order's."""
+        names = self._snapshot.catalogue.names
+
+        def blank(found: re.Match[str]) -> str:
+            before = found.string[: found.start()].rsplit(" ", 2)[-2:-1]
+            is_a_name = any(names.share_a_name(found[1], w) for w in (*before, found[2] or ""))
+            return ";" if is_a_name else found[0]
+
+        return _NUMBER_AND_NEXT_WORD.sub(blank, text)
 
     def picked(self, text: str, names: Sequence[str]) -> list[int]:
         """The places of the names that a message uses, such as those of an order's items."""

@@ -137,7 +137,9 @@ async def _read(turn: Turn) -> Reading:
     services, text = turn.services, turn.message.text
     guess = services.router.guess(text)
     try:
-        located = await services.access.locate(text, expecting=turn.customer["asking"] == "order")
+        located = await services.access.locate(
+            turn.library.without_product_numbers(text), expecting=turn.customer["asking"] == "order"
+        )
     except OrderSourceError:  # a question that happens to hold a number is still answered
         return Reading(guess, store_failed=not guess.is_question)
     if not (guess.is_sure or located.numbers or turn.customer["in_orders"]):

@@ -147,7 +147,8 @@ def add_suggestion(transaction: Transaction) -> None:
 def _new(transaction: Transaction, reason: str, order: str) -> HandoffRecord:
     record = transaction.record
     said = [words for who, words in record["transcript"] if who == record["customer"]]
-    question = record["question"] or without_contact_details(max(said, key=len, default=""))
+    longest, library = max(said, key=len, default=""), transaction.bot.desk.knowledge.library
+    question = record["question"] or without_contact_details(longest, library.publishes)
     return HandoffRecord(
         id=hashlib.sha256(transaction.entry_id.encode()).hexdigest()[:10],
         status="waiting",

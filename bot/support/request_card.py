@@ -12,6 +12,7 @@ from bot.slack.intake import is_direct
 from bot.slack.workspace import Workspace
 from bot.support.call_card import call_block, call_state
 from bot.support.change_card import change_blocks, change_warnings, shipment_block, staff_steps
+from kb.library import Library
 from kb.money import format_money
 from kb.sentences import clip
 from tools.actions.registry import ACTIONS
@@ -103,7 +104,7 @@ def request_title(request: Request) -> str:
     return f"{title}: {_money(request, request.requested)}{' as store credit' * request.to_credit}"
 
 
-def request_card(workspace: Workspace, request: Request) -> list[Json]:
+def request_card(workspace: Workspace, request: Request, library: Library) -> list[Json]:
     facts = [
         ("Customer", f"<@{request.user}>" if request.user else "Erased"),
         ("Conversation", _conversation(workspace, request)),
@@ -114,7 +115,7 @@ def request_card(workspace: Workspace, request: Request) -> list[Json]:
     if request.call:
         card += [call_block(request.call), blocks.fields(facts)]
     else:
-        card += [*_subject(request), blocks.fields(facts)]
+        card += [*_subject(request, library), blocks.fields(facts)]
         card += [*blocks.mrkdwn_sections("\n".join(_rules(request))), *_conditions(request)]
     if request.photos:
         card.append(blocks.section(_photos(request)))
@@ -127,9 +128,10 @@ def request_card(workspace: Workspace, request: Request) -> list[Json]:
     return card + request_buttons(request)
 
 
-def _subject(request: Request) -> list[Json]:
+def _subject(request: Request, library: Library) -> list[Json]:
+    masked = without_contact_details(request.reason, library.publishes)
     # On one line, so that no part of it can pass for the card's own words.
-    reason = " / ".join(filter(None, without_contact_details(request.reason).splitlines()))
+    reason = " / ".join(filter(None, masked.splitlines()))
     return [
         *(blocks.section(warning) for warning in _warnings(request)),
         *(

@@ -167,7 +167,9 @@ class RequestWork:
         # The ledger erases a forgotten customer only after this, the card's last drawing.
         request = erased(replace(request, told=len(request.steps)))
         card = post(
-            workspace.managers_channel, request_title(request), request_card(workspace, request)
+            workspace.managers_channel,
+            request_title(request),
+            request_card(workspace, request, self._bot.desk.knowledge.library),
         )
         card["card"] = f"refund:{request.id}"
         # Its place is kept as long as the ledger's entry, since `forget` must find it.

@@ -170,6 +170,12 @@ class Names:
             if own and not any(own <= other for other in used[:at] + used[at + 1 :])
         ]
 
+    def share_a_name(self, one: str, other: str) -> bool:
+        """Whether both words belong to some one product, as "RTX" and "2080" do."""
+        uses = [self._uses.get(stem(word.casefold())) for word in (one, other)]
+        places = [each[0] for each in uses if each is not None]
+        return len(places) == 2 and bool(np.intersect1d(*places).size)
+
     def called(self, name: str) -> list[Product]:
         """The products with exactly this name or SKU, whatever its case and punctuation."""
         return self._exact.get(key(name)) or [p for p in [self._skus.get(key(name))] if p]
