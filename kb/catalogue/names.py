@@ -164,11 +164,18 @@ class Names:
         readings = (self._readings(word, forgiving=True) for word in set(tokens(text)) - STOP)
         said = {word for each in readings for word, weight in each.items() if weight >= _LIKELY}
         used = [_used_of(name, said) for name in self._all]
-        return [
+        picked = [
             at
             for at, own in enumerate(used)
             if own and not any(own <= other for other in used[:at] + used[at + 1 :])
         ]
+        # "The Oak Table and its lamp" may be more than the Oak Table Lamp, so it picks nothing.
+        typed = f" {' '.join(_stems(text))} "
+        for at in picked:
+            typed = typed.replace(f" {' '.join(self._all[at].stems)} ", " ")
+        left_out = (name for at, name in enumerate(self._all) if used[at] and at not in picked)
+        within = (n.stems for n in left_out if any(set(n.stems) < used[at] for at in picked))
+        return [] if any(f" {' '.join(stems)} " in typed for stems in within) else picked
 
     def share_a_name(self, one: str, other: str) -> bool:
         """Whether both words belong to some one product, as "RTX" and "2080" do."""

@@ -31,3 +31,17 @@ def test_a_name_counts_by_its_kind_or_by_half_and_only_if_it_is_no_others(
 @given(text=st.text(max_size=30), names=st.lists(st.text(max_size=20), max_size=5))
 def test_twins_are_never_chosen_between(sample_library, text, names):
     assert sample_library.picked(text, names * 2) == []
+
+
+@pytest.mark.parametrize(
+    ("text", "picked"),
+    [
+        ("the Oak Table", [0]),
+        ("the Oak Table Lamp", [1]),
+        ("the lamp", [1]),
+        ("the Oak Table and the Oak Table Lamp", []),
+        ("the oak table and its lamp", []),
+    ],
+)
+def test_an_item_is_not_lost_in_a_longer_name(sample_library, text, picked):
+    assert sample_library.picked(text, ["Oak Table", "Oak Table Lamp"]) == picked
