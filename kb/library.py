@@ -147,10 +147,9 @@ class Library:
     def recall_for(self, item_name: str, sku: str = "") -> Passage | None:
         catalogue = self._snapshot.catalogue
         # A recalled product is often taken out of the catalogue, while its orders remain.
-        is_listed = bool(catalogue.named((item_name, item_name.rpartition(" - ")[0])))
-        naming = (r for r in catalogue.recalls if r.names(item_name, sku, is_listed=is_listed))
+        delisted = (r.passage(item_name) for r in catalogue.recalls if r.names(item_name, sku))
         listed = catalogue.recalls_of(catalogue.ordered_as(item_name, sku))
-        return listed[0] if listed else next((r.passage(item_name) for r in naming), None)
+        return listed[0] if listed else next(delisted, None)
 
     def recalls(self) -> list[Passage]:
         """The current recalls, for a model: a customer may describe the product in any words."""

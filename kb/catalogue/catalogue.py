@@ -8,12 +8,11 @@ from functools import cached_property, lru_cache
 from itertools import chain
 
 from kb.catalogue.names import Names, Vocabulary, key
-from kb.catalogue.prices import MONEY
+from kb.catalogue.prices import MONEY, amount_of
 from kb.catalogue.products import Listing, Product, Variant
 from kb.findings import Passage
 from kb.money import from_minor, to_minor
 from kb.reading.documents import Document
-from kb.reading.outline import Section
 from kb.reading.quotable import sentences
 from kb.return_rules import occurs_in
 from kb.search.words import stem, terms, tokens
@@ -67,7 +66,7 @@ class Notice:
         usual = from_minor(variant.was or variant.price, variant.currency)
         return to_minor(usual * (100 - percent) / 100, variant.currency)
 
-    def names(self, item_name: str, sku: str, *, is_listed: bool) -> bool:
+    def names(self, item_name: str, sku: str) -> bool:
         """Whether it covers an order's item that is not among its `products`."""
         names = [item_name, item_name.rpartition(" - ")[0]]
         if given := self.document.settings.products:
@@ -76,8 +75,6 @@ class Notice:
         # "Gravel Wheel" is not named by "Aero Gravel Wheel".
         for product in self.products:
             texts = [text.replace(product.name, ";") for text in texts]
-        # "Wear gloves" recalls no Gloves. Only the catalogue can tell, so it errs for the others.
-        names = [name for name in names if not (is_listed and name.isalpha())]
         wanted = [name for name in (sku, *names) if len(key(name)) > 5]
         return any(
             _spells(text, {*map(key, wanted)}) or any(occurs_in(name, text) for name in wanted)
@@ -94,7 +91,7 @@ class Notice:
         return {key(found[1] or found[0]) for found in codes} | set(map(key, self.unknown))
 
     def passage(self, about: str = "") -> Passage:
-        """All of a short recall or unclear sale. Else its opening, and the first to name and warn."""
+        """All of a short recall or unclear sale. Else its opening and the first to name or warn."""
         naming = [text for text in self.sentences if about and key(about) in key(text)]
         opening = [text for text in self.sentences if not _DATELINE.match(text)]
         warning = [text for text in self.sentences if _WARNING.search(text)]
@@ -149,10 +146,19 @@ def _is_unclear(document: Document, products: Sequence[Product], names: Names) -
 
     That is if a later section names goods, or if beside "everything" it names goods or a sum.
     """
-    opening, *later = (
-        [_EXCEPT.split(text)[0] for _, text in sentences(section) if not _SPARED.search(text)]
-        for section in document.sections or [Section((), ())]
-    )
+    kept = 1 - (document.settings.percent_off or Decimal(0)) / 100
+
+    def may_limit(text: str) -> bool:
+        """Not if it plainly spares goods, or is an example: "That makes the Oak Desk $80"."""
+        sums = set(map(amount_of, re.findall(r"\d[\d.,]{0,12}\d|\d", text)))
+        variants = (v for product in names.in_document(text) for v in product.variants)
+        is_example = any(from_minor(v.price, v.currency) * kept in sums for v in variants)
+        return not (is_example or _SPARED.search(text))
+
+    opening, *later = [
+        [_EXCEPT.split(text)[0] for _, text in sentences(section) if may_limit(text)]
+        for section in document.sections
+    ] or [[]]
     if any(map(names.in_question, chain(*later))):
         return True
     texts = [*opening, *chain(*later)]

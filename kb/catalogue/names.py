@@ -170,12 +170,11 @@ class Names:
             if own and not any(own <= other for other in used[:at] + used[at + 1 :])
         ]
         # "The Oak Table and its lamp" may be more than the Oak Table Lamp, so it picks nothing.
-        typed = f" {' '.join(_stems(text))} "
+        rest = _in_a_row(text)
         for at in picked:
-            typed = typed.replace(f" {' '.join(self._all[at].stems)} ", " ")
-        left_out = (name for at, name in enumerate(self._all) if used[at] and at not in picked)
-        within = (n.stems for n in left_out if any(set(n.stems) < used[at] for at in picked))
-        return [] if any(f" {' '.join(stems)} " in typed for stems in within) else picked
+            rest = rest.replace(_in_a_row(self._all[at].product.name), " ")
+        within = (n for n in self._all if any(set(n.stems) < used[at] for at in picked))
+        return [] if any(_in_a_row(name.product.name) in rest for name in within) else picked
 
     def share_a_name(self, one: str, other: str) -> bool:
         """Whether both words belong to some one product, as "RTX" and "2080" do."""
@@ -379,6 +378,10 @@ def _name(product: Product) -> _Name:
 
 def _stems(text: str) -> list[str]:
     return [stem(word) for word in tokens(text) if word not in STOP]
+
+
+def _in_a_row(text: str) -> str:
+    return f" {' '.join(map(stem, tokens(text)))} "
 
 
 def _used_of(name: _Name, said: set[str]) -> set[str]:

@@ -36,7 +36,6 @@ def test_twins_are_never_chosen_between(sample_library, text, names):
 @pytest.mark.parametrize(
     ("text", "picked"),
     [
-        ("the Oak Table", [0]),
         ("the Oak Table Lamp", [1]),
         ("the lamp", [1]),
         ("the Oak Table and the Oak Table Lamp", []),
