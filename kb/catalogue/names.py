@@ -169,12 +169,18 @@ class Names:
             for at, own in enumerate(used)
             if own and not any(own <= other for other in used[:at] + used[at + 1 :])
         ]
-        # "The Oak Table and its lamp" may be more than the Oak Table Lamp, so it picks nothing.
-        rest = _in_a_row(text)
-        for at in picked:
-            rest = rest.replace(_in_a_row(self._all[at].product.name), " ")
-        within = (n for n in self._all if any(set(n.stems) < used[at] for at in picked))
-        return [] if any(_in_a_row(name.product.name) in rest for name in within) else picked
+        # "The Oak Table and the Oak Table Lamp" has the shorter name once more than the longer.
+        typed, names = _in_a_row(text), [_in_a_row(each.product.name) for each in self._all]
+        longer = [names[at] for at in picked if names[at] in typed]
+        return [
+            at
+            for at, name in enumerate(names)
+            if at in picked
+            or (
+                0 < sum(name in each for each in longer) < typed.count(name)
+                and names.count(name) == 1
+            )
+        ]
 
     def share_a_name(self, one: str, other: str) -> bool:
         """Whether both words belong to some one product, as "RTX" and "2080" do."""
@@ -381,7 +387,7 @@ def _stems(text: str) -> list[str]:
 
 
 def _in_a_row(text: str) -> str:
-    return f" {' '.join(map(stem, tokens(text)))} "
+    return "".join(f"<{stem(token)}>" for token in tokens(text))
 
 
 def _used_of(name: _Name, said: set[str]) -> set[str]:

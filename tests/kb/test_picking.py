@@ -38,8 +38,8 @@ def test_twins_are_never_chosen_between(sample_library, text, names):
     [
         ("the Oak Table Lamp", [1]),
         ("the lamp", [1]),
-        ("the Oak Table and the Oak Table Lamp", []),
-        ("the oak table and its lamp", []),
+        ("the Oak Table and the Oak Table Lamp", [0, 1]),
+        ("the lamp for my oak table", [1]),
     ],
 )
 def test_an_item_is_not_lost_in_a_longer_name(sample_library, text, picked):
