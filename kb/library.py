@@ -25,9 +25,9 @@ from kb.errors import KnowledgeError
 from kb.findings import Findings, Passage, Retriever
 from kb.reading.documents import Problem, read_document
 from kb.reranker.runner import Reranker
-from kb.return_rules import Goods, is_one_of
+from kb.return_rules import Goods
 from kb.search.chunks import Prepared, prepare
-from kb.search.words import tokens
+from kb.search.words import is_one_of, tokens
 
 _Args = TypeVarTuple("_Args")
 _Result = TypeVar("_Result")

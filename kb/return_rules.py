@@ -1,25 +1,14 @@
 """The `returns` keys of the policy's front matter, and the items that each of them covers."""
 
-import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from kb.countries import country_code, is_within
 from kb.errors import KnowledgeError
-from kb.search.words import tokens
-
-# Not the search's stems, which would put bedding under the rule for beds.
-_SINGULAR_AND_PLURAL = (
-    ("", "s"),
-    ("y", "ies"),
-    ("f", "ves"),
-    ("fe", "ves"),
-    *((end, f"{end}es") for end in ("s", "x", "z", "ch", "sh", "o")),
-)
+from kb.search.words import is_one_of, occurs_in, tokens
 
 
 @dataclass(frozen=True)
@@ -48,38 +37,6 @@ class Goods:
         if self.tags and is_tag(term):
             return self.is_exactly(term) or self.is_tagged(term)
         return self.is_called(term)
-
-
-def occurs_in(term: str, text: str) -> bool:
-    """As whole words, in the singular or the plural: "gift cards" does in "Holiday Gift Card"."""
-    return bool(_pattern(term).search(_spaced(text)))
-
-
-def is_one_of(term: str, names: Iterable[str]) -> bool:
-    return any(map(_pattern(term).fullmatch, map(_spaced, names)))
-
-
-@lru_cache(maxsize=4096)
-def _spaced(text: str) -> str:
-    return f" {' '.join(tokens(text))} "
-
-
-@lru_cache(maxsize=1024)
-def _pattern(term: str) -> re.Pattern[str]:
-    choices = (f"(?:{'|'.join(map(re.escape, _forms(word)))})" for word in tokens(term))
-    return re.compile(f" {' '.join(choices)} ")
-
-
-def _forms(word: str) -> set[str]:
-    """With its plural, and its singular. "Lens" could be either."""
-    forms = {word}
-    for one, many in _SINGULAR_AND_PLURAL:
-        for old, new in ((one, many), (many, one)):
-            changed = word.removesuffix(old) + new
-            # "Brass" is no plural of "bras".
-            if word.endswith(old) and not (many == "s" and "ss" in (word[-2:], changed[-2:])):
-                forms.add(changed)
-    return forms - {""}
 
 
 def _not_yes_or_no(value: object) -> object:

@@ -1,7 +1,7 @@
 """What both savers add to LangGraph's interface: conversations with a single checkpoint."""
 
 from abc import ABC, abstractmethod
-from typing import Any, Literal
+from typing import Any
 
 import orjson
 from langchain_core.runnables import RunnableConfig
@@ -12,8 +12,6 @@ from langgraph.checkpoint.base import BaseCheckpointSaver, Checkpoint, Checkpoin
 CONVERSATION_CHECKPOINT = "00000000-0000-6000-8000-000000000001"
 
 _ONLY_JSON = orjson.OPT_PASSTHROUGH_DATACLASS | orjson.OPT_PASSTHROUGH_DATETIME
-
-SaverKind = Literal["redis", "plain"]
 
 
 class ShortVersions(BaseCheckpointSaver[str]):
@@ -48,8 +46,3 @@ def address(thread_id: str, checkpoint_id: str, checkpoint_ns: str = "") -> Runn
             "checkpoint_id": checkpoint_id,
         }
     }
-
-
-def format_key(namespace: str) -> str:
-    """A hash with the stored data's format `version`, and the `saver` of its checkpoints."""
-    return f"{namespace}:format"

@@ -19,14 +19,8 @@ from langgraph.types import Command
 from redis.asyncio import Redis
 from redis.exceptions import ResponseError
 
-from agent.checkpoints.base import (
-    CONVERSATION_CHECKPOINT,
-    Saver,
-    SaverKind,
-    ShortVersions,
-    address,
-    format_key,
-)
+from agent.checkpoints.base import CONVERSATION_CHECKPOINT, Saver, ShortVersions, address
+from agent.checkpoints.format import SaverKind, format_key
 from agent.checkpoints.plain import PlainSaver
 from agent.checkpoints.pool import connection_pool
 

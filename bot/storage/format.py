@@ -2,7 +2,7 @@
 
 from redis.asyncio import Redis
 
-from agent.checkpoints.base import SaverKind, format_key
+from agent.checkpoints.format import SaverKind, format_key
 from bot.errors import SetupError
 
 FORMAT_VERSION = 3

@@ -14,8 +14,7 @@ from kb.findings import Passage
 from kb.money import from_minor, to_minor
 from kb.reading.documents import Document
 from kb.reading.quotable import sentences
-from kb.return_rules import occurs_in
-from kb.search.words import stem, terms, tokens
+from kb.search.words import occurs_in, stem, terms, tokens
 from kb.sentences import prose
 
 _LONGEST_WHOLE = 1000

@@ -12,10 +12,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kb.embedding import DIMENSIONS, Vectors
-from kb.return_rules import occurs_in
 from kb.search.chunks import Chunk, Prepared
 from kb.search.lexicon import Keyword, lacking
-from kb.search.words import terms
+from kb.search.words import occurs_in, terms
 
 _CANDIDATES, _MOST_OWN, _RARE = 16, 48, 4
 _IN_FOCUS, _ELSEWHERE = 0.25, 2.0

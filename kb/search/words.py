@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
 from functools import lru_cache
 
 from py_rust_stemmers import SnowballStemmer
@@ -33,6 +34,14 @@ _CONTRACTION = re.compile(r"['’™®©\u0300-\u036f](?:(?<=['’])(?i:s|re|ve|
 # Between two words, and not as in "SPF 50+" or "+44".
 _PLUS = re.compile(r"\+(?:(?<= \+)(?= )|(?<=[^\W\d]\+)(?=[^\W\d]))")
 _STEMMER = SnowballStemmer("english")
+# For names. Stems would put bedding under a return rule for beds.
+_SINGULAR_AND_PLURAL = (
+    ("", "s"),
+    ("y", "ies"),
+    ("f", "ves"),
+    ("fe", "ves"),
+    *((end, f"{end}es") for end in ("s", "x", "z", "ch", "sh", "o")),
+)
 
 
 def words(text: str) -> list[str]:
@@ -59,3 +68,35 @@ def stem(token: str) -> str:
 
 def terms(text: str) -> set[str]:
     return set(map(stem, keywords(text)))
+
+
+def occurs_in(term: str, text: str) -> bool:
+    """As whole words, in the singular or the plural: "gift cards" does in "Holiday Gift Card"."""
+    return bool(_pattern(term).search(_spaced(text)))
+
+
+def is_one_of(term: str, names: Iterable[str]) -> bool:
+    return any(map(_pattern(term).fullmatch, map(_spaced, names)))
+
+
+@lru_cache(maxsize=4096)
+def _spaced(text: str) -> str:
+    return f" {' '.join(tokens(text))} "
+
+
+@lru_cache(maxsize=1024)
+def _pattern(term: str) -> re.Pattern[str]:
+    choices = (f"(?:{'|'.join(map(re.escape, _forms(word)))})" for word in tokens(term))
+    return re.compile(f" {' '.join(choices)} ")
+
+
+def _forms(word: str) -> set[str]:
+    """With its plural, and its singular. "Lens" could be either."""
+    forms = {word}
+    for one, many in _SINGULAR_AND_PLURAL:
+        for old, new in ((one, many), (many, one)):
+            changed = word.removesuffix(old) + new
+            # "Brass" is no plural of "bras".
+            if word.endswith(old) and not (many == "s" and "ss" in (word[-2:], changed[-2:])):
+                forms.add(changed)
+    return forms - {""}

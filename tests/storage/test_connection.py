@@ -7,7 +7,7 @@ import pytest
 from redis import exceptions
 
 from agent.checkpoints import pool
-from agent.checkpoints.base import format_key
+from agent.checkpoints.format import format_key
 from bot.errors import SetupError
 from bot.storage.connection import check_redis, connect, redis_cautions
 from bot.storage.format import FORMAT_VERSION, claim_format

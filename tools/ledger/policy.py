@@ -10,7 +10,8 @@ from kb.catalogue.products import Choice
 from kb.errors import KnowledgeError
 from kb.reading.outline import Section, outline
 from kb.reading.quotable import split
-from kb.return_rules import Rules, occurs_in
+from kb.return_rules import Rules
+from kb.search.words import occurs_in
 from tools.ledger.quote import Unchecked
 from tools.text import plain
 
