@@ -104,8 +104,8 @@ def second_weights(cases, but=None):
     return np.array(fit(pooled(cases, but), SECOND_SHRINKAGE, 4))
 
 
-async def both_looks(found):
-    """Each shop's cases. For the second look, it is searched with the other shops' weights."""
+async def both_stages(found):
+    """Each shop's cases. For the reranker, it is searched with the other shops' weights."""
     first, second = {shop: list(first_cases(*found[shop])) for shop in found}, {}
     for shop, (library, cases) in found.items():
         if reranker := library._reranker:
@@ -115,7 +115,7 @@ async def both_looks(found):
 
 
 async def section_weights(data, load):
-    first, second = await both_looks(await section_cases(data, load))
+    first, second = await both_stages(await section_cases(data, load))
     yield f"WEIGHTS = {first_weights(first)}"
     if second:
         np.savetxt(reranking.WEIGHTS_FILE, second_weights(second), "%.4f")
@@ -125,7 +125,7 @@ async def section_weights(data, load):
 async def left_out(data, load):
     """Each shop's results with weights that were fitted to the others, at several thresholds."""
     found = await section_cases(data, load)
-    first, second = await both_looks(found)
+    first, second = await both_stages(found)
     results = {sure: [] for sure in (0.5, sections.SURE_IF_READ)}
     for shop, (library, _) in found.items():
         with (
