@@ -4,7 +4,8 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from kb.catalogue.catalogue import Notice, Priced
+from kb.catalogue.catalogue import Priced
+from kb.catalogue.notices import Notice
 from kb.catalogue.products import Product, distinct
 from kb.findings import Passage
 from kb.money import format_money
