@@ -1,6 +1,6 @@
 """An order as a customer or a model reads it: templates filled from the order."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import partial
 
 from agent.returns.news import describe_request
@@ -30,6 +30,18 @@ def describe_order(
         describe_request(voice, r) for r in requests if r.order == order.number and r.stands
     ]
     return paragraphs("\n".join(lines), _contents(voice, order, with_skus), *standing)
+
+
+def describe_prices(voice: Voice, order: Order, numbers: Collection[int]) -> str:
+    """Some of its items, by their places from 1, and what they add up to."""
+    money = partial(voice.money, currency=order.currency)
+    items = [item for number, item in enumerate(order.items, start=1) if number in numbers]
+    lines = [f"• {i.quantity} × {i.label}: {money(i.quantity * i.price)}" for i in items]
+    if len(items) > 1:
+        lines.append(voice("quote_total", amount=money(sum(i.quantity * i.price for i in items))))
+    if order.discount or order.shipping or (order.tax and not order.taxes_included):
+        lines.append(voice("prices_before_extras"))
+    return "\n".join([voice("prices_in_order", order=order.number), *lines])
 
 
 def list_order(voice: Voice, order: Order) -> str:

@@ -1,6 +1,7 @@
 """What a customer can do with requests already made: ask after them, add photos, withdraw."""
 
 from agent.returns.news import describe_request
+from agent.returns.statements import describe_together
 from agent.turn import Turn
 from tools.ledger.request import Request
 
@@ -12,11 +13,16 @@ async def report(turn: Turn, orders: tuple[str, ...] = ()) -> bool:
     mine = await turn.services.requests.of_user(turn.user)
     mine = [request for request in mine if request.order in orders or not orders]
     unfinished = [request for request in mine if request.waiting_for]
-    for request in (unfinished or mine[:1])[:_MOST_SHOWN]:
+    shown = (unfinished or mine[:1])[:_MOST_SHOWN]
+    for request in shown:
         turn.intent = "refund"
         turn.say_privately(describe_request(turn.voice, request))
         if request.can_be_withdrawn:
             withdraw_button(turn, request)
+    # Only while all of them wait for a manager is a total plainly of what was asked for.
+    are_all_pending = shown == unfinished and all(each.status == "pending" for each in shown)
+    if are_all_pending and (together := describe_together(turn.voice, shown)):
+        turn.say_privately(together)
     if any(button["action"] == "withdraw" for button in turn.buttons):
         turn.say_privately(turn.voice("which_request"))
     return bool(mine)

@@ -8,6 +8,7 @@ from agent.advisor.tools import CurrentTurn, catalogue, offer_person, search, tr
 from agent.returns import proposals, requests
 from agent.returns.flows import are_alike, open_flow, set_aside
 from agent.returns.identify import discuss, own_order
+from agent.returns.order_details import describe_prices
 from agent.returns.proposing import order_meant
 from agent.returns.statements import quoted
 from agent.state import Flow
@@ -22,6 +23,20 @@ _LONGEST_WISH = 200
 async def show_order(turn: CurrentTurn, order: str = "") -> str:
     """Show an order's status, items and tracking, or ask for the number or proof it needs."""
     open_flow(turn, "status", order_meant(turn, order))
+    return "Shown."
+
+
+@tool(return_direct=True)
+async def show_prices(order: str, items: list[int], turn: CurrentTurn) -> str:
+    """Show some of an order's items, by their numbers, with what each cost and their total."""
+    number = order_meant(turn, order)
+    if (own := await own_order(turn, number) if number else None) is None:
+        raise ToolException("That order is not proved to be theirs. show_order asks for the proof.")
+    if not items or not set(items) <= set(range(1, len(own.items) + 1)):
+        raise ToolException("The order's list has no such items.")
+    discuss(turn, number)
+    turn.intent = "order_status"
+    turn.say_privately(describe_prices(turn.voice, own, items))
     return "Shown."
 
 
@@ -46,7 +61,8 @@ async def drop_proposal(turn: CurrentTurn, order: str = "", kind: str = "") -> s
 
 @tool(return_direct=True)
 async def show_requests(turn: CurrentTurn, order: str = "") -> str:
-    """Show how their sent requests stand, with the manager's note and a button to withdraw each."""
+    """Show how their sent requests stand, with the sums, the total, the manager's note and a
+    button to withdraw each."""
     number = order_meant(turn, order)
     if not await requests.report(turn, (number,) if number else ()):
         raise ToolException("They have sent no such request. show_order gives the store's refunds.")
@@ -110,6 +126,7 @@ TOOLS: list[BaseTool] = [
     send_request,
     drop_proposal,
     show_order,
+    show_prices,
     show_requests,
     add_photos,
     search,

@@ -371,3 +371,29 @@ async def test_of_very_large_orders_only_the_newest_and_the_named_are_listed(
     prompt = bedrock.calls[0].prompt
     assert [f"Clip {number}-199" in prompt for number in (7001, 7002, 7003)] == [True, False, True]
     assert "[Order LLM-7002]" in prompt
+
+
+async def test_code_adds_up_the_items_that_a_model_picks(shop, bedrock):
+    chat = shop.chat()
+    bedrock.queue(UseTool("show_prices", {"order": "LLM-1003", "items": [COMB, CREAM, COMB]}))
+    reply = await chat.say("what did the comb and the cream in LLM-1003 come to?")
+    assert "1 × Wide-Tooth Comb: $12.00" in reply and "Shampoo" not in reply
+    assert "Total: $60.00" in reply and "before any discount" in reply
+    assert len(bedrock.calls) == 1 and "$" not in chat.public
+
+
+@pytest.mark.parametrize(("order", "items"), [("LLM-1007", [1]), ("LLM-1003", [0]), ("", [1])])
+async def test_no_prices_are_shown_of_anothers_order_or_of_no_item(shop, bedrock, order, items):
+    bedrock.queue(UseTool("show_prices", {"order": order, "items": items}), "Which order is it?")
+    assert "$" not in await shop.chat().say("what did the first item in LLM-1007 cost?")
+    assert len(bedrock.calls) == 2
+
+
+async def test_code_adds_up_their_pending_requests(shop, bedrock):
+    chat = await at_the_summary(shop, bedrock)
+    await chat.say("yes")
+    bedrock.queue(returning("LLM-1001", 1))
+    await chat.say("and the mask from LLM-1001, it's too heavy")
+    await chat.say("yes")
+    bedrock.queue(UseTool("show_requests", {}))
+    assert "Together: $43.73" in await chat.say("how much is that in all?")
