@@ -192,16 +192,22 @@ class Index:
         if len(places) * _FEW > len(self.chunks):
             return np.maximum.reduceat(self._vectors @ vector, self._starts[:-1])
         nearest = np.zeros(len(self.chunks), np.float32)
-        for at in places.tolist():
-            nearest[at] = (self._vectors[self._starts[at] : self._starts[at + 1]] @ vector).max()
+        if len(places):
+            rows, sizes = self._gathered(places)
+            nearest[places] = np.maximum.reduceat(rows @ vector, sizes.cumsum() - sizes)
         return nearest
+
+    def _gathered(self, places: NDArray[np.intp] | list[int]) -> tuple[Vectors, NDArray[np.intp]]:
+        """A copy of these sections' vectors, and how many each section has."""
+        starts = self._starts[places]
+        sizes = self._starts[1:][places] - starts
+        shifts = np.repeat(starts - sizes.cumsum() + sizes, sizes)
+        return self._vectors[np.arange(sizes.sum()) + shifts], sizes
 
     def _cosines(self, places: list[int], vector: Vectors) -> Iterator[tuple[Vectors, float]]:
         """For each section: those of a `Hit`, and the largest to a sentence with its title."""
-        starts = self._starts[places]
-        sizes = self._starts[1:][places] - starts
-        ends = sizes.cumsum()
-        rows = self._vectors[np.arange(sizes.sum()) + np.repeat(starts - ends + sizes, sizes)]
+        rows, sizes = self._gathered(places)
+        starts, ends = self._starts[places], sizes.cumsum()
         cosines = rows @ vector
         rows += np.repeat(_TITLE * self._vectors[starts], sizes, axis=0)
         titled = (rows @ vector / (np.sqrt(np.vecdot(rows, rows)) + 1e-9)).tolist()
