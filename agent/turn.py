@@ -321,9 +321,8 @@ class Turn:
     def _is_no_contact_detail(self, found: re.Match[str]) -> bool:
         """A long order number looks like a phone's, and some products like a street."""
         orders = map(digits_key, self.reading.located.numbers)
-        return (found[0].isdigit() and digits_key(found[0]) in orders) or self.library.publishes(
-            found
-        )
+        is_an_order = found[0].isdigit() and digits_key(found[0]) in orders
+        return is_an_order or self.library.publishes(found)
 
     @property
     def words_in_full(self) -> str:
