@@ -68,15 +68,21 @@ class Notice:
         names = [item_name, item_name.rpartition(" - ")[0]]
         if given := self.document.settings.products:
             return not ({*map(key, (*names, sku))} - {""}).isdisjoint(map(key, given))
+        wanted = [name for name in (sku, *names) if len(key(name)) > 5]
+        keys = set(map(key, wanted))
+        return any(
+            _spells(text, keys) or any(occurs_in(name, text) for name in wanted)
+            for text in self._without_its_products
+        )
+
+    @cached_property
+    def _without_its_products(self) -> list[str]:
+        """What it says is affected, less the names that the catalogue has accounted for."""
         texts = [t for t in (self.document.title, *self.sentences) if not _SPARED.search(t)]
         # "Gravel Wheel" is not named by "Aero Gravel Wheel".
         for product in self.products:
             texts = [text.replace(product.name, ";") for text in texts]
-        wanted = [name for name in (sku, *names) if len(key(name)) > 5]
-        return any(
-            _spells(text, {*map(key, wanted)}) or any(occurs_in(name, text) for name in wanted)
-            for text in texts
-        )
+        return texts
 
     def is_cited_in(self, text: str) -> bool:
         """The text has one of its batch codes, or a name in it that the catalogue lacks."""

@@ -327,11 +327,15 @@ async def test_store_credit_that_stripe_has_refunded_is_held_and_can_be_called_o
         assert "called it off" in shop.told(shop.jordan)
 
 
-async def test_a_card_says_how_many_steps_it_leaves_out(unstarted):
-    pegs = [{"name": f"Peg {n}", "price": "1", "quantity": 1} for n in range(130)]
+async def with_pegs(unstarted, name, count):
+    pegs = [{"name": f"{name} {n}", "price": "1", "quantity": 1} for n in range(count)]
     order = orders()[1] | {"items": [*orders()[1]["items"], *pegs]}
     (unstarted.shop / "orders/orders.json").write_text(json.dumps([order]))
-    shop = await unstarted.start()
+    return await unstarted.start()
+
+
+async def test_a_card_says_how_many_steps_it_leaves_out(unstarted):
+    shop = await with_pegs(unstarted, "Peg", 130)
     chat = shop.chat()
     await chat.say("cancel just the umbrella in OF-2002")
     await chat.click("Everything except Umbrella (Black)")
@@ -344,10 +348,7 @@ async def test_a_card_says_how_many_steps_it_leaves_out(unstarted):
 
 async def test_a_summary_and_a_card_that_are_too_long_keep_their_sums_and_buttons(unstarted):
     name = "Hand-turned clothes peg of beech from managed woods, with a stainless spring, no."
-    pegs = [{"name": f"{name} {n}", "price": "1", "quantity": 1} for n in range(160)]
-    order = orders()[1] | {"items": [*orders()[1]["items"], *pegs]}
-    (unstarted.shop / "orders/orders.json").write_text(json.dumps([order]))
-    shop = await unstarted.start()
+    shop = await with_pegs(unstarted, name, 160)
     chat = shop.chat()
     await chat.say("cancel just the umbrella in OF-2002")
     summary = await chat.click("Everything except Umbrella (Black)")

@@ -12,6 +12,7 @@ from kb.reading.outline import Section, outline
 from kb.reading.quotable import split
 from kb.return_rules import Rules
 from kb.search.words import occurs_in
+from kb.sentences import clip
 from tools.ledger.quote import Unchecked
 from tools.text import plain
 
@@ -74,7 +75,7 @@ class Policy:
         if sum(map(len, texts)) <= MAX_CONDITIONS:
             return tuple(texts), False
         ordered = "\n".join([*texts[start or 0 :], *texts[: start or 0]])
-        return tuple(f"{ordered[: MAX_CONDITIONS - 1]}…".splitlines()), True
+        return tuple(clip(ordered, MAX_CONDITIONS).splitlines()), True
 
     def on_window(self, product_rule: str = "", country: str = "") -> str:
         days = self.rules.terms(product_rule, country).window_days
